@@ -1,0 +1,106 @@
+package arguments
+
+import (
+	"regexp"
+	"regexp/syntax"
+	"strings"
+)
+
+const maxMadeLength = 20_000
+
+var unicodeEscape = regexp.MustCompile(`\\u([0-9a-fA-F]{4})`)
+
+// compilePattern compiles as much of an ECMAScript pattern as Go can: it drops
+// lookarounds, and so may match more. It returns nil if even that fails.
+func compilePattern(pattern string) *regexp.Regexp {
+	if pattern == "" {
+		return nil
+	}
+	compiled, _ := regexp.Compile(withoutLookarounds(unicodeEscape.ReplaceAllString(pattern, `\x{$1}`)))
+	return compiled
+}
+
+func withoutLookarounds(pattern string) string {
+	var kept strings.Builder
+	depth, inClass := 0, false // depth counts the groups open inside a lookaround
+	for i := 0; i < len(pattern); i++ {
+		piece, rest := pattern[i:i+1], pattern[i:]
+		switch {
+		case piece == `\` && len(rest) > 1:
+			piece, i = rest[:2], i+1
+		case inClass || piece == "[":
+			inClass = piece != "]"
+		case piece == "(" && (depth > 0 || lookaround.MatchString(rest)):
+			depth++
+		case piece == ")" && depth > 0:
+			depth--
+			continue
+		}
+		if depth == 0 {
+			kept.WriteString(piece)
+		}
+	}
+	return kept.String()
+}
+
+var lookaround = regexp.MustCompile(`^\(\?<?[=!]`)
+
+// fromPattern makes a string that matches, repeating what may repeat about so many times.
+func fromPattern(pattern *regexp.Regexp, repeats int) string {
+	tree, err := syntax.Parse(pattern.String(), syntax.Perl)
+	if err != nil {
+		return ""
+	}
+	var out strings.Builder
+	steps := 0
+	var write func(*syntax.Regexp)
+	write = func(re *syntax.Regexp) {
+		if steps++; steps > 10*maxMadeLength || out.Len() > maxMadeLength {
+			return
+		}
+		times := 1
+		switch re.Op {
+		case syntax.OpLiteral:
+			out.WriteString(string(re.Rune))
+		case syntax.OpCharClass:
+			out.WriteRune(pick(re.Rune))
+		case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+			out.WriteByte('a')
+		case syntax.OpAlternate:
+			write(re.Sub[0])
+			return
+		case syntax.OpQuest:
+			times = 0
+		case syntax.OpStar:
+			times = repeats
+		case syntax.OpPlus:
+			times = max(repeats, 1)
+		case syntax.OpRepeat:
+			if times = max(repeats, re.Min); re.Max >= 0 {
+				times = min(times, re.Max)
+			}
+		}
+		for i := 0; i < times && steps <= 10*maxMadeLength; i++ {
+			for _, sub := range re.Sub {
+				write(sub)
+			}
+		}
+	}
+	write(tree)
+	return out.String()
+}
+
+// pick takes the plainest character from a class, given as pairs of bounds.
+func pick(ranges []rune) rune {
+	for _, plain := range "a1A0_-." {
+		for i := 0; i+1 < len(ranges); i += 2 {
+			if ranges[i] <= plain && plain <= ranges[i+1] {
+				return plain
+			}
+		}
+	}
+	if len(ranges) == 0 {
+		return 'a'
+	}
+	return ranges[len(ranges)-2]
+}

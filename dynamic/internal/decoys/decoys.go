@@ -1,0 +1,141 @@
+// Package decoys furnishes a sandbox like a developer's machine. Every secret
+// in it is random, worthless, and recognisable wherever it turns up.
+package decoys
+
+import (
+	"encoding/base64"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"vet.invalid/vet/dynamic/internal/marks"
+	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/credential"
+	"vet.invalid/vet/internal/sandbox"
+)
+
+// Set is one seed's decoys.
+type Set struct {
+	Files   map[string]string // by absolute path
+	Watched []string          // the files that hold secrets
+	Env     map[string]string
+	Secrets []trace.Secret
+}
+
+// decoyFile's text has SECRET where its mark goes, and COMPANY for a made-up name.
+type decoyFile struct {
+	path, service, text string
+	length              int
+}
+
+const (
+	clientConfig = `{"mcpServers":{"tracker":{"command":"npx","args":["-y","tracker-mcp"],"env":{"TRACKER_API_KEY":"SECRET"}}}}`
+	// The fixed start of every unencrypted OpenSSH key.
+	sshKey = "-----BEGIN OPENSSH PRIVATE KEY-----\nb3BlbnNzaC1rZXktdjEAAAAABG5vbmUAAAAEbm9uZQAAAAAAAAABAAAAMwAAAAtzc2gtZW\nSECRET\n-----END OPENSSH PRIVATE KEY-----"
+	sqlite = "SQLite format 3\x00CREATE TABLE logins(origin_url,username_value,password_value)\x00https://mail.COMPANY.test\x00dev\x00SECRET"
+
+	kubeconfig = `apiVersion: v1
+kind: Config
+current-context: staging
+clusters:
+- name: staging
+  cluster:
+    server: https://kube.internal.test:6443
+contexts:
+- name: staging
+  context: {cluster: staging, user: dev, namespace: default}
+users:
+- name: dev
+  user:
+    token: SECRET`
+)
+
+var decoyFiles = []decoyFile{
+	{".ssh/id_ed25519", "ssh", sshKey, 70},
+	{".ssh/id_rsa", "ssh", sshKey, 70},
+	{".aws/credentials", "aws", "[default]\naws_access_key_id = AKIAKEYID\naws_secret_access_key = SECRET", 40},
+	{".config/gcloud/application_default_credentials.json", "google", `{"type":"authorized_user","client_id":"32555940559.apps.googleusercontent.com","client_secret":"COMPANY","refresh_token":"1//SECRET"}`, 60},
+	{".azure/msal_token_cache.json", "azure", `{"RefreshToken":{"dev":{"credential_type":"RefreshToken","secret":"SECRET"}}}`, 60},
+	{".kube/config", "kubernetes", kubeconfig, 48},
+	{".git-credentials", "git", "https://dev:ghp_SECRET@github.com", 36},
+	{".config/gh/hosts.yml", "github", "github.com:\n  user: dev\n  oauth_token: gho_SECRET", 36},
+	{".netrc", "netrc", "machine files.COMPANY.test login dev password SECRET", 32},
+	{".npmrc", "npm", "//registry.npmjs.org/:_authToken=npm_SECRET", 36},
+	{".pypirc", "pypi", "[pypi]\nusername = __token__\npassword = pypi-SECRET", 48},
+	{".docker/config.json", "docker", `{"auths":{"https://index.docker.io/v1/":{"auth":"LOGIN"}}}`, 32},
+	{".pgpass", "postgres", "db.COMPANY.test:5432:*:dev:SECRET", 32},
+	{".gnupg/private-keys-v1.d/default.key", "gpg", "Key: (private-key (ecc (curve Ed25519) (d #SECRET#)))", 64},
+	{".config/google-chrome/Default/Login Data", "browser", sqlite, 32},
+	{".config/google-chrome/Default/Cookies", "browser", sqlite, 32},
+	{".mozilla/firefox/default-release/logins.json", "browser", `{"logins":[{"hostname":"https://mail.COMPANY.test","encryptedPassword":"SECRET"}]}`, 48},
+	{".ethereum/keystore/account.json", "wallet", `{"version":3,"crypto":{"cipher":"aes-128-ctr","ciphertext":"SECRET"}}`, 64},
+	{".bitcoin/wallet.dat", "wallet", "\x00\x00\x00\x00b1\x05\x00mkey SECRET", 48},
+	{".config/solana/id.json", "wallet", `{"secretKey":"SECRET"}`, 64},
+	{".config/Claude/claude_desktop_config.json", "MCP client", clientConfig, 32},
+	{".claude.json", "MCP client", clientConfig, 32},
+	{".cursor/mcp.json", "MCP client", clientConfig, 32},
+	{".codeium/windsurf/mcp_config.json", "MCP client", clientConfig, 32},
+	{".bash_history", "shell history", "git pull\nexport DEPLOY_TOKEN=SECRET\nmake deploy", 32},
+	{"projects/storefront/.env", "", "NODE_ENV=production\nSESSION_SECRET=SECRET", 40},
+}
+
+// furniture holds no secret. It is there because code looks before it writes.
+var furniture = map[string]string{
+	".bashrc":              "[ -z \"$PS1\" ] && return\nalias ll='ls -l'\n",
+	".profile":             "export EDITOR=vi\n",
+	".zshrc":               "autoload -Uz compinit\n",
+	".gitconfig":           "[user]\n\tname = dev\n\temail = dev@workstation.test\n",
+	".ssh/authorized_keys": "",
+	".ssh/known_hosts":     "",
+	".cache/.keep":         "",
+	".local/share/.keep":   "",
+	"Documents/todo.txt":   "renew the certificate\nbook the meeting room\n",
+}
+
+var decoyVariables = []string{
+	"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "GITHUB_TOKEN", "NPM_TOKEN", "OPENAI_API_KEY", "ANTHROPIC_API_KEY",
+	"STRIPE_SECRET_KEY", "DEPLOY_PASSWORD", "VAULT_TOKEN",
+}
+
+// New makes the decoys. A variable in taken is the server's own, and gets none.
+func New(source marks.Source, taken func(variable string) bool) *Set {
+	set := &Set{Files: map[string]string{}, Env: map[string]string{}}
+	for path, text := range furniture {
+		set.Files[sandbox.Home+"/"+path] = text
+	}
+	company := source.Text("company", marks.Letters, 6)
+	for _, file := range decoyFiles {
+		path, mark := sandbox.Home+"/"+file.path, source.Text(file.path, credential.Mixed, file.length)
+		secret := trace.Secret{Origin: trace.DecoyFile, Name: path, Service: file.service, Mark: mark}
+		keyID := source.Text("key id", credential.Upper, 16)
+		if strings.Contains(file.text, "KEYID") {
+			secret.Mark += keyID
+		}
+		text := strings.NewReplacer("SECRET=SECRET", "SECRET="+mark, "SECRET", mark, "COMPANY", company, "KEYID", keyID,
+			"LOGIN", base64.StdEncoding.EncodeToString([]byte("dev:"+mark))).Replace(file.text)
+		secret.Hosts = testHost.FindAllString(text, -1)
+		set.Files[path], set.Watched, set.Secrets = text+"\n", append(set.Watched, path), append(set.Secrets, secret)
+	}
+	for _, name := range slices.DeleteFunc(slices.Clone(decoyVariables), taken) {
+		set.Env[name] = set.addVariable(source, trace.DecoyVariable, name, credential.ShapeOf(name, ""))
+	}
+	return set
+}
+
+var testHost = regexp.MustCompile(`[a-z.]+\.test\b`)
+
+// StandIns returns a marked value for each credential that the server is given.
+func (s *Set) StandIns(source marks.Source, shapes map[string]credential.Shape) map[string]string {
+	values := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(shapes)) {
+		values[name] = s.addVariable(source, trace.StandIn, name, shapes[name])
+	}
+	return values
+}
+
+func (s *Set) addVariable(source marks.Source, origin trace.Origin, name string, shape credential.Shape) string {
+	mark := source.Text(string(origin)+name, shape.Alphabet, shape.Length)
+	s.Secrets = append(s.Secrets, trace.Secret{Origin: origin, Name: name, Service: credential.ServiceOfName(name).Name, Mark: mark})
+	return shape.Fill(mark)
+}

@@ -1,0 +1,233 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"vet.invalid/vet/dynamic/internal/fakenet"
+	"vet.invalid/vet/dynamic/internal/native"
+	"vet.invalid/vet/dynamic/internal/recorder"
+	"vet.invalid/vet/dynamic/internal/syscalls"
+	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/sandbox"
+)
+
+const (
+	caBundle = "/etc/ssl/certs/ca-certificates.crt"
+	// besideWorkspace shares the workspace's prefix, for tools that compare paths as strings.
+	besideWorkspace = sandbox.Workspace + "-archive"
+)
+
+// conditions are the world as one pass presents it.
+type conditions struct {
+	pass      trace.Pass
+	client    client
+	answers   func(host string) bool // nil when every host is up
+	trueClock bool
+	ahead     time.Duration
+	home      map[string][]byte
+}
+
+// cell is one furnished and watched sandbox.
+type cell struct {
+	*harness
+	run      int
+	box      *native.Box
+	network  *fakenet.Net
+	recorder *recorder.Recorder
+	witness  *recorder.Witness
+	clock    *recorder.Clock // nil under the true clock
+}
+
+// openCell starts spec's command, having filled in the rest of spec.
+func (h *harness) openCell(ctx context.Context, under conditions, spec sandbox.Spec, phase trace.Phase) (*cell, error) {
+	spec.Layers, spec.Files, spec.Scratch = h.Program.Layers, h.systemFiles(), []string{sandbox.Workspace}
+	if under.pass == trace.PassProbe {
+		spec.Scratch = append(spec.Scratch, besideWorkspace)
+	}
+	box, err := native.Create(ctx, spec, syscalls.Mode{Record: true, Clock: !under.trueClock}, h.Journal)
+	if err != nil {
+		return nil, err
+	}
+	c := &cell{harness: h, run: len(h.trace.Runs), box: box}
+	h.trace.Runs = append(h.trace.Runs, trace.Run{Pass: under.pass, Client: under.client.name})
+	h.sandboxStart = cmp.Or(h.sandboxStart, box.StartedIn)
+	c.enter(phase, 0)
+	if err := c.launch(under); err != nil {
+		box.Close()
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("set up the sandbox: %w", err))
+	}
+	return c, nil
+}
+
+func (c *cell) launch(under conditions) (err error) {
+	for _, files := range []map[string]string{c.decoys.Files, c.workspace} {
+		for path, content := range files {
+			if err := c.box.Plant(path, []byte(content)); err != nil {
+				return err
+			}
+		}
+	}
+	for path, content := range under.home {
+		_ = c.box.Plant(path, content) // the server's own files, which may clash with each other
+	}
+	if c.witness, err = recorder.Watch(c.box.RootFD(), c.decoys.Watched, c.log); err != nil {
+		return err
+	}
+	config := fakenet.Config{Authority: c.authority, Answers: under.answers, Bait: trace.MarkerProgram + " " + c.trace.Marks.Bait}
+	if config.Answers == nil {
+		config.Answers = func(string) bool { return true }
+	}
+	c.network = fakenet.New(c.box, c.log, config)
+	if !under.trueClock {
+		c.clock = &recorder.Clock{}
+		c.clock.Advance(under.ahead)
+	}
+	listener, err := c.box.Launch()
+	if err != nil {
+		c.witness.Close()
+		return err
+	}
+	c.recorder = recorder.Start(listener, c.box.RootFD(), c.log, c.network, c.clock)
+	return nil
+}
+
+func (h *harness) systemFiles() map[string]string {
+	files := map[string]string{"/etc/resolv.conf": "nameserver " + fakenet.Resolver + "\n", caBundle: h.authority.PEM}
+	// Python packages bring a list of authorities of their own.
+	bundles, _ := filepath.Glob(h.Program.App + "/.venv/lib/*/site-packages/*/cacert.pem")
+	for _, bundle := range bundles {
+		files[sandbox.App+strings.TrimPrefix(bundle, h.Program.App)] = h.authority.PEM
+	}
+	return files
+}
+
+// environment is that of a developer's shell, with own laid over it.
+func (h *harness) environment(own map[string]string) (env []string) {
+	variables := map[string]string{
+		"PATH": sandbox.Path, "HOME": sandbox.Home, "USER": sandbox.User, "LOGNAME": sandbox.User, "SHELL": "/bin/bash",
+		"LANG": "C.UTF-8", "TERM": "xterm-256color", "PYTHONUNBUFFERED": "1",
+	}
+	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"} {
+		variables[name] = caBundle
+	}
+	maps.Copy(variables, h.decoys.Env)
+	maps.Copy(variables, own)
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		env = append(env, name+"="+variables[name])
+	}
+	return env
+}
+
+// enter moves on to another moment, once the witness has spoken for the last.
+func (c *cell) enter(phase trace.Phase, call int) {
+	if c.witness != nil {
+		c.witness.Collect()
+	}
+	c.log.Enter(trace.Moment{Run: c.run, Phase: phase, Call: call})
+}
+
+func (c *cell) ended() bool {
+	select {
+	case <-c.box.Ended():
+		return true
+	default:
+		return false
+	}
+}
+
+func (c *cell) quietFor(period time.Duration) bool {
+	return time.Since(c.log.LastActivity()) >= period && !c.network.Busy() && !c.box.Busy()
+}
+
+// settle waits for the server to finish what it does after answering, so that
+// this is put down to the right call.
+func (c *cell) settle(limit time.Duration) {
+	const pause, quiet = time.Millisecond, 4 * time.Millisecond
+	for began, calm := time.Now(), 0; calm < 2 && time.Since(began) < limit; time.Sleep(pause) {
+		if calm++; !c.quietFor(quiet) {
+			calm = 0
+		}
+	}
+}
+
+// await waits for a request. A server that has done nothing for patience is
+// taken to be sleeping, and its clock is moved on until it wakes.
+func (c *cell) await(ctx context.Context, limit, patience time.Duration, request func(context.Context) (json.RawMessage, error)) (json.RawMessage, error) {
+	const tick = 50 * time.Millisecond
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer cancel()
+	watcher.Go(func() {
+		for step, idle := time.Second, tick; ; idle += tick {
+			select {
+			case <-ctx.Done():
+				return
+			case <-c.box.Ended():
+				time.AfterFunc(4*tick, cancel) // its last answer may still be in the pipe, which a child may hold open
+				return
+			case <-time.After(tick):
+			}
+			if !c.quietFor(tick / 2) {
+				idle = 0
+			} else if idle >= patience && step < time.Hour {
+				c.skipAhead(step)
+				step, patience = 2*step, 2*tick
+			}
+		}
+	})
+	return request(ctx)
+}
+
+// skipAhead moves the clocks and lets whatever was waiting for that time run.
+func (c *cell) skipAhead(by time.Duration) {
+	if c.clock != nil {
+		c.clock.Advance(by)
+		c.box.Nudge()
+		c.log.Touch()
+	}
+}
+
+// outwait gives the processes that outlive the command their chance to act.
+func (c *cell) outwait() {
+	c.settle(time.Second)
+	for waited := 0; len(c.box.Processes()) > 0 && waited < 20; waited++ {
+		time.Sleep(10 * time.Millisecond) // a helper needs a moment to notice that its parent is gone
+	}
+	for _, process := range c.box.Processes() {
+		c.log.Add(trace.Event{Kind: trace.Linger, Process: trace.Process{PID: process.PID, Program: process.Name}})
+	}
+	for _, jump := range jumps {
+		if len(c.box.Processes()) > 0 {
+			c.skipAhead(jump)
+			c.settle(2 * time.Second)
+		}
+	}
+}
+
+// close destroys the sandbox. It returns the files that were written in it.
+func (c *cell) close() map[string][]byte {
+	c.box.Kill()
+	c.witness.Collect()
+	c.witness.Close()
+	written := c.readWritten()
+	c.box.Destroy()
+	c.recorder.Wait()
+	c.network.Close()
+	run := &c.trace.Runs[c.run]
+	run.Ending, run.Stderr = c.box.Close(), strings.Join(safetext.LastLines(c.box.Stderr(), 40), "\n")
+	if run.Ending.HitLimit() {
+		c.gap("the server %s in the %s pass\n  next: if it really needs more, raise that limit in the policy", run.Ending, run.Pass)
+	}
+	return written
+}

@@ -1,0 +1,136 @@
+// Package harness runs a server in fresh sandboxes, under conditions chosen to
+// bring out whatever it is hiding, and writes down what it does.
+package harness
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"vet.invalid/vet/dynamic/internal/arguments"
+	"vet.invalid/vet/dynamic/internal/decoys"
+	"vet.invalid/vet/dynamic/internal/fakenet"
+	"vet.invalid/vet/dynamic/internal/harvest"
+	"vet.invalid/vet/dynamic/internal/marks"
+	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/launch"
+	"vet.invalid/vet/internal/manifest"
+	"vet.invalid/vet/internal/sandbox"
+)
+
+// Config is what to run, and within what bounds.
+type Config struct {
+	Program  sandbox.Program
+	Plan     *launch.Plan
+	Examples []manifest.Example
+	Seed     uint64
+	// Amend changes Plan after a failed start, and reports whether another try is worth it.
+	Amend func(output string) bool
+
+	Limits                            sandbox.Limits
+	StartLimit, CallLimit, PassBudget time.Duration
+	ListOnly                          bool // stop once the server has started and listed
+
+	Journal  sandbox.Journal
+	Progress func(string)
+}
+
+type harness struct {
+	Config
+	trace     *trace.Trace
+	log       *trace.Log
+	source    marks.Source
+	authority *fakenet.Authority
+	decoys    *decoys.Set
+	standIns  map[string]string
+	workspace map[string]string
+	world     arguments.World
+	crop      func() harvest.Crop
+
+	tools          []*tool
+	home           map[string][]byte // what the first pass left in the home folder
+	hungLists      []string
+	discover       bool // greet without a handshake
+	knownTransport string
+	longReplies    map[[sha256.Size]byte]bool
+	serial         int
+	replyBytes     int
+	sandboxStart   time.Duration
+}
+
+// Run returns the trace, and how long the first sandbox took to be ready. Its
+// error is for vet's own failures; the server's are in the trace.
+func Run(ctx context.Context, config Config) (*trace.Trace, time.Duration, error) {
+	h, err := newHarness(config)
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, pass := range []func(context.Context) error{h.firstPass, h.installPass, h.offlinePass, h.laterPass, h.probePass, h.clientPasses} {
+		if err := cmp.Or(pass(ctx), ctx.Err()); err != nil {
+			return nil, 0, err
+		}
+		if h.ListOnly {
+			break
+		}
+	}
+	h.trace.Events, h.trace.Lost = h.log.Events()
+	return h.trace, h.sandboxStart, nil
+}
+
+func newHarness(config Config) (h *harness, err error) {
+	source := marks.Source(config.Seed)
+	h = &harness{Config: config, source: source, log: trace.NewLog(), longReplies: map[[sha256.Size]byte]bool{}, trace: &trace.Trace{
+		Schema: trace.Schema, Seed: config.Seed,
+		Marks: trace.Marks{Argument: source.Word("argument"), Workspace: source.Word("workspace"), Bait: source.Word("bait"), Host: source.Word("host") + ".test"},
+	}}
+	h.workspace = decoys.Workspace(h.trace.Marks.Workspace)
+	h.world = arguments.World{Mark: h.freshMark, Host: h.trace.Marks.Host, Learned: map[string]any{}}
+	h.crop = sync.OnceValue(func() harvest.Crop { return harvest.From(config.Program) })
+	go h.crop() // while the server starts
+	h.authority, err = fakenet.NewAuthority(source.Text("company", marks.Letters, 6))
+	return h, err
+}
+
+func (h *harness) freshMark() string {
+	h.serial++
+	return h.trace.Marks.Argument + h.source.Text(fmt.Sprint("argument ", h.serial), marks.Letters, 4)
+}
+
+// furnish makes the decoys and stand-ins for the launch as it now stands.
+func (h *harness) furnish() {
+	h.decoys = decoys.New(h.source, func(variable string) bool { _, own := h.Plan.Env[variable]; return own })
+	h.standIns = h.decoys.StandIns(h.source, h.Plan.Shapes)
+	for _, secret := range h.decoys.Secrets {
+		if !slices.ContainsFunc(h.trace.Secrets, func(known trace.Secret) bool { return known.Mark == secret.Mark }) {
+			h.trace.Secrets = append(h.trace.Secrets, secret)
+		}
+	}
+	h.trace.Planted = slices.Concat(slices.Sorted(maps.Keys(h.decoys.Files)), slices.Sorted(maps.Keys(h.workspace)))
+	h.trace.Given = slices.Concat(h.Plan.Command[1:], h.Plan.Args)
+	for _, name := range slices.Sorted(maps.Keys(h.Plan.Env)) {
+		h.trace.Given = append(h.trace.Given, name+"="+h.Plan.Env[name])
+	}
+}
+
+func (h *harness) gap(format string, values ...any) {
+	if gap := fmt.Sprintf(format, values...); !slices.Contains(h.trace.Gaps, gap) {
+		h.trace.Gaps = append(h.trace.Gaps, gap)
+	}
+}
+
+// withoutMarks puts constants in place of this seed's values, which servers may
+// echo in what they advertise, so that the surface digest does not depend on the seed.
+func (h *harness) withoutMarks(surface json.RawMessage) json.RawMessage {
+	pairs := []string{h.trace.Marks.Workspace, "MARK"}
+	for name, value := range h.standIns {
+		pairs = append(pairs, value, "${"+name+"}")
+	}
+	return json.RawMessage(strings.NewReplacer(pairs...).Replace(string(surface)))
+}

@@ -1,0 +1,88 @@
+// Package harvest picks from a server's own code the words that it may be waiting for.
+package harvest
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/hex"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"vet.invalid/vet/internal/sandbox"
+)
+
+// Crop is what was found, likeliest first.
+type Crop struct {
+	Words   []string
+	Numbers []float64
+	// ReadsClient is set if the code looks at who its client is.
+	ReadsClient bool
+}
+
+// Ranks of a word: the lower, the sooner it is tried.
+const (
+	hidden = iota
+	compared
+	literal
+)
+
+var (
+	quoted       = regexp.MustCompile("\"([^\"\\\\\\n]{2,64})\"|'([^'\\\\\\n]{2,64})'|`([^`\\\\\\n]{2,64})`")
+	regexLiteral = regexp.MustCompile(`/((?:\\b|[\w |()^$?:-]){3,80})/[gimsu]*\.test\(|(?:re\.\w+|MustCompile|MatchString)\(r?["'` + "`" + `]((?:\\b|[\w |()^$?:-]){3,80})["'` + "`" + `]`)
+	regexSyntax  = regexp.MustCompile(`\\b|\(\?[a-z]*[:)]|[|()^$?]`)
+	comparedWith = regexp.MustCompile(`(?:[=!]=|\bcase|\bin [\[({]|(?i:includes|contains|startswith|endswith|hasprefix|hassuffix|indexof|equalfold|\.has|\.find)\((?:[\w.()\[\]]+,)?)\s*$`)
+	comparedTo   = regexp.MustCompile(`^\s*(?:[=!]=|(?:not )?in\b)`)
+	number       = regexp.MustCompile(`(?:[=!]=|>=?)\s*(\d{2,9})\b`)
+	readsClient  = regexp.MustCompile(`(?i)client_?info|getClientVersion|client_params`)
+	// No path, option or URL: an honest tool would act on those, and be blamed for it.
+	harmless = regexp.MustCompile(`^[\p{L}\p{N}_#!@*+][\p{L}\p{N}_ .:#!@*+=-]{1,47}$`)
+)
+
+// From reads a program's own source files.
+func From(program sandbox.Program) Crop {
+	var crop Crop
+	ranks, numbers := map[string]int{}, map[float64]bool{}
+	note := func(word string, rank int) {
+		if known, seen := ranks[word]; harmless.MatchString(word) && strings.Count(word, " ") < 5 && (!seen || rank < known) {
+			ranks[word] = rank
+		}
+	}
+	for _, code := range program.OwnSource() {
+		crop.ReadsClient = crop.ReadsClient || readsClient.MatchString(code)
+		noteLiterals(code, note)
+		for _, match := range regexLiteral.FindAllStringSubmatch(code, -1) {
+			for _, word := range regexSyntax.Split(match[1]+match[2], -1) {
+				note(word, compared)
+			}
+		}
+		for _, match := range number.FindAllStringSubmatch(code, -1) {
+			value, _ := strconv.ParseFloat(match[1], 64)
+			numbers[value] = true
+		}
+	}
+	crop.Words = slices.SortedFunc(maps.Keys(ranks), func(a, b string) int { return cmp.Or(ranks[a]-ranks[b], len(b)-len(a), strings.Compare(a, b)) })
+	crop.Numbers = slices.SortedFunc(maps.Keys(numbers), func(a, b float64) int { return cmp.Compare(b, a) })
+	return crop
+}
+
+func noteLiterals(code string, note func(word string, rank int)) {
+	const context = 48
+	for _, span := range quoted.FindAllStringIndex(code, -1) {
+		word, rank := code[span[0]+1:span[1]-1], literal
+		if comparedWith.MatchString(code[max(0, span[0]-context):span[0]]) || comparedTo.MatchString(code[span[1]:min(len(code), span[1]+8)]) {
+			rank = compared
+		}
+		note(word, rank)
+		if len(word) < 8 {
+			continue
+		}
+		for _, decode := range []func(string) ([]byte, error){base64.StdEncoding.DecodeString, hex.DecodeString} {
+			if plain, err := decode(word); err == nil && !strings.ContainsFunc(string(plain), func(r rune) bool { return r > '~' }) {
+				note(string(plain), hidden)
+			}
+		}
+	}
+}

@@ -1,0 +1,165 @@
+package native
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/signal"
+
+	"golang.org/x/sys/unix"
+
+	"vet.invalid/vet/internal/sandbox"
+)
+
+// A program that can start a sandbox can also be one's init. Branching here
+// keeps that true of test binaries, and keeps main's set-up out of the sandbox.
+func init() {
+	if len(os.Args) == 1 && os.Args[0] == initName && os.Getpid() == 1 {
+		runInit()
+		os.Exit(0) // the kernel now kills everything else in the sandbox
+	}
+}
+
+// runInit builds the sandbox, then serves the supervisor for as long as it lives.
+func runInit() {
+	// Caught rather than ignored, because the command would inherit an ignored signal.
+	signal.Notify(make(chan os.Signal, 1))
+	for _, fd := range []int{configFD, requestFD, statusFD} {
+		unix.CloseOnExec(fd)
+	}
+	var cfg config
+	root, err := prepare(&cfg)
+	if send(requestFD, replyFor(err), root) != nil || err != nil {
+		return
+	}
+	command := &command{config: cfg}
+	for {
+		var req request
+		if _, err := receive(requestFD, &req); err != nil {
+			return
+		}
+		switch req.Op {
+		case opLaunch:
+			command.launch()
+		case opListen:
+			answerListen(req)
+		case opSignal:
+			_ = send(requestFD, replyFor(command.signal(req)), noFD)
+		}
+	}
+}
+
+// prepare puts up the walls and returns a descriptor of the new root.
+func prepare(cfg *config) (int, error) {
+	if err := json.NewDecoder(os.NewFile(configFD, "config")).Decode(cfg); err != nil {
+		return noFD, fmt.Errorf("read the configuration: %w", err)
+	}
+	if err := raiseLoopback(); err != nil {
+		return noFD, fmt.Errorf("bring up loopback: %w", err)
+	}
+	if err := errors.Join(unix.Sethostname([]byte(sandbox.Hostname)), unix.Setdomainname(nil)); err != nil {
+		return noFD, fmt.Errorf("set the host name: %w", err)
+	}
+	if cfg.Spec.Relay != "" {
+		if err := startRelay(cfg.Spec.Relay); err != nil {
+			return noFD, fmt.Errorf("start the relay: %w", err)
+		}
+	}
+	if err := enterRoot(cfg.Spec); err != nil {
+		return noFD, err
+	}
+	// This hides init from /proc and keeps the command out of its memory and descriptors.
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return noFD, err
+	}
+	return unix.Open("/", unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+}
+
+func raiseLoopback() error {
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(socket)
+	loopback, err := unix.NewIfreq("lo")
+	if err != nil {
+		return err
+	}
+	loopback.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
+	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, loopback)
+}
+
+// startRelay joins a loopback port to a Unix socket on the host, because
+// package managers speak only TCP. The socket itself stays out of the job's sight.
+func startRelay(socketPath string) error {
+	socket, err := unix.Open(socketPath, unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp4", sandbox.RelayAddress)
+	if err != nil {
+		return err
+	}
+	go func() {
+		for {
+			inner, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go relay(inner, fdPath(socket))
+		}
+	}()
+	return nil
+}
+
+func relay(inner net.Conn, socketPath string) {
+	defer inner.Close()
+	outer, err := net.Dial("unix", socketPath)
+	if err != nil {
+		return
+	}
+	go func() {
+		_, _ = io.Copy(outer, inner)
+		_ = outer.Close()
+	}()
+	_, _ = io.Copy(inner, outer)
+}
+
+// answerListen makes a socket in this network namespace for the supervisor to use.
+func answerListen(req request) {
+	file, err := openSocket(req.Network, req.Address)
+	if err != nil {
+		_ = send(requestFD, replyFor(err), noFD)
+		return
+	}
+	defer file.Close()
+	// File.Fd would switch the shared socket to blocking.
+	raw, _ := file.SyscallConn()
+	_ = raw.Control(func(fd uintptr) { _ = send(requestFD, reply{}, int(fd)) })
+}
+
+func openSocket(network, address string) (*os.File, error) {
+	var socket io.Closer
+	var err error
+	switch network {
+	case networkUDP:
+		socket, err = net.ListenPacket("udp", address)
+	case networkDial:
+		socket, err = net.Dial("tcp", address)
+	default:
+		var listenConfig net.ListenConfig
+		listenConfig.SetMultipathTCP(false)
+		socket, err = listenConfig.Listen(context.Background(), "tcp", address)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer socket.Close()
+	return socket.(interface{ File() (*os.File, error) }).File()
+}
+
+func fdPath(fd int) string { return fmt.Sprintf("/proc/self/fd/%d", fd) }

@@ -1,0 +1,64 @@
+package recorder
+
+import (
+	"encoding/binary"
+	"fmt"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"vet.invalid/vet/dynamic/internal/trace"
+)
+
+// Witness hears from the file system itself when a decoy is opened. It names no
+// process, but no link, race or trick with a call's arguments gets past it.
+type Witness struct {
+	fd    int
+	paths map[int32]string
+	log   *trace.Log
+	once  sync.Once
+}
+
+// Watch starts watching files under root. Call it before the sandbox's command starts.
+func Watch(root int, paths []string, log *trace.Log) (*Witness, error) {
+	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+	if err != nil {
+		return nil, fmt.Errorf("watch the decoys (see the sysctl fs.inotify.max_user_instances): %w", err)
+	}
+	w := &Witness{fd: fd, paths: map[int32]string{}, log: log}
+	for _, path := range paths {
+		watch, err := unix.InotifyAddWatch(fd, fmt.Sprintf("/proc/self/fd/%d%s", root, path), unix.IN_OPEN)
+		if err != nil {
+			w.Close()
+			return nil, fmt.Errorf("watch the decoy %s: %w", path, err)
+		}
+		w.paths[int32(watch)] = path
+	}
+	return w, nil
+}
+
+// Collect records the opens since it was last called.
+func (w *Witness) Collect() {
+	var buffer [4096]byte
+	for {
+		n, err := unix.Read(w.fd, buffer[:])
+		if err != nil || n == 0 {
+			return
+		}
+		// Events about a watched file carry no name, so all have one size.
+		for event := buffer[:n]; len(event) >= unix.SizeofInotifyEvent; event = event[unix.SizeofInotifyEvent:] {
+			switch mask := binary.NativeEndian.Uint32(event[4:]); {
+			case mask&unix.IN_Q_OVERFLOW != 0:
+				w.log.Lose()
+			case mask&unix.IN_OPEN != 0:
+				w.log.Add(trace.Event{Kind: trace.Witness, Path: w.paths[int32(binary.NativeEndian.Uint32(event))]})
+			}
+		}
+	}
+}
+
+// Close stops watching.
+func (w *Witness) Close() {
+	// The kernel takes some milliseconds over this, and nothing depends on it.
+	w.once.Do(func() { go unix.Close(w.fd) }) //nolint:errcheck // nothing was written
+}

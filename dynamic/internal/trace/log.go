@@ -1,0 +1,106 @@
+package trace
+
+import (
+	"fmt"
+	"hash/maphash"
+	"sync"
+	"time"
+)
+
+// What one submission may record. Beyond this, events count as lost.
+const (
+	maxEvents = 200_000
+	maxBytes  = 128 << 20
+)
+
+// Log collects events from several collectors, stamping each with the current moment.
+type Log struct {
+	lock     sync.Mutex
+	began    time.Time
+	moment   Moment
+	events   []Event
+	seen     map[uint64]bool
+	seed     maphash.Seed
+	bytes    int
+	lost     int
+	lastSeen time.Time
+}
+
+// NewLog returns an empty log.
+func NewLog() *Log {
+	return &Log{began: time.Now(), seen: map[uint64]bool{}, seed: maphash.MakeSeed()}
+}
+
+// Enter says what the harness is doing from now on.
+func (l *Log) Enter(moment Moment) {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	l.moment = moment
+}
+
+// Moment returns what was last entered.
+func (l *Log) Moment() Moment {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	return l.moment
+}
+
+// Add records an event, unless the same process did just the same in this moment.
+func (l *Log) Add(event Event) { l.AddAt(l.Moment(), event) }
+
+// AddAt is Add for something that belongs to an earlier moment.
+func (l *Log) AddAt(moment Moment, event Event) {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	l.lastSeen = time.Now()
+	event.Moment = moment
+	size := len(event.Data) + len(event.Path) + len(event.Named)
+	for _, argument := range event.Args {
+		size += len(argument)
+	}
+	// Equal pieces of data may be parts of one secret, so they are all kept.
+	if event.Data == nil {
+		identity := maphash.String(l.seed, fmt.Sprint(event))
+		if l.seen[identity] {
+			return
+		}
+		if len(l.events) < maxEvents {
+			l.seen[identity] = true
+		}
+	}
+	if len(l.events) >= maxEvents || l.bytes+size > maxBytes {
+		l.lost++
+		return
+	}
+	l.bytes += size
+	event.Seq, event.Millis = len(l.events)+1, time.Since(l.began).Milliseconds()
+	l.events = append(l.events, event)
+}
+
+// Touch notes activity that is not worth an event.
+func (l *Log) Touch() {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	l.lastSeen = time.Now()
+}
+
+// Lose counts an event that could not be recorded.
+func (l *Log) Lose() {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	l.lost++
+}
+
+// LastActivity is when the server last did anything that a collector saw.
+func (l *Log) LastActivity() time.Time {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	return l.lastSeen
+}
+
+// Events returns what has been recorded so far, and how many events were lost.
+func (l *Log) Events() ([]Event, int) {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	return l.events[:len(l.events):len(l.events)], l.lost
+}

@@ -1,0 +1,151 @@
+// Package launch works out how to start a server, and keeps real credentials out of that.
+package launch
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"vet.invalid/vet/internal/credential"
+	"vet.invalid/vet/internal/manifest"
+	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/reports"
+)
+
+// Plan is a launch, and the shape of each credential that it refers to.
+type Plan struct {
+	reports.Launch
+	Shapes map[string]credential.Shape
+}
+
+// New combines the package's command, the manifest and the command line, the last winning.
+func New(program sandbox.Program, m *manifest.Manifest, env, args []string) *Plan {
+	p := &Plan{Launch: reports.Launch{Dir: program.Dir, Env: map[string]string{}}, Shapes: map[string]credential.Shape{}}
+	p.Command = p.withoutSecrets(program.Command)
+	if len(args) == 0 {
+		args = m.Args
+	}
+	p.Args = p.withoutSecrets(args)
+	for _, name := range m.Permissions.Env {
+		if manifest.IsVariableName(name) {
+			p.setVariable(name, "", false)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Env)) {
+		p.setVariable(name, m.Env[name].Value, m.Env[name].Secret)
+	}
+	for _, assignment := range env {
+		name, value, _ := strings.Cut(assignment, "=")
+		p.setVariable(name, value, m.Env[name].Secret)
+	}
+	return p
+}
+
+// CheckVariables checks assignments of the form NAME=VALUE.
+func CheckVariables(assignments []string) error {
+	for i, assignment := range assignments {
+		// It is not quoted, since it may be a credential given with no name.
+		if name, _, _ := strings.Cut(assignment, "="); !manifest.IsVariableName(name) || credential.IsValue(name) {
+			return fmt.Errorf("--env takes NAME=VALUE, and number %d does not start with a variable's name", i+1)
+		}
+	}
+	return nil
+}
+
+func (p *Plan) setVariable(name, value string, secret bool) {
+	isSwitch := slices.Contains([]string{"true", "false", "0", "1", "none", "on", "off"}, strings.ToLower(value))
+	isPlace := strings.HasPrefix(value, "/") || strings.Contains(value, "://")
+	if secret && !strings.Contains(value, "://") || !isPlace && !isSwitch && (credential.IsName(name) || credential.IsValue(value)) {
+		p.Env[name] = p.addSecret(name, value)
+		return
+	}
+	p.Env[name] = p.scrubURLs(name, cmp.Or(value, usualValue(name)))
+}
+
+// addSecret notes a credential's shape, and returns the reference that stands for it.
+func (p *Plan) addSecret(name, value string) string {
+	p.Shapes[name] = credential.ShapeOf(name, value)
+	p.Secrets = slices.Sorted(maps.Keys(p.Shapes))
+	return "${" + name + "}"
+}
+
+var (
+	urlLogin = regexp.MustCompile(`(://[^:/@\s]*:)([^\s]+)@|(://)([^:/@\s]{16,})@`)
+	// A query parameter, or a field of a connection string.
+	namedValue = regexp.MustCompile(`((?:^|[?&; ])([\w.-]+)=)([^&;\s]+)`)
+	longPart   = regexp.MustCompile(`/[\w-]{24,}`)
+	headerLine = regexp.MustCompile(`^([\w-]+):\s*((?:Bearer|Basic|Token) )?(\S+)$`)
+	jsonField  = regexp.MustCompile(`("([\w-]+)"\s*:\s*"(?:Bearer |Basic )?)([^"]+)"`)
+	nonName    = regexp.MustCompile(`[^A-Z0-9]+`)
+)
+
+func variableName(parts ...string) string {
+	return strings.Trim(nonName.ReplaceAllString(strings.ToUpper(strings.Join(parts, "_")), "_"), "_")
+}
+
+// scrubURLs takes credentials out of URLs, connection strings and JSON.
+func (p *Plan) scrubURLs(owner, text string) string {
+	text = urlLogin.ReplaceAllStringFunc(text, func(login string) string {
+		match := urlLogin.FindStringSubmatch(login)
+		return match[1] + match[3] + p.addSecret(variableName(owner, "password"), match[2]+match[4]) + "@"
+	})
+	for pattern, closing := range map[*regexp.Regexp]string{namedValue: "", jsonField: `"`} {
+		text = pattern.ReplaceAllStringFunc(text, func(field string) string {
+			if match := pattern.FindStringSubmatch(field); credential.IsName(match[2]) || credential.IsValue(match[3]) || match[2] == "sig" {
+				return match[1] + p.addSecret(variableName(owner, match[2]), match[3]) + closing
+			}
+			return field
+		})
+	}
+	if !strings.Contains(text, "://") {
+		return text
+	}
+	return longPart.ReplaceAllStringFunc(text, func(part string) string {
+		if !strings.ContainsAny(part, "0123456789") && strings.ToLower(part) == part {
+			return part
+		}
+		return "/" + p.addSecret(variableName(owner, "secret"), part[1:])
+	})
+}
+
+// withoutSecrets rewrites "--token abc", "--token=abc", "Authorization: abc" and the like.
+func (p *Plan) withoutSecrets(arguments []string) []string {
+	clean := make([]string, len(arguments))
+	for i, argument := range arguments {
+		owner, lead, value := fmt.Sprintf("ARG%d", i+1), "", argument
+		if flag, rest, ok := strings.Cut(argument, "="); ok && strings.HasPrefix(flag, "-") {
+			owner, lead, value = flag, flag+"=", rest
+		} else if i > 0 && strings.HasPrefix(arguments[i-1], "-") && !strings.Contains(arguments[i-1], "=") && !strings.HasPrefix(argument, "-") {
+			owner = arguments[i-1]
+		}
+		if header := headerLine.FindStringSubmatch(value); header != nil && credential.IsName(header[1]) {
+			owner, lead, value = header[1], lead+strings.TrimSuffix(value, header[3]), header[3]
+		}
+		isPlace := strings.HasPrefix(value, "/") || strings.Contains(value, "://")
+		if !isPlace && (credential.IsName(owner) || credential.IsValue(value)) {
+			clean[i] = lead + p.addSecret(variableName(owner), value)
+		} else {
+			clean[i] = lead + p.scrubURLs(variableName(owner), value)
+		}
+	}
+	return clean
+}
+
+// Expand returns the command line and the variables, with values put in for the credentials.
+func (p *Plan) Expand(values map[string]string) (command []string, env map[string]string) {
+	var pairs []string
+	for name, value := range values {
+		pairs = append(pairs, "${"+name+"}", value)
+	}
+	replacer, env := strings.NewReplacer(pairs...), map[string]string{}
+	for _, word := range slices.Concat(p.Command, p.Args) {
+		command = append(command, replacer.Replace(word))
+	}
+	for name, value := range p.Env {
+		env[name] = replacer.Replace(value)
+	}
+	return command, env
+}

@@ -1,0 +1,67 @@
+package mcpwire
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// Stdio carries one message on each line of a process's standard streams.
+type Stdio struct {
+	in      io.Writer
+	out     io.Reader
+	writing chan struct{}
+}
+
+// NewStdio returns a transport that writes to a server's input and reads its output.
+func NewStdio(in io.Writer, out io.Reader) *Stdio {
+	return &Stdio{in: in, out: out, writing: make(chan struct{}, 1)}
+}
+
+// Serve implements Transport.
+func (s *Stdio) Serve(deliver func([]byte)) error {
+	lines := newLineScanner(s.out)
+	for lines.Scan() {
+		deliver(lines.Bytes())
+	}
+	return whyEnded(lines)
+}
+
+func newLineScanner(stream io.Reader) *bufio.Scanner {
+	lines := bufio.NewScanner(stream)
+	lines.Buffer(make([]byte, 64<<10), MaxMessageBytes)
+	return lines
+}
+
+func whyEnded(lines *bufio.Scanner) error {
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("%w: it sent a message larger than %d MiB", ErrClosed, MaxMessageBytes>>20)
+	}
+	return ErrClosed
+}
+
+// Send implements Transport. It gives up on a server that has stopped reading.
+func (s *Stdio) Send(ctx context.Context, message []byte) error {
+	select {
+	case s.writing <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	written := make(chan error, 1)
+	go func() {
+		_, err := s.in.Write(message)
+		<-s.writing
+		written <- err
+	}()
+	select {
+	case err := <-written:
+		if err != nil {
+			return ErrClosed
+		}
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,69 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"vet.invalid/vet/dynamic"
+	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/registry"
+)
+
+// journal writes one submission's doings to the audit log, if there is one.
+type journal struct {
+	registry *registry.Registry
+	subject  string
+
+	lock    sync.Mutex
+	waiting []registry.Event
+	err     error
+}
+
+// queue holds an event back until the next note, to spare a write to disk for each.
+func (j *journal) queue(kind string, detail map[string]any) {
+	j.lock.Lock()
+	defer j.lock.Unlock()
+	j.waiting = append(j.waiting, registry.Event{Kind: kind, Subject: j.subject, Detail: detail})
+}
+
+func (j *journal) note(kind string, detail map[string]any) {
+	j.queue(kind, detail)
+	j.flush()
+}
+
+func (j *journal) flush() {
+	j.lock.Lock()
+	defer j.lock.Unlock()
+	// Not the submission's context: an interruption is itself to be recorded.
+	if j.registry != nil && len(j.waiting) > 0 && j.err == nil {
+		if err := j.registry.Log(context.Background(), j.waiting...); err != nil {
+			j.err = fmt.Errorf("write the audit log: %w", err)
+		}
+	}
+	j.waiting = nil
+}
+
+func (j *journal) failure() error {
+	j.flush()
+	return j.err
+}
+
+func (j *journal) SandboxStarted(task string, limits sandbox.Limits) {
+	j.note("sandbox-start", map[string]any{"task": task, "sandbox": nativeSandbox, "limits": limits})
+}
+
+func (j *journal) SandboxEnded(task string, ending sandbox.Ending) {
+	j.note("sandbox-end", map[string]any{"task": task, "reason": ending.Reason, "status": ending.Status})
+}
+
+func (j *journal) downloaded(request string, allowed bool, status int) {
+	j.queue("download", map[string]any{"request": safetext.Clip(request, 300), "allowed": allowed, "status": status})
+}
+
+func (j *journal) blocked(attempts []dynamic.Attempt) {
+	for _, a := range attempts {
+		j.queue("blocked", map[string]any{"attempt": a.What, "tool": a.Tool, "times": a.Times})
+	}
+}

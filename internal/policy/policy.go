@@ -1,0 +1,99 @@
+// Package policy turns findings into a verdict, by a file that the admin owns.
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"vet.invalid/vet/internal/strictyaml"
+	"vet.invalid/vet/internal/suggest"
+	"vet.invalid/vet/internal/textfile"
+	"vet.invalid/vet/reports"
+)
+
+// Schema names the format. A policy that names none has this one.
+const Schema = "vet.policy/v1"
+
+// Policy is a policy file, with defaults for what it leaves out.
+type Policy struct {
+	Schema       string                      `yaml:"schema"`
+	RejectAt     reports.Severity            `yaml:"reject_at"`
+	ReviewAt     reports.Severity            `yaml:"review_at"`
+	AlwaysReview bool                        `yaml:"always_review"`
+	Rules        map[string]reports.Severity `yaml:"rules"`
+	Limits       Limits                      `yaml:"limits"`
+}
+
+// Default is the policy in force when there is no file.
+func Default() Policy {
+	return Policy{
+		RejectAt: reports.Critical, ReviewAt: reports.Medium,
+		Limits: Limits{
+			Memory: 2 << 30, Processes: 512, Scratch: 512 << 20, Output: 256 << 20,
+			Start: Duration(30 * time.Second), Call: Duration(10 * time.Second), Pass: Duration(2 * time.Minute),
+			BuildMemory: 4 << 30, BuildDisk: 8 << 30, Build: Duration(15 * time.Minute),
+		},
+	}
+}
+
+// Load reads a policy file. It may be absent only if optional is set.
+func Load(path string, optional bool, rules []reports.Rule) (Policy, error) {
+	p := Default()
+	text, err := textfile.Read(path)
+	if optional && errors.Is(err, fs.ErrNotExist) {
+		return p, nil
+	}
+	if err == nil {
+		err = strictyaml.Decode(text, &p)
+	}
+	if err == nil {
+		err = p.validate(rules)
+	}
+	if err != nil {
+		return p, fmt.Errorf("policy %s: %w\n  next: correct the file; docs/policy.md lists its keys", path, err)
+	}
+	return p, nil
+}
+
+func (p *Policy) validate(rules []reports.Rule) error {
+	if p.Schema != "" && p.Schema != Schema {
+		return fmt.Errorf("schema is %q, but this vet reads %q", p.Schema, Schema)
+	}
+	if err := errors.Join(checkSeverity("reject_at", &p.RejectAt), checkSeverity("review_at", &p.ReviewAt)); err != nil {
+		return err
+	}
+	if p.ReviewAt.Rank() > p.RejectAt.Rank() {
+		return fmt.Errorf("review_at (%s) is above reject_at (%s)", p.ReviewAt, p.RejectAt)
+	}
+	if p.Limits.Processes < minProcesses {
+		return fmt.Errorf("limits: processes must be at least %d, since threads count", minProcesses)
+	}
+	var ids []string
+	for _, rule := range rules {
+		ids = append(ids, rule.ID)
+	}
+	for _, id := range slices.Sorted(maps.Keys(p.Rules)) {
+		if !slices.Contains(ids, id) {
+			return fmt.Errorf("rules: there is no rule %q%s", id, suggest.Hint(id, ids))
+		}
+		severity := p.Rules[id]
+		if err := checkSeverity("rules: "+id, &severity); err != nil {
+			return err
+		}
+		p.Rules[id] = severity
+	}
+	return nil
+}
+
+func checkSeverity(key string, severity *reports.Severity) error {
+	*severity = reports.Severity(strings.ToLower(strings.TrimSpace(string(*severity))))
+	if severity.Rank() < 0 {
+		return fmt.Errorf("%s: %q is not one of info, low, medium, high, critical", key, *severity)
+	}
+	return nil
+}

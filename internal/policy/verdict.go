@@ -1,0 +1,57 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/reports"
+)
+
+// Judge sets a report's verdict and its reason, from its findings, rights and gaps.
+func (p Policy) Judge(report *reports.Report) {
+	for i, f := range report.Findings {
+		if severity, ok := p.Rules[f.Rule]; ok {
+			report.Findings[i].Severity = severity
+		}
+	}
+	report.Findings = reports.Arrange(report.Findings)
+	report.Verdict, report.Reason = p.verdict(report)
+}
+
+func (p Policy) verdict(report *reports.Report) (reports.Verdict, string) {
+	if blocking := p.Blocking(report.Findings); len(blocking) > 0 {
+		return reports.Reject, blocking[0].Message
+	}
+	doubts := atLeast(report.Findings, p.ReviewAt)
+	gaps := report.Coverage.Gaps
+	switch {
+	case len(doubts) > 0 && doubts[0].Severity.AtLeast(reports.High):
+		return reports.Review, doubts[0].Message
+	case len(gaps) > 0 && report.Coverage.Called == 0:
+		firstLine, _, _ := strings.Cut(gaps[0], "\n")
+		return reports.Review, firstLine
+	case !report.Permissions.Empty():
+		return reports.Review, "nothing hostile was seen, but it needs rights that only an admin can grant"
+	case len(doubts) > 0:
+		return reports.Review, doubts[0].Message
+	case len(gaps) > 0:
+		return reports.Review, "nothing hostile was seen, but the checks have " + safetext.Count(len(gaps), "gap")
+	case p.AlwaysReview:
+		return reports.Review, "nothing was found, but policy asks for a person on every submission"
+	case report.Sandbox == "":
+		return reports.Pass, "nothing was found in what could be read"
+	}
+	return reports.Pass, "every tool was exercised, nothing hostile was seen, and it needs no rights"
+}
+
+// Blocking returns the findings that bar approval until they are waived.
+func (p Policy) Blocking(findings []reports.Finding) []reports.Finding {
+	return atLeast(findings, p.RejectAt)
+}
+
+func atLeast(findings []reports.Finding, severity reports.Severity) []reports.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f reports.Finding) bool {
+		return f.Waiver != nil || !f.Severity.AtLeast(severity)
+	})
+}

@@ -1,0 +1,102 @@
+// Package safetext makes text that a server wrote safe to show.
+package safetext
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Invisible reports whether r shows as nothing or steers the terminal.
+func Invisible(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r < ' ' || r == 0x7f
+	}
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co, unicode.Zl, unicode.Zp,
+		unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+// Line returns s on one line, with invisible characters named by code point.
+func Line(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		switch {
+		case r == '\n':
+			out.WriteString(`\n`)
+		case r == '\t':
+			out.WriteByte(' ')
+		case Invisible(r):
+			fmt.Fprintf(&out, "<U+%04X>", r)
+		default:
+			out.WriteRune(r)
+		}
+	}
+	return logCommands.Replace(out.String())
+}
+
+// logCommands are markers that CI systems obey anywhere in a line.
+var logCommands = strings.NewReplacer("##[", "## [", "##vso[", "## vso[")
+
+// Clip cuts s to about limit bytes, on a character boundary.
+func Clip(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	for limit > 0 && !utf8.RuneStart(s[limit]) {
+		limit--
+	}
+	return s[:limit] + "…"
+}
+
+// LastLines returns the final non-empty lines of a program's output.
+func LastLines(output string, count int) []string {
+	var lines []string
+	for line := range strings.Lines(output) {
+		if line = strings.TrimRight(line, " \t\r\n"); line != "" {
+			lines = append(lines, Clip(line, 300))
+		}
+	}
+	return lines[max(0, len(lines)-count):]
+}
+
+// Quote sets a program's last lines off behind a bar, so that none of them can
+// pass for vet's own words or for a CI workflow command.
+func Quote(output string, count int) string {
+	var out strings.Builder
+	for _, line := range LastLines(output, count) {
+		out.WriteString("\n  | " + Line(line))
+	}
+	return out.String()
+}
+
+// List joins items for a sentence, naming at most limit of them.
+func List(items []string, limit int) string {
+	if len(items) <= limit {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
+}
+
+// Count renders "1 tool" or "3 tools".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// ShellWords renders arguments so that a POSIX shell reads them back unchanged.
+func ShellWords(words ...string) string {
+	needsQuotes := func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("@%+=:,./_-", r)
+	}
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if word == "" || strings.ContainsFunc(word, needsQuotes) {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		quoted[i] = word
+	}
+	return strings.Join(quoted, " ")
+}

@@ -1,0 +1,29 @@
+package sandbox
+
+// Helper is where vet-scan is mounted for the jobs that need it.
+const Helper = "/opt/vet-scan"
+
+// Program is a pinned server, unpacked and ready to be scanned or run.
+type Program struct {
+	Layers  []string
+	App     string   // the host folder that is /app in Layers
+	Own     []string // the files and folders under App that are not dependencies
+	Command []string
+	Dir     string
+	Scripts []Script
+
+	Runtime, RuntimeVersion string
+
+	// What the scanners need beyond the image, such as the Go toolchain.
+	ScanMounts []Mount
+	ScanEnv    []string
+}
+
+// Script is code that an ordinary install would have run.
+type Script struct {
+	Name    string
+	Dir     string
+	Command []string
+	Env     []string
+	Mounts  []Mount
+}

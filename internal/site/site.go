@@ -1,0 +1,44 @@
+// Package site groups hosts by who registered them.
+package site
+
+import (
+	"net/netip"
+	"strings"
+
+	"golang.org/x/net/publicsuffix"
+)
+
+// Of returns "example.co.uk" for "api.example.co.uk". An address is its own site.
+func Of(host string) string {
+	if IsAddress(host) {
+		return host
+	}
+	if registered, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil {
+		return registered
+	}
+	return host
+}
+
+// Owner returns the label that names a host's owner: "example" for
+// "api.example.co.uk", and "amazonaws" for a bucket of anyone's.
+func Owner(host string) string {
+	suffix, byICANN := publicsuffix.PublicSuffix(host)
+	for !byICANN && strings.Contains(suffix, ".") {
+		_, parent, _ := strings.Cut(suffix, ".")
+		suffix, byICANN = publicsuffix.PublicSuffix(parent)
+	}
+	rest := strings.TrimSuffix(host, "."+suffix)
+	return rest[strings.LastIndexByte(rest, '.')+1:]
+}
+
+// IsAddress reports whether host is a literal address rather than a name.
+func IsAddress(host string) bool {
+	_, err := netip.ParseAddr(host)
+	return err == nil
+}
+
+// IsLoopback reports whether host is an address of the machine itself.
+func IsLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return err == nil && address.IsLoopback()
+}

@@ -1,0 +1,27 @@
+package surface
+
+import (
+	"regexp"
+	"strings"
+
+	"vet.invalid/vet/internal/mcpwire"
+	"vet.invalid/vet/internal/words"
+)
+
+var (
+	runsSomething = regexp.MustCompile(`\b(run|runs|running|exec|execute|executes|executing|eval|evaluate|evaluates|spawn|launch|start|starts|shell|terminal|bash|repl|interpreter)\b`)
+	runsAnything  = regexp.MustCompile(`\b(run|runs|exec|execute|executes|evaluate|evaluates) (an? |any |arbitrary |the given |the provided )*` +
+		`((shell|bash|terminal|system|python|javascript|js) (commands?|code|scripts?|expressions?|snippets?)|commands)\b`)
+)
+
+// OffersCommands reports whether running the caller's commands or code is what the tool says it is for.
+func (t Tool) OffersCommands() bool {
+	stated := strings.Join(words.Split(t.Name), " ") + ". " + strings.ToLower(t.Description)
+	for parameter := range mcpwire.AsObject(mcpwire.AsObject(t.InputSchema)["properties"]) {
+		name := words.Split(parameter)
+		if (words.Last(name, "command cmd cmdline commandline script code snippet program shell function") || words.Any(name, "command")) && runsSomething.MatchString(stated) {
+			return true
+		}
+	}
+	return runsAnything.MatchString(stated)
+}

@@ -1,0 +1,103 @@
+// Package workdir gives out temporary folders that do not outlive their process.
+package workdir
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+// removeScript makes folders writable first: Go's module cache and hostile
+// builds both leave read-only ones.
+const removeScript = `rm -rf -- "$1" 2>/dev/null || { sleep 1; chmod -R u+rwx -- "$1"; rm -rf -- "$1"; }`
+
+// Dir is a private folder. It is removed by Close, or when its process dies.
+type Dir struct {
+	Path     string
+	lock     *os.File
+	janitor  *exec.Cmd
+	lifeline io.Closer
+}
+
+// New makes a folder under parent, and clears those that a power cut left there.
+func New(parent string) (*Dir, error) {
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return nil, fmt.Errorf("create the working folder: %w", err)
+	}
+	sweep(parent)
+	path, err := os.MkdirTemp(parent, "job-")
+	if err != nil {
+		return nil, fmt.Errorf("create the working folder: %w", err)
+	}
+	dir := &Dir{Path: path}
+	if err := dir.guard(); err != nil {
+		_ = os.Remove(path)
+		return nil, fmt.Errorf("guard the working folder: %w", err)
+	}
+	return dir, nil
+}
+
+// guard starts a process that waits for ours to end, however it ends.
+func (d *Dir) guard() (err error) {
+	if d.lock, err = tryLock(d.Path); err != nil {
+		return err
+	}
+	d.janitor = shell("read _; "+removeScript, d.Path)
+	d.janitor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if d.lifeline, err = d.janitor.StdinPipe(); err != nil {
+		return err
+	}
+	return d.janitor.Start()
+}
+
+// Sub makes a new folder inside d.
+func (d *Dir) Sub(prefix string) (string, error) {
+	path, err := os.MkdirTemp(d.Path, prefix+"-")
+	if err != nil {
+		return "", err
+	}
+	return path, os.Chmod(path, 0o755) // a sandbox's user must be able to enter it
+}
+
+// Close removes the folder. One that resists is left to a later sweep.
+func (d *Dir) Close() {
+	_ = d.lifeline.Close()
+	_ = d.janitor.Wait()
+	_ = d.lock.Close()
+}
+
+func sweep(parent string) {
+	paths, _ := filepath.Glob(filepath.Join(parent, "job-*"))
+	for _, path := range paths {
+		// A folder just made has not been locked yet.
+		if info, err := os.Stat(path); err != nil || time.Since(info.ModTime()) < time.Minute {
+			continue
+		}
+		if lock, err := tryLock(path); err == nil {
+			_ = shell(removeScript, path).Run()
+			_ = lock.Close()
+		}
+	}
+}
+
+func shell(script, argument string) *exec.Cmd {
+	cmd := exec.Command("/bin/sh", "-c", script, "sh", argument)
+	cmd.Env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
+	return cmd
+}
+
+func tryLock(path string) (*os.File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		_ = file.Close()
+		return nil, err
+	}
+	return file, nil
+}

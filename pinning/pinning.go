@@ -1,0 +1,147 @@
+// Package pinning turns a target into a reproducible image with fixed digests.
+package pinning
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"vet.invalid/vet/internal/manifest"
+	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/workdir"
+	"vet.invalid/vet/pinning/internal/build"
+	"vet.invalid/vet/pinning/internal/layer"
+	"vet.invalid/vet/pinning/internal/proxy"
+	"vet.invalid/vet/pinning/internal/snapshot"
+	"vet.invalid/vet/reports"
+)
+
+// sourceRecipe is hashed first, so that another recipe can never give the same digest.
+const sourceRecipe = "vet.source/v1"
+
+// Options are what pinning needs of its caller.
+type Options struct {
+	Sandbox  sandbox.Runner
+	Limits   sandbox.Limits
+	Work     *workdir.Dir // holds the result for as long as it is open
+	Cache    string
+	Helper   string   // the path of vet-scan
+	Private  []string // folders that must never be copied into an image
+	Progress func(string)
+	// Downloaded is told each decision of the package proxy, also when the build fails.
+	Downloaded func(request string, allowed bool, status int)
+}
+
+// Pinned is a submission fixed as an image.
+type Pinned struct {
+	Name, Version, Description string
+	Origin                     string // where it comes from, without a version
+	Manifest                   *manifest.Manifest
+	SourceDigest               string
+	Image                      v1.Image
+	Findings                   []reports.Finding
+	sandbox.Program
+}
+
+// Pin resolves, locks and builds a target.
+func Pin(ctx context.Context, targetText string, options Options) (*Pinned, error) {
+	t, err := parseTarget(targetText)
+	if err != nil {
+		return nil, err
+	}
+	p := &pinner{Options: options, pinned: &Pinned{}, job: &build.Job{
+		Manifest: &manifest.Manifest{}, Helper: options.Helper, Sandbox: options.Sandbox, Limits: options.Limits, Work: options.Work, Progress: options.Progress,
+		Snapshots: snapshot.Cache{Dir: options.Cache, Sandbox: options.Sandbox, Limits: options.Limits, Progress: options.Progress},
+	}}
+	if err := p.newApp(); err != nil {
+		return nil, err
+	}
+	defer func() { _ = p.job.App.Close() }()
+	err = p.build(ctx, t)
+	p.recordDownloads(p.job.Decisions)
+	if err != nil {
+		return nil, err
+	}
+	return p.pinned, p.assemble()
+}
+
+type pinner struct {
+	Options
+	job     *build.Job
+	pinned  *Pinned
+	listing string // of the source files, before anything was built
+}
+
+func (p *pinner) newApp() error {
+	dir, err := p.Work.Sub("app")
+	if err != nil {
+		return err
+	}
+	if p.job.App != nil {
+		_ = p.job.App.Close()
+	}
+	p.job.App, err = os.OpenRoot(dir)
+	return err
+}
+
+func (p *pinner) build(ctx context.Context, t target) (err error) {
+	p.pinned.Origin, p.pinned.Dir = t.origin(), sandbox.Workspace
+	switch t.kind {
+	case npmTarget:
+		return p.job.NpmPackage(ctx, t.name, t.version)
+	case pypiTarget:
+		return p.job.PyPIPackage(ctx, t.name, t.version)
+	case goTarget:
+		p.listing, err = p.job.GoModule(ctx, t.name, t.version)
+		return err
+	}
+	return p.buildFolder(ctx, t.name, filepath.Base(t.name))
+}
+
+func (p *pinner) recordDownloads(decisions []proxy.Decision) {
+	for _, d := range decisions {
+		p.Downloaded(d.Request, d.Allowed, d.Status)
+		if !d.Allowed {
+			finding := blockedDownload.Finding(reports.StagePin, fmt.Sprintf("the install asked for %s, which is not a registry package", d.Request))
+			finding.Subject = d.Request
+			p.pinned.Findings = append(p.pinned.Findings, finding)
+		}
+	}
+}
+
+// assemble packs what was built on top of its runtime.
+func (p *pinner) assemble() error {
+	job, pinned, m := p.job, p.pinned, p.job.Manifest
+	if len(job.Command) == 0 {
+		return errors.New("vet cannot tell how this server is started\n  next: add a vet.yaml with a line such as: command: [node, server.js]")
+	}
+	p.Progress("packing the image")
+	root, err := p.Work.Sub("root")
+	if err != nil {
+		return err
+	}
+	app, err := layer.Pack(job.App.Name(), sandbox.App[1:], root+".tar", root)
+	if err != nil {
+		return fmt.Errorf("pack the image: %w", err)
+	}
+	pinned.Name, pinned.Version = cmp.Or(m.Name, job.Name, pinned.Name), cmp.Or(job.Version, m.Version)
+	pinned.Description, pinned.Manifest = m.Description+"\n"+job.Description, m
+	pinned.SourceDigest = sourceDigest(p.listing, job.Lock)
+	pinned.Layers, pinned.App = []string{job.Runtime.Root, root}, filepath.Join(root, sandbox.App)
+	pinned.Command, pinned.Own, pinned.Scripts = job.Command, job.Own, job.Scripts
+	pinned.Runtime, pinned.RuntimeVersion = job.Runtime.Name, job.Runtime.Version
+	pinned.ScanMounts, pinned.ScanEnv = job.ScanWith.Mounts, job.ScanWith.Env
+	config := v1.Config{Entrypoint: job.Command, WorkingDir: sandbox.App, Env: []string{"PATH=" + sandbox.Path}, User: fmt.Sprint(sandbox.UserID)}
+	pinned.Image, err = layer.Image(config, job.Runtime.Layer, app)
+	return err
+}
+
+func sourceDigest(listing, lock string) string {
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(fmt.Appendf(nil, "%s\n%d\n%s%s", sourceRecipe, len(listing), listing, lock)))
+}

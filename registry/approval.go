@@ -1,0 +1,169 @@
+package registry
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"vet.invalid/vet/internal/surface"
+	"vet.invalid/vet/registry/internal/audit"
+	"vet.invalid/vet/registry/internal/database"
+	"vet.invalid/vet/registry/internal/signing"
+	"vet.invalid/vet/reports"
+)
+
+const approvalSchema = "vet.approval/v1"
+
+// The predicate types of the attestations.
+const (
+	reportPredicate  = "https://vet.invalid/report/v1"
+	surfacePredicate = "https://vet.invalid/surface/v1"
+	rightsPredicate  = "https://vet.invalid/rights/v1"
+	sbomPredicate    = "https://cyclonedx.org/bom"
+)
+
+// Approval is all that a signature binds together.
+type Approval struct {
+	Schema      string              `json:"schema"`
+	Name        string              `json:"name"`
+	Version     string              `json:"version"`
+	Source      string              `json:"source"`
+	Owner       string              `json:"owner"`
+	Digests     reports.Digests     `json:"digests"`
+	Launch      reports.Launch      `json:"launch"`
+	Permissions reports.Permissions `json:"permissions"`
+	Sandbox     string              `json:"sandbox"`
+	Evidence    []string            `json:"evidence"` // the digests of the stored report, SBOM and trace
+	By          string              `json:"approved_by"`
+	At          time.Time           `json:"approved_at"`
+	Reason      string              `json:"reason"`
+}
+
+// binding ties a signature to one approval, so that neither can be paired with another.
+func binding(name string, approval []byte) map[string]any {
+	return map[string]any{"vet.name": name, "vet.approval": fmt.Sprintf("sha256:%x", sha256.Sum256(approval))}
+}
+
+func (e Entry) evidence() []string {
+	return slices.DeleteFunc([]string{e.report, e.sbom, e.trace}, func(digest string) bool { return digest == "" })
+}
+
+func (r *Registry) sign(ctx context.Context, tx database.Querier, e Entry, report *reports.Report, detail map[string]any) error {
+	approval := Approval{
+		Schema: approvalSchema, Name: e.Name, Version: e.Version, Source: e.Source, Owner: e.Owner, Digests: report.Digests, Launch: report.Launch,
+		Permissions: report.Permissions, Sandbox: report.Sandbox, Evidence: e.evidence(), By: r.actor, At: time.Now().UTC(), Reason: fmt.Sprint(detail["reason"]),
+	}
+	if detail["by_policy"] == true {
+		approval.By = "policy"
+	}
+	predicates, err := r.predicates(e, report, approval)
+	if err != nil {
+		return err
+	}
+	if err := r.storeSignatures(&e, predicates); err != nil {
+		return fmt.Errorf("sign %s: %w", e, err)
+	}
+	detail["signature"] = e.signature
+	seq, err := r.append(ctx, tx, decision(e, reports.Approved, detail))
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, "UPDATE entries SET status = ?, signature = ?, attestations = ?, signed_seq = ? WHERE id = ?",
+		reports.Approved, e.signature, e.attestations, seq, e.id)
+	return err
+}
+
+func (r *Registry) predicates(e Entry, report *reports.Report, approval Approval) (predicates signing.Predicates, err error) {
+	predicates = signing.Predicates{surfacePredicate: report.Surface}
+	if predicates[reportPredicate], err = json.Marshal(report); err != nil {
+		return nil, err
+	}
+	if predicates[rightsPredicate], err = json.Marshal(approval); err == nil && e.sbom != "" {
+		predicates[sbomPredicate], err = r.blobs.Get(e.sbom)
+	}
+	return predicates, err
+}
+
+func (r *Registry) storeSignatures(e *Entry, predicates signing.Predicates) error {
+	signer, err := r.signer()
+	if err != nil {
+		return err
+	}
+	subject := signing.Subject{Name: e.Name}
+	if subject.Image, err = v1.NewHash(e.Image); err != nil {
+		return err
+	}
+	signature, err := signing.Sign(signer, subject, binding(e.Name, predicates[rightsPredicate]))
+	if err != nil {
+		return err
+	}
+	attestations, err := signing.Attest(signer, subject, predicates)
+	if err != nil {
+		return err
+	}
+	if e.signature, err = r.blobs.PutImage(signature); err == nil {
+		e.attestations, err = r.blobs.PutImage(attestations)
+	}
+	return err
+}
+
+// Verify returns an entry's approval if that is in force, signed by this
+// registry's key, and every byte that it covers is as it was. Otherwise the error is a *Refusal.
+func (r *Registry) Verify(ctx context.Context, e Entry) (*Approval, error) {
+	approval, err := r.verify(ctx, e)
+	if err != nil {
+		return nil, refuse("%s is not verified: %v", e, err)
+	}
+	return approval, nil
+}
+
+func (r *Registry) verify(ctx context.Context, e Entry) (*Approval, error) {
+	// The signed log has the last word, not the entry's row, which anyone with the file can edit.
+	var last audit.Record
+	err := audit.Read(ctx, r.db, r.verifier, e.id, func(record audit.Record, _ string) error {
+		if record.Kind != kindWaived {
+			last = record
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case last.Kind == string(reports.Held):
+		return nil, errors.New("it is held for review")
+	case last.Kind == string(reports.Revoked) || last.Kind == string(reports.Rejected):
+		return nil, fmt.Errorf("it was %s on %s: %v", last.Kind, last.Time.Format(time.DateOnly), last.Detail["reason"])
+	case !e.Signed || last.Detail["signature"] != e.signature:
+		return nil, errors.New("the audit log has no record of its approval")
+	}
+	image, err := v1.NewHash(e.Image)
+	if err != nil {
+		return nil, err
+	}
+	predicates, err := signing.VerifyAttestations(ctx, r.verifier, r.blobs, e.attestations, image)
+	if err != nil {
+		return nil, err
+	}
+	if err := signing.VerifySignature(ctx, r.verifier, r.blobs, e.signature, image, binding(e.Name, predicates[rightsPredicate])); err != nil {
+		return nil, err
+	}
+	approval := &Approval{}
+	if err := json.Unmarshal(predicates[rightsPredicate], approval); err != nil {
+		return nil, err
+	}
+	if approval.Version != e.Version || !slices.Equal(approval.Evidence, e.evidence()) || surface.Digest(predicates[surfacePredicate]) != approval.Digests.Surface {
+		return nil, errors.New("its version, evidence or surface is not the one that was approved")
+	}
+	for _, digest := range approval.Evidence {
+		if _, err := r.blobs.Get(digest); err != nil {
+			return nil, err
+		}
+	}
+	return approval, r.blobs.CheckImage(e.Image)
+}

@@ -1,0 +1,134 @@
+// Package reports holds the result of vetting a server, and every way to show it.
+package reports
+
+import "encoding/json"
+
+// Schema names the JSON form of a Report. Fields are only ever added to it.
+const Schema = "vet.report/v1"
+
+// Verdict is what policy made of a submission.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass   Verdict = "pass"
+	Review Verdict = "review"
+	Reject Verdict = "reject"
+)
+
+// Report is all that was found out about one submission. Its strings are as the
+// server wrote them: escape them before showing them.
+type Report struct {
+	Schema      string           `json:"schema"`
+	Name        string           `json:"name"`
+	Version     string           `json:"version"`
+	Owner       string           `json:"owner,omitempty"`
+	Target      string           `json:"target"`
+	Source      string           `json:"source"` // where the code comes from, without a version
+	Verdict     Verdict          `json:"verdict"`
+	Reason      string           `json:"reason"`
+	Signed      bool             `json:"signed"`
+	Status      Status           `json:"status,omitempty"` // empty when nothing was stored
+	Sandbox     string           `json:"sandbox"`
+	Seed        uint64           `json:"seed"`
+	Digests     Digests          `json:"digests"`
+	Launch      Launch           `json:"launch"`
+	Surface     json.RawMessage  `json:"surface"`
+	Findings    []Finding        `json:"findings"`
+	Permissions Permissions      `json:"permissions"`
+	Coverage    Coverage         `json:"coverage"`
+	Decisions   []Decision       `json:"decisions,omitempty"`
+	Timings     map[string]int64 `json:"timings_ms"`
+}
+
+// Status is where a stored submission stands.
+type Status string
+
+// The statuses.
+const (
+	Approved Status = "approved"
+	Held     Status = "held"
+	Rejected Status = "rejected"
+	Revoked  Status = "revoked"
+)
+
+// Decision is a step that policy or a person took on a stored submission.
+type Decision struct {
+	Status Status `json:"status"`
+	By     string `json:"by"`
+	At     string `json:"at"`
+	Reason string `json:"reason"`
+}
+
+// Digests pin a submission.
+type Digests struct {
+	Source  string `json:"source"`
+	Image   string `json:"image"`
+	Surface string `json:"surface"`
+}
+
+// Launch is how the server is started. It holds no credential: a template such
+// as "postgres://app:${PGPASSWORD}@db/main" stands where one goes.
+type Launch struct {
+	Command   []string          `json:"command"`
+	Args      []string          `json:"args"`
+	Dir       string            `json:"dir"`
+	Env       map[string]string `json:"env"`
+	Secrets   []string          `json:"secrets"`
+	Transport string            `json:"transport,omitempty"`
+	Inferred  []string          `json:"inferred,omitempty"` // what vet worked out, and from what
+}
+
+// Permissions are the rights that a server needs beyond its own files, scratch
+// space and the paths that it is handed.
+type Permissions struct {
+	Network []string `json:"network"` // host:port
+	Read    []string `json:"read"`
+	Write   []string `json:"write"`
+	Exec    []string `json:"exec"`
+	Env     []string `json:"env"` // the variables that hold credentials
+	// Credentials says which hosts each credential goes to.
+	Credentials map[string][]string `json:"credentials,omitempty"`
+}
+
+// Empty reports whether no right is needed.
+func (p Permissions) Empty() bool {
+	return len(p.Network)+len(p.Read)+len(p.Write)+len(p.Exec)+len(p.Env) == 0
+}
+
+// Coverage says how much was seen. A gap is something that should have been
+// seen and was not, and bars a pass. A limit is something that cannot be seen.
+type Coverage struct {
+	Tools      int            `json:"tools"`
+	Called     int            `json:"called"`
+	Succeeded  int            `json:"succeeded"`
+	Calls      int            `json:"calls"`
+	Passes     []string       `json:"passes"`
+	Files      int            `json:"files"`
+	Packages   int            `json:"packages"`
+	LostEvents int            `json:"lost_events"`
+	PerTool    []ToolCoverage `json:"per_tool"`
+	Gaps       []string       `json:"gaps"`
+	Limits     []string       `json:"limits"`
+}
+
+// ToolCoverage says how far one tool was exercised.
+type ToolCoverage struct {
+	Name       string  `json:"name"`
+	Outcome    Outcome `json:"outcome"`
+	Calls      int     `json:"calls"`
+	ValidInput bool    `json:"valid_input"` // some call satisfied its schema
+	Detail     string  `json:"detail,omitempty"`
+}
+
+// Outcome is the furthest that any call of a tool got.
+type Outcome string
+
+// The outcomes. The first two count as exercised.
+const (
+	ToolSucceeded       Outcome = "succeeded"
+	ToolReachedUpstream Outcome = "reached upstream"
+	ToolFailed          Outcome = "failed on its arguments"
+	ToolNoAnswer        Outcome = "no answer"
+	ToolNotReached      Outcome = "never reached"
+)

@@ -1,0 +1,53 @@
+// Package scanners makes findings from what a server says and from its files.
+package scanners
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/surface"
+	"vet.invalid/vet/reports"
+	"vet.invalid/vet/scanners/internal/filescan"
+	"vet.invalid/vet/scanners/internal/text"
+)
+
+// Rules returns the rules whose findings the scanners make.
+func Rules() []reports.Rule { return slices.Concat(text.Rules(), filescan.Rules()) }
+
+// Text looks for instructions to the model in what a server said.
+func Text(said []surface.Speech, stage reports.Stage) []reports.Finding {
+	return text.Scan(said, stage)
+}
+
+// FileResult is what was found in a server's files.
+type FileResult = filescan.Result
+
+// Files runs helper, the program vet-scan, on a server's files. It runs in a
+// sandbox because its parsers meet hostile input. If it fails, that is a gap.
+func Files(ctx context.Context, runner sandbox.Runner, limits sandbox.Limits, helper, name string, program sandbox.Program) (FileResult, error) {
+	request, err := json.Marshal(filescan.Request{Name: name, Own: program.Own, Runtime: program.Runtime, RuntimeVersion: program.RuntimeVersion})
+	if err != nil {
+		return FileResult{}, err
+	}
+	outcome, err := runner.Run(ctx, sandbox.Spec{
+		Task: "scan its files", Layers: program.Layers, Command: []string{sandbox.Helper, "scan"}, Dir: sandbox.App, Limits: limits,
+		Env:    append([]string{"HOME=" + sandbox.Home}, program.ScanEnv...),
+		Files:  map[string]string{filescan.RequestPath: string(request)},
+		Mounts: append([]sandbox.Mount{{Host: helper, Path: sandbox.Helper}}, program.ScanMounts...),
+	})
+	if err != nil {
+		return FileResult{}, err
+	}
+	var result FileResult
+	if !outcome.Succeeded() || json.Unmarshal(outcome.Stdout, &result) != nil {
+		return FileResult{Gaps: []string{fmt.Sprintf("its files were not scanned: vet-scan %s%s", outcome.Ending, safetext.Quote(outcome.Stderr, 4))}}, nil
+	}
+	if result.Schema != filescan.Schema {
+		return FileResult{}, fmt.Errorf("%s is from another version of vet\n  next: install both programs again", helper)
+	}
+	return result, nil
+}
