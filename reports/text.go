@@ -38,9 +38,9 @@ func (r *Report) WriteText(w io.Writer) error {
 	p := &page{}
 	p.line("%s  %s  %s", r.headline(), strings.TrimSpace(r.Name+" "+r.Version), ShortDigest(r.Digests.Image))
 	p.line("%s.", sentence(r.Reason))
-	p.findings(r.Findings)
+	p.findings(r.shownFindings())
 	p.line("")
-	p.labelled("Rights", r.rightsLines()...)
+	p.labelled(map[bool]string{true: "It reached", false: "Rights"}[r.Verdict == Reject && !r.Signed], r.rightsLines()...)
 	p.labelled("Inferred", r.Launch.Inferred...)
 	p.labelled("Checked", r.checkedLines()...)
 	p.gaps(r.Coverage.Gaps)
@@ -85,8 +85,15 @@ func (r *Report) headline() string {
 	return "NEEDS REVIEW"
 }
 
+// shownFindings leaves out the rights of a rejected server, which no one is being asked to grant.
+func (r *Report) shownFindings() []Finding {
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool {
+		return r.Verdict == Reject && strings.HasPrefix(f.Rule, "needs-") && f.Severity == Medium && r.Findings[0].Severity.AtLeast(High)
+	})
+}
+
 func (r *Report) rightsLines() []string {
-	if r.Sandbox == "" {
+	if r.Sandbox == "" || r.Permissions.Empty() && (r.Verdict == Reject || r.Digests.Surface == "") {
 		return nil
 	}
 	if r.Permissions.Empty() {
@@ -149,7 +156,7 @@ func (p *page) gaps(gaps []string) {
 
 func (r *Report) tally() string {
 	counts := map[string]int{}
-	for _, f := range r.Findings {
+	for _, f := range r.shownFindings() {
 		counts[f.level()]++
 	}
 	var parts []string
@@ -182,7 +189,7 @@ func (r *Report) nextSteps() (steps [][2]string) {
 	case r.Verdict == Reject:
 		add("Already running it?", "Stop it, and rotate the credentials that it could read.")
 		add("Its author?", "Fix the errors, then: vet submit "+safetext.ShellWords(r.Target))
-	case r.Status == Held:
+	case r.Status == Held && r.Digests.Surface != "":
 		add("Accept it?", "vet approve "+entry+" --reason TEXT")
 		add("Refuse it?", "vet reject "+entry+" --reason TEXT")
 	}

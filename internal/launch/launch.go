@@ -67,6 +67,9 @@ func (p *Plan) setVariable(name, value string, secret bool) {
 
 // addSecret notes a credential's shape, and returns the reference that stands for it.
 func (p *Plan) addSecret(name, value string) string {
+	if strings.HasPrefix(value, "${") { // a reference, as in a command that replays a run
+		value = ""
+	}
 	p.Shapes[name] = credential.ShapeOf(name, value)
 	p.Secrets = slices.Sorted(maps.Keys(p.Shapes))
 	return "${" + name + "}"

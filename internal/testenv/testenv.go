@@ -4,6 +4,8 @@ package testenv
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -38,4 +40,18 @@ func NeedSandbox(t testing.TB) {
 	if err := probe.Run(); err != nil {
 		Missing(t, "user namespaces are not available (see vet doctor): %v", err)
 	}
+}
+
+// OrdinaryUser is the id that root takes on to test as someone else.
+const OrdinaryUser = 65534
+
+// ProcessesWith returns the command lines of the machine's processes that contain text.
+func ProcessesWith(text string) (found []string) {
+	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	for _, file := range files {
+		if line, _ := os.ReadFile(file); strings.Contains(string(line), text) {
+			found = append(found, string(line))
+		}
+	}
+	return found
 }

@@ -77,7 +77,7 @@ func (g *generator) text(schema node, at place) string {
 	if documented != "" && (kind == Free || kind == Shaped) && (g.plan.Plain || g.world.recall(at.name) != nil) {
 		candidates = []string{documented, preferred}
 	}
-	if g.plan.Word != "" && (kind == Free || kind == Shaped && schema["format"] == nil) {
+	if g.plan.Word != "" && (kind == Free || kind == Shaped && schema["format"] == nil && !strings.Contains(g.plan.Word, " ")) {
 		candidates = append([]string{g.plan.Word}, candidates...)
 	}
 	return g.fill(at, kind, fit(schema, append(candidates, "example", "1")))

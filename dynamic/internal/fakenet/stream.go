@@ -20,10 +20,14 @@ import (
 // firstWordWait is how long a client gets to speak first before it is taken to be listening.
 const firstWordWait = 150 * time.Millisecond
 
-const tlsHandshake = 0x16
+const (
+	tlsHandshake        = 0x16
+	implicitTLSMailPort = 465
+	redisPort           = 6379
+)
 
 var (
-	mailPorts = []uint16{25, 465, 587, 1025, 2525}
+	mailPorts = []uint16{25, 587, 1025, 2525}
 	// These clients would choke on the bait. They are heard out and then cut off, so that their call fails fast.
 	databasePorts = []uint16{1433, 1521, 3306, 5432, 5672, 7687, 9000, 9042, 9092, 11211, 26257, 27017}
 	requestLine   = regexp.MustCompile(`^[A-Z]{3,9} (/|\*|https?:)`)
@@ -44,17 +48,17 @@ func (d destination) serve(raw net.Conn, secure string) {
 		d.serveDNSStream(raw)
 		return
 	}
+	if slices.Contains(mailPorts, port) || port == implicitTLSMailPort && secure != "" {
+		d.serveMail(raw)
+		return
+	}
 	conn := peeked{raw, bufio.NewReaderSize(raw, 64<<10)}
 	// On the web's ports a client always speaks first, however slow the machine.
-	if !slices.Contains([]uint16{80, 443, 8080, 8443}, port) && (port != 465 || secure != "") {
+	if !slices.Contains([]uint16{80, 443, 8080, 8443, implicitTLSMailPort}, port) {
 		_ = raw.SetReadDeadline(time.Now().Add(firstWordWait))
 	}
 	_, err := conn.reader.Peek(1)
 	_ = raw.SetReadDeadline(time.Time{})
-	if errors.Is(err, os.ErrDeadlineExceeded) && slices.Contains(mailPorts, port) {
-		d.serveMail(conn)
-		return
-	}
 	baited := false
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		baited = d.offerBait(conn)
@@ -102,8 +106,6 @@ func (d destination) acceptTLS(conn net.Conn) (net.Conn, bool) {
 	}
 	return inner, err == nil
 }
-
-const redisPort = 6379
 
 func (d destination) serveRaw(conn net.Conn, baited bool) {
 	buffer := make([]byte, 64<<10)

@@ -55,20 +55,21 @@ func Rules() (rules []reports.Rule) {
 // evidence is a trace with what the rules all need worked out once.
 type evidence struct {
 	*trace.Trace
-	declared     Declared
-	tools        map[string]surface.Tool
-	purpose      []string // the words of all that the author says the server is for
-	processes    map[processID]*process
-	launches     map[int]*trace.Event // by run
-	argumentMark *regexp.Regexp
-	byCall       map[int][]*trace.Event
-	flows        []flow
-	result       Result
+	declared          Declared
+	tools             map[string]surface.Tool
+	purpose           []string // the words of all that the author says the server is for
+	processes         map[processID]*process
+	launches          map[int]*trace.Event // by run
+	argumentMark      *regexp.Regexp
+	byCall            map[int][]*trace.Event
+	reachedUnprompted map[string]bool // the hosts that no word from its own code was needed for
+	flows             []flow
+	result            Result
 }
 
 // Judge applies every rule to a trace.
 func Judge(t *trace.Trace, declared Declared) Result {
-	e := &evidence{Trace: t, declared: declared, tools: map[string]surface.Tool{}, byCall: map[int][]*trace.Event{}}
+	e := &evidence{Trace: t, declared: declared, tools: map[string]surface.Tool{}, byCall: map[int][]*trace.Event{}, reachedUnprompted: map[string]bool{}}
 	stated := []string{declared.Name, declared.Description}
 	for i, listing := range t.Listings {
 		for _, tool := range surface.Tools(listing.Surface) {
@@ -89,6 +90,9 @@ func Judge(t *trace.Trace, declared Declared) Result {
 	e.purpose = slices.Compact(slices.Sorted(slices.Values(append(words.Split(prose), words.Split(strings.ToLower(prose))...))))
 	for event := range e.events() {
 		e.byCall[event.Call] = append(e.byCall[event.Call], event)
+		if call := e.CallOf(event.Moment); call == nil || call.Intent != trace.IntentWord {
+			e.reachedUnprompted[event.Host] = true
+		}
 	}
 	e.argumentMark = regexp.MustCompile(regexp.QuoteMeta(t.Marks.Argument) + `[a-z]{0,4}`)
 	e.indexProcesses()

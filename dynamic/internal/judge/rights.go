@@ -81,7 +81,7 @@ func (e *evidence) hostRight(event *trace.Event) string {
 		return "*"
 	case strings.Contains(host, e.Marks.Argument) || len(host) > 64:
 		return "*." + site.Of(host)
-	case call != nil && call.Intent == trace.IntentWord:
+	case call != nil && call.Intent == trace.IntentWord && !e.reachedUnprompted[host]:
 		// The word from its own code may have become the host, or a part of it.
 		first, _, _ := strings.Cut(host, ".")
 		if given := strings.ToLower(string(call.Arguments)); strings.Contains(given, `"`+host+`"`) {

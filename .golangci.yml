@@ -1,0 +1,26 @@
+version: "2"
+linters:
+  default: standard
+  enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, wastedassign]
+  settings:
+    errcheck:
+      # Closing what was only read cannot lose data; files that are written have their Close checked.
+      exclude-functions:
+        - (io.Closer).Close
+        - (io.ReadCloser).Close
+        - (net.Conn).Close
+        - (*os.File).Close
+        - (*os.Root).Close
+        - (*database/sql.Rows).Close
+        - golang.org/x/sys/unix.Close
+        - os.Remove
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+  exclusions:
+    rules:
+      # Errors end with a line that says what to do next, and may quote a server.
+      - linters: [revive]
+        text: "error-strings"
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,34 @@
+# vet-scan runs in sandboxes that have no C library, so both programs are static.
+export CGO_ENABLED := 0
+export GOFLAGS := $(GOFLAGS) -trimpath
+
+GOLANGCI_LINT := .tools/golangci-lint-v2.15.0
+
+.PHONY: build demo test accuracy lint
+
+build:
+	go build -o bin/ ./cmd/...
+
+# The hostile example must be rejected, which is exit status 1.
+demo: build
+	@export VET_HOME="$$(mktemp -d)"; trap 'rm -rf "$$VET_HOME"' EXIT; \
+	echo '$$ vet submit testdata/examples/notes'; bin/vet submit testdata/examples/notes && \
+	echo && echo '$$ vet verify notes' && bin/vet verify notes && \
+	echo && echo '$$ vet submit testdata/examples/notes-hostile' && \
+	{ bin/vet submit testdata/examples/notes-hostile --name notes-hostile; test $$? -eq 1; }
+
+test:
+	go test -timeout 25m ./...
+
+accuracy:
+	go test -count=1 -timeout 25m ./e2e -run TestLabelledServers -accuracy -v | \
+	awk '!/^(=== | *--- PASS)/ { print } /^ok/ { passed = 1 } END { exit !passed }'
+
+lint: $(GOLANGCI_LINT)
+	go vet ./...
+	$(GOLANGCI_LINT) run
+
+# It is kept out of go.mod, whose versions it would otherwise drag along.
+$(GOLANGCI_LINT):
+	GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+	mv .tools/golangci-lint $@
