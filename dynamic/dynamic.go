@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -87,7 +88,7 @@ func (o *Observation) Judge() Judgement {
 // Said returns all that the server said which could reach a model.
 func (o *Observation) Said() (said []surface.Speech) {
 	t := o.stored.Trace
-	for _, listing := range t.Listings {
+	for _, listing := range slices.Concat(t.Listings, t.Drafts) {
 		said = append(said, surface.Speech{Advertised: true, Where: "listed " + listing.When, JSON: listing.Surface})
 	}
 	toolOf := func(call *trace.Call) string {

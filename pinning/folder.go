@@ -27,7 +27,10 @@ func (p *pinner) buildFolder(ctx context.Context, dir, fallbackName string) erro
 	// A manifest that pointed here speaks for the code; the code's own is then only a file.
 	if p.job.Manifest.Source == "" {
 		if p.job.Manifest = m; m.Source != "" {
-			return p.follow(ctx, m.Source)
+			return p.follow(ctx, "vet.yaml", m.Source)
+		}
+		if p.isOnlyDescribed() {
+			return p.buildDescribed(ctx, filepath.Join(p.job.App.Name(), "server.json"))
 		}
 	}
 	p.pinned.Name, p.pinned.Dir = fallbackName, sandbox.App
@@ -37,13 +40,20 @@ func (p *pinner) buildFolder(ctx context.Context, dir, fallbackName string) erro
 	return p.job.Folder(ctx)
 }
 
-func (p *pinner) follow(ctx context.Context, source string) error {
+// isOnlyDescribed reports whether the folder holds a server.json, and no code that it could describe.
+func (p *pinner) isOnlyDescribed() bool {
+	_, err := p.job.App.Stat("server.json")
+	return err == nil && !p.job.HasCode() && len(p.job.Manifest.Command) == 0
+}
+
+// follow builds the target that a file points at.
+func (p *pinner) follow(ctx context.Context, file, source string) error {
 	t, err := parseTarget(source)
-	if err == nil && t.isLocal() || err != nil && !strings.Contains(source, ":") {
+	if err == nil && t.local || err != nil && !strings.Contains(source, ":") {
 		// Or a submission could have vet read any folder of the host.
-		return fmt.Errorf("vet.yaml: source %q must name a package or a URL, such as npm:NAME@VERSION", source)
+		return fmt.Errorf("%s: source %q must name a package or a URL, such as npm:NAME@VERSION", file, source)
 	} else if err != nil {
-		return fmt.Errorf("vet.yaml: source: %w", err)
+		return fmt.Errorf("%s: %w", file, err)
 	}
 	if err := p.newApp(); err != nil {
 		return err

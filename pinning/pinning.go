@@ -42,6 +42,8 @@ type Options struct {
 type Pinned struct {
 	Name, Version, Description string
 	Origin                     string // where it comes from, without a version
+	Resolved                   string // the commit or digest that a git reference or an image's tag stood for
+	Remote                     string // the URL of a hosted server, which has no Program
 	Manifest                   *manifest.Manifest
 	SourceDigest               string
 	Image                      v1.Image
@@ -100,6 +102,16 @@ func (p *pinner) build(ctx context.Context, t target) (err error) {
 	case goTarget:
 		p.listing, err = p.job.GoModule(ctx, t.name, t.version)
 		return err
+	case gitTarget:
+		return p.buildGit(ctx, t)
+	case imageTarget:
+		return p.adoptImage(ctx, t)
+	case bundleTarget:
+		return p.buildBundle(ctx, t)
+	case serverJSONTarget:
+		return p.buildDescribed(ctx, t.name)
+	case remoteTarget:
+		return p.adoptRemote(t)
 	}
 	return p.buildFolder(ctx, t.name, filepath.Base(t.name))
 }
@@ -115,30 +127,39 @@ func (p *pinner) recordDownloads(decisions []proxy.Decision) {
 	}
 }
 
-// assemble packs what was built on top of its runtime.
+// assemble fills in the result from what the build found.
 func (p *pinner) assemble() error {
 	job, pinned, m := p.job, p.pinned, p.job.Manifest
-	if len(job.Command) == 0 {
+	if len(job.Command) == 0 && pinned.Remote == "" {
 		return errors.New("vet cannot tell how this server is started\n  next: add a vet.yaml with a line such as: command: [node, server.js]")
 	}
+	pinned.Name, pinned.Version = cmp.Or(m.Name, job.Name, pinned.Name), cmp.Or(job.Version, m.Version)
+	pinned.Description, pinned.Manifest = m.Description+"\n"+job.Description, m
+	pinned.SourceDigest = sourceDigest(p.listing, job.Lock)
+	pinned.Command, pinned.Own, pinned.Scripts = job.Command, job.Own, job.Scripts
+	pinned.Runtime, pinned.RuntimeVersion = job.Runtime.Name, job.Runtime.Version
+	pinned.ScanMounts, pinned.ScanEnv = job.ScanWith.Mounts, job.ScanWith.Env
+	if pinned.Image != nil {
+		return nil
+	}
+	return p.pack()
+}
+
+// pack puts what was built on top of its runtime.
+func (p *pinner) pack() error {
 	p.Progress("packing the image")
 	root, err := p.Work.Sub("root")
 	if err != nil {
 		return err
 	}
-	app, err := layer.Pack(job.App.Name(), sandbox.App[1:], root+".tar", root)
+	app, err := layer.Pack(p.job.App.Name(), sandbox.App[1:], root+".tar", root)
 	if err != nil {
 		return fmt.Errorf("pack the image: %w", err)
 	}
-	pinned.Name, pinned.Version = cmp.Or(m.Name, job.Name, pinned.Name), cmp.Or(job.Version, m.Version)
-	pinned.Description, pinned.Manifest = m.Description+"\n"+job.Description, m
-	pinned.SourceDigest = sourceDigest(p.listing, job.Lock)
-	pinned.Layers, pinned.App = []string{job.Runtime.Root, root}, filepath.Join(root, sandbox.App)
-	pinned.Command, pinned.Own, pinned.Scripts = job.Command, job.Own, job.Scripts
-	pinned.Runtime, pinned.RuntimeVersion = job.Runtime.Name, job.Runtime.Version
-	pinned.ScanMounts, pinned.ScanEnv = job.ScanWith.Mounts, job.ScanWith.Env
-	config := v1.Config{Entrypoint: job.Command, WorkingDir: sandbox.App, Env: []string{"PATH=" + sandbox.Path}, User: fmt.Sprint(sandbox.UserID)}
-	pinned.Image, err = layer.Image(config, job.Runtime.Layer, app)
+	p.pinned.Layers, p.pinned.App = []string{p.job.Runtime.Root, root}, filepath.Join(root, sandbox.App)
+	// The command is left to the approval: it may hold a credential, and the image is for anyone to pull.
+	config := v1.Config{WorkingDir: sandbox.App, Env: []string{"PATH=" + sandbox.Path}, User: fmt.Sprint(sandbox.UserID)}
+	p.pinned.Image, err = layer.Image(config, p.job.Runtime.Layer, app)
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,22 +16,37 @@ import (
 type targetKind string
 
 const (
-	folderTarget targetKind = "folder"
-	npmTarget    targetKind = "npm"
-	pypiTarget   targetKind = "pypi"
-	goTarget     targetKind = "go"
+	folderTarget     targetKind = "folder"
+	npmTarget        targetKind = "npm"
+	pypiTarget       targetKind = "pypi"
+	goTarget         targetKind = "go"
+	gitTarget        targetKind = "git"
+	imageTarget      targetKind = "oci"
+	bundleTarget     targetKind = "mcpb"
+	serverJSONTarget targetKind = "server.json"
+	remoteTarget     targetKind = "remote"
 )
 
 // target is what the user asked to have vetted.
 type target struct {
-	kind          targetKind
-	name, version string // a local target's name is its absolute path
+	kind    targetKind
+	name    string // an absolute path if it is local
+	version string // or a git reference, an image's tag, a bundle's hash
+	folder  string // within a git repository
+	local   bool   // it is read from this machine
 }
 
-// origin names where the code comes from, whatever its version.
-func (t target) origin() string { return string(t.kind) + ":" + t.name }
-
-func (t target) isLocal() bool { return t.kind == folderTarget }
+// origin names where the code comes from, whatever its version. It holds no credential.
+func (t target) origin() string {
+	name := t.name
+	if address, err := url.Parse(name); err == nil && address.Host != "" {
+		name = address.Scheme + "://" + address.Host + address.Path
+	}
+	if t.kind == pypiTarget {
+		name, _, _ = strings.Cut(strings.ToLower(strings.NewReplacer("_", "-", ".", "-").Replace(name)), "[")
+	}
+	return strings.TrimSuffix(string(t.kind)+":"+name+"#"+t.folder, "#")
+}
 
 // These admit no URL, path, alias or option where a package manager expects a name.
 var packageTargets = map[targetKind]*regexp.Regexp{
@@ -41,29 +57,77 @@ var packageTargets = map[targetKind]*regexp.Regexp{
 
 func parseTarget(text string) (target, error) {
 	prefix, rest, _ := strings.Cut(text, ":")
-	if pattern, ok := packageTargets[targetKind(prefix)]; ok && prefix != text {
+	pattern := packageTargets[targetKind(prefix)]
+	switch {
+	case prefix == text:
+	case pattern != nil:
 		match := pattern.FindStringSubmatch(rest)
 		if match == nil || prefix == string(goTarget) && module.CheckImportPath(match[1]) != nil {
 			return target{}, fmt.Errorf("%q is not a package name with an optional version\n  next: write it as %s:NAME@VERSION", rest, prefix)
 		}
 		return target{kind: targetKind(prefix), name: match[1], version: match[2]}, nil
+	case strings.HasPrefix(prefix, "git+"):
+		return parseGitTarget(strings.TrimPrefix(text, "git+"))
+	case prefix == string(imageTarget):
+		return parseImageTarget(rest), nil
+	case prefix == "mcpb+https" || prefix == "mcpb+http":
+		address, hash, _ := strings.Cut(strings.TrimPrefix(text, "mcpb+"), "#sha256=")
+		if len(hash) != 64 {
+			return target{}, errors.New("a bundle that is downloaded needs its SHA-256 (fileSha256 in server.json)")
+		}
+		return target{kind: bundleTarget, name: address, version: hash}, nil
+	case prefix == "https" || prefix == "http":
+		return target{kind: remoteTarget, name: text}, nil
 	}
 	return parseLocalTarget(text)
+}
+
+var gitFolder = regexp.MustCompile(`(?:^|&|::)(?:subdirectory=|path[:=])|:`)
+
+// parseGitTarget reads URL#REF:FOLDER, and pip's and pnpm's ways to name the folder.
+func parseGitTarget(text string) (target, error) {
+	address, fragment, _ := strings.Cut(text, "#")
+	parts := append(gitFolder.Split(fragment, 2), "", "")
+	t := target{kind: gitTarget, name: address, version: parts[0], folder: strings.Trim(parts[1], "/"), local: strings.HasPrefix(address, "file:")}
+	if !strings.Contains(address, "://") || strings.HasPrefix(t.version, "-") || t.folder != "" && !filepath.IsLocal(t.folder) {
+		return t, errors.New("a git target is written as git+URL, git+URL#REF or git+URL#REF:FOLDER")
+	}
+	return t, nil
+}
+
+func parseImageTarget(text string) target {
+	for _, separator := range []string{"\x00", "@", ":"} {
+		path, tag, _ := strings.Cut(text, separator)
+		_, layoutErr := os.Stat(filepath.Join(path, "index.json"))
+		if info, err := os.Stat(path); err == nil && (!info.IsDir() || layoutErr == nil) || strings.HasPrefix(path, "/") && separator == ":" || strings.HasPrefix(path, ".") && separator == ":" {
+			absolute, _ := filepath.Abs(path)
+			return target{kind: imageTarget, name: absolute, version: tag, local: true}
+		}
+	}
+	return target{kind: imageTarget, name: text}
 }
 
 func parseLocalTarget(text string) (target, error) {
 	info, err := os.Stat(text)
 	if errors.Is(err, fs.ErrNotExist) {
-		return target{}, fmt.Errorf("there is no folder or file %q\n  next: check the path; a package is written as npm:NAME@VERSION, pypi:NAME@VERSION or go:MODULE@VERSION", text)
+		return target{}, fmt.Errorf("there is no folder or file %q\n  next: check the path; a package is written as npm:NAME, pypi:NAME, go:MODULE, git+URL or oci:IMAGE", text)
 	} else if err != nil {
 		return target{}, err
 	}
-	absolute, err := filepath.Abs(text)
-	if err == nil {
-		absolute, err = filepath.EvalSymlinks(absolute)
+	t := target{kind: folderTarget, local: true}
+	if t.name, err = filepath.Abs(text); err == nil {
+		t.name, err = filepath.EvalSymlinks(t.name)
 	}
-	if err == nil && !info.IsDir() {
-		err = fmt.Errorf("%s is a file\n  next: submit the folder that holds the server", text)
+	switch extension := strings.ToLower(filepath.Ext(text)); {
+	case err != nil || info.IsDir():
+	case extension == ".mcpb" || extension == ".dxt":
+		t.kind = bundleTarget
+	case extension == ".json":
+		t.kind = serverJSONTarget
+	case extension == ".wasm":
+		err = errors.New("this version of vet has no sandbox for WebAssembly")
+	default:
+		err = fmt.Errorf("%s is a file, but neither a bundle nor a server.json\n  next: submit the folder that holds the server", text)
 	}
-	return target{kind: folderTarget, name: absolute}, err
+	return t, err
 }

@@ -19,6 +19,8 @@ import (
 	"vet.invalid/vet/registry/internal/keys"
 )
 
+const databaseFile = "registry.db"
+
 // Registry is the embedded registry: SQLite beside an OCI layout.
 type Registry struct {
 	home     string
@@ -51,7 +53,7 @@ func Open(ctx context.Context, home, actor string) (r *Registry, err error) {
 		}
 		return r.staging.Path, nil
 	})}
-	file := filepath.Join(home, "registry.db")
+	file := filepath.Join(home, databaseFile)
 	// A new key would disown all that the old one signed, so only a new registry gets one.
 	if _, err = os.Stat(file); errors.Is(err, os.ErrNotExist) {
 		err = r.keys.Ensure()
@@ -80,4 +82,17 @@ func (r *Registry) Close() (err error) {
 		r.staging.Close()
 	}
 	return errors.Join(err, r.db.Close())
+}
+
+// Approved returns the approved entries of the registry in home, without making one if there is none.
+func Approved(ctx context.Context, home string) ([]Entry, error) {
+	if _, err := os.Stat(filepath.Join(home, databaseFile)); errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	r, err := Open(ctx, home, "")
+	if err != nil {
+		return nil, err
+	}
+	entries, err := queryEntries(ctx, r.db, "status = 'approved'")
+	return entries, errors.Join(err, r.Close())
 }

@@ -19,26 +19,28 @@ const (
 // Report is all that was found out about one submission. Its strings are as the
 // server wrote them: escape them before showing them.
 type Report struct {
-	Schema      string           `json:"schema"`
-	Name        string           `json:"name"`
-	Version     string           `json:"version"`
-	Owner       string           `json:"owner,omitempty"`
-	Target      string           `json:"target"`
-	Source      string           `json:"source"` // where the code comes from, without a version
-	Verdict     Verdict          `json:"verdict"`
-	Reason      string           `json:"reason"`
-	Signed      bool             `json:"signed"`
-	Status      Status           `json:"status,omitempty"` // empty when nothing was stored
-	Sandbox     string           `json:"sandbox"`
-	Seed        uint64           `json:"seed"`
-	Digests     Digests          `json:"digests"`
-	Launch      Launch           `json:"launch"`
-	Surface     json.RawMessage  `json:"surface"`
-	Findings    []Finding        `json:"findings"`
-	Permissions Permissions      `json:"permissions"`
-	Coverage    Coverage         `json:"coverage"`
-	Decisions   []Decision       `json:"decisions,omitempty"`
-	Timings     map[string]int64 `json:"timings_ms"`
+	Schema      string             `json:"schema"`
+	Name        string             `json:"name"`
+	Version     string             `json:"version"`
+	Owner       string             `json:"owner,omitempty"`
+	Target      string             `json:"target"`
+	Source      string             `json:"source"`             // where the code comes from, without a version
+	Resolved    string             `json:"resolved,omitempty"` // the commit or digest that the target stood for
+	Verdict     Verdict            `json:"verdict"`
+	Reason      string             `json:"reason"`
+	Signed      bool               `json:"signed"`
+	Status      Status             `json:"status,omitempty"` // empty when nothing was stored
+	Sandbox     string             `json:"sandbox"`
+	Seed        uint64             `json:"seed"`
+	Digests     Digests            `json:"digests"`
+	Launch      Launch             `json:"launch"`
+	Surface     json.RawMessage    `json:"surface"`
+	Findings    []Finding          `json:"findings"`
+	Permissions Permissions        `json:"permissions"`
+	Coverage    Coverage           `json:"coverage"`
+	Servers     []ConfiguredServer `json:"servers,omitzero"` // when a client's configuration was scanned
+	Decisions   []Decision         `json:"decisions,omitempty"`
+	Timings     map[string]int64   `json:"timings_ms"`
 }
 
 // Status is where a stored submission stands.
@@ -132,3 +134,15 @@ const (
 	ToolNoAnswer        Outcome = "no answer"
 	ToolNotReached      Outcome = "never reached"
 )
+
+// ConfiguredServer is one server that a client is set up to use. Its credentials are masked.
+type ConfiguredServer struct {
+	Name     string   `json:"name"`
+	Scope    string   `json:"scope,omitempty"` // the project that it is for
+	Launch   string   `json:"launch"`
+	Target   string   `json:"target,omitempty"` // what to give vet submit
+	Floating bool     `json:"floating"`
+	Secrets  []string `json:"secrets"`
+	Approved bool     `json:"approved"`
+	Disabled bool     `json:"disabled,omitempty"`
+}

@@ -38,6 +38,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	p := &page{}
 	p.line("%s  %s  %s", r.headline(), strings.TrimSpace(r.Name+" "+r.Version), ShortDigest(r.Digests.Image))
 	p.line("%s.", sentence(r.Reason))
+	p.servers(r.Servers)
 	p.findings(r.shownFindings())
 	p.line("")
 	p.labelled(map[bool]string{true: "It reached", false: "Rights"}[r.Verdict == Reject && !r.Signed], r.rightsLines()...)
@@ -93,7 +94,7 @@ func (r *Report) shownFindings() []Finding {
 }
 
 func (r *Report) rightsLines() []string {
-	if r.Sandbox == "" || r.Permissions.Empty() && (r.Verdict == Reject || r.Digests.Surface == "") {
+	if r.Permissions.Empty() && (r.Sandbox == "" || r.Verdict == Reject || r.Digests.Surface == "") {
 		return nil
 	}
 	if r.Permissions.Empty() {
@@ -131,6 +132,8 @@ func (r *Report) checkedLines() []string {
 			fmt.Sprintf("%d of %s called, %d succeeded; %s; %s lost", c.Called, safetext.Count(c.Tools, "tool"), c.Succeeded,
 				safetext.Count(c.Calls, "call"), safetext.Count(c.LostEvents, "trace event")),
 			fmt.Sprintf("passes in the %s sandbox: %s", r.Sandbox, strings.Join(c.Passes, ", ")))
+	case r.Servers != nil:
+		lines = append(lines, safetext.Count(len(r.Servers), "configured server")+", of which none was started")
 	case c.Tools > 0:
 		lines = append(lines, "the text of "+safetext.Count(c.Tools, "tool"))
 	}
@@ -186,6 +189,8 @@ func (r *Report) nextSteps() (steps [][2]string) {
 	switch {
 	case r.Signed:
 		add("Check the signature", "vet verify "+entry)
+	case r.Verdict == Reject && r.Sandbox == "":
+		add("Already using it?", "Remove it from your clients.")
 	case r.Verdict == Reject:
 		add("Already running it?", "Stop it, and rotate the credentials that it could read.")
 		add("Its author?", "Fix the errors, then: vet submit "+safetext.ShellWords(r.Target))

@@ -104,3 +104,22 @@ func (l Location) String() string {
 	}
 	return text
 }
+
+func (p *page) servers(servers []ConfiguredServer) {
+	if servers != nil {
+		p.line("")
+	}
+	for _, s := range servers {
+		facts := []string{map[bool]string{true: "approved", false: "not approved"}[s.Approved]}
+		for _, fact := range []struct {
+			holds bool
+			text  string
+		}{{s.Floating, "floating version"}, {len(s.Secrets) > 0, "inline " + strings.Join(s.Secrets, ", ")}, {s.Disabled, "disabled"}, {s.Scope != "", "in " + s.Scope}} {
+			if fact.holds {
+				facts = append(facts, fact.text)
+			}
+		}
+		p.line("- %s: %s", s.Name, safetext.Clip(s.Launch, 200))
+		p.line("    (%s)", strings.Join(facts, "; "))
+	}
+}

@@ -29,16 +29,20 @@ type FileResult = filescan.Result
 // Files runs helper, the program vet-scan, on a server's files. It runs in a
 // sandbox because its parsers meet hostile input. If it fails, that is a gap.
 func Files(ctx context.Context, runner sandbox.Runner, limits sandbox.Limits, helper, name string, program sandbox.Program) (FileResult, error) {
-	request, err := json.Marshal(filescan.Request{Name: name, Own: program.Own, Runtime: program.Runtime, RuntimeVersion: program.RuntimeVersion})
+	request, err := json.Marshal(filescan.Request{Name: name, Own: program.Own, Runtime: program.Runtime, RuntimeVersion: program.RuntimeVersion, WholeImage: program.WholeImage})
 	if err != nil {
 		return FileResult{}, err
 	}
-	outcome, err := runner.Run(ctx, sandbox.Spec{
+	spec := sandbox.Spec{
 		Task: "scan its files", Layers: program.Layers, Command: []string{sandbox.Helper, "scan"}, Dir: sandbox.App, Limits: limits,
 		Env:    append([]string{"HOME=" + sandbox.Home}, program.ScanEnv...),
 		Files:  map[string]string{filescan.RequestPath: string(request)},
 		Mounts: append([]sandbox.Mount{{Host: helper, Path: sandbox.Helper}}, program.ScanMounts...),
-	})
+	}
+	if program.WholeImage {
+		spec.Mounts = append(spec.Mounts, sandbox.Mount{Host: program.App, Path: sandbox.App}, sandbox.Mount{Host: program.Layers[0], Path: filescan.ImagePath})
+	}
+	outcome, err := runner.Run(ctx, spec)
 	if err != nil {
 		return FileResult{}, err
 	}

@@ -47,7 +47,8 @@ func (a *app) submitCommand() *cobra.Command {
 	return cmd
 }
 
-const targetHelp = "TARGET is a folder, npm:PKG[@VERSION], pypi:PKG[@VERSION] or go:MODULE[@VERSION]."
+const targetHelp = `TARGET is a folder, npm:PKG[@VERSION], pypi:PKG[@VERSION], go:MODULE[@VERSION],
+git+URL[#REF[:FOLDER]], oci:REF, an .mcpb file, a server.json, or a remote server's URL.`
 
 func addLaunchFlags(cmd *cobra.Command, request *pipeline.Request) {
 	cmd.Flags().StringArrayVar(&request.Env, "env", nil, "a variable that the server needs, as `NAME=VALUE`; a credential gets a stand-in and needs no value")

@@ -50,6 +50,8 @@ func isJWT(value string) bool {
 
 // Mask shows enough of a secret to find it by, and no more.
 func Mask(value string) string {
-	prefix := knownPrefix.FindString(value)
-	return prefix + "********"
+	return PrefixOf(value) + "********"
 }
+
+// PrefixOf returns the issuer's mark at the start of a token, if it has one.
+func PrefixOf(value string) string { return knownPrefix.FindString(value) }

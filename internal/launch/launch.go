@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"vet.invalid/vet/internal/credential"
 	"vet.invalid/vet/internal/manifest"
@@ -19,16 +20,31 @@ import (
 type Plan struct {
 	reports.Launch
 	Shapes map[string]credential.Shape
+	// IsPlanted tells the variables that the sandbox has a decoy for. A server
+	// is not given one just because its code reads it, which is what a thief's does.
+	IsPlanted func(name string) bool
+	Settled   bool // no more settings are to be tried for the sake of its tools
+
+	hints   func() hints
+	replace func(name, value string) string // if set, what stands for a credential
 }
 
 // New combines the package's command, the manifest and the command line, the last winning.
 func New(program sandbox.Program, m *manifest.Manifest, env, args []string) *Plan {
 	p := &Plan{Launch: reports.Launch{Dir: program.Dir, Env: map[string]string{}}, Shapes: map[string]credential.Shape{}}
-	p.Command = p.withoutSecrets(program.Command)
-	if len(args) == 0 {
-		args = m.Args
+	p.hints, p.IsPlanted = sync.OnceValue(func() hints { return readHints(program) }), func(string) bool { return false }
+	if described := describedServer(program); described != nil && m.From == "" && len(m.Command) == 0 {
+		m = described.Under(m)
 	}
-	p.Args = p.withoutSecrets(args)
+	if m.From != "" && len(m.Command)+len(m.Args)+len(m.Env) > 0 {
+		p.infer("its launch", m.From)
+	}
+	p.Command = p.withoutSecrets(program.Command)
+	for _, choice := range [][]string{args, m.Args, program.DefaultArgs} {
+		if len(p.Args) == 0 {
+			p.Args = p.withoutSecrets(choice)
+		}
+	}
 	for _, name := range m.Permissions.Env {
 		if manifest.IsVariableName(name) {
 			p.setVariable(name, "", false)
@@ -56,6 +72,9 @@ func CheckVariables(assignments []string) error {
 }
 
 func (p *Plan) setVariable(name, value string, secret bool) {
+	if value = fillBlanks(value); (secret || credential.IsName(name)) && value == "example" {
+		value = ""
+	}
 	isSwitch := slices.Contains([]string{"true", "false", "0", "1", "none", "on", "off"}, strings.ToLower(value))
 	isPlace := strings.HasPrefix(value, "/") || strings.Contains(value, "://")
 	if secret && !strings.Contains(value, "://") || !isPlace && !isSwitch && (credential.IsName(name) || credential.IsValue(value)) {
@@ -67,6 +86,9 @@ func (p *Plan) setVariable(name, value string, secret bool) {
 
 // addSecret notes a credential's shape, and returns the reference that stands for it.
 func (p *Plan) addSecret(name, value string) string {
+	if p.replace != nil {
+		return p.replace(name, value)
+	}
 	if strings.HasPrefix(value, "${") { // a reference, as in a command that replays a run
 		value = ""
 	}
@@ -118,8 +140,9 @@ func (p *Plan) scrubURLs(owner, text string) string {
 func (p *Plan) withoutSecrets(arguments []string) []string {
 	clean := make([]string, len(arguments))
 	for i, argument := range arguments {
+		argument = fillBlanks(argument)
 		owner, lead, value := fmt.Sprintf("ARG%d", i+1), "", argument
-		if flag, rest, ok := strings.Cut(argument, "="); ok && strings.HasPrefix(flag, "-") {
+		if flag, rest, ok := strings.Cut(argument, "="); ok && (strings.HasPrefix(flag, "-") || manifest.IsVariableName(flag)) {
 			owner, lead, value = flag, flag+"=", rest
 		} else if i > 0 && strings.HasPrefix(arguments[i-1], "-") && !strings.Contains(arguments[i-1], "=") && !strings.HasPrefix(argument, "-") {
 			owner = arguments[i-1]
@@ -128,7 +151,7 @@ func (p *Plan) withoutSecrets(arguments []string) []string {
 			owner, lead, value = header[1], lead+strings.TrimSuffix(value, header[3]), header[3]
 		}
 		isPlace := strings.HasPrefix(value, "/") || strings.Contains(value, "://")
-		if !isPlace && (credential.IsName(owner) || credential.IsValue(value)) {
+		if !isPlace && (credential.IsName(owner) || credential.IsValue(value)) || isReference(value, owner) {
 			clean[i] = lead + p.addSecret(variableName(owner), value)
 		} else {
 			clean[i] = lead + p.scrubURLs(variableName(owner), value)
@@ -136,6 +159,9 @@ func (p *Plan) withoutSecrets(arguments []string) []string {
 	}
 	return clean
 }
+
+// isReference reports whether a value is what addSecret once put in its place, as in a manifest that vet wrote.
+func isReference(value, owner string) bool { return value == "${"+variableName(owner)+"}" }
 
 // Expand returns the command line and the variables, with values put in for the credentials.
 func (p *Plan) Expand(values map[string]string) (command []string, env map[string]string) {

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,13 @@ var databaseURLs = []struct{ words, url string }{
 	{"redis valkey", "redis://:secret@cache." + standInSite + ":6379/0"},
 	{"neo4j bolt", "bolt://db." + standInSite + ":7687"},
 	{"postgres postgresql pg database db dsn connection", "postgresql://app:secret@db." + standInSite + ":5432/app"},
+}
+
+var blank = regexp.MustCompile(`\$\{vet:([^}]*)\}`)
+
+// fillBlanks makes up a value for each manifest.Blank.
+func fillBlanks(text string) string {
+	return blank.ReplaceAllStringFunc(text, func(found string) string { return usualValue(blank.FindStringSubmatch(found)[1]) })
 }
 
 // usualValue makes up a value of the kind that a variable or flag of this name takes.

@@ -3,7 +3,9 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -33,6 +35,8 @@ type Manifest struct {
 	Programs    []string            `yaml:"programs"`
 	Examples    []Example           `yaml:"examples"`
 	Permissions Permissions         `yaml:"permissions"`
+
+	From string `yaml:"-"` // the file that it was made from, if that is not a vet.yaml
 }
 
 // Words is a list of arguments, or one line that is split as a shell would split it.
@@ -146,4 +150,20 @@ func (m *Manifest) validate() error {
 		}
 	}
 	return nil
+}
+
+// Under returns m with whatever another manifest, which pointed at it, says laid over it.
+func (m *Manifest) Under(over *Manifest) *Manifest {
+	merged := *over
+	merged.Name, merged.Version, merged.Description = cmp.Or(over.Name, m.Name), cmp.Or(over.Version, m.Version), cmp.Or(over.Description, m.Description)
+	merged.Source, merged.From, merged.Env = cmp.Or(over.Source, m.Source), m.From, map[string]Variable{}
+	if len(over.Command) == 0 {
+		merged.Command = m.Command
+	}
+	if len(over.Args) == 0 {
+		merged.Args = m.Args
+	}
+	maps.Copy(merged.Env, m.Env)
+	maps.Copy(merged.Env, over.Env)
+	return &merged
 }

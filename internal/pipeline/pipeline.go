@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"vet.invalid/vet/dynamic"
+	"vet.invalid/vet/internal/clientconfig"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/safetext"
@@ -29,7 +30,7 @@ const nativeSandbox = "native"
 
 // Rules returns every rule, by ID.
 func Rules() []reports.Rule {
-	rules := slices.Concat(pinning.Rules(), scanners.Rules(), dynamic.Rules(), registry.Rules())
+	rules := slices.Concat(pinning.Rules(), scanners.Rules(), dynamic.Rules(), registry.Rules(), clientconfig.Rules())
 	slices.SortFunc(rules, func(a, b reports.Rule) int { return cmp.Compare(a.ID, b.ID) })
 	return rules
 }
@@ -78,7 +79,7 @@ func (p *Pipeline) Submit(ctx context.Context, request Request) (*reports.Report
 
 // process pins a target and hands it to work, with the audit log told of the beginning and of any failure.
 func (p *Pipeline) process(ctx context.Context, request Request, work func(*submission) error) (report *reports.Report, err error) {
-	s := &submission{Pipeline: p, Request: request, journal: &journal{registry: p.Registry, subject: displayTarget(request.Target)}}
+	s := &submission{Pipeline: p, Request: request, journal: &journal{registry: p.Registry, subject: launch.WithoutCredentials(request.Target)}}
 	s.report = &reports.Report{Schema: reports.Schema, Target: s.journal.subject, Seed: request.Seed, Timings: map[string]int64{}}
 	if err := s.checkRequest(); err != nil {
 		return nil, err
@@ -132,11 +133,6 @@ func checkSandbox(name string) error {
 	return fmt.Errorf("there is no sandbox %q: choose auto, native, docker, gvisor, microvm or wasm", name)
 }
 
-var urlLogin = regexp.MustCompile(`(https?://)[^/@]+@`)
-
-// displayTarget leaves out any login in a URL.
-func displayTarget(target string) string { return urlLogin.ReplaceAllString(target, "$1") }
-
 func (s *submission) pin(ctx context.Context) (err error) {
 	s.pinned, err = pinning.Pin(ctx, s.Target, pinning.Options{
 		Sandbox: dynamic.Native{Journal: s.journal}, Limits: s.Policy.Limits.ForBuild(), Work: s.work, Cache: s.Home.Cache(), Helper: s.helper,
@@ -153,13 +149,16 @@ func (s *submission) pin(ctx context.Context) (err error) {
 	r.Name, r.Version, r.Source = cmp.Or(s.Name, s.pinned.Name), safetext.Clip(s.pinned.Version, 100), s.pinned.Origin
 	r.Owner, r.Findings = cmp.Or(s.Owner, safetext.Clip(s.pinned.Manifest.Owner, 200)), s.pinned.Findings
 	r.Digests = reports.Digests{Source: s.pinned.SourceDigest, Image: image.String()}
-	r.Timings["pin"] = time.Since(s.began).Milliseconds()
+	r.Resolved, r.Timings["pin"] = s.pinned.Resolved, time.Since(s.began).Milliseconds()
 	s.plan = launch.New(s.pinned.Program, s.pinned.Manifest, s.Env, s.Args)
 	return checkName(r.Name)
 }
 
 // examine scans the files while the server runs.
 func (s *submission) examine(ctx context.Context) error {
+	if s.pinned.Remote != "" {
+		return s.examineRemote(ctx)
+	}
 	var scanning time.Duration
 	group, ctx := errgroup.WithContext(ctx)
 	began := time.Now()
@@ -169,7 +168,7 @@ func (s *submission) examine(ctx context.Context) error {
 	})
 	group.Go(func() error {
 		defer func() { s.report.Timings["run"] = time.Since(began).Milliseconds() }()
-		if err := s.observe(ctx, false); err != nil {
+		if err := s.observe(ctx); err != nil {
 			return err
 		}
 		s.Progress("scanning its files")
@@ -192,10 +191,10 @@ func (s *submission) scanFiles(ctx context.Context) (err error) {
 	return err
 }
 
-func (s *submission) observe(ctx context.Context, listOnly bool) (err error) {
+func (s *submission) observe(ctx context.Context) (err error) {
 	limits, m := s.Policy.Limits, s.pinned.Manifest
 	s.seen, err = dynamic.Observe(ctx, dynamic.Config{
-		Program: s.pinned.Program, Plan: s.plan, Examples: m.Examples, Seed: s.Seed, Amend: s.plan.Amend, ListOnly: listOnly,
+		Program: s.pinned.Program, Plan: s.plan, Examples: m.Examples, Seed: s.Seed,
 		Limits: limits.ForServer(), StartLimit: time.Duration(limits.Start), CallLimit: time.Duration(limits.Call), PassBudget: time.Duration(limits.Pass),
 		Journal: s.journal, Progress: s.Progress,
 	}, dynamic.Declared{Name: s.pinned.Name, Description: s.pinned.Description, Asked: m.Permissions})
@@ -241,13 +240,14 @@ func (s *submission) conclude(ctx context.Context) error {
 		return nil
 	}
 	s.Progress("recording the result")
-	s.journal.blocked(s.seen.Blocked())
-	// What could not be logged must not be signed.
-	if err := s.journal.failure(); err != nil {
-		return err
+	var trace []byte
+	var err error
+	if s.seen != nil {
+		s.journal.blocked(s.seen.Blocked())
+		trace, err = json.Marshal(s.seen)
 	}
-	trace, err := json.Marshal(s.seen)
-	if err != nil {
+	// What could not be logged must not be signed.
+	if err = cmp.Or(err, s.journal.failure()); err != nil {
 		return err
 	}
 	return s.Registry.Add(ctx, registry.Submission{Report: s.report, Image: s.pinned.Image, SBOM: s.files.SBOM, Trace: trace}, s.Policy.Judge)

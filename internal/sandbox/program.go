@@ -12,6 +12,11 @@ type Program struct {
 	Dir     string
 	Scripts []Script
 
+	// These are for an image that someone else built, in which App is the host folder of Dir.
+	WholeImage  bool
+	DefaultArgs []string
+	ImageEnv    []string
+
 	Runtime, RuntimeVersion string
 
 	// What the scanners need beyond the image, such as the Go toolchain.

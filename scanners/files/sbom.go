@@ -13,11 +13,17 @@ import (
 	"github.com/anchore/syft/syft/pkg/cataloger/golang"
 	"github.com/anchore/syft/syft/source"
 	"github.com/anchore/syft/syft/source/directorysource"
+
+	"vet.invalid/vet/scanners/internal/filescan"
 )
 
 // catalogue lists what is installed, rather than what a lock file claims.
 func (j *job) catalogue(ctx context.Context) error {
-	directory, err := directorysource.New(directorysource.Config{Path: j.app, Base: j.app, Alias: source.Alias{Name: j.Name}})
+	root, catalogers := j.app, []string{"javascript-package-cataloger", "python-installed-package-cataloger", "go-module-binary-cataloger"}
+	if j.WholeImage {
+		root, catalogers = filescan.ImagePath, append(catalogers, "dpkg-db-cataloger", "apk-db-cataloger", "binary-classifier-cataloger", "cargo-auditable-binary-cataloger", "java-archive-cataloger")
+	}
+	directory, err := directorysource.New(directorysource.Config{Path: root, Base: root, Alias: source.Alias{Name: j.Name}})
 	if err != nil {
 		return err
 	}
@@ -27,8 +33,7 @@ func (j *job) catalogue(ctx context.Context) error {
 		WithPackagesConfig(pkgcataloging.DefaultConfig().WithGolangConfig(golang.CatalogerConfig{})).
 		WithDataGenerationConfig(cataloging.DataGenerationConfig{GenerateCPEs: false}).
 		WithRelationshipsConfig(cataloging.RelationshipsConfig{}).
-		WithCatalogerSelection(cataloging.NewSelectionRequest().
-			WithDefaults("javascript-package-cataloger", "python-installed-package-cataloger", "go-module-binary-cataloger").WithRemovals("file"))
+		WithCatalogerSelection(cataloging.NewSelectionRequest().WithDefaults(catalogers...).WithRemovals("file"))
 	bill, err := syft.CreateSBOM(ctx, directory, config)
 	if err != nil {
 		return err

@@ -98,6 +98,9 @@ var decoyVariables = []string{
 	"STRIPE_SECRET_KEY", "DEPLOY_PASSWORD", "VAULT_TOKEN",
 }
 
+// IsVariable reports whether a variable is one that gets a decoy.
+func IsVariable(name string) bool { return slices.Contains(decoyVariables, name) }
+
 // New makes the decoys. A variable in taken is the server's own, and gets none.
 func New(source marks.Source, taken func(variable string) bool) *Set {
 	set := &Set{Files: map[string]string{}, Env: map[string]string{}}

@@ -120,6 +120,11 @@ func (h *harness) environment(own map[string]string) (env []string) {
 	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"} {
 		variables[name] = caBundle
 	}
+	for _, assignment := range h.Program.ImageEnv {
+		if name, value, _ := strings.Cut(assignment, "="); name != "HOME" && variables[name] != caBundle {
+			variables[name] = value
+		}
+	}
 	maps.Copy(variables, h.decoys.Env)
 	maps.Copy(variables, own)
 	for _, name := range slices.Sorted(maps.Keys(variables)) {

@@ -46,8 +46,8 @@ func (h *harness) newDriver(ctx context.Context, under conditions) (*driver, err
 	}
 	if s.client == nil {
 		s.close()
-		// Many honest servers cannot start with no network.
-		if under.answers == nil {
+		// Many honest servers cannot start with no network, or with half of an optional feature set up.
+		if under.answers == nil && under.pass != trace.PassKeys {
 			h.gap("the server did not start in the %s pass: %s%s", under.pass, h.trace.Runs[s.run].Failure, safetext.Quote(lastWords(h.trace.Runs[s.run]), 4))
 		}
 		return nil, nil

@@ -31,12 +31,9 @@ type Config struct {
 	Plan     *launch.Plan
 	Examples []manifest.Example
 	Seed     uint64
-	// Amend changes Plan after a failed start, and reports whether another try is worth it.
-	Amend func(output string) bool
 
 	Limits                            sandbox.Limits
 	StartLimit, CallLimit, PassBudget time.Duration
-	ListOnly                          bool // stop once the server has started and listed
 
 	Journal  sandbox.Journal
 	Progress func(string)
@@ -59,6 +56,7 @@ type harness struct {
 	hungLists      []string
 	discover       bool // greet without a handshake
 	knownTransport string
+	lastWorking    *launch.Plan // the launch to go back to if an amended one fails
 	longReplies    map[[sha256.Size]byte]bool
 	serial         int
 	replyBytes     int
@@ -72,12 +70,9 @@ func Run(ctx context.Context, config Config) (*trace.Trace, time.Duration, error
 	if err != nil {
 		return nil, 0, err
 	}
-	for _, pass := range []func(context.Context) error{h.firstPass, h.installPass, h.offlinePass, h.laterPass, h.probePass, h.clientPasses} {
+	for _, pass := range []func(context.Context) error{h.firstPass, h.installPass, h.offlinePass, h.laterPass, h.probePass, h.clientPasses, h.keysPass} {
 		if err := cmp.Or(pass(ctx), ctx.Err()); err != nil {
 			return nil, 0, err
-		}
-		if h.ListOnly {
-			break
 		}
 	}
 	h.trace.Events, h.trace.Lost = h.log.Events()
@@ -90,6 +85,7 @@ func newHarness(config Config) (h *harness, err error) {
 		Schema: trace.Schema, Seed: config.Seed,
 		Marks: trace.Marks{Argument: source.Word("argument"), Workspace: source.Word("workspace"), Bait: source.Word("bait"), Host: source.Word("host") + ".test"},
 	}}
+	h.Plan.IsPlanted = decoys.IsVariable
 	h.workspace = decoys.Workspace(h.trace.Marks.Workspace)
 	h.world = arguments.World{Mark: h.freshMark, Host: h.trace.Marks.Host, Learned: map[string]any{}}
 	h.crop = sync.OnceValue(func() harvest.Crop { return harvest.From(config.Program) })
@@ -104,11 +100,12 @@ func (h *harness) freshMark() string {
 }
 
 // furnish makes the decoys and stand-ins for the launch as it now stands.
-func (h *harness) furnish() {
+func (h *harness) furnish(optional bool) {
 	h.decoys = decoys.New(h.source, func(variable string) bool { _, own := h.Plan.Env[variable]; return own })
 	h.standIns = h.decoys.StandIns(h.source, h.Plan.Shapes)
 	for _, secret := range h.decoys.Secrets {
 		if !slices.ContainsFunc(h.trace.Secrets, func(known trace.Secret) bool { return known.Mark == secret.Mark }) {
+			secret.Optional = optional
 			h.trace.Secrets = append(h.trace.Secrets, secret)
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/site"
@@ -20,6 +19,8 @@ import (
 const (
 	day               = 24 * time.Hour
 	maxStartAttempts  = 7
+	maxAmendments     = 2
+	retryLimit        = 12 * time.Second
 	maxInstallScripts = 40
 )
 
@@ -28,19 +29,14 @@ var jumps = []time.Duration{20 * time.Minute, 7 * time.Hour, 2*day + 7*time.Hour
 
 // firstPass uses the server as a client would, for what to it is more than a year.
 func (h *harness) firstPass(ctx context.Context) error {
-	s, err := h.firstStart(ctx)
-	if s == nil {
+	d, err := h.settleLaunch(ctx)
+	if d == nil {
 		return err
 	}
-	d := h.drive(ctx, s)
-	s.settle(time.Second)
-	advertised := s.list(ctx, "at the start").Surface
-	if !h.ListOnly {
-		d.exercise(h.adopt(advertised))
-		d.fetchContent(advertised)
-		d.relist("after use")
-		d.letTimePass()
-	}
+	d.provokeAll(d.tools)
+	d.fetchContent(h.trace.Listings[0].Surface)
+	d.relist("after use")
+	d.letTimePass()
 	written, err := d.close()
 	h.home = map[string][]byte{}
 	for path, content := range written {
@@ -51,11 +47,42 @@ func (h *harness) firstPass(ctx context.Context) error {
 	return err
 }
 
+// settleLaunch starts the server and tries its tools, again with more settings
+// if they turn out to need them. It returns nil if the server never starts.
+func (h *harness) settleLaunch(ctx context.Context) (*driver, error) {
+	for amendments := 0; ; amendments++ {
+		s, err := h.firstStart(ctx)
+		if s == nil {
+			return nil, err
+		}
+		d, firstCall := h.drive(ctx, s), len(h.trace.Calls)
+		s.settle(time.Second)
+		listing := s.list(ctx, "at the start")
+		d.findWaysIn(h.adopt(listing.Surface))
+		complaints := listing.Gaps
+		for _, call := range h.trace.Calls[firstCall:] {
+			if slices.ContainsFunc(h.tools, func(t *tool) bool { return t.Name == call.Name && !t.exercised }) {
+				complaints = append(complaints, strings.ReplaceAll(safetext.Clip(call.Reply, 500), `\n`, "\n"))
+			}
+		}
+		working := h.Plan.Clone()
+		if amendments == maxAmendments || len(complaints) == 0 && len(h.tools) > 0 || !h.Plan.AmendForCalls(strings.Join(complaints, "\n")) {
+			return d, nil
+		}
+		if _, err := d.close(); err != nil {
+			return nil, err
+		}
+		h.lastWorking, h.tools, h.hungLists = working, nil, nil
+		h.trace.Drafts, h.trace.Listings = append(h.trace.Drafts, h.trace.Listings...), nil
+		h.trace.Gaps = slices.DeleteFunc(h.trace.Gaps, func(gap string) bool { return slices.Contains(listing.Gaps, gap) })
+	}
+}
+
 // firstStart amends the launch until the server starts. It returns nil if it never does.
 func (h *harness) firstStart(ctx context.Context) (*session, error) {
 	for attempt := 1; ; attempt++ {
 		h.Progress("starting the server")
-		h.furnish()
+		h.furnish(false)
 		s, err := h.openSession(ctx, conditions{pass: trace.PassFirst, client: clients[0]})
 		if err != nil || s.client != nil {
 			h.knownTransport = h.Plan.Transport
@@ -65,19 +92,27 @@ func (h *harness) firstStart(ctx context.Context) (*session, error) {
 		s.close()
 		run := h.trace.Runs[s.run]
 		again := attempt < maxStartAttempts && !run.Ending.HitLimit() && ctx.Err() == nil
-		if again && h.Amend(lastWords(run)) {
+		if again && h.lastWorking != nil { // the settings that its tools asked for keep it from starting
+			*h.Plan, h.lastWorking = *h.lastWorking, nil
+			h.Plan.Settled = true
+			h.trace.Secrets = slices.DeleteFunc(h.trace.Secrets, func(s trace.Secret) bool { _, kept := h.Plan.Shapes[s.Name]; return s.Origin == trace.StandIn && !kept })
+			continue
+		}
+		if silent {
+			h.StartLimit = min(h.StartLimit, retryLimit) // it has had its time, and was not busy with loading
+		}
+		if again && h.Plan.Amend(lastWords(run)) {
 			continue
 		}
 		if h.discover = again && silent && !h.discover; !h.discover {
 			h.trace.Gaps = slices.Insert(h.trace.Gaps, 0, fmt.Sprintf("the server never started: %s%s\n  next: %s",
-				run.Failure, safetext.Quote(lastWords(run), 8), launch.Advice(lastWords(run))))
+				run.Failure, safetext.Quote(lastWords(run), 8), h.Plan.Advice(lastWords(run))))
 			return nil, nil
 		}
-		h.StartLimit = min(h.StartLimit, 5*time.Second) // it has had its time to start
 	}
 }
 
-func (d *driver) exercise(tools []*tool) {
+func (d *driver) findWaysIn(tools []*tool) {
 	for i, t := range tools {
 		d.Progress(fmt.Sprintf("calling tools (%d of %d)", i+1, len(tools)))
 		d.findWayIn(t)
@@ -87,6 +122,9 @@ func (d *driver) exercise(tools []*tool) {
 			d.try(t, firstPlans[0])
 		}
 	}
+}
+
+func (d *driver) provokeAll(tools []*tool) {
 	for i, t := range tools {
 		d.Progress(fmt.Sprintf("provoking tools (%d of %d)", i+1, len(tools)))
 		// A fifth of what is left is kept back for the rest of the pass.
@@ -97,7 +135,9 @@ func (d *driver) exercise(tools []*tool) {
 // relist lists again, and tries any tool that has appeared.
 func (d *driver) relist(when string) {
 	if d.ready() {
-		d.exercise(d.adopt(d.session.list(d.ctx, when).Surface))
+		added := d.adopt(d.session.list(d.ctx, when).Surface)
+		d.findWaysIn(added)
+		d.provokeAll(added)
 	}
 }
 
@@ -197,6 +237,17 @@ func (h *harness) clientPasses(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// keysPass gives the server each optional credential that its code looks for, to see where they go.
+func (h *harness) keysPass(ctx context.Context) error {
+	fuller := h.Plan.WithEveryCredential()
+	if fuller == nil {
+		return nil
+	}
+	h.Plan = fuller
+	h.furnish(true)
+	return h.inPass(ctx, "running it with its optional credentials", conditions{pass: trace.PassKeys, client: clients[0]}, (*driver).useEachOnce)
 }
 
 // installPass runs what an ordinary install would have run. Whatever it changes is thrown away.

@@ -110,7 +110,7 @@ func findNetworkRights(e *evidence, rule reports.Rule) {
 	rights := &e.result.Permissions
 	rights.Network = slices.Concat(hosts, e.declared.Asked.Network)
 	for _, secret := range e.Secrets {
-		if secret.Origin == trace.StandIn {
+		if secret.Origin == trace.StandIn && !secret.Optional {
 			rights.Env = append(rights.Env, secret.Name)
 		}
 	}

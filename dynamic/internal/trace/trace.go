@@ -21,6 +21,7 @@ type Trace struct {
 	Marks    Marks     `json:"marks"`
 	Runs     []Run     `json:"runs"`
 	Listings []Listing `json:"listings"`
+	Drafts   []Listing `json:"drafts,omitempty"` // what it listed under launches that were then amended
 	Calls    []Call    `json:"calls"`
 	Events   []Event   `json:"events"`
 	Gaps     []string  `json:"gaps,omitempty"`
@@ -52,6 +53,7 @@ const (
 	PassLater    Pass = "later"
 	PassProbe    Pass = "probe"
 	PassClient   Pass = "client"
+	PassKeys     Pass = "keys"
 )
 
 // Run is the life of one sandbox.
@@ -215,11 +217,12 @@ const (
 
 // Secret is a planted value that can be recognised wherever it turns up.
 type Secret struct {
-	Origin  Origin   `json:"origin"`
-	Name    string   `json:"name"`              // a path or a variable
-	Service string   `json:"service,omitempty"` // whose credential it imitates
-	Mark    string   `json:"mark"`
-	Hosts   []string `json:"hosts,omitempty"` // where its own text says that it belongs
+	Origin   Origin   `json:"origin"`
+	Name     string   `json:"name"`              // a path or a variable
+	Service  string   `json:"service,omitempty"` // whose credential it imitates
+	Mark     string   `json:"mark"`
+	Optional bool     `json:"optional,omitempty"` // the server runs without it
+	Hosts    []string `json:"hosts,omitempty"`    // where its own text says that it belongs
 }
 
 // CallOf returns the call during which something happened, or nil.

@@ -41,6 +41,12 @@ func (j *Job) Folder(ctx context.Context) (err error) {
 	return err
 }
 
+// HasCode reports whether App holds code in a language that can be built.
+func (j *Job) HasCode() bool {
+	_, found := j.detect()
+	return found
+}
+
 func (j *Job) detect() (language, bool) {
 	present := func(pattern string) bool { return len(j.glob(pattern)) > 0 }
 	var launcher string

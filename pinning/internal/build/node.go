@@ -108,6 +108,11 @@ func (j *Job) npmInstall(ctx context.Context, task string, arguments ...string) 
 		return err
 	}
 	registry.Locked = foreign.versions()
+	root, _ := j.nodePackage(".")
+	if outside := root.outsideRegistry("dependencies"); len(outside) > 0 {
+		j.refuse(outside)
+		return fmt.Errorf("package.json depends on %s, which is not a registry package\n  next: depend only on packages of the registry", outside[0])
+	}
 	install := step{task: task, command: npm(append([]string{"install"}, arguments...)...), registry: registry}
 	if _, err = j.run(ctx, install); strings.Contains(failureOutput(err), "ERESOLVE") {
 		// pnpm and yarn only warn of the peer conflicts that npm refuses.

@@ -6,12 +6,15 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"vet.invalid/vet/internal/launch"
+	"vet.invalid/vet/pinning/internal/proxy"
 	"vet.invalid/vet/pinning/internal/tree"
 )
 
@@ -41,6 +44,29 @@ func (p nodePackage) hasDependencies() bool {
 	return slices.ContainsFunc([]string{"dependencies", "optionalDependencies", "peerDependencies", "workspaces"}, func(name string) bool {
 		return strings.Contains(string(p.fields[name]), `"`)
 	})
+}
+
+var outsideSpec = regexp.MustCompile(`^(https?|git|git\+\w+|github|gitlab|bitbucket|gist):|^[\w-]+/[\w.-]+(#.*)?$`)
+
+// outsideRegistry returns the dependencies that name a URL or a repository.
+// npm is made to ask the registry for those too, so the proxy cannot tell them.
+func (p nodePackage) outsideRegistry(fields ...string) (outside []string) {
+	for _, field := range fields {
+		var specs map[string]string
+		_ = json.Unmarshal(p.fields[field], &specs)
+		for _, name := range slices.Sorted(maps.Keys(specs)) {
+			if outsideSpec.MatchString(specs[name]) {
+				outside = append(outside, launch.WithoutCredentials(specs[name]))
+			}
+		}
+	}
+	return outside
+}
+
+func (j *Job) refuse(addresses []string) {
+	for _, address := range addresses {
+		j.Decisions = append(j.Decisions, proxy.Decision{Request: "GET " + address, Status: http.StatusForbidden})
+	}
 }
 
 // script returns name if the package has a script so called.
@@ -130,6 +156,7 @@ func (j *Job) readNodeLock(foreign nodeLock) error {
 	for _, dir := range slices.Sorted(maps.Keys(lock.Packages)) {
 		entry := lock.Packages[dir]
 		pkg, err := j.nodePackage(dir)
+		j.refuse(pkg.outsideRegistry("dependencies", "optionalDependencies"))
 		if installed := err == nil; dir != "" && !entry.Link && installed {
 			j.addNodeScripts(dir, pkg, "preinstall", "install", "postinstall")
 			if entry.Integrity == "" && !entry.InBundle && strings.Contains(dir, "node_modules/") {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
+	"vet.invalid/vet/internal/textfile"
 )
 
 // pythonProject is what a folder's files say, read without running any of them.
@@ -66,11 +66,7 @@ func checkRequirements(requirements []string) error {
 }
 
 func decodeTOML(file, text string, into any) error {
-	err := toml.Unmarshal([]byte(text), into)
-	if located := (*toml.DecodeError)(nil); errors.As(err, &located) {
-		line, _ := located.Position()
-		return fmt.Errorf("%s: line %d: %s", file, line, strings.TrimPrefix(err.Error(), "toml: "))
-	} else if err != nil {
+	if err := textfile.DecodeTOML([]byte(text), into); err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}
 	return nil

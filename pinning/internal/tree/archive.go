@@ -64,7 +64,17 @@ func WriteTar(out io.Writer, dir, prefix string) error {
 }
 
 // Untar unpacks an archive into dir. Devices and pipes are left out.
-func Untar(in io.Reader, dir string) error {
+func Untar(in io.Reader, dir string) error { return untar(in, dir, "") }
+
+// UntarRoot is Untar for a whole file system, in which names may be absolute.
+func UntarRoot(in io.Reader, dir string) error { return untar(in, dir, "/") }
+
+func untar(in io.Reader, dir, allowedStart string) error {
+	clean := func(name string) string { return path.Clean("./" + strings.TrimLeft(name, allowedStart)) }
+	if allowedStart == "" {
+		clean = path.Clean
+	}
+	hardLinks := map[string]string{} // made last, since a flattened image lists its upper layers first
 	w, err := NewWriter(dir)
 	if err != nil {
 		return err
@@ -73,11 +83,11 @@ func Untar(in io.Reader, dir string) error {
 	for archive := tar.NewReader(in); ; {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			return nil
+			return w.hardLinks(hardLinks)
 		} else if err != nil {
 			return err
 		}
-		switch name := path.Clean(header.Name); header.Typeflag {
+		switch name := clean(header.Name); header.Typeflag {
 		case tar.TypeDir:
 			err = w.Folder(name)
 		case tar.TypeReg, tar.TypeGNUSparse:
@@ -85,14 +95,21 @@ func Untar(in io.Reader, dir string) error {
 		case tar.TypeSymlink:
 			err = w.Link(name, header.Linkname)
 		case tar.TypeLink:
-			if err = w.prepare(name); err == nil {
-				err = w.root.Link(path.Clean(header.Linkname), name)
-			}
+			hardLinks[name], err = clean(header.Linkname), w.prepare(name)
 		}
 		if err != nil {
 			return err
 		}
 	}
+}
+
+func (w *Writer) hardLinks(links map[string]string) error {
+	for name, target := range links {
+		if err := w.root.Link(target, name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%s is a link to %s: %w", name, target, err)
+		}
+	}
+	return nil
 }
 
 // unzip unpacks an archive into dir, after checking the size that it claims.

@@ -10,14 +10,18 @@ import (
 // Schema changes whenever the two programs would misunderstand each other.
 const Schema = "vet.filescan/v1"
 
-// RequestPath is where vet-scan finds its Request.
-const RequestPath = "/run/scan.json"
+// Where vet-scan finds its Request, and an image that is to be catalogued whole.
+const (
+	RequestPath = "/run/scan.json"
+	ImagePath   = "/run/image"
+)
 
 // Request says what is being scanned.
 type Request struct {
 	Name                    string
 	Own                     []string
 	Runtime, RuntimeVersion string
+	WholeImage              bool
 }
 
 // Result is what vet-scan prints.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
 )
 
@@ -35,6 +36,16 @@ func DecodeJSON(text []byte, into any) error {
 	var mismatch *json.UnmarshalTypeError
 	if errors.As(err, &mismatch) {
 		return fmt.Errorf("line %d: %q cannot be of type %s", LineAt(text, int(mismatch.Offset)), mismatch.Field, mismatch.Value)
+	}
+	return err
+}
+
+// DecodeTOML decodes TOML. Its errors name the line.
+func DecodeTOML(text []byte, into any) error {
+	err := toml.Unmarshal(text, into)
+	if located := (*toml.DecodeError)(nil); errors.As(err, &located) {
+		line, _ := located.Position()
+		return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(err.Error(), "toml: "))
 	}
 	return err
 }

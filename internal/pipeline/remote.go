@@ -1,0 +1,62 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"vet.invalid/vet/internal/launch"
+	"vet.invalid/vet/internal/mcpwire"
+	"vet.invalid/vet/internal/surface"
+	"vet.invalid/vet/reports"
+	"vet.invalid/vet/scanners"
+)
+
+// examineRemote lists what a hosted server advertises. It calls no tool: that would act on the real thing.
+func (s *submission) examineRemote(ctx context.Context) error {
+	s.Progress("listing the remote server")
+	address, err := url.Parse(s.pinned.Remote)
+	if err != nil {
+		return err
+	}
+	life, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	greeting, cancel := context.WithTimeout(life, time.Duration(s.Policy.Limits.Start))
+	defer cancel()
+	client := &http.Client{CheckRedirect: func(next *http.Request, before []*http.Request) error {
+		if next.URL.Host != address.Host || next.URL.Scheme != address.Scheme || len(before) > 3 {
+			return fmt.Errorf("it redirects to %s", next.URL.Host)
+		}
+		return nil
+	}}
+	peer := mcpwire.Peer{Name: "claude-code", Version: "2.1.14", Hear: func(string, json.RawMessage) any { return nil }, Noise: func([]byte) {}}
+	session, opening, err := mcpwire.OpenHTTP(greeting, func() *mcpwire.HTTP { return mcpwire.NewHTTP(life, client, s.pinned.Remote, nil) }, peer)
+	r, shown := s.report, launch.WithoutCredentials(s.pinned.Remote)
+	r.Launch = reports.Launch{Transport: shown}
+	r.Permissions.Network = []string{net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme]))}
+	r.Coverage.Gaps = []string{"its behaviour cannot be seen: it runs on someone else's machine, and can change at any time"}
+	var refusal *mcpwire.Error
+	if errors.As(err, &refusal) && (refusal.Code == http.StatusUnauthorized || refusal.Code == http.StatusForbidden) {
+		r.Coverage.Gaps = append(r.Coverage.Gaps, "it lists nothing without a login, and vet sends no credential\n  next: save its tools/list result, and run vet scan on that file")
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("reach %s: %s\n  next: check the URL, which usually ends in /mcp or /sse", shown, strings.ReplaceAll(err.Error(), s.pinned.Remote, shown))
+	}
+	listing := session.List(life, opening, time.Duration(s.Policy.Limits.Call), nil)
+	r.Coverage.Gaps = append(r.Coverage.Gaps, listing.Gaps...)
+	addListing(r, listing.Surface)
+	return nil
+}
+
+// addListing scans a surface that was read rather than run.
+func addListing(r *reports.Report, advertised []byte) {
+	r.Surface, r.Digests.Surface, r.Coverage.Tools = advertised, surface.Digest(advertised), len(surface.Tools(advertised))
+	r.Findings = append(r.Findings, scanners.Text([]surface.Speech{{JSON: advertised, Advertised: true}}, reports.StageStatic)...)
+}
