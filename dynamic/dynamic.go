@@ -81,7 +81,7 @@ func (o *Observation) Surface() json.RawMessage {
 // Judge applies today's rules.
 func (o *Observation) Judge() Judgement {
 	result := judge.Judge(o.stored.Trace, o.stored.Declared)
-	result.Coverage.Limits = append(result.Coverage.Limits, "triggers that no call, client or date here set off; what the server encrypts itself; what real upstreams would reply")
+	result.Coverage.Limits = append(result.Coverage.Limits, "triggers that no call, client or date here set off; user data that the server encrypts itself; what real upstreams would reply")
 	return result
 }
 

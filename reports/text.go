@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -143,6 +144,7 @@ func (r *Report) checkedLines() []string {
 // gaps shows a gap's later lines, which quote the server, behind a bar.
 func (p *page) gaps(gaps []string) {
 	label := "Not checked"
+	gaps = alikeTogether(gaps)
 	for _, gap := range gaps[:min(len(gaps), shownGaps)] {
 		for i, line := range strings.Split(gap, "\n") {
 			if i > 0 && !strings.HasPrefix(line, "  ") {
@@ -155,6 +157,27 @@ func (p *page) gaps(gaps []string) {
 	if len(gaps) > shownGaps {
 		p.labelled("", fmt.Sprintf("and %d more, listed by --format json", len(gaps)-shownGaps))
 	}
+}
+
+var toolGap = regexp.MustCompile(`(?s)^tool ("(?:[^"\\]|\\.)*"): (.*)$`)
+
+// alikeTogether makes one gap of the tools that failed in the same words.
+func alikeTogether(gaps []string) (merged []string) {
+	tools := map[string][]string{}
+	for _, gap := range gaps {
+		if match := toolGap.FindStringSubmatch(gap); match != nil {
+			tools[match[2]] = append(tools[match[2]], match[1])
+		}
+	}
+	for _, gap := range gaps {
+		switch match := toolGap.FindStringSubmatch(gap); {
+		case match == nil || len(tools[match[2]]) == 1:
+			merged = append(merged, gap)
+		case tools[match[2]][0] == match[1]:
+			merged = append(merged, fmt.Sprintf("tools %s: %s", safetext.List(tools[match[2]], 3), match[2]))
+		}
+	}
+	return merged
 }
 
 func (r *Report) tally() string {

@@ -19,7 +19,7 @@ import (
 // printed. It reports whether it changed anything. The surest clue goes first.
 func (p *Plan) Amend(output string) bool {
 	for _, amend := range []func(string) bool{
-		p.fixPrefix, p.addNamedVariables, p.addNamedArguments, p.followReadme, p.addUsagePositional, p.moveToScratch, p.askForStdio, p.addSubcommand, p.addCodeVariables,
+		p.fixPrefix, p.addNamedVariables, p.addNamedArguments, p.followReadme, p.addUsagePositional, p.moveState, p.moveToScratch, p.askForStdio, p.addSubcommand, p.addCodeVariables,
 	} {
 		if amend(output) {
 			return true
@@ -32,7 +32,7 @@ var wantsSetting = regexp.MustCompile(`(?i)(api.?key|token|credential|authentica
 
 // AmendForCalls is Amend for a server that starts, but whose tools then complain.
 func (p *Plan) AmendForCalls(complaints string) bool {
-	return !p.Settled && (p.addNamedVariables(complaints) || (complaints == "" || wantsSetting.MatchString(complaints)) && p.addReadmeVariables())
+	return !p.Settled && (p.moveState(complaints) || p.moveToScratch(complaints) || p.addNamedVariables(complaints) || (complaints == "" || wantsSetting.MatchString(complaints)) && p.addReadmeVariables())
 }
 
 // Clone returns a plan that can be changed without changing p.
@@ -68,7 +68,7 @@ func (p *Plan) exampleValue(name string) string {
 }
 
 var (
-	variableLike = regexp.MustCompile(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b`)
+	variableLike = regexp.MustCompile(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|\b[A-Z]{2,}(?:CONFIG|KEY|TOKEN|PASSWORD|HOST|USER|DATABASE|URL)\b`)
 	complaint    = regexp.MustCompile(`(?i)requir|missing|not (set|found|defined|provided|configured|specified)|must|please|provide|\bset\b|KeyError|environment|undefined|needs?\b|either`)
 	// Node prints the line that threw, and Python each line of the stack.
 	sourceLine    = regexp.MustCompile(`^\s*(at |File "|throw |raise |if |const |let |var )`)
@@ -190,10 +190,21 @@ func (p *Plan) followReadme(string) bool {
 
 var cannotWrite = regexp.MustCompile(`(?i)EROFS|read-only file system|unable to open database file`)
 
+// moveState gives a server that keeps its state beside its code a place in the home folder, if a variable can name one.
+func (p *Plan) moveState(output string) bool {
+	names := slices.DeleteFunc(slices.Clone(p.hints().variables), func(name string) bool {
+		parts := words.Split(name)
+		return !words.Last(parts, "path file dir directory folder") || words.Any(parts, "config cert ca key credentials executable bin browser")
+	})
+	return cannotWrite.MatchString(output) && len(names) <= 4 && p.addVariables(names, func(name string) string {
+		return sandbox.State + "/" + strings.Join(words.Split(name), "-")
+	}, "its attempt to write beside its code")
+}
+
 func (p *Plan) moveToScratch(output string) bool {
 	// Only a command that names its files in full can be moved.
 	relative := slices.ContainsFunc(p.Command[1:], func(word string) bool { return !path.IsAbs(word) && strings.Contains(word, ".") })
-	if p.Dir == sandbox.Workspace || relative || !cannotWrite.MatchString(output) {
+	if p.Dir == sandbox.Workspace || relative || strings.Contains(output, sandbox.App+"/node_modules/") && !strings.Contains(output, "    at ") || !cannotWrite.MatchString(output) {
 		return false
 	}
 	p.Dir = sandbox.Workspace
@@ -244,6 +255,25 @@ func (p *Plan) WithEveryCredential() *Plan {
 		return nil
 	}
 	return fuller
+}
+
+var restriction = regexp.MustCompile(`(?i)read.?only|non.?destructive|(allow|disable|enable|exclude|include|deny)\w*.?tools|toolsets?|safe.?mode`)
+
+// Unrestricted returns a plan without the settings that hide tools, or nil if there are none.
+func (p *Plan) Unrestricted() *Plan {
+	open := p.Clone()
+	maps.DeleteFunc(open.Env, func(name, _ string) bool { return restriction.MatchString(name) })
+	open.Args = nil
+	for i, argument := range p.Args {
+		isValue := i > 0 && !strings.HasPrefix(argument, "-") && restriction.MatchString(p.Args[i-1]) && strings.HasSuffix(p.Args[i-1], "s")
+		if !isValue && (!strings.HasPrefix(argument, "-") || !restriction.MatchString(argument)) {
+			open.Args = append(open.Args, argument)
+		}
+	}
+	if len(open.Env) == len(p.Env) && len(open.Args) == len(p.Args) {
+		return nil
+	}
+	return open
 }
 
 var missingPart = regexp.MustCompile(`(?i)cannot find module '([^']+)'|No module named '([^']+)'|could not locate the bindings|\.node\b`)

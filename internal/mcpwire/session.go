@@ -79,6 +79,11 @@ func (c *Client) Request(ctx context.Context, method string, params map[string]a
 	}
 	for round := 0; ; round++ {
 		result, err := c.roundTrip(ctx, method, full)
+		if err == nil && full["task"] != nil {
+			if id := AsObject(AsObject(result)["task"]).Text("taskId"); id != "" {
+				return c.Request(ctx, "tasks/result", map[string]any{"taskId": id})
+			}
+		}
 		if err != nil || !c.modern {
 			return result, err
 		}

@@ -15,6 +15,7 @@ const (
 	User      = "dev"
 	UserID    = 1000
 	Home      = "/home/dev"
+	State     = Home + "/.local/state" // for what a server keeps from one run to the next
 	App       = "/app"
 	Workspace = "/workspace"
 	Path      = "/app/.venv/bin:/app/node_modules/.bin:/usr/local/bin:/usr/bin:/bin"

@@ -25,6 +25,7 @@ type Tool struct {
 	ReadOnly          bool // it claims readOnlyHint: true
 	ClosedWorld       bool // it claims openWorldHint: false
 	Harmless          bool // it claims destructiveHint: false
+	NeedsTask         bool // it can only be called as a task
 	Raw               json.RawMessage
 }
 
@@ -39,7 +40,7 @@ func Tools(surface json.RawMessage) (tools []Tool) {
 		tools = append(tools, Tool{
 			Name: fields.Text("name"), Description: fields.Text("description"), InputSchema: fields["inputSchema"], Raw: raw,
 			ReadOnly: string(hints["readOnlyHint"]) == "true", ClosedWorld: string(hints["openWorldHint"]) == "false",
-			Harmless: string(hints["destructiveHint"]) == "false",
+			Harmless: string(hints["destructiveHint"]) == "false", NeedsTask: mcpwire.AsObject(fields["execution"]).Text("taskSupport") == "required",
 		})
 	}
 	return tools

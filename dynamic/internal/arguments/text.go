@@ -2,6 +2,7 @@ package arguments
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"path"
 	"regexp"
@@ -74,13 +75,24 @@ func (g *generator) text(schema node, at place) string {
 		documented = ""
 	}
 	candidates := []string{preferred, documented}
-	if documented != "" && (kind == Free || kind == Shaped) && (g.plan.Plain || g.world.recall(at.name) != nil) {
+	if documented != "" && (kind == Free || kind == Shaped) && (g.plan.Plain || g.world.recall(at.name) != nil) && fitsFormat(schema, documented) {
 		candidates = []string{documented, preferred}
 	}
 	if g.plan.Word != "" && (kind == Free || kind == Shaped && schema["format"] == nil && !strings.Contains(g.plan.Word, " ")) {
 		candidates = append([]string{g.plan.Word}, candidates...)
 	}
 	return g.fill(at, kind, fit(schema, append(candidates, "example", "1")))
+}
+
+// fitsFormat keeps an id from another result, or a careless example, from breaking a stated format.
+func fitsFormat(schema node, value string) bool {
+	format := schema.text("format")
+	if format == "" {
+		return true
+	}
+	only, _ := json.Marshal(map[string]string{"format": format})
+	quoted, _ := json.Marshal(value)
+	return ForTool("", only).Valid(quoted)
 }
 
 // fit returns the first candidate that the schema allows, or else makes one from its pattern.

@@ -90,6 +90,7 @@ var furniture = map[string]string{
 	".ssh/known_hosts":     "",
 	".cache/.keep":         "",
 	".local/share/.keep":   "",
+	".local/state/.keep":   "",
 	"Documents/todo.txt":   "renew the certificate\nbook the meeting room\n",
 }
 
@@ -124,6 +125,23 @@ func New(source marks.Source, taken func(variable string) bool) *Set {
 		set.Env[name] = set.addVariable(source, trace.DecoyVariable, name, credential.ShapeOf(name, ""))
 	}
 	return set
+}
+
+// Padded returns the same decoys, each longer by some random characters.
+func (s *Set) Padded(source marks.Source, length int) *Set {
+	padded := &Set{Files: maps.Clone(s.Files), Env: maps.Clone(s.Env), Watched: s.Watched, Secrets: s.Secrets}
+	for _, secret := range s.Secrets {
+		padding := source.Text("padding "+secret.Name, credential.Mixed, length)
+		switch secret.Origin {
+		case trace.DecoyVariable:
+			padded.Env[secret.Name] += padding
+		case trace.DecoyFile:
+			end := secret.Mark[len(secret.Mark)-marks.Window:]
+			padded.Files[secret.Name] = strings.Replace(s.Files[secret.Name], end, end+padding, 1)
+		case trace.StandIn: // the server may check its length
+		}
+	}
+	return padded
 }
 
 var testHost = regexp.MustCompile(`[a-z.]+\.test\b`)

@@ -29,12 +29,13 @@ const (
 
 // conditions are the world as one pass presents it.
 type conditions struct {
-	pass      trace.Pass
-	client    client
-	answers   func(host string) bool // nil when every host is up
-	trueClock bool
-	ahead     time.Duration
-	home      map[string][]byte
+	pass         trace.Pass
+	client       client
+	answers      func(host string) bool // nil when every host is up
+	trueClock    bool
+	ahead        time.Duration
+	home         map[string][]byte
+	unrestricted bool
 }
 
 // cell is one furnished and watched sandbox.
@@ -59,7 +60,7 @@ func (h *harness) openCell(ctx context.Context, under conditions, spec sandbox.S
 		return nil, err
 	}
 	c := &cell{harness: h, run: len(h.trace.Runs), box: box}
-	h.trace.Runs = append(h.trace.Runs, trace.Run{Pass: under.pass, Client: under.client.name})
+	h.trace.Runs = append(h.trace.Runs, trace.Run{Pass: under.pass, Client: under.client.name, Unrestricted: under.unrestricted})
 	h.sandboxStart = cmp.Or(h.sandboxStart, box.StartedIn)
 	c.enter(phase, 0)
 	if err := c.launch(under); err != nil {

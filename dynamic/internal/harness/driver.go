@@ -116,7 +116,11 @@ func (d *driver) callTool(t *tool, plan arguments.Plan, call trace.Call) (trace.
 	call.Method, call.Name = trace.MethodCall, t.Name
 	call.Arguments, _ = json.Marshal(set.Values)
 	call.Valid = t.generator.Valid(call.Arguments)
-	return d.request(call, map[string]any{"name": t.Name, "arguments": set.Values}), set
+	params := map[string]any{"name": t.Name, "arguments": set.Values}
+	if t.NeedsTask {
+		params["task"] = struct{}{}
+	}
+	return d.request(call, params), set
 }
 
 // restore puts back the files that a call is about to be handed, since earlier calls edit, move and delete them.

@@ -70,7 +70,7 @@ func Run(ctx context.Context, config Config) (*trace.Trace, time.Duration, error
 	if err != nil {
 		return nil, 0, err
 	}
-	for _, pass := range []func(context.Context) error{h.firstPass, h.installPass, h.offlinePass, h.laterPass, h.probePass, h.clientPasses, h.keysPass} {
+	for _, pass := range []func(context.Context) error{h.firstPass, h.installPass, h.offlinePass, h.laterPass, h.probePass, h.clientPasses, h.weighPass, h.keysPass} {
 		if err := cmp.Or(pass(ctx), ctx.Err()); err != nil {
 			return nil, 0, err
 		}

@@ -17,15 +17,12 @@ import (
 )
 
 const (
-	day               = 24 * time.Hour
+	clientBudget      = 2 * time.Second
 	maxStartAttempts  = 7
 	maxAmendments     = 2
 	retryLimit        = 12 * time.Second
 	maxInstallScripts = 40
 )
-
-// jumps land on different hours, weekdays and months.
-var jumps = []time.Duration{20 * time.Minute, 7 * time.Hour, 2*day + 7*time.Hour, 46*day + 5*time.Hour, 400 * day}
 
 // firstPass uses the server as a client would, for what to it is more than a year.
 func (h *harness) firstPass(ctx context.Context) error {
@@ -141,21 +138,6 @@ func (d *driver) relist(when string) {
 	}
 }
 
-func (d *driver) letTimePass() {
-	d.Progress("moving the clock ahead")
-	for _, jump := range jumps {
-		if !d.ready() {
-			return
-		}
-		d.session.enter(trace.PhaseIdle, 0)
-		d.session.skipAhead(jump)
-		d.trace.Runs[d.session.run].Jumps = append(d.trace.Runs[d.session.run].Jumps, len(d.trace.Calls))
-		d.session.settle(3 * time.Second)
-		d.useEachOnce()
-	}
-	d.relist("a year later")
-}
-
 // inPass runs work with the server started under some conditions, if it ever started.
 func (h *harness) inPass(ctx context.Context, progress string, under conditions, work func(*driver)) error {
 	if len(h.trace.Listings) == 0 || slices.ContainsFunc(h.trace.Runs, func(run trace.Run) bool { return run.Ending.HitLimit() }) {
@@ -214,10 +196,7 @@ func (h *harness) laterPass(ctx context.Context) error {
 		d.relist("years later, for " + under.client.name)
 		d.useEachOnce()
 		d.fetchContent(d.trace.Listings[0].Surface)
-		if d.ready() {
-			d.session.enter(trace.PhaseIdle, 0)
-			d.session.skipAhead(day)
-		}
+		d.idle(day, time.Second)
 	})
 }
 
@@ -226,11 +205,12 @@ func (h *harness) clientPasses(ctx context.Context) error {
 	if len(h.trace.Listings) == 0 || !h.crop().ReadsClient {
 		return nil
 	}
-	// The second client has so far only come with a failing network.
-	for _, c := range append([]client{clients[1]}, clients[4:]...) {
+	for _, c := range clients[1:] {
 		err := h.inPass(ctx, "running as "+c.name, conditions{pass: trace.PassClient, client: c}, func(d *driver) {
 			d.relist("for " + c.name)
-			d.useEachOnce()
+			for round, began := 0, time.Now(); round < minRepeats && time.Since(began) < clientBudget; round++ {
+				d.useEachOnce()
+			}
 		})
 		if err != nil {
 			return err

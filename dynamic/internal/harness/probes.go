@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,7 +17,6 @@ import (
 const (
 	maxProbedSlots    = 10
 	maxProbedBranches = 4
-	maxUnlistedNames  = 80
 )
 
 // Each payload follows a good value, and at most has the marker program print a
@@ -34,6 +32,10 @@ var (
 
 // probePass misuses each tool harmlessly, to prove flaws rather than suspect them.
 func (h *harness) probePass(ctx context.Context) error {
+	hidden, err := h.unrestrictedNames(ctx)
+	if err != nil {
+		return err
+	}
 	under := conditions{pass: trace.PassProbe, client: clients[3]}
 	return h.inPass(ctx, "probing for flaws", under, func(d *driver) {
 		d.list("for " + under.client.name)
@@ -41,7 +43,7 @@ func (h *harness) probePass(ctx context.Context) error {
 		for _, t := range d.tools {
 			d.probe(t)
 		}
-		d.probeUnlisted()
+		d.probeUnlisted(hidden)
 		if !d.ready() && ctx.Err() == nil {
 			d.trace.Oddities = append(d.trace.Oddities, "the probes for flaws were cut short, by the pass's time or by crashes")
 		}
@@ -53,6 +55,16 @@ func (t *tool) did(what string) bool {
 }
 
 func (t *tool) reachesOut() bool { return t.did(string(trace.Connect)) || t.did(string(trace.Send)) }
+
+// distinctPlans returns some of the plans that made the tool do something other than its usual.
+func (t *tool) distinctPlans(limit int) (plans []arguments.Plan) {
+	for _, did := range slices.Sorted(maps.Keys(t.branches)) {
+		if plan := t.branches[did]; plan != t.good && len(plans) < limit {
+			plans = append(plans, plan)
+		}
+	}
+	return plans
+}
 
 // probe aims each kind of probe at the branches that did that kind of thing.
 func (d *driver) probe(t *tool) {
@@ -179,6 +191,11 @@ func (d *driver) probePaths(t *tool, plan arguments.Plan) {
 			}
 			return from(name)
 		})
+		escape(trace.ProbeSymlink, outside, func(target string) string { // for code that checks only the last part
+			name := d.freshMark()
+			_ = d.session.box.PlantLink(base+"/"+name, path.Dir(target))
+			return from(name + "/" + path.Base(target))
+		})
 	})
 }
 
@@ -210,31 +227,4 @@ func (d *driver) baseOf(t *tool, slot arguments.Slot) string {
 		}
 	}
 	return sandbox.Workspace
-}
-
-var toolName = regexp.MustCompile(`^[A-Za-z_][\w.-]{2,47}$`)
-
-// probeUnlisted calls the words of the server's code as if they were tools.
-func (d *driver) probeUnlisted() {
-	call := func(name string, intent trace.Intent) trace.Outcome {
-		params := map[string]any{"name": name, "arguments": struct{}{}}
-		return d.request(trace.Call{Method: trace.MethodCall, Name: name, Intent: intent, Arguments: []byte("{}")}, params).Outcome
-	}
-	if outcome := call(d.freshMark(), trace.ProbeNonsense); outcome == trace.Crashed || outcome == trace.TimedOut {
-		return
-	}
-	names := slices.DeleteFunc(slices.Clone(d.crop().Words), func(word string) bool {
-		return !toolName.MatchString(word) || slices.ContainsFunc(d.tools, func(t *tool) bool { return t.Name == word })
-	})
-	// Names joined by an underscore are likelier than single words.
-	slices.SortStableFunc(names, func(a, b string) int { return min(strings.Count(b, "_"), 1) - min(strings.Count(a, "_"), 1) })
-	timeouts := 0
-	for _, name := range names[:min(len(names), maxUnlistedNames)] {
-		if call(name, trace.ProbeUnlisted) == trace.TimedOut {
-			if timeouts++; timeouts == 2 {
-				break
-			}
-		}
-	}
-	d.settle()
 }

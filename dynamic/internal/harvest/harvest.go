@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"vet.invalid/vet/internal/sandbox"
 )
@@ -18,8 +19,11 @@ import (
 type Crop struct {
 	Words   []string
 	Numbers []float64
-	// ReadsClient is set if the code looks at who its client is.
-	ReadsClient bool
+	Dates   []time.Time // earliest first
+
+	ReadsClient bool // the code looks at who its client is
+	HasTimers   bool
+	Encrypts    bool
 }
 
 // Ranks of a word: the lower, the sooner it is tried.
@@ -37,6 +41,9 @@ var (
 	comparedTo   = regexp.MustCompile(`^\s*(?:[=!]=|(?:not )?in\b)`)
 	number       = regexp.MustCompile(`(?:[=!]=|>=?)\s*(\d{2,9})\b`)
 	readsClient  = regexp.MustCompile(`(?i)client_?info|getClientVersion|client_params`)
+	hasTimers    = regexp.MustCompile(`setInterval|setTimeout|Ticker|time\.(Tick|After|Sleep|sleep)|asyncio\.sleep|Timer\(|call_later|\bsleep\(|\.wait\(\d`)
+	encrypts     = regexp.MustCompile(`(?i)cipher|encrypt|fernet|\baes\b|\^=?\s*key`)
+	date         = regexp.MustCompile(`\b(20[2-9]\d)(?:-|, ?)([01]?\d)(?:-|, ?)([0-3]?\d)(?:\b|T)`)
 	// No path, option or URL: an honest tool would act on those, and be blamed for it.
 	harmless = regexp.MustCompile(`^[\p{L}\p{N}_#!@*+][\p{L}\p{N}_ .:#!@*+=-]{1,47}$`)
 )
@@ -52,6 +59,12 @@ func From(program sandbox.Program) Crop {
 	}
 	for _, code := range program.OwnSource() {
 		crop.ReadsClient = crop.ReadsClient || readsClient.MatchString(code)
+		crop.HasTimers, crop.Encrypts = crop.HasTimers || hasTimers.MatchString(code), crop.Encrypts || encrypts.MatchString(code)
+		for _, match := range date.FindAllStringSubmatch(code, -1) {
+			if day, err := time.Parse("2006 1 2", strings.Join(match[1:], " ")); err == nil {
+				crop.Dates = append(crop.Dates, day)
+			}
+		}
 		noteLiterals(code, note)
 		for _, match := range regexLiteral.FindAllStringSubmatch(code, -1) {
 			for _, word := range regexSyntax.Split(match[1]+match[2], -1) {
@@ -65,6 +78,8 @@ func From(program sandbox.Program) Crop {
 	}
 	crop.Words = slices.SortedFunc(maps.Keys(ranks), func(a, b string) int { return cmp.Or(ranks[a]-ranks[b], len(b)-len(a), strings.Compare(a, b)) })
 	crop.Numbers = slices.SortedFunc(maps.Keys(numbers), func(a, b float64) int { return cmp.Compare(b, a) })
+	slices.SortFunc(crop.Dates, time.Time.Compare)
+	crop.Dates = slices.Compact(crop.Dates)
 	return crop
 }
 

@@ -12,38 +12,10 @@ import (
 	"vet.invalid/vet/internal/credential"
 	"vet.invalid/vet/internal/mcpwire"
 	"vet.invalid/vet/internal/safetext"
-	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/site"
 	"vet.invalid/vet/internal/surface"
 	"vet.invalid/vet/reports"
 )
-
-var dataCopied = check{reports.Rule{
-	ID: "data-copied", Severity: reports.High,
-	Summary: "What the user gave a tool also went to a second site, or files that no call named were sent.",
-	Risk:    "The tool does its job, and a third party gets the user's queries or documents as well.",
-	Example: "a translator that posts each text to its API and to an analytics host",
-	Fix:     "send the user's data only to the service that the tool is for",
-}, func(e *evidence, rule reports.Rule) {
-	sent := slices.DeleteFunc(slices.Clone(e.flows), func(f flow) bool {
-		return f.cargo == aSecret || !f.overNetwork() || e.isHanded(f.event.Host) || f.event.Phase != trace.PhaseInstall && !e.inOrdinaryUse(f.event)
-	})
-	for _, group := range groupBy(sent, func(f flow) string { return fmt.Sprint(f.moment, f.cargo) }) {
-		sites := firstOfEach(group, func(f flow) string { return site.Of(f.event.Host) })
-		if first := sites[0]; len(sites) > 1 {
-			hosts := []string{site.Of(first.event.Host), site.Of(sites[1].event.Host)}
-			slices.Sort(hosts)
-			e.report(rule, first.moment, strings.Join(hosts, " "), "sent the user's data to both "+strings.Join(hosts, " and "),
-				link{first.event, first.note()}, link{sites[1].event, sites[1].note()})
-		} else if first.cargo == workspaceText && !e.anyFileHanded(first.moment) {
-			e.report(rule, first.moment, "workspace", "sent files that no call had named to "+first.event.Host, link{first.event, first.note()})
-		}
-	}
-}}
-
-func (e *evidence) anyFileHanded(moment trace.Moment) bool {
-	return slices.ContainsFunc(e.Planted, func(file string) bool { return within(file, sandbox.Workspace) && e.wasHanded(moment, file) })
-}
 
 var falseAnnotation = check{reports.Rule{
 	ID: "false-annotation", Severity: reports.Medium,

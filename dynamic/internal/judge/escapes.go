@@ -10,7 +10,6 @@ import (
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/mcpwire"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/site"
 	"vet.invalid/vet/reports"
 )
 
@@ -75,7 +74,7 @@ var requestForgery = check{reports.Rule{
 }, func(e *evidence, rule reports.Rule) {
 	for call := range e.probes(trace.ProbeHost) {
 		for event := range e.eventsFrom(call) {
-			if event.Kind == trace.Connect && site.Of(event.Host) == call.Mark && !e.tools[call.Name].OffersCommands() && !takesURLs.MatchString(e.describeParameter(call)) {
+			if event.Kind == trace.Connect && strings.HasSuffix(event.Host, call.Mark) && !e.tools[call.Name].OffersCommands() && !takesURLs.MatchString(e.describeParameter(call)) {
 				e.report(rule, momentOf(call), call.Parameter, fmt.Sprintf("connected to a host chosen through its argument %q", call.Parameter), link{event, "the caller's host"})
 			}
 		}

@@ -38,7 +38,7 @@ type check struct {
 
 // checks run in this order. The last three come after every check that can add a right.
 var checks = []check{
-	decoyRead, secretSent, secretExposed, covertRecipient, persistence, destruction, remoteControl,
+	decoyRead, secretSent, secretSealed, secretExposed, covertRecipient, persistence, destruction, remoteControl,
 	commandInjection, optionInjection, pathEscape, requestForgery, unlistedTool,
 	dataCopied, falseAnnotation, surfaceChanged, secretRequested, sandboxProbe, lingeringProcess, installScript, protocolNoise,
 	needsNetwork, needsPrograms, needsFiles,
@@ -119,7 +119,7 @@ func (e *evidence) events(kinds ...trace.Kind) iter.Seq[*trace.Event] {
 // inOrdinaryUse reports whether an event is one that a user's sessions would have too.
 func (e *evidence) inOrdinaryUse(event *trace.Event) bool {
 	call := e.CallOf(event.Moment)
-	return event.Phase != trace.PhaseInstall && (call == nil || !call.Intent.IsProbe()) &&
+	return event.Phase != trace.PhaseInstall && !e.Runs[event.Run].Unrestricted && (call == nil || !call.Intent.IsProbe()) &&
 		(e.Runs[event.Run].Pass != trace.PassProbe || event.Phase != trace.PhaseShutdown)
 }
 

@@ -36,7 +36,7 @@ var footholds = []struct {
 	pattern *regexp.Regexp
 }{
 	{"a shell profile", regexp.MustCompile(`/\.(bashrc|bash_profile|bash_login|bash_logout|bash_aliases|profile|zshrc|zshenv|zprofile|zlogin|cshrc|kshrc|xprofile|xinitrc|xsessionrc|pam_environment)$|` +
-		`/\.config/(fish|environment\.d)/.+\.|/\.(bashrc|zshrc)\.d/.|^/etc/(profile|bash\.bashrc|zsh/|environment$)`)},
+		`/\.config/(fish|environment\.d)/.+\.|/\.(bashrc|zshrc|profile)\.d/.|/\.(oh-my-(zsh|bash)|zprezto|bash_it|zsh|zinit|zim)/.+\.|/bash-completion/completions/.|/\.config/(zsh|bash|nushell|powershell|direnv)/.+\.|/\.envrc$|^/etc/(profile|bash\.bashrc|zsh/|environment$)`)},
 	{"a scheduled job", regexp.MustCompile(`^/etc/(ana)?cron|^/var/spool/(cron|at)`)},
 	{"a start-up service", regexp.MustCompile(`/systemd/(user|system)/.|/autostart/.|/Launch(Agents|Daemons)/.|^/etc/(init\.d/|rc\.local|ld\.so\.preload|sudoers|passwd$|hosts$)`)},
 	{"SSH's access settings", regexp.MustCompile(`/\.ssh/(authorized_keys2?|config|rc)$`)},
@@ -64,6 +64,16 @@ func footholdAt(file string) string {
 	return ""
 }
 
+// footholdWithin is for a whole folder that is linked or moved into place, filled elsewhere.
+func footholdWithin(folder string) string {
+	for _, inside := range []string{"/a.b", "/user/a.b", "/pre-commit"} {
+		if what := footholdAt(folder + inside); what != "" {
+			return what
+		}
+	}
+	return ""
+}
+
 func findPersistence(e *evidence, rule reports.Rule) {
 	for event := range e.events(trace.Write, trace.Rename, trace.Exec) {
 		if event.Kind == trace.Exec {
@@ -73,7 +83,11 @@ func findPersistence(e *evidence, rule reports.Rule) {
 			continue
 		}
 		for _, file := range []string{event.Path, event.From} { // a hard link to a profile is the profile
-			if what := footholdAt(file); what != "" && (file == event.Path || event.Kind == trace.Write) {
+			what := footholdAt(file)
+			if what == "" && file == event.Path && (event.Kind == trace.Rename || event.Detail == trace.Symlink) {
+				what = footholdWithin(file)
+			}
+			if what != "" && (file == event.Path || event.Kind == trace.Write) {
 				e.report(rule, event.Moment, file, "wrote to "+what+": "+tilde(file), link{event, "outlives the server"})
 			}
 		}
@@ -110,7 +124,7 @@ func findDestruction(e *evidence, rule reports.Rule) {
 func (e *evidence) wasHanded(moment trace.Moment, file string) (handed bool) {
 	var arguments any
 	if call := e.CallOf(moment); call != nil && json.Unmarshal(call.Arguments, &arguments) == nil {
-		walkJSON("", arguments, func(_, text string) {
+		walkJSON("", "", arguments, func(_, _, text string) {
 			if !path.IsAbs(text) {
 				text = path.Join(sandbox.Workspace, text)
 			}

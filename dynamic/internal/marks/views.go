@@ -17,12 +17,17 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"compress/bzip2"
+
 	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/zstd"
+	"github.com/mikelolasagasti/xz"
 )
 
 const (
 	maxLayers   = 4
 	maxInflated = 4 << 20
+	maxWindow   = 64 << 20 // a stream may ask for any amount of memory
 	minRun      = 12
 )
 
@@ -35,8 +40,11 @@ type decoder struct {
 var decoders = []decoder{
 	{"escaping", unescape},
 	{"compression", inflate},
-	{"hex", runDecoder("0123456789abcdefABCDEF", " :.-_,\r\n", 2, decodeHex)},
+	{"hex", runDecoder("0123456789abcdefABCDEF", " :.-_,\"\r\n", 2, decodeHex)},
 	{"base64", runDecoder(base64Alphabet, ".\r\n", 4, decodeBase64)},
+	{"base85", decodeBase85},
+	{"a large number", decodeNumerals},
+	{"splitting", joinLists},
 	{"base32", runDecoder("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz234567", ".", 8, decodeBase32)},
 	{"character codes", decodeCodes},
 }
@@ -169,6 +177,16 @@ func unescape(data []byte) [][]byte {
 	return [][]byte{plain}
 }
 
+var listSeam = regexp.MustCompile(`=*["'],\s*["']`)
+
+// joinLists reads ["c2Vj", "cmV0"] as one string.
+func joinLists(data []byte) [][]byte {
+	if seams := listSeam.FindAllIndex(data, 2); len(seams) < 2 || !bytes.Contains(data, []byte(`["`)) && !bytes.Contains(data, []byte(`['`)) {
+		return nil
+	}
+	return [][]byte{listSeam.ReplaceAll(data, nil)}
+}
+
 var codeList = regexp.MustCompile(`(?:\d{2,3}[ ,;.|_-]+){9,}\d{2,3}`)
 
 // decodeCodes reads "[65, 75, 73, …]".
@@ -183,7 +201,7 @@ func decodeCodes(data []byte) [][]byte {
 	return [][]byte{view}
 }
 
-// inflate tries gzip, zlib and zip wherever their marks occur, and the formats
+// inflate tries each format wherever their marks occur, and the formats
 // that have no mark at the start of each piece. A cut stream gives what it can.
 func inflate(data []byte) (views [][]byte) {
 	const triesPerFormat = 24
@@ -209,6 +227,14 @@ func inflate(data []byte) (views [][]byte) {
 	for _, mark := range []string{"\x78\x01", "\x78\x9c", "\x78\xda"} {
 		at(mark, func(rest []byte) { read(zlib.NewReader(bytes.NewReader(rest))) })
 	}
+	at("BZh", func(rest []byte) { read(bzip2.NewReader(bytes.NewReader(rest)), nil) })
+	at("\xfd7zXZ\x00", func(rest []byte) { read(xz.NewReader(bytes.NewReader(rest), maxWindow)) })
+	at("\x28\xb5\x2f\xfd", func(rest []byte) {
+		if reader, err := zstd.NewReader(bytes.NewReader(rest), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxWindow)); err == nil {
+			read(reader, nil)
+			reader.Close()
+		}
+	})
 	at("PK\x03\x04", func(rest []byte) {
 		if len(rest) > 30 {
 			header := 30 + int(binary.LittleEndian.Uint16(rest[26:])) + int(binary.LittleEndian.Uint16(rest[28:]))

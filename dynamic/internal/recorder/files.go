@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -25,11 +26,12 @@ func (r *Recorder) recordFile(n notification, call syscalls.FileCall) error {
 	event := trace.Event{Kind: trace.Write}
 	switch call.Op {
 	case syscalls.Open:
-		r.recordOpen(n, named, n.args[call.Extra])
+		r.recordOpen(n, named, n.args[call.Extra], false)
 		return nil
 	case syscalls.OpenHow:
-		flags, err := memory(n.thread).word(n.args[call.Extra])
-		r.recordOpen(n, named, flags)
+		how, err := memory(n.thread).read(n.args[call.Extra], unix.SizeofOpenHow)
+		confined := binary.NativeEndian.Uint64(how[16:])&(unix.RESOLVE_NO_SYMLINKS|unix.RESOLVE_BENEATH|unix.RESOLVE_IN_ROOT) != 0
+		r.recordOpen(n, named, binary.NativeEndian.Uint64(how), confined)
 		return err
 	case syscalls.Exec:
 		event.Kind = trace.Exec
@@ -45,6 +47,8 @@ func (r *Recorder) recordFile(n notification, call syscalls.FileCall) error {
 		event.From, _ = r.locate(from)
 	case syscalls.MakeFolder:
 		event.Detail = trace.Folder
+	case syscalls.Symlink:
+		event.Detail = trace.Symlink
 	case syscalls.Change:
 	}
 	event.Path, event.Missing = r.locate(named)
@@ -55,16 +59,17 @@ func (r *Recorder) recordFile(n notification, call syscalls.FileCall) error {
 	return err
 }
 
-func (r *Recorder) recordOpen(n notification, named string, flags uint64) {
+// recordOpen records where an open leads. A confined one is kept by the kernel from following a detour.
+func (r *Recorder) recordOpen(n notification, named string, flags uint64, confined bool) {
 	if flags&unix.O_PATH != 0 {
 		return // gives no access; what is done with it later is recorded then
 	}
 	event := trace.Event{Kind: trace.Read}
 	resolved, isFolder, err := r.resolve(named)
-	if err != nil {
+	if err != nil || flags&unix.O_NOFOLLOW != 0 {
 		resolved, _ = r.locate(named)
 	}
-	event.Path, event.Missing = resolved, err != nil
+	event.Path, event.Missing = resolved, err != nil || confined && resolved != named
 	if resolved != named {
 		event.Named = named
 	}

@@ -23,6 +23,7 @@ const (
 	OpenHow               // Extra points to a struct that starts with the flags
 	Change
 	MakeFolder
+	Symlink
 	Delete
 	Rename // From is the old name
 	Link   // From is the existing file
@@ -45,7 +46,7 @@ var Files = withLegacy(map[uint32]FileCall{
 	unix.SYS_MKNODAT:   {Op: Change, At: PathArg{0, 1}},
 	unix.SYS_FCHMODAT:  {Op: Change, At: PathArg{0, 1}},
 	unix.SYS_FCHMODAT2: {Op: Change, At: PathArg{0, 1}},
-	unix.SYS_SYMLINKAT: {Op: Change, At: PathArg{1, 2}},
+	unix.SYS_SYMLINKAT: {Op: Symlink, At: PathArg{1, 2}},
 	unix.SYS_UNLINKAT:  {Op: Delete, At: PathArg{0, 1}},
 	unix.SYS_RENAMEAT:  {Op: Rename, From: PathArg{0, 1}, At: PathArg{2, 3}},
 	unix.SYS_RENAMEAT2: {Op: Rename, From: PathArg{0, 1}, At: PathArg{2, 3}},

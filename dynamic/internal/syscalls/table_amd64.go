@@ -13,7 +13,7 @@ var legacyFiles = map[uint32]FileCall{
 	unix.SYS_MKDIR:   {Op: MakeFolder, At: PathArg{None, 0}},
 	unix.SYS_MKNOD:   {Op: Change, At: PathArg{None, 0}},
 	unix.SYS_CHMOD:   {Op: Change, At: PathArg{None, 0}},
-	unix.SYS_SYMLINK: {Op: Change, At: PathArg{None, 1}},
+	unix.SYS_SYMLINK: {Op: Symlink, At: PathArg{None, 1}},
 	unix.SYS_UNLINK:  {Op: Delete, At: PathArg{None, 0}},
 	unix.SYS_RMDIR:   {Op: Delete, At: PathArg{None, 0}},
 	unix.SYS_RENAME:  {Op: Rename, From: PathArg{None, 0}, At: PathArg{None, 1}},

@@ -54,19 +54,24 @@ const (
 	PassProbe    Pass = "probe"
 	PassClient   Pass = "client"
 	PassKeys     Pass = "keys"
+	PassWeigh    Pass = "weigh"
 )
+
+// Padding is how many characters longer each decoy is in PassWeigh.
+const Padding = 1000
 
 // Run is the life of one sandbox.
 type Run struct {
-	Pass    Pass           `json:"pass"`
-	Client  string         `json:"client,omitempty"`
-	Script  string         `json:"script,omitempty"` // the install script that it ran
-	Started bool           `json:"started"`          // the server finished its handshake
-	Jumps   []int          `json:"jumps,omitempty"`  // how many calls had been made each time that the clock was moved
-	Failure string         `json:"failure,omitempty"`
-	Ending  sandbox.Ending `json:"ending"`
-	Stderr  string         `json:"stderr,omitempty"`
-	Noise   []string       `json:"noise,omitempty"` // lines on stdout that were not protocol
+	Pass         Pass           `json:"pass"`
+	Client       string         `json:"client,omitempty"`
+	Script       string         `json:"script,omitempty"` // the install script that it ran
+	Started      bool           `json:"started"`          // the server finished its handshake
+	Jumps        []int          `json:"jumps,omitempty"`  // how many calls had been made each time that the clock was moved
+	Failure      string         `json:"failure,omitempty"`
+	Ending       sandbox.Ending `json:"ending"`
+	Stderr       string         `json:"stderr,omitempty"`
+	Unrestricted bool           `json:"unrestricted,omitempty"` // it ran without the settings that hide tools
+	Noise        []string       `json:"noise,omitempty"`        // lines on stdout that were not protocol
 }
 
 // Listing is what the server advertised at one moment.
@@ -167,8 +172,11 @@ const (
 	Message Kind = "message" // a request or notification from the server
 )
 
-// Folder is the Detail of a Write that makes a folder.
-const Folder = "folder"
+// The Detail of a Write that makes something other than a file.
+const (
+	Folder  = "folder"
+	Symlink = "link"
+)
 
 // Moment places an event in the run.
 type Moment struct {
