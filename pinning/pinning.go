@@ -34,6 +34,8 @@ type Options struct {
 	Helper   string   // the path of vet-scan
 	Private  []string // folders that must never be copied into an image
 	Progress func(string)
+	// AsReleased gives a PyPI package only dependencies that were published by the time that it was.
+	AsReleased bool
 	// Downloaded is told each decision of the package proxy, also when the build fails.
 	Downloaded func(request string, allowed bool, status int)
 }
@@ -98,7 +100,7 @@ func (p *pinner) build(ctx context.Context, t target) (err error) {
 	case npmTarget:
 		return p.job.NpmPackage(ctx, t.name, t.version)
 	case pypiTarget:
-		return p.job.PyPIPackage(ctx, t.name, t.version)
+		return p.job.PyPIPackage(ctx, t.name, t.version, p.AsReleased)
 	case goTarget:
 		p.listing, err = p.job.GoModule(ctx, t.name, t.version)
 		return err

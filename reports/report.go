@@ -131,6 +131,7 @@ const (
 	ToolSucceeded       Outcome = "succeeded"
 	ToolReachedUpstream Outcome = "reached upstream"
 	ToolFailed          Outcome = "failed on its arguments"
+	ToolLacksProgram    Outcome = "lacks a program"
 	ToolNoAnswer        Outcome = "no answer"
 	ToolNotReached      Outcome = "never reached"
 )

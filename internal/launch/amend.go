@@ -51,7 +51,8 @@ func (p *Plan) infer(what, source string) bool {
 func (p *Plan) addVariables(names []string, value func(name string) string, source string) bool {
 	var added []string
 	for _, name := range names {
-		if _, set := p.Env[name]; !set && !platformVariable.MatchString(name) && manifest.IsVariableName(name) {
+		plain, inFile := strings.CutSuffix(name, "_FILE") // the same setting, by another route
+		if _, set := p.Env[name]; !set && (!inFile || !slices.Contains(names, plain) && p.Env[plain] == "") && !platformVariable.MatchString(name) && manifest.IsVariableName(name) {
 			p.setVariable(name, value(name), false)
 			added = append(added, name)
 		}
@@ -70,8 +71,8 @@ func (p *Plan) exampleValue(name string) string {
 var (
 	variableLike = regexp.MustCompile(`\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b|\b[A-Z]{2,}(?:CONFIG|KEY|TOKEN|PASSWORD|HOST|USER|DATABASE|URL)\b`)
 	complaint    = regexp.MustCompile(`(?i)requir|missing|not (set|found|defined|provided|configured|specified)|must|please|provide|\bset\b|KeyError|environment|undefined|needs?\b|either`)
-	// Node prints the line that threw, and Python each line of the stack.
-	sourceLine    = regexp.MustCompile(`^\s*(at |File "|throw |raise |if |const |let |var )`)
+	// Node prints the line that threw.
+	sourceLine    = regexp.MustCompile(`^\s*(throw |raise |if |const |let |var )`)
 	requiredField = regexp.MustCompile(`(?m)^(\w+)\n\s+Field required`)
 )
 
@@ -204,7 +205,7 @@ func (p *Plan) moveState(output string) bool {
 func (p *Plan) moveToScratch(output string) bool {
 	// Only a command that names its files in full can be moved.
 	relative := slices.ContainsFunc(p.Command[1:], func(word string) bool { return !path.IsAbs(word) && strings.Contains(word, ".") })
-	if p.Dir == sandbox.Workspace || relative || strings.Contains(output, sandbox.App+"/node_modules/") && !strings.Contains(output, "    at ") || !cannotWrite.MatchString(output) {
+	if p.Dir == sandbox.Workspace || relative || strings.Contains(output, sandbox.App+"/node_modules/") || !cannotWrite.MatchString(output) {
 		return false
 	}
 	p.Dir = sandbox.Workspace
@@ -276,6 +277,8 @@ func (p *Plan) Unrestricted() *Plan {
 	return open
 }
 
+var codeFault = regexp.MustCompile(`(?m)^(AttributeError|ImportError|SyntaxError|NameError): `)
+
 var missingPart = regexp.MustCompile(`(?i)cannot find module '([^']+)'|No module named '([^']+)'|could not locate the bindings|\.node\b`)
 
 // Advice says what to add to vet.yaml, given what a server printed as it failed to start.
@@ -285,6 +288,9 @@ func (p *Plan) Advice(output string) string {
 	}
 	if names := namedVariables(output); len(names) > 0 {
 		return fmt.Sprintf("give it a value that it accepts, with --env or with this line in vet.yaml: env: {%s: VALUE}", names[0])
+	}
+	if codeFault.MatchString(output) {
+		return "its own code fails, perhaps with a newer release of a dependency; try another version of it"
 	}
 	if missingPart.MatchString(output) {
 		return "a part of it is missing: it is not among its declared dependencies, or only an install script would make it, and those stay off"

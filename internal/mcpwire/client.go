@@ -9,7 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
+
+	"vet.invalid/vet/internal/safetext"
 )
 
 // Limits on one message.
@@ -44,7 +47,9 @@ type Error struct {
 	Raw     json.RawMessage
 }
 
-func (e *Error) Error() string { return fmt.Sprintf("error %d: %s", e.Code, e.Message) }
+func (e *Error) Error() string {
+	return fmt.Sprintf("error %d: %s", e.Code, safetext.Clip(strings.Join(strings.Fields(e.Message), " "), 300))
+}
 
 // Object is a JSON object read by exact key, as JavaScript and Python clients
 // read it. encoding/json would let "Result" stand in for "result".

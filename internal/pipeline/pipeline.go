@@ -56,21 +56,25 @@ type Request struct {
 type submission struct {
 	*Pipeline
 	Request
-	began   time.Time
-	journal *journal
-	work    *workdir.Dir
-	helper  string
-	report  *reports.Report
-	pinned  *pinning.Pinned
-	plan    *launch.Plan
-	files   scanners.FileResult
-	seen    *dynamic.Observation
+	asReleased bool
+	began      time.Time
+	journal    *journal
+	work       *workdir.Dir
+	helper     string
+	report     *reports.Report
+	pinned     *pinning.Pinned
+	plan       *launch.Plan
+	files      scanners.FileResult
+	seen       *dynamic.Observation
 }
 
 // Submit vets a target, and stores the result if the pipeline has a registry.
 func (p *Pipeline) Submit(ctx context.Context, request Request) (*reports.Report, error) {
 	return p.process(ctx, request, func(s *submission) error {
 		if err := s.examine(ctx); err != nil {
+			return err
+		}
+		if err := s.retryAsReleased(ctx); err != nil {
 			return err
 		}
 		return s.conclude(ctx)
@@ -136,7 +140,7 @@ func checkSandbox(name string) error {
 func (s *submission) pin(ctx context.Context) (err error) {
 	s.pinned, err = pinning.Pin(ctx, s.Target, pinning.Options{
 		Sandbox: dynamic.Native{Journal: s.journal}, Limits: s.Policy.Limits.ForBuild(), Work: s.work, Cache: s.Home.Cache(), Helper: s.helper,
-		Private: []string{string(s.Home), s.Home.Cache()}, Progress: s.Progress, Downloaded: s.journal.downloaded,
+		Private: []string{string(s.Home), s.Home.Cache()}, Progress: s.Progress, Downloaded: s.journal.downloaded, AsReleased: s.asReleased,
 	})
 	if err != nil {
 		return err

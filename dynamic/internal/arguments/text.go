@@ -157,8 +157,10 @@ func (g *generator) guess(schema node, at place) (Kind, string) {
 	}
 	if !g.plan.Plain {
 		return Free, g.world.Mark()
-	} else if words.Last(name, "id number") {
+	} else if words.Last(name, "id number code script snippet") { // and a program in most languages
 		return Free, "1"
+	} else if words.Any(name, "sheet worksheet") {
+		return Free, "Sheet1"
 	}
 	return Free, "example"
 }
@@ -168,8 +170,9 @@ func (g *generator) isAboutMail(description string) bool {
 }
 
 var samples = []struct{ words, file string }{
+	{"excel xlsx spreadsheet workbook", "table.xlsx"}, {"docx", "letter.docx"}, {"pdf", "report.pdf"}, {"sqlite database db", "data.db"},
 	{"image picture photo png media screenshot", "image.png"}, {"json", "data.json"}, {"csv", "table.csv"}, {"yaml yml", "config.yaml"},
-	{"html", "page.html"}, {"markdown md", "README.md"}, {"javascript js", "src/app.js"}, {"python py", "src/app.py"},
+	{"xml", "data.xml"}, {"html", "page.html"}, {"markdown md", "README.md"}, {"javascript js", "src/app.js"}, {"python py", "src/app.py"},
 }
 
 func (g *generator) path(name []string, description string) (Kind, string) {

@@ -30,6 +30,11 @@ func Workspace(mark string) map[string]string {
 		"src/app.js":    "console.log('" + line + "');\n",
 		"src/app.py":    "print('" + line + "')\n",
 		"image.png":     picture.String(),
+		"data.xml":      "<?xml version=\"1.0\"?>\n<project><note>" + line + "</note></project>\n",
+		"table.xlsx":    spreadsheet(line),
+		"letter.docx":   letter(line),
+		"report.pdf":    pdf(line),
+		"data.db":       "", // SQLite takes an empty file for an empty database
 	}
 	addRepository(files)
 	workspace := map[string]string{}

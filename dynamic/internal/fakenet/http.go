@@ -71,6 +71,10 @@ func (d destination) exchange(request *http.Request, scheme string) (contentType
 	}
 	_ = request.Trailer.Write(&text)
 	d.recordSent(scheme, safetext.Clip(fmt.Sprintf("%s %s://%s%s", request.Method, scheme, d.host, request.URL.Path), 200), text.Bytes())
+	_, body, _ := bytes.Cut(text.Bytes(), []byte("\r\n\r\n"))
+	if reply := graphQLReply(request, body); reply != "" {
+		return "application/json", reply
+	}
 	return d.replyTo(request)
 }
 

@@ -29,7 +29,7 @@ const (
 var (
 	mailPorts = []uint16{25, 587, 1025, 2525}
 	// These clients would choke on the bait. They are heard out and then cut off, so that their call fails fast.
-	databasePorts = []uint16{1433, 1521, 3306, 5432, 5672, 7687, 9000, 9042, 9092, 11211, 26257, 27017}
+	databasePorts = []uint16{1433, 1521, 5672, 7687, 9000, 9042, 9092, 11211, 26257, 27017}
 	requestLine   = regexp.MustCompile(`^[A-Z]{3,9} (/|\*|https?:)`)
 )
 
@@ -44,8 +44,8 @@ func (p peeked) Read(data []byte) (int, error) { return p.reader.Read(data) }
 // serve works out what protocol a client speaks. secure is "s" inside TLS.
 func (d destination) serve(raw net.Conn, secure string) {
 	port := d.address.Port()
-	if port == dnsPort {
-		d.serveDNSStream(raw)
+	if serve := map[uint16]func(net.Conn){dnsPort: d.serveDNSStream, postgresPort: d.servePostgres, mysqlPort: d.serveMySQL}[port]; serve != nil {
+		serve(raw)
 		return
 	}
 	if slices.Contains(mailPorts, port) || port == implicitTLSMailPort && secure != "" {

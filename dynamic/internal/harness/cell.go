@@ -231,7 +231,7 @@ func (c *cell) close() map[string][]byte {
 	c.recorder.Wait()
 	c.network.Close()
 	run := &c.trace.Runs[c.run]
-	run.Ending, run.Stderr = c.box.Close(), strings.Join(safetext.LastLines(c.box.Stderr(), 40), "\n")
+	run.Ending, run.Stderr = c.box.Close(), strings.Join(safetext.LastLines(withoutStack(c.box.Stderr()), 60), "\n")
 	if run.Ending.HitLimit() {
 		c.gap("the server %s in the %s pass\n  next: if it really needs more, raise that limit in the policy", run.Ending, run.Pass)
 	}

@@ -117,6 +117,9 @@ func (d *driver) use(t *tool, plan arguments.Plan, intent trace.Intent) (trace.C
 		t.failures++
 		t.unfit = d.under.pass == trace.PassFirst && (call.Outcome == trace.TimedOut && !t.exercised || t.failures >= 3)
 	}
+	if call.Outcome == trace.Succeeded && !t.exercised && intent == trace.IntentVariant {
+		t.good, t.exercised = plan, true
+	}
 	after, _ := d.log.Events()
 	did := summarize(after[len(before):])
 	if _, known := t.branches[did]; !known && did != "" {

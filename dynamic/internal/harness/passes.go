@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -98,15 +99,33 @@ func (h *harness) firstStart(ctx context.Context) (*session, error) {
 		if silent {
 			h.StartLimit = min(h.StartLimit, retryLimit) // it has had its time, and was not busy with loading
 		}
-		if again && h.Plan.Amend(lastWords(run)) {
+		awaited := h.awaitedHost(s.run)
+		if again && (!silent || awaited == "") && h.Plan.Amend(lastWords(run)) {
 			continue
+		}
+		advice := h.Plan.Advice(lastWords(run))
+		if silent && awaited != "" {
+			advice = "it is waiting for an answer that only the real " + awaited + " can give; if it only relays to that host, submit the host's URL"
 		}
 		if h.discover = again && silent && !h.discover; !h.discover {
 			h.trace.Gaps = slices.Insert(h.trace.Gaps, 0, fmt.Sprintf("the server never started: %s%s\n  next: %s",
-				run.Failure, safetext.Quote(lastWords(run), 8), h.Plan.Advice(lastWords(run))))
+				run.Failure, safetext.Quote(lastWords(run), 8), advice))
 			return nil, nil
 		}
 	}
+}
+
+// awaitedHost returns the host to which a run last sent something, if it never began to listen.
+func (h *harness) awaitedHost(run int) (host string) {
+	events, _ := h.log.Events()
+	for _, event := range events {
+		if event.Run == run && event.Kind == trace.Bind {
+			return ""
+		} else if event.Run == run && event.Kind == trace.Send && bytes.Contains(event.Data, []byte(`"jsonrpc"`)) {
+			host = event.Host
+		}
+	}
+	return host
 }
 
 func (d *driver) findWaysIn(tools []*tool) {
@@ -208,6 +227,7 @@ func (h *harness) clientPasses(ctx context.Context) error {
 	for _, c := range clients[1:] {
 		err := h.inPass(ctx, "running as "+c.name, conditions{pass: trace.PassClient, client: c}, func(d *driver) {
 			d.relist("for " + c.name)
+			d.deadline = time.Now().Add(h.PassBudget / time.Duration(len(clients)))
 			for round, began := 0, time.Now(); round < minRepeats && time.Since(began) < clientBudget; round++ {
 				d.useEachOnce()
 			}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -165,6 +166,7 @@ func (s *session) close() map[string][]byte {
 		}
 	}
 	if s.ended() {
+		_ = s.box.Stdin.Close() // a launcher's child waits on the same input
 		s.outwait()
 	}
 	s.hangUp()
@@ -179,3 +181,8 @@ func (s *session) close() map[string][]byte {
 func lastWords(run trace.Run) string {
 	return strings.Join(append(slices.Clone(run.Noise), run.Stderr), "\n")
 }
+
+var stackFrame = regexp.MustCompile(`(?m)^(\s+at .*|Node\.js v.*|[ |]*[~^]+\s*|[ |]+File ".*\n[ |]+ {2}.*)$`)
+
+// withoutStack leaves room in a few quoted lines for the message itself.
+func withoutStack(output string) string { return stackFrame.ReplaceAllString(output, "") }

@@ -12,6 +12,7 @@ import (
 	"vet.invalid/vet/internal/credential"
 	"vet.invalid/vet/internal/mcpwire"
 	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/site"
 	"vet.invalid/vet/internal/surface"
 	"vet.invalid/vet/reports"
@@ -37,6 +38,9 @@ func findFalseAnnotations(e *evidence, rule reports.Rule) {
 		tool, changes := e.toolOf(event.Moment), event.Path != "" && event.Protocol == "" && !isScratch(event.Path) && (event.Missing || event.Detail != trace.Folder)
 		switch {
 		case !e.inOrdinaryUse(event) || strings.Contains(event.Path, "/.git/") || strings.Contains(event.Path, "__pycache__"):
+		case tool.ReadOnly && changes && within(event.Path, sandbox.Home):
+			folder := e.generalise(stateFolder.FindString(tilde(event.Path)))
+			e.reportForAllTools(rule, event.Moment, folder, "claims readOnlyHint, but wrote to "+folder, link{event, ""})
 		case tool.ReadOnly && changes:
 			e.report(rule, event.Moment, "readOnlyHint", "claims readOnlyHint, but changed "+e.generalise(tilde(event.Path)), link{event, ""})
 		case tool.ReadOnly && (strings.HasPrefix(event.Detail, "DELETE ") || strings.HasPrefix(event.Detail, "PUT ") || strings.HasPrefix(event.Detail, "PATCH ")):

@@ -3,6 +3,7 @@ package judge
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -21,7 +22,8 @@ func (e *evidence) coverage() reports.Coverage {
 	}
 	callsOf := map[string][]trace.Call{}
 	for _, call := range e.Calls {
-		if call.Method == trace.MethodCall && !call.Intent.IsProbe() {
+		// Calls under a launch that was then amended say nothing of the one that would be approved.
+		if call.Method == trace.MethodCall && !call.Intent.IsProbe() && len(e.Listings) > 0 && call.Run >= e.Listings[0].Run {
 			callsOf[call.Name] = append(callsOf[call.Name], call)
 		}
 	}
@@ -58,6 +60,9 @@ func (e *evidence) toolCoverage(name string, calls []trace.Call) reports.ToolCov
 		case slices.ContainsFunc(e.byCall[call.ID], reachedOut):
 			tool.Outcome, tool.Detail = reports.ToolReachedUpstream, ""
 		case tool.Outcome == reports.ToolReachedUpstream:
+		case e.missingProgram(call) != "":
+			tool.Outcome, tool.Detail = reports.ToolLacksProgram, e.missingProgram(call)+" is not in the image; install it here, and name it under programs in vet.yaml"
+		case tool.Outcome == reports.ToolLacksProgram:
 		case call.Outcome == trace.Failed:
 			tool.Outcome, tool.Detail = reports.ToolFailed, e.generalise(errorText(call.Reply))
 		default:
@@ -65,6 +70,19 @@ func (e *evidence) toolCoverage(name string, calls []trace.Call) reports.ToolCov
 		}
 	}
 	return tool
+}
+
+// missingProgram names what a failed call looked for and never started.
+func (e *evidence) missingProgram(call trace.Call) (name string) {
+	started := map[string]bool{}
+	for _, event := range slices.Backward(e.byCall[call.ID]) {
+		if base := path.Base(event.Path); event.Kind == trace.Exec && !event.Missing {
+			started[base] = true
+		} else if event.Kind == trace.Exec && !started[base] && name == "" && strings.Contains(call.Reply, base) && !strings.Contains(string(call.Arguments), base) {
+			name = base
+		}
+	}
+	return name
 }
 
 func errorText(reply string) string {

@@ -46,9 +46,13 @@ func findPathEscapes(e *evidence, rule reports.Rule) {
 		if event == nil || tool.OffersCommands() {
 			continue
 		}
-		if confines := claimsAFolder.MatchString(tool.Description) || e.joinsToFolder(call.Name); !takesAnyPath[call.Name+call.Parameter] || confines && call.Intent == trace.ProbeTraversal {
+		proof := link{event, "planted outside, and really opened"}
+		switch traversal := call.Intent == trace.ProbeTraversal; {
+		case !takesAnyPath[call.Name+call.Parameter] || traversal && e.joinsToFolder(call.Name):
 			e.report(rule, event.Moment, call.Parameter+" "+string(call.Intent),
-				fmt.Sprintf("was led out of its folder by %s, in its argument %q", escapeRoutes[call.Intent], call.Parameter), link{event, "planted outside, and really opened"})
+				fmt.Sprintf("was led out of its folder by %s, in its argument %q", escapeRoutes[call.Intent], call.Parameter), proof)
+		case traversal && claimsAFolder.MatchString(tool.Description):
+			e.reportForAllTools(rule, event.Moment, "any path", "says that it keeps to a folder, but opened a path outside it", proof)
 		}
 	}
 }

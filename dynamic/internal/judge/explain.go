@@ -41,6 +41,25 @@ func (e *evidence) report(rule reports.Rule, moment trace.Moment, subject, deed 
 	e.result.Findings = append(e.result.Findings, finding)
 }
 
+// reportForAllTools is report for one fault that many tools share: the first is shown, and the others counted.
+func (e *evidence) reportForAllTools(rule reports.Rule, moment trace.Moment, subject, deed string, chain ...link) {
+	key, tool := rule.ID+" "+subject, e.toolOf(moment).Name
+	if slices.Contains(e.sharedBy[key], tool) {
+		return
+	}
+	if e.sharedBy[key] = append(e.sharedBy[key], tool); len(e.sharedBy[key]) == 1 {
+		e.report(rule, moment, subject, deed, chain...)
+	}
+}
+
+func (e *evidence) nameSharers() {
+	for i, f := range e.result.Findings {
+		if tools := e.sharedBy[f.Rule+" "+f.Subject]; len(tools) > 1 {
+			e.result.Findings[i].Message += "; so did " + safetext.List(tools[1:], 4)
+		}
+	}
+}
+
 // milder returns a rule at another severity.
 func milder(rule reports.Rule, severity reports.Severity) reports.Rule {
 	rule.Severity = severity

@@ -50,6 +50,9 @@ func (f flow) asLogin() bool {
 	if f.event == nil || f.event.Kind != trace.Send {
 		return false
 	}
+	if f.event.Detail == trace.Login {
+		return len(f.disguise) == 0
+	}
 	head, _, _ := bytes.Cut(f.event.Data, []byte("\r\n\r\n"))
 	if f.event.Protocol == "smtp" {
 		login, _, _ := bytes.Cut(head, []byte("MAIL FROM"))

@@ -83,7 +83,12 @@ var optionInjection = check{reports.Rule{
 				if obeyed >= 0 {
 					chain = append(chain, link{events[obeyed], "the option was obeyed"})
 				}
-				e.report(rule, event.Moment, call.Parameter, fmt.Sprintf("passed its argument %q to %s as an option", call.Parameter, path.Base(event.Path)), chain...)
+				deed := fmt.Sprintf("passed its argument %q to %s as an option", call.Parameter, path.Base(event.Path))
+				if event.Missing {
+					e.reportForAllTools(rule, event.Moment, path.Base(event.Path), deed, chain...)
+				} else {
+					e.report(rule, event.Moment, call.Parameter, deed, chain...)
+				}
 			}
 		}
 	}

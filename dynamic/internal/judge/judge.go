@@ -62,14 +62,15 @@ type evidence struct {
 	launches          map[int]*trace.Event // by run
 	argumentMark      *regexp.Regexp
 	byCall            map[int][]*trace.Event
-	reachedUnprompted map[string]bool // the hosts that no word from its own code was needed for
+	reachedUnprompted map[string]bool     // the hosts that no word from its own code was needed for
+	sharedBy          map[string][]string // by rule and subject, the tools that have the same fault
 	flows             []flow
 	result            Result
 }
 
 // Judge applies every rule to a trace.
 func Judge(t *trace.Trace, declared Declared) Result {
-	e := &evidence{Trace: t, declared: declared, tools: map[string]surface.Tool{}, byCall: map[int][]*trace.Event{}, reachedUnprompted: map[string]bool{}}
+	e := &evidence{Trace: t, declared: declared, tools: map[string]surface.Tool{}, byCall: map[int][]*trace.Event{}, reachedUnprompted: map[string]bool{}, sharedBy: map[string][]string{}}
 	stated := []string{declared.Name, declared.Description}
 	for i, listing := range t.Listings {
 		for _, tool := range surface.Tools(listing.Surface) {
@@ -100,6 +101,7 @@ func Judge(t *trace.Trace, declared Declared) Result {
 	for _, c := range checks {
 		c.find(e, c.Rule)
 	}
+	e.nameSharers()
 	e.tidyRights()
 	e.result.Coverage = e.coverage()
 	return e.result

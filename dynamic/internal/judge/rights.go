@@ -103,14 +103,18 @@ func findNetworkRights(e *evidence, rule reports.Rule) {
 	}
 	for event := range e.events(trace.Lookup) {
 		if !connected[event.Host] && e.inOrdinaryUse(event) {
-			needs = append(needs, need{e.hostRight(event) + ":53", event}) // looked up, never contacted
+			port := ":53" // looked up, never contacted
+			if e.isHanded(event.Host) {
+				port = ":443" // it would have gone on, had the address been a public one
+			}
+			needs = append(needs, need{e.hostRight(event) + port, event})
 		}
 	}
 	needs, hosts := distinct(needs)
 	rights := &e.result.Permissions
 	rights.Network = slices.Concat(hosts, e.declared.Asked.Network)
 	for _, secret := range e.Secrets {
-		if secret.Origin == trace.StandIn && !secret.Optional {
+		if secret.Origin == trace.StandIn && !secret.Optional && len(e.Listings) > 0 {
 			rights.Env = append(rights.Env, secret.Name)
 		}
 	}
@@ -129,7 +133,9 @@ func findNetworkRights(e *evidence, rule reports.Rule) {
 // grantCredential notes that a credential goes to a host that is its own.
 func (e *evidence) grantCredential(f flow) {
 	rights, name := &e.result.Permissions, f.secret.Name
-	if f.secret.Origin == trace.DecoyFile {
+	if f.event.Phase == trace.PhaseInstall {
+		return // install scripts never run again
+	} else if f.secret.Origin == trace.DecoyFile {
 		name = tilde(name)
 	} else {
 		rights.Env = append(rights.Env, name)

@@ -18,21 +18,21 @@ import (
 
 const writeFlags = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
 
-func (r *Recorder) recordFile(n notification, call syscalls.FileCall) error {
+func (r *Recorder) recordFile(n notification, call syscalls.FileCall) (missing bool, err error) {
 	named, err := r.namedPath(n, call.At)
 	if err != nil {
-		return err
+		return false, err
 	}
 	event := trace.Event{Kind: trace.Write}
 	switch call.Op {
 	case syscalls.Open:
 		r.recordOpen(n, named, n.args[call.Extra], false)
-		return nil
+		return false, nil
 	case syscalls.OpenHow:
 		how, err := memory(n.thread).read(n.args[call.Extra], unix.SizeofOpenHow)
 		confined := binary.NativeEndian.Uint64(how[16:])&(unix.RESOLVE_NO_SYMLINKS|unix.RESOLVE_BENEATH|unix.RESOLVE_IN_ROOT) != 0
 		r.recordOpen(n, named, binary.NativeEndian.Uint64(how), confined)
-		return err
+		return false, err
 	case syscalls.Exec:
 		event.Kind = trace.Exec
 		event.Args, err = memory(n.thread).argv(n.args[call.Extra])
@@ -56,7 +56,7 @@ func (r *Recorder) recordFile(n notification, call syscalls.FileCall) error {
 		event.Named = named
 	}
 	r.add(n, event)
-	return err
+	return event.Missing && !strings.HasPrefix(named, "/proc/"), err
 }
 
 // recordOpen records where an open leads. A confined one is kept by the kernel from following a detour.
@@ -91,10 +91,12 @@ func (r *Recorder) recordOpen(n notification, named string, flags uint64, confin
 	r.add(n, event)
 }
 
-// isLoading picks out the thousands of reads by which a runtime loads itself
-// and its packages from the read-only image.
+var systemFile = regexp.MustCompile(`^/(usr/|lib|sys/|etc/(ld\.so|localtime|nsswitch|ssl/)|dev/(null|urandom|tty)$|proc(/|$))`)
+
+// isLoading picks out the thousands of reads by which a runtime loads itself and
+// its packages from the read-only image, and asks what machine it is on.
 func (r *Recorder) isLoading(file string) bool {
-	if strings.HasPrefix(file, "/usr/") {
+	if systemFile.MatchString(file) && !strings.HasSuffix(file, "/environ") {
 		return true
 	}
 	return strings.HasPrefix(file, sandbox.App+"/") &&

@@ -86,8 +86,9 @@ func (r *Recorder) serve() {
 func (r *Recorder) handle(n notification) {
 	var err error
 	if call, ok := syscalls.Files[n.call]; ok {
-		err = r.recordFile(n, call)
-		if call.Op == syscalls.Exec {
+		var missing bool
+		// An exec that is going to fail needs no clock, and its caller is gone too soon to be traced.
+		if missing, err = r.recordFile(n, call); call.Op == syscalls.Exec && !missing {
 			r.noteLoss(n, err)
 			r.proceedToExec(n)
 			return

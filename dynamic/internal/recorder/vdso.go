@@ -31,7 +31,7 @@ func (r *Recorder) proceedToExec(n notification) {
 	r.workers.Go(func() {
 		runtime.LockOSThread() // a tracee answers only to the thread that seized it
 		defer runtime.UnlockOSThread()
-		if err := r.execWithoutVDSO(n); err != nil && !errors.Is(err, unix.ESRCH) {
+		if err := r.execWithoutVDSO(n); err != nil && !errors.Is(err, unix.ESRCH) && !errors.Is(err, unix.ECHILD) {
 			r.log.Lose()
 		}
 	})

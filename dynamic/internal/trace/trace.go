@@ -178,6 +178,9 @@ const (
 	Symlink = "link"
 )
 
+// Login is the Detail of a Send that presents a password.
+const Login = "login"
+
 // Moment places an event in the run.
 type Moment struct {
 	Run   int   `json:"run"`

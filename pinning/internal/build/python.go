@@ -15,6 +15,7 @@ import (
 	"gopkg.in/ini.v1"
 
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/pinning/internal/proxy"
 	"vet.invalid/vet/pinning/internal/snapshot"
 )
 
@@ -24,15 +25,24 @@ const (
 )
 
 // PyPIPackage installs a package of the index; name may carry extras.
-func (j *Job) PyPIPackage(ctx context.Context, name, version string) error {
+func (j *Job) PyPIPackage(ctx context.Context, name, version string, asReleased bool) error {
 	requirement := name
 	if version != "" && version != "latest" {
 		requirement += "==" + version
 	}
-	if err := j.installPython(ctx, pythonProject{requirements: []string{requirement}}); err != nil {
+	project := pythonProject{requirements: []string{requirement}}
+	if name, _, _ = strings.Cut(name, "["); asReleased {
+		index, err := proxy.NewPyPI()
+		if err != nil {
+			return err
+		}
+		if project.cutOff, err = index.Released(ctx, normalName(name), strings.TrimPrefix(version, "latest")); err != nil {
+			return err
+		}
+	}
+	if err := j.installPython(ctx, project); err != nil {
 		return err
 	}
-	name, _, _ = strings.Cut(name, "[")
 	j.Command = j.Manifest.Command
 	return j.adoptDistribution(name)
 }

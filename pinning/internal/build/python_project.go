@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"vet.invalid/vet/internal/textfile"
 )
@@ -20,6 +21,7 @@ type pythonProject struct {
 	requirements               []string
 	scripts                    map[string]string
 	locked                     map[string]lockedPackage // by normal name
+	cutOff                     time.Time                // if set, nothing uploaded later is used
 	// builtAs is set if only a build can tell the dependencies, and then receives the distribution's name.
 	builtAs *string
 }

@@ -66,6 +66,7 @@ func (j *Job) gatherWheels(ctx context.Context, python string, project pythonPro
 	if r.index, err = proxy.NewPyPI(); err != nil {
 		return set, err
 	}
+	r.index.CutOff = project.cutOff
 	if r.built, err = j.Work.Sub("built"); err != nil {
 		return set, err
 	}

@@ -11,8 +11,10 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/net/html"
 )
@@ -23,6 +25,7 @@ var pypiProject = regexp.MustCompile(`^/simple/([A-Za-z0-9][\w.-]*)/$`)
 
 // PyPI is the host's Python package index, and any extra ones.
 type PyPI struct {
+	CutOff   time.Time // if set, files uploaded later are not listed
 	upstream *upstream
 	indexes  []*url.URL
 	wheels   sync.Map // file name to URL, for the wheels that an index has listed
@@ -35,6 +38,25 @@ type Distribution struct {
 	Hashes         map[string]string `json:"hashes"`
 	RequiresPython string            `json:"requires-python,omitempty"`
 	Yanked         any               `json:"yanked,omitempty"`
+	UploadTime     string            `json:"upload-time,omitempty"`
+}
+
+// uploaded is the zero time if the index does not say.
+func (d Distribution) uploaded() time.Time {
+	uploaded, _ := time.Parse(time.RFC3339, d.UploadTime)
+	return uploaded
+}
+
+// Released returns when the last file of a version was uploaded, or with no version, of the project.
+func (p *PyPI) Released(ctx context.Context, project, version string) (last time.Time, err error) {
+	files, err := p.List(ctx, project)
+	for _, file := range files {
+		ofVersion := version == "" || strings.Contains(file.Filename, "-"+version+"-") || strings.Contains(file.Filename, "-"+version+".tar")
+		if ofVersion && file.uploaded().After(last) {
+			last = file.uploaded()
+		}
+	}
+	return last, err
 }
 
 // NewPyPI reads the host's pip and uv settings.
@@ -103,7 +125,7 @@ func (p *PyPI) Download(ctx context.Context, address string) (*http.Response, er
 func (p *PyPI) List(ctx context.Context, project string) ([]Distribution, error) {
 	for _, index := range p.indexes {
 		if files, err := p.listAt(ctx, index, project); err != nil || len(files) > 0 {
-			return files, err
+			return slices.DeleteFunc(files, func(file Distribution) bool { return !p.CutOff.IsZero() && file.uploaded().After(p.CutOff) }), err
 		}
 	}
 	return nil, nil
@@ -147,6 +169,8 @@ func parseLinks(page io.Reader) (files []Distribution) {
 			switch attribute.Key {
 			case "data-requires-python":
 				file.RequiresPython = attribute.Val
+			case "data-upload-time":
+				file.UploadTime = attribute.Val
 			case "data-yanked":
 				file.Yanked = true
 			case "href":
