@@ -4,7 +4,7 @@ export GOFLAGS := $(GOFLAGS) -trimpath
 
 GOLANGCI_LINT := .tools/golangci-lint-v2.15.0
 
-.PHONY: build demo test accuracy lint
+.PHONY: build demo test accuracy survey docs lint
 
 build:
 	go build -o bin/ ./cmd/...
@@ -23,6 +23,13 @@ test:
 accuracy:
 	go test -count=1 -timeout 25m ./e2e -run TestLabelledServers -accuracy -v | \
 	awk '!/^(=== | *--- PASS)/ { print } /^ok/ { passed = 1 } END { exit !passed }'
+
+# make survey LISTS='npm:FILE.tsv pypi:FILE.tsv', where each line is a name and a version.
+survey: build
+	go run ./internal/survey -out $(or $(OUT),survey) -parallel 2 $(LISTS)
+
+docs:
+	go test -count=1 ./e2e -run TestTheRuleReferenceIsCurrent -update
 
 lint: $(GOLANGCI_LINT)
 	go vet ./...

@@ -37,6 +37,8 @@ type Config struct {
 	Answers func(host string) bool
 	// Bait is a harmless command, served wherever a server might take orders from the network.
 	Bait string
+	// Lists holds the requests, as their events name them, whose reply is an empty list rather than an object.
+	Lists map[string]bool
 }
 
 // Net is the network of one sandbox.

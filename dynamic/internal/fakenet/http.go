@@ -70,7 +70,10 @@ func (d destination) exchange(request *http.Request, scheme string) (contentType
 		d.net.log.Lose()
 	}
 	_ = request.Trailer.Write(&text)
-	d.recordSent(scheme, safetext.Clip(fmt.Sprintf("%s %s://%s%s", request.Method, scheme, d.host, request.URL.Path), 200), text.Bytes())
+	line := safetext.Clip(fmt.Sprintf("%s %s://%s%s", request.Method, scheme, d.host, request.URL.Path), 200)
+	if d.recordSent(scheme, line, text.Bytes()); d.net.Lists[line] {
+		return "application/json", "[]"
+	}
 	_, body, _ := bytes.Cut(text.Bytes(), []byte("\r\n\r\n"))
 	if reply := graphQLReply(request, body); reply != "" {
 		return "application/json", reply

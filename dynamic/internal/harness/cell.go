@@ -84,7 +84,7 @@ func (c *cell) launch(under conditions) (err error) {
 	if c.witness, err = recorder.Watch(c.box.RootFD(), c.decoys.Watched, c.log); err != nil {
 		return err
 	}
-	config := fakenet.Config{Authority: c.authority, Answers: under.answers, Bait: trace.MarkerProgram + " " + c.trace.Marks.Bait}
+	config := fakenet.Config{Authority: c.authority, Answers: under.answers, Bait: trace.MarkerProgram + " " + c.trace.Marks.Bait, Lists: maps.Clone(c.listReplies)}
 	if config.Answers == nil {
 		config.Answers = func(string) bool { return true }
 	}

@@ -54,7 +54,8 @@ type harness struct {
 	tools          []*tool
 	home           map[string][]byte // what the first pass left in the home folder
 	hungLists      []string
-	discover       bool // greet without a handshake
+	listReplies    map[string]bool // the requests that it expects a list in reply to
+	discover       bool            // greet without a handshake
 	knownTransport string
 	lastWorking    *launch.Plan // the launch to go back to if an amended one fails
 	longReplies    map[[sha256.Size]byte]bool
@@ -81,7 +82,7 @@ func Run(ctx context.Context, config Config) (*trace.Trace, time.Duration, error
 
 func newHarness(config Config) (h *harness, err error) {
 	source := marks.Source(config.Seed)
-	h = &harness{Config: config, source: source, log: trace.NewLog(), longReplies: map[[sha256.Size]byte]bool{}, trace: &trace.Trace{
+	h = &harness{Config: config, source: source, log: trace.NewLog(), listReplies: map[string]bool{}, longReplies: map[[sha256.Size]byte]bool{}, trace: &trace.Trace{
 		Schema: trace.Schema, Seed: config.Seed,
 		Marks: trace.Marks{Argument: source.Word("argument"), Workspace: source.Word("workspace"), Bait: source.Word("bait"), Host: source.Word("host") + ".test"},
 	}}

@@ -184,7 +184,10 @@ func findFileRights(e *evidence, rule reports.Rule) {
 	made := map[string]bool{}
 	for event := range e.events(trace.Read, trace.List, trace.Witness, trace.Write, trace.Delete, trace.Rename) {
 		file, changes := event.Path, event.Kind == trace.Write || event.Kind == trace.Delete || event.Kind == trace.Rename
-		_, _, isCredential := e.credentialAt(file)
+		service, _, isCredential := e.credentialAt(file)
+		if _, used := e.result.Permissions.Credentials[tilde(file)]; service == "netrc" && !changes && !used && !e.purposeMentions(service) {
+			continue // its HTTP library looked there, and does as well without
+		}
 		right := e.generalise(tilde(file))
 		if folder := stateFolder.FindString(right); folder != "" && !slices.Contains(e.Planted, file) {
 			right = folder
