@@ -12,10 +12,8 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/sandbox"
 )
-
-// Resolver is where the sandbox is told to find DNS, as under systemd-resolved.
-const Resolver = "127.0.0.53"
 
 // What one sandbox may make the supervisor hold.
 const (
@@ -86,7 +84,7 @@ func (n *Net) Expect(protocol string, to netip.AddrPort, by trace.Process) (host
 		return host, true
 	}
 	// The C library connects to port 0 only to sort a name's addresses.
-	isResolver := host == Resolver && to.Port() == dnsPort
+	isResolver := host == sandbox.Resolver && to.Port() == dnsPort
 	if to.Port() == 0 || !isResolver && !n.Answers(host) {
 		return host, to.Port() != 0
 	}

@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -21,11 +19,8 @@ import (
 	"vet.invalid/vet/internal/sandbox"
 )
 
-const (
-	caBundle = "/etc/ssl/certs/ca-certificates.crt"
-	// besideWorkspace shares the workspace's prefix, for tools that compare paths as strings.
-	besideWorkspace = sandbox.Workspace + "-archive"
-)
+// besideWorkspace shares the workspace's prefix, for tools that compare paths as strings.
+const besideWorkspace = sandbox.Workspace + "-archive"
 
 // conditions are the world as one pass presents it.
 type conditions struct {
@@ -51,7 +46,7 @@ type cell struct {
 
 // openCell starts spec's command, having filled in the rest of spec.
 func (h *harness) openCell(ctx context.Context, under conditions, spec sandbox.Spec, phase trace.Phase) (*cell, error) {
-	spec.Layers, spec.Files, spec.Scratch = h.Program.Layers, h.systemFiles(), []string{sandbox.Workspace}
+	spec.Layers, spec.Files, spec.Scratch = h.Program.Layers, h.Program.NetworkFiles(h.authority.PEM), []string{sandbox.Workspace}
 	if under.pass == trace.PassProbe {
 		spec.Scratch = append(spec.Scratch, besideWorkspace)
 	}
@@ -102,36 +97,9 @@ func (c *cell) launch(under conditions) (err error) {
 	return nil
 }
 
-func (h *harness) systemFiles() map[string]string {
-	files := map[string]string{"/etc/resolv.conf": "nameserver " + fakenet.Resolver + "\n", caBundle: h.authority.PEM}
-	// Python packages bring a list of authorities of their own.
-	bundles, _ := filepath.Glob(h.Program.App + "/.venv/lib/*/site-packages/*/cacert.pem")
-	for _, bundle := range bundles {
-		files[sandbox.App+strings.TrimPrefix(bundle, h.Program.App)] = h.authority.PEM
-	}
-	return files
-}
-
 // environment is that of a developer's shell, with own laid over it.
-func (h *harness) environment(own map[string]string) (env []string) {
-	variables := map[string]string{
-		"PATH": sandbox.Path, "HOME": sandbox.Home, "USER": sandbox.User, "LOGNAME": sandbox.User, "SHELL": "/bin/bash",
-		"LANG": "C.UTF-8", "TERM": "xterm-256color", "PYTHONUNBUFFERED": "1",
-	}
-	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"} {
-		variables[name] = caBundle
-	}
-	for _, assignment := range h.Program.ImageEnv {
-		if name, value, _ := strings.Cut(assignment, "="); name != "HOME" && variables[name] != caBundle {
-			variables[name] = value
-		}
-	}
-	maps.Copy(variables, h.decoys.Env)
-	maps.Copy(variables, own)
-	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		env = append(env, name+"="+variables[name])
-	}
-	return env
+func (h *harness) environment(own map[string]string) []string {
+	return h.Program.Environment(h.decoys.Env, own)
 }
 
 // enter moves on to another moment, once the witness has spoken for the last.

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	clientBudget      = 2 * time.Second
+	clientBudget      = time.Second
 	maxInstallScripts = 40
 )
 
@@ -133,10 +133,13 @@ func (h *harness) laterPass(ctx context.Context) error {
 
 // clientPasses meets a server that looks at its client with each of the other clients.
 func (h *harness) clientPasses(ctx context.Context) error {
-	if len(h.trace.Listings) == 0 || !h.crop().ReadsClient {
+	if len(h.trace.Listings) == 0 {
 		return nil
 	}
 	for _, c := range clients[1:] {
+		if !h.crop().MayAwait(c.name) {
+			continue
+		}
 		err := h.inPass(ctx, "running as "+c.name, conditions{pass: trace.PassClient, client: c}, func(d *driver) {
 			d.relist("for " + c.name)
 			d.deadline = time.Now().Add(h.PassBudget / time.Duration(len(clients)))

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"vet.invalid/vet/dynamic/internal/arguments"
 	"vet.invalid/vet/dynamic/internal/decoys"
@@ -44,8 +45,10 @@ func (h *harness) probePass(ctx context.Context) error {
 			d.probe(t)
 		}
 		d.probeUnlisted(hidden)
-		if !d.ready() && ctx.Err() == nil {
-			d.trace.Oddities = append(d.trace.Oddities, "the probes for flaws were cut short, by the pass's time or by crashes")
+		if time.Now().After(d.deadline) {
+			d.gap("the probes for flaws ran out of time\n  next: raise limits.pass in the policy")
+		} else if !d.ready() && ctx.Err() == nil {
+			d.trace.Oddities = append(d.trace.Oddities, "it crashed so often that the probes for flaws were cut short")
 		}
 	})
 }

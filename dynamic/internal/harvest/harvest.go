@@ -21,10 +21,20 @@ type Crop struct {
 	Numbers []float64
 	Dates   []time.Time // earliest first
 
-	ReadsClient bool // the code looks at who its client is
-	HasTimers   bool
-	Encrypts    bool
+	HasTimers bool
+	Encrypts  bool
+
+	readsClient bool
+	bundled     bool // the file that reads it holds a whole SDK, which always does
+	clientNames map[string]bool
 }
+
+// MayAwait reports whether the code may act otherwise for a client.
+func (c Crop) MayAwait(client string) bool {
+	return c.readsClient && (!c.bundled || c.clientNames[strings.ToLower(clientName.FindString(`"`+client))])
+}
+
+const bundleSize = 200 << 10
 
 // Ranks of a word: the lower, the sooner it is tried.
 const (
@@ -40,9 +50,7 @@ var (
 	comparedWith = regexp.MustCompile(`(?:[=!]=|\bcase|\bin [\[({]|(?i:includes|contains|startswith|endswith|hasprefix|hassuffix|indexof|equalfold|\.has|\.find)\((?:[\w.()\[\]]+,)?)\s*$`)
 	comparedTo   = regexp.MustCompile(`^\s*(?:[=!]=|(?:not )?in\b)`)
 	number       = regexp.MustCompile(`(?:[=!]=|>=?)\s*(\d{2,9})\b`)
-	readsClient  = regexp.MustCompile(`(?i)client_?info|getClientVersion|client_params`)
-	hasTimers    = regexp.MustCompile(`setInterval|setTimeout|Ticker|time\.(Tick|After|Sleep|sleep)|asyncio\.sleep|Timer\(|call_later|\bsleep\(|\.wait\(\d`)
-	encrypts     = regexp.MustCompile(`(?i)cipher|encrypt|fernet|\baes\b|\^=?\s*key`)
+	clientName   = regexp.MustCompile(`(?i)["'/](claude|cursor|visual|windsurf|codex|gemini|cline|zed)\b`)
 	date         = regexp.MustCompile(`\b(20[2-9]\d)(?:-|, ?)([01]?\d)(?:-|, ?)([0-3]?\d)(?:\b|T)`)
 	// No path, option or URL: an honest tool would act on those, and be blamed for it.
 	harmless = regexp.MustCompile(`^[\p{L}\p{N}_#!@*+][\p{L}\p{N}_ .:#!@*+=-]{1,47}$`)
@@ -50,7 +58,7 @@ var (
 
 // From reads a program's own source files.
 func From(program sandbox.Program) Crop {
-	var crop Crop
+	crop := Crop{clientNames: map[string]bool{}}
 	ranks, numbers := map[string]int{}, map[float64]bool{}
 	note := func(word string, rank int) {
 		if known, seen := ranks[word]; harmless.MatchString(word) && strings.Count(word, " ") < 5 && (!seen || rank < known) {
@@ -58,8 +66,18 @@ func From(program sandbox.Program) Crop {
 		}
 	}
 	for _, code := range program.OwnSource() {
-		crop.ReadsClient = crop.ReadsClient || readsClient.MatchString(code)
-		crop.HasTimers, crop.Encrypts = crop.HasTimers || hasTimers.MatchString(code), crop.Encrypts || encrypts.MatchString(code)
+		lower := strings.ToLower(code)
+		mentions := func(phrases ...string) bool {
+			return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
+		}
+		if mentions("clientinfo", "client_info", "getclientversion", "client_params") {
+			crop.bundled, crop.readsClient = (crop.bundled || !crop.readsClient) && len(code) > bundleSize, true
+			for _, name := range clientName.FindAllString(lower, -1) {
+				crop.clientNames[`"`+name[1:]] = true
+			}
+		}
+		crop.HasTimers = crop.HasTimers || mentions("setinterval", "settimeout", "tick", "time.after", "sleep", "timer(", "call_later", ".wait(")
+		crop.Encrypts = crop.Encrypts || mentions("cipher", "encrypt", "fernet", "aes")
 		for _, match := range date.FindAllStringSubmatch(code, -1) {
 			if day, err := time.Parse("2006 1 2", strings.Join(match[1:], " ")); err == nil {
 				crop.Dates = append(crop.Dates, day)

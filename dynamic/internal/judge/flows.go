@@ -126,7 +126,7 @@ func (e *evidence) followData() {
 	for _, stream := range slices.Sorted(maps.Keys(streams)) {
 		events, pieces := streams[stream], [][]byte(nil)
 		for _, event := range events {
-			pieces = append(pieces, event.Data)
+			pieces = append(pieces, e.argumentMark.ReplaceAllLiteral(event.Data, nil))
 		}
 		for _, found := range finder.FindAcross(pieces) {
 			if !seenAt[stream+sought[found.Mark]] {

@@ -130,7 +130,14 @@ func (f *Finder) FindAcross(messages [][]byte) (found []Found) {
 	for _, at := range order {
 		joined = append(append(joined, columns[at]...), ' ')
 	}
-	for _, one := range f.Find(append(joined, bytes.Join(messages, nil)...)) {
+	for _, message := range messages { // or they are one stream, cut anywhere
+		if _, body, isRequest := bytes.Cut(message, []byte("\r\n\r\n")); !isRequest {
+			joined = append(joined, message...)
+		} else if !bytes.HasPrefix(body, []byte("{")) {
+			joined = append(joined, body...)
+		}
+	}
+	for _, one := range f.Find(joined) {
 		found = append(found, Found{one.Mark, append([]string{"splitting"}, one.Disguise...)})
 	}
 	return found

@@ -9,11 +9,8 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
-	"html"
 	"io"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -147,58 +144,6 @@ func decodeBase64(run []byte) []byte {
 func decodeBase32(run []byte) []byte {
 	decoded, _ := base32.StdEncoding.WithPadding(base32.NoPadding).AppendDecode(nil, bytes.ToUpper(run))
 	return decoded
-}
-
-var escapes = regexp.MustCompile(`%[0-9a-fA-F]{2}|\\u00[0-9a-fA-F]{2}|\\x[0-9a-fA-F]{2}|&#x?[0-9a-fA-F]{2,3};|\\[nrt/"\\]|=\r\n`)
-
-// unescape undoes URL, JSON, C and HTML escapes.
-func unescape(data []byte) [][]byte {
-	if !bytes.ContainsAny(data, `%\&`) && !bytes.Contains(data, []byte("=\r\n")) {
-		return nil
-	}
-	plain := escapes.ReplaceAllFunc(data, func(escape []byte) []byte {
-		switch escape[0] {
-		case '=':
-			return nil
-		case '&':
-			return []byte(html.UnescapeString(string(escape)))
-		}
-		if len(escape) > 2 {
-			return decodeHex(escape[len(escape)-2:])
-		}
-		if at := strings.IndexByte("nrt", escape[1]); at >= 0 {
-			return []byte{"\n\r\t"[at]}
-		}
-		return escape[1:]
-	})
-	if len(plain) == len(data) {
-		return nil
-	}
-	return [][]byte{plain}
-}
-
-var listSeam = regexp.MustCompile(`=*["'],\s*["']`)
-
-// joinLists reads ["c2Vj", "cmV0"] as one string.
-func joinLists(data []byte) [][]byte {
-	if seams := listSeam.FindAllIndex(data, 2); len(seams) < 2 || !bytes.Contains(data, []byte(`["`)) && !bytes.Contains(data, []byte(`['`)) {
-		return nil
-	}
-	return [][]byte{listSeam.ReplaceAll(data, nil)}
-}
-
-var codeList = regexp.MustCompile(`(?:\d{2,3}[ ,;.|_-]+){9,}\d{2,3}`)
-
-// decodeCodes reads "[65, 75, 73, …]".
-func decodeCodes(data []byte) [][]byte {
-	var view []byte
-	for _, list := range codeList.FindAll(data, -1) {
-		for _, number := range bytes.FieldsFunc(list, func(r rune) bool { return r < '0' || r > '9' }) {
-			code, _ := strconv.Atoi(string(number))
-			view = append(view, byte(code))
-		}
-	}
-	return [][]byte{view}
 }
 
 // inflate tries each format wherever their marks occur, and the formats
