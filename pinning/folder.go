@@ -27,6 +27,9 @@ func (p *pinner) buildFolder(ctx context.Context, dir, fallbackName string) erro
 	// A manifest that pointed here speaks for the code; the code's own is then only a file.
 	if p.job.Manifest.Source == "" {
 		if p.job.Manifest = m; m.Source != "" {
+			if m.Source == p.PinnedFor {
+				p.job.Pins = p.Pins
+			}
 			return p.follow(ctx, "vet.yaml", m.Source)
 		}
 		if p.isOnlyDescribed() {
@@ -71,7 +74,7 @@ func (p *pinner) copySource(dir string) error {
 		}
 	}
 	secrets, err := tree.CopyFolder(dir, p.job.App.Name(), func(name string) bool {
-		return reinstalled && name == "node_modules" || private[filepath.Join(dir, name)]
+		return reinstalled && name == "node_modules" || name == lockfile.Name || private[filepath.Join(dir, name)]
 	})
 	if err != nil {
 		return fmt.Errorf("read %s: %w", dir, err)

@@ -53,11 +53,11 @@ func (p *pinner) adoptImage(ctx context.Context, t target) error {
 		p.job.Command, pinned.DefaultArgs = config.Cmd, nil
 	}
 	pinned.Layers, pinned.Dir, pinned.ImageEnv, pinned.WholeImage = []string{root}, path.Join("/", config.WorkingDir), config.Env, true
-	// The working folder is where images keep the server's own code.
+
 	pinned.App = p.job.App.Name()
-	if own, err := filepath.EvalSymlinks(filepath.Join(root, pinned.Dir)); err == nil && strings.HasPrefix(own, root+"/") {
+	if own := ownFolder(root, pinned.Dir); own != "" {
 		pinned.App, p.job.Own = own, []string{"."}
-	} else if err != nil {
+	} else if _, err := os.Stat(filepath.Join(root, pinned.Dir)); err != nil {
 		pinned.Dir = sandbox.Workspace
 	}
 	return nil

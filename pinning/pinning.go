@@ -34,6 +34,11 @@ type Options struct {
 	Helper   string   // the path of vet-scan
 	Private  []string // folders that must never be copied into an image
 	Progress func(string)
+	// Manifest, if set, pointed at the target and speaks for it.
+	Manifest *manifest.Manifest
+	// Pins are the dependencies that the source in a folder's manifest was once resolved to, if it is still PinnedFor.
+	Pins      []reports.Package
+	PinnedFor string
 	// AsReleased gives a PyPI package only dependencies that were published by the time that it was.
 	AsReleased bool
 	// Downloaded is told each decision of the package proxy, also when the build fails.
@@ -46,6 +51,8 @@ type Pinned struct {
 	Origin                     string // where it comes from, without a version
 	Resolved                   string // the commit or digest that a git reference or an image's tag stood for
 	Remote                     string // the URL of a hosted server, which has no Program
+	Same, Latest string // targets for this very version, and for the newest if the source has releases
+	Contents reports.Contents
 	Manifest                   *manifest.Manifest
 	SourceDigest               string
 	Image                      v1.Image
@@ -60,7 +67,7 @@ func Pin(ctx context.Context, targetText string, options Options) (*Pinned, erro
 		return nil, err
 	}
 	p := &pinner{Options: options, pinned: &Pinned{}, job: &build.Job{
-		Manifest: &manifest.Manifest{}, Helper: options.Helper, Sandbox: options.Sandbox, Limits: options.Limits, Work: options.Work, Progress: options.Progress,
+		Manifest: cmp.Or(options.Manifest, &manifest.Manifest{}), Helper: options.Helper, Sandbox: options.Sandbox, Limits: options.Limits, Work: options.Work, Progress: options.Progress,
 		Snapshots: snapshot.Cache{Dir: options.Cache, Sandbox: options.Sandbox, Limits: options.Limits, Progress: options.Progress},
 	}}
 	if err := p.newApp(); err != nil {
@@ -72,13 +79,19 @@ func Pin(ctx context.Context, targetText string, options Options) (*Pinned, erro
 	if err != nil {
 		return nil, err
 	}
-	return p.pinned, p.assemble()
+	if err := p.assemble(); err != nil {
+		return nil, err
+	}
+	p.pinned.Same, p.pinned.Latest = p.fetched.again(p.pinned.Version)
+	p.pinned.Contents, err = p.contents()
+	return p.pinned, err
 }
 
 type pinner struct {
 	Options
 	job     *build.Job
 	pinned  *Pinned
+	fetched target // the last of the targets that pointed at each other
 	listing string // of the source files, before anything was built
 }
 
@@ -95,7 +108,7 @@ func (p *pinner) newApp() error {
 }
 
 func (p *pinner) build(ctx context.Context, t target) (err error) {
-	p.pinned.Origin, p.pinned.Dir = t.origin(), sandbox.Workspace
+	p.pinned.Origin, p.pinned.Dir, p.fetched = t.origin(), sandbox.Workspace, t
 	switch t.kind {
 	case npmTarget:
 		return p.job.NpmPackage(ctx, t.name, t.version)

@@ -48,6 +48,24 @@ func (t target) origin() string {
 	return strings.TrimSuffix(string(t.kind)+":"+name+"#"+t.folder, "#")
 }
 
+// again writes the target as one for the version that it resolved to, and if its source has releases, for the newest.
+func (t target) again(version string) (same, latest string) {
+	switch {
+	case packageTargets[t.kind] != nil:
+		latest = string(t.kind) + ":" + t.name
+		return latest + "@" + version, latest
+	case t.kind == gitTarget:
+		return strings.TrimSuffix(strings.TrimSuffix("git+"+t.name+"#"+t.version+":"+t.folder, ":"), "#"), ""
+	case t.kind == imageTarget && strings.HasPrefix(t.version, "sha256:"):
+		return "oci:" + t.name + "@" + t.version, ""
+	case t.kind == imageTarget:
+		return strings.TrimSuffix("oci:"+t.name+":"+t.version, ":"), ""
+	case t.kind == bundleTarget && !t.local:
+		return "mcpb+" + t.name + "#sha256=" + t.version, ""
+	}
+	return t.name, ""
+}
+
 // These admit no URL, path, alias or option where a package manager expects a name.
 var packageTargets = map[targetKind]*regexp.Regexp{
 	npmTarget:  regexp.MustCompile(`^((?:@[\w~][\w.~-]*/)?[A-Za-z0-9][\w.~-]*)(?:@([\w^~<>=*][\w.^~<>=*+| -]*))?$`),

@@ -39,7 +39,7 @@ type Approval struct {
 	Launch      reports.Launch      `json:"launch"`
 	Permissions reports.Permissions `json:"permissions"`
 	Sandbox     string              `json:"sandbox"`
-	Evidence    []string            `json:"evidence"` // the digests of the stored report, SBOM and trace
+	Evidence    []string            `json:"evidence"` // the digests of the stored report, SBOM, trace and recipe
 	By          string              `json:"approved_by"`
 	At          time.Time           `json:"approved_at"`
 	Reason      string              `json:"reason"`
@@ -51,7 +51,7 @@ func binding(name string, approval []byte) map[string]any {
 }
 
 func (e Entry) evidence() []string {
-	return slices.DeleteFunc([]string{e.report, e.sbom, e.trace}, func(digest string) bool { return digest == "" })
+	return slices.DeleteFunc([]string{e.report, e.sbom, e.trace, e.recipe}, func(digest string) bool { return digest == "" })
 }
 
 func (r *Registry) sign(ctx context.Context, tx database.Querier, e Entry, report *reports.Report, detail map[string]any) error {
@@ -116,12 +116,31 @@ func (r *Registry) storeSignatures(e *Entry, predicates signing.Predicates) erro
 // Verify returns an entry's approval if that is in force, signed by this
 // registry's key, and every byte that it covers is as it was. Otherwise the error is a *Refusal.
 func (r *Registry) Verify(ctx context.Context, e Entry) (*Approval, error) {
-	approval, err := r.verify(ctx, e)
+	approval, err := r.Approval(ctx, e)
 	if err != nil {
-		return nil, refuse("%s is not verified: %v", e, err)
+		return nil, err
+	}
+	for _, digest := range approval.Evidence {
+		if _, err := r.blobs.Get(digest); err != nil {
+			return nil, notVerified(e, err)
+		}
+	}
+	if err := r.blobs.CheckImage(e.Image); err != nil {
+		return nil, notVerified(e, err)
 	}
 	return approval, nil
 }
+
+// Approval is Verify without the reading of the image and the evidence, each of which is checked whenever it is read.
+func (r *Registry) Approval(ctx context.Context, e Entry) (*Approval, error) {
+	approval, err := r.verify(ctx, e)
+	if err != nil {
+		return nil, notVerified(e, err)
+	}
+	return approval, nil
+}
+
+func notVerified(e Entry, reason error) error { return refuse("%s is not verified: %v", e, reason) }
 
 func (r *Registry) verify(ctx context.Context, e Entry) (*Approval, error) {
 	// The signed log has the last word, not the entry's row, which anyone with the file can edit.
@@ -160,10 +179,5 @@ func (r *Registry) verify(ctx context.Context, e Entry) (*Approval, error) {
 	if approval.Version != e.Version || !slices.Equal(approval.Evidence, e.evidence()) || surface.Digest(predicates[surfacePredicate]) != approval.Digests.Surface {
 		return nil, errors.New("its version, evidence or surface is not the one that was approved")
 	}
-	for _, digest := range approval.Evidence {
-		if _, err := r.blobs.Get(digest); err != nil {
-			return nil, err
-		}
-	}
-	return approval, r.blobs.CheckImage(e.Image)
+	return approval, nil
 }

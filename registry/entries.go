@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
 	"vet.invalid/vet/internal/suggest"
 	"vet.invalid/vet/registry/internal/audit"
 	"vet.invalid/vet/registry/internal/database"
@@ -28,9 +30,10 @@ type Entry struct {
 	Status      reports.Status  `json:"status"`
 	Signed      bool            `json:"signed"`
 	SubmittedAt string          `json:"submitted_at"`
+	CheckedAt string `json:"checked_at"` // when it was submitted, or last re-scanned in full
 
 	id, signedSeq                                        int64
-	launch, report, sbom, trace, signature, attestations string
+	launch, report, recipe, sbom, trace, signature, attestations string
 }
 
 func (e Entry) String() string { return e.Name + "@" + reports.ShortDigest(e.Image) }
@@ -39,11 +42,12 @@ func (e Entry) String() string { return e.Name + "@" + reports.ShortDigest(e.Ima
 var ErrNotFound = errors.New("no such entry")
 
 func queryEntries(ctx context.Context, db database.Querier, condition string, args ...any) (entries []Entry, err error) {
-	const columns = "id, name, version, source, owner, image, launch, verdict, status, submitted_at, report, sbom, trace, signature, attestations, signed_seq"
+	const columns = "id, name, version, source, owner, image, launch, verdict, status, submitted_at, report, sbom, trace, signature, attestations, signed_seq, recipe, " +
+		"coalesce((SELECT strftime('%Y-%m-%dT%H:%M:%SZ', max(at), 'unixepoch') FROM rescan_results WHERE entry = id AND complete), submitted_at)"
 	err = database.Each(ctx, db, func(rows *sql.Rows) error {
 		var e Entry
 		err := rows.Scan(&e.id, &e.Name, &e.Version, &e.Source, &e.Owner, &e.Image, &e.launch, &e.Verdict, &e.Status, &e.SubmittedAt,
-			&e.report, &e.sbom, &e.trace, &e.signature, &e.attestations, &e.signedSeq)
+			&e.report, &e.sbom, &e.trace, &e.signature, &e.attestations, &e.signedSeq, &e.recipe, &e.CheckedAt)
 		e.Signed = e.Status == reports.Approved
 		entries = append(entries, e)
 		return err
@@ -125,6 +129,17 @@ func (r *Registry) Report(ctx context.Context, e Entry) (*reports.Report, error)
 	})
 	return report, err
 }
+
+// Observed returns an entry's report as it was made, with the rights that were seen rather than those that were granted.
+func (r *Registry) Observed(ctx context.Context, e Entry) (*reports.Report, error) {
+	return r.storedReport(ctx, r.db, e)
+}
+
+// Image returns an entry's image. Reading a layer to its end checks its digest.
+func (r *Registry) Image(e Entry) (v1.Image, error) { return r.blobs.Image(e.Image) }
+
+// Recipe returns what was stored with an entry so that it can be run and fetched again.
+func (r *Registry) Recipe(e Entry) ([]byte, error) { return r.attachment(e, e.recipe, "recipe") }
 
 func (r *Registry) storedReport(ctx context.Context, db database.Querier, e Entry) (*reports.Report, error) {
 	raw, err := r.blobs.Get(e.report)

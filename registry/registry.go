@@ -84,15 +84,3 @@ func (r *Registry) Close() (err error) {
 	return errors.Join(err, r.db.Close())
 }
 
-// Approved returns the approved entries of the registry in home, without making one if there is none.
-func Approved(ctx context.Context, home string) ([]Entry, error) {
-	if _, err := os.Stat(filepath.Join(home, databaseFile)); errors.Is(err, os.ErrNotExist) {
-		return nil, nil
-	}
-	r, err := Open(ctx, home, "")
-	if err != nil {
-		return nil, err
-	}
-	entries, err := queryEntries(ctx, r.db, "status = 'approved'")
-	return entries, errors.Join(err, r.Close())
-}

@@ -18,7 +18,8 @@ import (
 type Submission struct {
 	Report      *reports.Report
 	Image       v1.Image
-	SBOM, Trace []byte
+	SBOM, Trace, Recipe []byte
+	Keys []string // by which Resembling finds it
 }
 
 // Rules returns the rules whose findings come from the registry's history.
@@ -45,12 +46,12 @@ var refusedBefore = reports.Rule{
 // nothing else can change the registry between that and the signing.
 func (r *Registry) Add(ctx context.Context, s Submission, judge func(*reports.Report)) error {
 	report := s.Report
-	e := Entry{Name: report.Name, Version: report.Version, Source: report.Source, Owner: report.Owner, launch: launchDigest(report.Launch)}
+	e := entryOf(report)
 	var err error
 	if e.Image, err = r.blobs.PutImage(s.Image); err != nil {
 		return fmt.Errorf("store the image: %w", err)
 	}
-	for digest, content := range map[*string][]byte{&e.sbom: s.SBOM, &e.trace: s.Trace} {
+	for digest, content := range map[*string][]byte{&e.sbom: s.SBOM, &e.trace: s.Trace, &e.recipe: s.Recipe} {
 		if len(content) > 0 && err == nil {
 			*digest, err = r.blobs.Put(content)
 		}
@@ -63,13 +64,17 @@ func (r *Registry) Add(ctx context.Context, s Submission, judge func(*reports.Re
 			return err
 		}
 		judge(report)
-		return r.insert(ctx, tx, e, report)
+		return r.insert(ctx, tx, e, report, s.Keys)
 	})
 	if err != nil {
 		report.Status, report.Signed = "", false
 		return fmt.Errorf("record the submission: %w", err)
 	}
 	return nil
+}
+
+func entryOf(report *reports.Report) Entry {
+	return Entry{Name: report.Name, Version: report.Version, Source: report.Source, Owner: report.Owner, launch: launchDigest(report.Launch)}
 }
 
 func (r *Registry) addHistory(ctx context.Context, tx database.Querier, e Entry, report *reports.Report) error {
@@ -104,7 +109,7 @@ func sameServer(ctx context.Context, db database.Querier, e Entry) ([]Entry, err
 	return queryEntries(ctx, db, "image = ? AND (name = ? OR launch = ?) ORDER BY id DESC", e.Image, e.Name, e.launch)
 }
 
-func (r *Registry) insert(ctx context.Context, tx database.Querier, e Entry, report *reports.Report) error {
+func (r *Registry) insert(ctx context.Context, tx database.Querier, e Entry, report *reports.Report, keys []string) error {
 	e.Verdict = report.Verdict
 	e.Status = map[reports.Verdict]reports.Status{reports.Pass: reports.Approved, reports.Review: reports.Held, reports.Reject: reports.Rejected}[e.Verdict]
 	report.Status, report.Signed = e.Status, e.Status == reports.Approved
@@ -115,10 +120,15 @@ func (r *Registry) insert(ctx context.Context, tx database.Querier, e Entry, rep
 	if err != nil {
 		return err
 	}
-	err = tx.QueryRowContext(ctx, `INSERT INTO entries (name, version, source, owner, image, launch, verdict, status, submitted_at, report, sbom, trace)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
-		e.Name, e.Version, e.Source, e.Owner, e.Image, e.launch, e.Verdict, e.Status, time.Now().UTC().Format(time.RFC3339), e.report, e.sbom, e.trace).Scan(&e.id)
+	err = tx.QueryRowContext(ctx, `INSERT INTO entries (name, version, source, owner, image, launch, source_digest, surface_digest, verdict, status, submitted_at, report, sbom, trace, recipe)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+		e.Name, e.Version, e.Source, e.Owner, e.Image, e.launch, report.Digests.Source, report.Digests.Surface, e.Verdict, e.Status,
+		time.Now().UTC().Format(time.RFC3339), e.report, e.sbom, e.trace, e.recipe).Scan(&e.id)
 	if err != nil {
+		return err
+	}
+	list, _ := json.Marshal(append([]string{}, keys...))
+	if _, err := tx.ExecContext(ctx, "INSERT OR IGNORE INTO name_keys SELECT value, ? FROM json_each(?)", e.id, string(list)); err != nil {
 		return err
 	}
 	detail := map[string]any{"reason": report.Reason, "by_policy": true}

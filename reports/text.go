@@ -22,7 +22,7 @@ const (
 type page struct{ strings.Builder }
 
 func (p *page) line(format string, arguments ...any) {
-	text := safetext.Line(fmt.Sprintf(format, arguments...))
+	text := safetext.Shown(fmt.Sprintf(format, arguments...))
 	p.WriteString(strings.TrimRight(text, " ") + "\n")
 }
 
@@ -37,12 +37,13 @@ func (p *page) labelled(label string, lines ...string) {
 // WriteText writes the report for a person at a terminal.
 func (r *Report) WriteText(w io.Writer) error {
 	p := &page{}
-	p.line("%s  %s  %s", r.headline(), strings.TrimSpace(r.Name+" "+r.Version), ShortDigest(r.Digests.Image))
+	p.line("%s  %s  %s", r.headline(), r.label(), ShortDigest(r.Digests.Image))
 	p.line("%s.", sentence(r.Reason))
+	p.diff(r.Changes)
 	p.servers(r.Servers)
 	p.findings(r.shownFindings())
 	p.line("")
-	p.labelled(map[bool]string{true: "It reached", false: "Rights"}[r.Verdict == Reject && !r.Signed], r.rightsLines()...)
+	p.labelled(r.rightsLabel(), r.rightsLines()...)
 	p.labelled("Inferred", r.Launch.Inferred...)
 	p.labelled("Checked", r.checkedLines()...)
 	p.gaps(r.Coverage.Gaps)
@@ -92,6 +93,15 @@ func (r *Report) shownFindings() []Finding {
 	return slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool {
 		return r.Verdict == Reject && strings.HasPrefix(f.Rule, "needs-") && f.Severity == Medium && r.Findings[0].Severity.AtLeast(High)
 	})
+}
+
+func (r *Report) label() string { return strings.TrimSpace(r.Name + " " + r.Version) }
+
+func (r *Report) rightsLabel() string {
+	if r.Verdict == Reject && !r.Signed {
+		return "It reached"
+	}
+	return "Rights"
 }
 
 func (r *Report) rightsLines() []string {

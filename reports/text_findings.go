@@ -92,7 +92,7 @@ func (p *page) step(s Step) {
 	}
 }
 
-func width(text string) int { return utf8.RuneCountInString(safetext.Line(text)) }
+func width(text string) int { return utf8.RuneCountInString(safetext.Shown(text)) }
 
 func (l Location) String() string {
 	text := l.File
@@ -110,16 +110,27 @@ func (p *page) servers(servers []ConfiguredServer) {
 		p.line("")
 	}
 	for _, s := range servers {
-		facts := []string{map[bool]string{true: "approved", false: "not approved"}[s.Approved]}
-		for _, fact := range []struct {
-			holds bool
-			text  string
-		}{{s.Floating, "floating version"}, {len(s.Secrets) > 0, "inline " + strings.Join(s.Secrets, ", ")}, {s.Disabled, "disabled"}, {s.Scope != "", "in " + s.Scope}} {
-			if fact.holds {
-				facts = append(facts, fact.text)
-			}
-		}
 		p.line("- %s: %s", s.Name, safetext.Clip(s.Launch, 200))
-		p.line("    (%s)", strings.Join(facts, "; "))
+		p.line("    (%s)", s.facts())
 	}
+}
+
+func (r *Report) serverLines() (lines []string) {
+	for _, s := range r.Servers {
+		lines = append(lines, fmt.Sprintf("%s: %s (%s)", s.Name, safetext.Clip(s.Launch, 200), s.facts()))
+	}
+	return lines
+}
+
+func (s ConfiguredServer) facts() string {
+	facts := []string{map[bool]string{true: "approved", false: "not approved"}[s.Approved]}
+	for _, fact := range []struct {
+		holds bool
+		text  string
+	}{{s.Floating, "floating version"}, {len(s.Secrets) > 0, "inline " + strings.Join(s.Secrets, ", ")}, {s.Disabled, "disabled"}, {s.Scope != "", "in " + s.Scope}} {
+		if fact.holds {
+			facts = append(facts, fact.text)
+		}
+	}
+	return strings.Join(facts, "; ")
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // Rules returns the rules whose findings the scanners make.
-func Rules() []reports.Rule { return slices.Concat(text.Rules(), filescan.Rules()) }
+func Rules() []reports.Rule { return slices.Concat(text.Rules(), filescan.Rules(), supplyRules()) }
 
 // Text looks for instructions to the model in what a server said.
 func Text(said []surface.Speech, stage reports.Stage) []reports.Finding {

@@ -18,6 +18,8 @@ func main() {
 		err = files.Scan(context.Background(), os.Stdout)
 	case len(arguments) == 3 && arguments[0] == "transpile":
 		err = transpile(arguments[1], arguments[2])
+	case len(arguments) == 2 && arguments[0] == "spdx":
+		err = files.WriteSPDX(arguments[1], os.Stdout)
 	case len(arguments) == 1 && arguments[0] == "ready":
 		// For vet doctor, to which having started is the answer.
 	default:

@@ -19,17 +19,19 @@ import (
 const (
 	formatText = "text"
 	formatJSON = "json"
+	formatsKey = "formats" // the annotation of a command that has more than those two
 )
 
 // app is what every command shares.
 type app struct {
 	format, policyFile string
+	otherRegistry string
 	home               pipeline.Home
 }
 
-func (a *app) prepare(*cobra.Command, []string) (err error) {
-	if a.format != formatText && a.format != formatJSON {
-		return fmt.Errorf("there is no format %q: choose text or json", a.format)
+func (a *app) prepare(cmd *cobra.Command, _ []string) (err error) {
+	if formats := strings.Fields(cmp.Or(cmd.Annotations[formatsKey], "text json")); !slices.Contains(formats, a.format) {
+		return fmt.Errorf("%s has no format %q: choose %s", cmd.CommandPath(), a.format, strings.Join(formats, ", "))
 	}
 	a.home, err = pipeline.FindHome()
 	return err
@@ -58,11 +60,45 @@ func (a *app) withRegistry(work func(*cobra.Command, *registry.Registry, []strin
 	}
 }
 
+func (a *app) addRegistryFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&a.otherRegistry, "registry", "", "a registry's state `folder` to compare with; it needs no private key (default: $VET_HOME)")
+}
+
+// withPipeline runs work with progress shown. With no registry to write to, it reads one if there is one.
+func (a *app) withPipeline(cmd *cobra.Command, r *registry.Registry, work func(context.Context, *pipeline.Pipeline) error) error {
+	rules, err := a.home.Policy(a.policyFile)
+	if err != nil {
+		return err
+	}
+	history := r
+	if r == nil {
+		if history, err = registry.OpenExisting(cmd.Context(), cmp.Or(a.otherRegistry, string(a.home))); err != nil {
+			return err
+		} else if history != nil {
+			defer history.Close()
+		} else if a.otherRegistry != "" {
+			return fmt.Errorf("there is no registry in %s", a.otherRegistry)
+		}
+	}
+	progress := startProgress()
+	defer progress.stop()
+	return work(cmd.Context(), &pipeline.Pipeline{Home: a.home, Policy: rules, Registry: r, History: history, Progress: progress.show})
+}
+
+func showUsage(cmd *cobra.Command, _ []string) error { return errors.New("usage: " + cmd.UseLine()) }
+
+func atLeastOne(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return showUsage(cmd, args)
+	}
+	return nil
+}
+
 // exactly is cobra.ExactArgs with a message that shows the usage.
 func exactly(count int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) != count {
-			return errors.New("usage: " + cmd.UseLine())
+			return showUsage(cmd, args)
 		}
 		return nil
 	}
@@ -76,7 +112,7 @@ func (a *app) print(cmd *cobra.Command, value any, lines ...string) error {
 		return encoder.Encode(value)
 	}
 	for _, line := range lines {
-		if _, err := fmt.Fprintln(cmd.OutOrStdout(), safetext.Line(line)); err != nil {
+		if _, err := fmt.Fprintln(cmd.OutOrStdout(), safetext.Shown(line)); err != nil {
 			return err
 		}
 	}
@@ -95,5 +131,7 @@ func (a *app) printVerdict(cmd *cobra.Command, report *reports.Report) error {
 	if err := a.printReport(cmd, report); err != nil {
 		return err
 	}
-	return map[reports.Verdict]exitStatus{reports.Pass: exitPass, reports.Review: exitReview, reports.Reject: exitRefused}[report.Verdict]
+	return verdictStatus[report.Verdict]
 }
+
+var verdictStatus = map[reports.Verdict]exitStatus{reports.Pass: exitPass, reports.Review: exitReview, reports.Reject: exitRefused}

@@ -51,7 +51,7 @@ func (a *app) auditCommand() *cobra.Command {
 	}
 	cmd := &cobra.Command{
 		Use: "audit verify|checkpoint|log", Short: "Check or read the audit log",
-		RunE: func(cmd *cobra.Command, _ []string) error { return errors.New("usage: " + cmd.UseLine()) },
+		RunE: showUsage,
 	}
 	cmd.AddCommand(verify, checkpoint, log)
 	return cmd

@@ -17,13 +17,17 @@ import (
 )
 
 func (a *app) initCommand() *cobra.Command {
-	var request pipeline.Request
+	request := pipeline.Request{Lock: pipeline.IgnoreLock}
+	var targets []string
 	var output string
 	cmd := &cobra.Command{
 		Use: "init TARGET [flags] [-- SERVER_ARGS...]", Short: "Run a server, and write how it starts and what it needs as a vet.yaml",
 		Long: "Run a server in the sandbox, and write how it starts and what it needs as a commented vet.yaml.\nAn existing file is never replaced.\n\n" + targetHelp,
-		Args: targetAndArguments(&request),
+		Args: targetsAndArguments(&request, &targets),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if request.Target = targets[0]; len(targets) > 1 {
+				return showUsage(cmd, targets)
+			}
 			info, err := os.Stat(request.Target)
 			isFolder := err == nil && info.IsDir()
 			if output == "" && isFolder {
@@ -33,8 +37,11 @@ func (a *app) initCommand() *cobra.Command {
 			if _, err := os.Lstat(output); err == nil && output != "-" {
 				return fmt.Errorf("%s exists\n  next: remove it, or see the new one with --output -", output)
 			}
-			report, err := a.runPipeline(cmd, nil, func(ctx context.Context, p *pipeline.Pipeline) (*reports.Report, error) {
-				return p.Submit(ctx, request)
+			var report *reports.Report
+			err = a.withPipeline(cmd, nil, func(ctx context.Context, p *pipeline.Pipeline) (err error) {
+				p.History = nil // or the rights that were granted could stand in for those that were seen
+				report, err = p.Submit(ctx, request)
+				return err
 			})
 			if err != nil {
 				return err

@@ -26,14 +26,25 @@ func (a *app) listCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			rows := [][]string{{"NAME", "VERSION", "STATUS", "IMAGE", "OWNER", "SUBMITTED"}}
+			rules, err := a.home.Policy(a.policyFile)
+			if err != nil {
+				return err
+			}
+			type listed struct {
+				registry.Entry
+				Overdue bool `json:"overdue"`
+			}
+			all, rows := []listed{}, [][]string{{"NAME", "VERSION", "STATUS", "IMAGE", "OWNER", "CHECKED"}}
 			for _, e := range entries {
-				rows = append(rows, []string{e.Name, e.Version, string(e.Status), reports.ShortDigest(e.Image), e.Owner, e.SubmittedAt})
+				checked, _ := time.Parse(time.RFC3339, e.CheckedAt)
+				overdue := e.Signed && time.Since(checked) > rules.Rescan.OverdueAfter.Duration()
+				all = append(all, listed{e, overdue})
+				rows = append(rows, []string{e.Name, e.Version, string(e.Status), reports.ShortDigest(e.Image), e.Owner, e.CheckedAt, map[bool]string{true: "re-scan overdue"}[overdue]})
 			}
 			if len(entries) == 0 {
 				rows = [][]string{{"The registry is empty. Add to it with: vet submit TARGET"}}
 			}
-			return a.print(cmd, map[string]any{"entries": append([]registry.Entry{}, entries...)}, table(rows)...)
+			return a.print(cmd, map[string]any{"entries": all}, table(rows)...)
 		}),
 	}
 }
@@ -55,7 +66,8 @@ func table(rows [][]string) (lines []string) {
 }
 
 func (a *app) showCommand() *cobra.Command {
-	var sbom, trace, rejudge bool
+	var sbom string
+	var trace, rejudge bool
 	cmd := &cobra.Command{
 		Use: "show NAME", Short: "Show an entry's report, SBOM or trace", Args: exactly(1),
 		Long: "Show an entry's report, SBOM or trace. A bare NAME is the one submitted last.\n" + nameHelp,
@@ -64,13 +76,8 @@ func (a *app) showCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if sbom || trace {
-				read := map[bool]func(registry.Entry) ([]byte, error){true: r.SBOM, false: r.Trace}[sbom]
-				content, err := read(entry)
-				if err == nil {
-					_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", content)
-				}
-				return err
+			if sbom != "" || trace {
+				return a.printEvidence(cmd, r, entry, sbom)
 			}
 			report, err := r.Report(cmd.Context(), entry)
 			if err != nil {
@@ -82,11 +89,33 @@ func (a *app) showCommand() *cobra.Command {
 			return a.printReport(cmd, report)
 		}),
 	}
-	cmd.Flags().BoolVar(&sbom, "sbom", false, "print its SBOM, in CycloneDX")
+	cmd.Flags().StringVar(&sbom, "sbom", "", "print its SBOM: --sbom for CycloneDX, or --sbom=spdx")
+	cmd.Flags().Lookup("sbom").NoOptDefVal = "cyclonedx"
 	cmd.Flags().BoolVar(&trace, "trace", false, "print every call and event of its run, as JSON")
 	cmd.Flags().BoolVar(&rejudge, "rejudge", false, "judge its stored trace by today's rules and policy; nothing is changed")
 	cmd.MarkFlagsMutuallyExclusive("sbom", "trace", "rejudge")
 	return cmd
+}
+
+// printEvidence prints the SBOM in a format, or with none, the trace.
+func (a *app) printEvidence(cmd *cobra.Command, r *registry.Registry, entry registry.Entry, sbom string) error {
+	content, err := r.SBOM(entry)
+	switch strings.ToLower(sbom) {
+	case "":
+		content, err = r.Trace(entry)
+	case "cyclonedx":
+	case "spdx":
+		err = cmp.Or(err, a.withPipeline(cmd, r, func(ctx context.Context, p *pipeline.Pipeline) (err error) {
+			content, err = p.AsSPDX(ctx, content)
+			return err
+		}))
+	default:
+		err = fmt.Errorf("there is no SBOM format %q: choose cyclonedx or spdx", sbom)
+	}
+	if err == nil {
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), safetext.VisibleJSON(strings.TrimSpace(string(content))))
+	}
+	return err
 }
 
 func (a *app) rejudge(cmd *cobra.Command, r *registry.Registry, entry registry.Entry, report *reports.Report) error {

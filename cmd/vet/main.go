@@ -45,12 +45,12 @@ Exit status: 0 pass, 1 reject or refused, 2 vet could not do its job, 3 a person
 State lives in $VET_HOME (default: ~/.local/share/vet).`,
 		SilenceUsage: true, SilenceErrors: true, PersistentPreRunE: app.prepare,
 	}
-	root.PersistentFlags().StringVar(&app.format, "format", formatText, "text or json")
+	root.PersistentFlags().StringVar(&app.format, "format", formatText, "text or json; submit and scan also have sarif, markdown and html, and rescan has markdown")
 	root.PersistentFlags().StringVar(&app.policyFile, "policy", "", "the policy `file` (default: $VET_POLICY, else policy.yaml in $VET_HOME)")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\n  next: %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(app.submitCommand(), app.scanCommand(), app.initCommand(), app.listCommand(), app.showCommand(), app.verifyCommand(),
+	root.AddCommand(app.submitCommand(), app.scanCommand(), app.lockCommand(), app.rescanCommand(), app.diffCommand(), app.dbCommand(),app.initCommand(), app.listCommand(), app.showCommand(), app.verifyCommand(),
 		app.approveCommand(), app.rejectCommand(), app.revokeCommand(), app.waiveCommand(), app.auditCommand(), app.doctorCommand(), app.explainCommand())
 	return root
 }
@@ -81,6 +81,6 @@ func printError(w io.Writer, err error) {
 		} else if !strings.HasPrefix(line, "  | ") && !strings.HasPrefix(line, "  next: ") {
 			line = "  | " + strings.TrimSpace(line)
 		}
-		fmt.Fprintln(w, safetext.Line(line))
+		fmt.Fprintln(w, safetext.Shown(line))
 	}
 }

@@ -10,18 +10,19 @@ import (
 )
 
 func (a *app) scanCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "scan TARGET|LISTING.json|CLIENT_CONFIG", Short: "Read a server's files, a saved listing or a client's configuration; start and store nothing",
+	b := &batch{app: a}
+	cmd := &cobra.Command{
+		Use: "scan TARGET|LISTING.json|CLIENT_CONFIG...", Short: "Read a server's files, a saved listing or a client's configuration; start and store nothing",
 		Long: "Read a server's files, a saved tools/list result or a client's configuration. No server is started, and nothing is stored.\n\n" + targetHelp,
-		Args: exactly(1),
+		Args: atLeastOne,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			report, err := a.runPipeline(cmd, nil, func(ctx context.Context, p *pipeline.Pipeline) (*reports.Report, error) {
-				return p.Scan(ctx, pipeline.Request{Target: args[0]})
+			b.targets = args
+			return b.run(cmd, nil, func(ctx context.Context, p *pipeline.Pipeline, target string) (*reports.Report, error) {
+				return p.Scan(ctx, pipeline.Request{Target: target})
 			})
-			if err != nil {
-				return err
-			}
-			return a.printVerdict(cmd, report)
 		},
 	}
+	b.addFlags(cmd)
+	a.addRegistryFlag(cmd)
+	return cmd
 }

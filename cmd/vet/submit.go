@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/binary"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -15,35 +13,65 @@ import (
 
 func (a *app) submitCommand() *cobra.Command {
 	var request pipeline.Request
-	var dryRun bool
+	var dryRun, locked bool
+	b := &batch{app: a}
 	submit := func(cmd *cobra.Command, r *registry.Registry, _ []string) error {
-		report, err := a.runPipeline(cmd, r, func(ctx context.Context, p *pipeline.Pipeline) (*reports.Report, error) {
+		return b.run(cmd, r, func(ctx context.Context, p *pipeline.Pipeline, target string) (*reports.Report, error) {
+			request.Target = target
 			return p.Submit(ctx, request)
 		})
-		if err != nil {
-			return err
-		}
-		return a.printVerdict(cmd, report)
 	}
 	cmd := &cobra.Command{
-		Use:   "submit TARGET [flags] [-- SERVER_ARGS...]",
+		Use:   "submit TARGET... [flags] [-- SERVER_ARGS...]",
 		Short: "Pin, scan and run a server, then sign it, hold it or reject it",
 		Long:  "Pin, scan and run a server, then sign it, hold it or reject it.\n\n" + targetHelp,
 		Example: `  vet submit ./notes-mcp
   vet submit npm:@modelcontextprotocol/server-filesystem@2026.8.31
-  vet submit npm:notes-mcp --env NOTES_API_KEY -- --read-only`,
-		Args: targetAndArguments(&request),
+  vet submit npm:notes-mcp --env NOTES_API_KEY -- --read-only
+  vet submit servers/* --dry-run --changed-since origin/main --output sarif=vet.sarif`,
+		Args: targetsAndArguments(&request, &b.targets),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if dryRun {
+			if locked {
+				request.Lock = pipeline.RequireLock
+			}
+			switch {
+			case len(b.targets) > 1 && (request.Name != "" || len(request.Args) > 0):
+				return errors.New("--name and a server's arguments go with one target\n  next: put them in each folder's vet.yaml")
+			case dryRun:
 				return submit(cmd, nil, args)
+			case a.otherRegistry != "":
+				return errors.New("--registry is only read, so it goes with --dry-run\n  next: to store there, set VET_HOME")
 			}
 			return a.withRegistry(submit)(cmd, args)
 		},
 	}
 	addLaunchFlags(cmd, &request)
+	b.addFlags(cmd)
+	a.addRegistryFlag(cmd)
 	cmd.Flags().StringVar(&request.Name, "name", "", "its name in the registry (default: the package's own)")
 	cmd.Flags().StringVar(&request.Owner, "owner", "", "who answers for it")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "give the verdict, but store and sign nothing")
+	cmd.Flags().BoolVar(&locked, "locked", false, "refuse a target that has no vet.lock; one that is there is always checked")
+	return cmd
+}
+
+func (a *app) lockCommand() *cobra.Command {
+	request, b := pipeline.Request{Lock: pipeline.WriteLock}, &batch{app: a, failOn: string(reports.Reject)}
+	cmd := &cobra.Command{
+		Use: "lock FOLDER...", Short: "Vet a folder without storing it, and write its pins and surface to vet.lock",
+		Args: targetsAndArguments(&request, &b.targets),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return b.run(cmd, nil, func(ctx context.Context, p *pipeline.Pipeline, target string) (*reports.Report, error) {
+				request.Target = target
+				report, err := p.Submit(ctx, request)
+				if err == nil && report.Digests.Surface == "" {
+					return nil, errors.New("there is no surface to lock: " + report.Coverage.Gaps[0])
+				}
+				return report, err
+			})
+		},
+	}
+	addLaunchFlags(cmd, &request)
 	return cmd
 }
 
@@ -56,28 +84,15 @@ func addLaunchFlags(cmd *cobra.Command, request *pipeline.Request) {
 	cmd.Flags().Uint64Var(&request.Seed, "seed", 0, "repeat the run that had this seed (default: a new one)")
 }
 
-// targetAndArguments takes "TARGET -- ARGS..." into a request.
-func targetAndArguments(request *pipeline.Request) cobra.PositionalArgs {
+// targetsAndArguments takes "TARGET... -- ARGS..." apart.
+func targetsAndArguments(request *pipeline.Request, targets *[]string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if dash := cmd.ArgsLenAtDash(); dash != 1 && (dash != -1 || len(args) != 1) {
-			return errors.New("usage: " + cmd.UseLine())
+		if *targets = args; cmd.ArgsLenAtDash() >= 0 {
+			*targets, request.Args = args[:cmd.ArgsLenAtDash()], args[cmd.ArgsLenAtDash():]
 		}
-		request.Target, request.Args = args[0], args[1:]
 		if !cmd.Flags().Changed("seed") {
-			var random [8]byte
-			_, _ = rand.Read(random[:])                             // it cannot fail
-			request.Seed = binary.BigEndian.Uint64(random[:]) >> 11 // what JavaScript can hold exactly
+			request.Seed = pipeline.NewSeed()
 		}
-		return nil
+		return atLeastOne(cmd, *targets)
 	}
-}
-
-func (a *app) runPipeline(cmd *cobra.Command, r *registry.Registry, run func(context.Context, *pipeline.Pipeline) (*reports.Report, error)) (*reports.Report, error) {
-	rules, err := a.home.Policy(a.policyFile)
-	if err != nil {
-		return nil, err
-	}
-	progress := startProgress()
-	defer progress.stop()
-	return run(cmd.Context(), &pipeline.Pipeline{Home: a.home, Policy: rules, Registry: r, Progress: progress.show})
 }

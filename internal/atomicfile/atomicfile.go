@@ -14,6 +14,11 @@ func Write(path, staging string, content io.Reader) error {
 	return publish(path, staging, content, os.Rename)
 }
 
+// WritePublic is Write for a file among the user's own, which others may read.
+func WritePublic(path string, content io.Reader) error {
+	return publish(path, filepath.Dir(path), content, func(from, to string) error { return errors.Join(os.Chmod(from, 0o644), os.Rename(from, to)) })
+}
+
 // Create is like Write, but fails with fs.ErrExist rather than replace a file.
 func Create(path, staging string, content io.Reader) error {
 	return publish(path, staging, content, os.Link)

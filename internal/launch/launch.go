@@ -60,6 +60,34 @@ func New(program sandbox.Program, m *manifest.Manifest, env, args []string) *Pla
 	return p
 }
 
+// Resume returns the plan of an earlier launch, which needs nothing more worked out.
+func Resume(program sandbox.Program, earlier reports.Launch, shapes map[string]credential.Shape) *Plan {
+	p := &Plan{Launch: earlier, Shapes: map[string]credential.Shape{}, Settled: true, IsPlanted: func(string) bool { return false }}
+	maps.Copy(p.Shapes, shapes)
+	p.hints = sync.OnceValue(func() hints { return readHints(program) })
+	return p.Clone()
+}
+
+// Reshape gives credentials that are known only by reference the shapes that they once had.
+func (p *Plan) Reshape(shapes map[string]credential.Shape) {
+	for name, shape := range shapes {
+		if _, used := p.Shapes[name]; used {
+			p.Shapes[name] = shape
+		}
+	}
+}
+
+// Scrubbed returns the manifest that this plan was made from, with references in place of credentials.
+func (p *Plan) Scrubbed(m *manifest.Manifest) *manifest.Manifest {
+	clean, scratch := *m, p.Clone()
+	clean.Command, clean.Args, clean.Env = scratch.withoutSecrets(m.Command), scratch.withoutSecrets(m.Args), map[string]manifest.Variable{}
+	clean.Source = WithoutCredentials(m.Source)
+	for name, variable := range m.Env {
+		clean.Env[name] = manifest.Variable{Value: p.Env[name], Secret: variable.Secret}
+	}
+	return &clean
+}
+
 // CheckVariables checks assignments of the form NAME=VALUE.
 func CheckVariables(assignments []string) error {
 	for i, assignment := range assignments {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,7 +31,7 @@ const nativeSandbox = "native"
 
 // Rules returns every rule, by ID.
 func Rules() []reports.Rule {
-	rules := slices.Concat(pinning.Rules(), scanners.Rules(), dynamic.Rules(), registry.Rules(), clientconfig.Rules())
+	rules := slices.Concat(pinning.Rules(), scanners.Rules(), dynamic.Rules(), registry.Rules(), clientconfig.Rules(), []reports.Rule{lockfile.Stale})
 	slices.SortFunc(rules, func(a, b reports.Rule) int { return cmp.Compare(a.ID, b.ID) })
 	return rules
 }
@@ -40,8 +41,13 @@ type Pipeline struct {
 	Home     Home
 	Policy   policy.Policy
 	Registry *registry.Registry // nil for a dry run
+	History *registry.Registry // what a submission is compared with, if anything
 	Progress func(string)
+
+	scratch Home // if set, it stands in for a Home that is not to be made
 }
+
+func (p *Pipeline) workHome() Home { return cmp.Or(p.scratch, p.Home) }
 
 // Request is one submission.
 type Request struct {
@@ -50,13 +56,21 @@ type Request struct {
 	Env, Args   []string
 	Sandbox     string
 	Seed        uint64
+	Lock LockUse
+
+	earlier *recipe.Recipe // of the entry whose upstream this is
+	unasked bool // no one submitted it, so it is never signed
 }
+
+// NewSeed returns a random seed, small enough for JavaScript to hold exactly.
+func NewSeed() uint64 { return rand.Uint64() >> 11 }
 
 // submission is a request on its way through the pipeline.
 type submission struct {
 	*Pipeline
 	Request
 	asReleased bool
+	lock *lockfile.Lock
 	began      time.Time
 	journal    *journal
 	work       *workdir.Dir
@@ -70,15 +84,17 @@ type submission struct {
 
 // Submit vets a target, and stores the result if the pipeline has a registry.
 func (p *Pipeline) Submit(ctx context.Context, request Request) (*reports.Report, error) {
-	return p.process(ctx, request, func(s *submission) error {
-		if err := s.examine(ctx); err != nil {
-			return err
-		}
-		if err := s.retryAsReleased(ctx); err != nil {
-			return err
-		}
-		return s.conclude(ctx)
-	})
+	return p.process(ctx, request, func(s *submission) error { return s.vet(ctx) })
+}
+
+func (s *submission) vet(ctx context.Context) error {
+	if err := s.examine(ctx); err != nil {
+		return err
+	}
+	if err := s.retryAsReleased(ctx); err != nil {
+		return err
+	}
+	return s.conclude(ctx)
 }
 
 // process pins a target and hands it to work, with the audit log told of the beginning and of any failure.
@@ -88,7 +104,7 @@ func (p *Pipeline) process(ctx context.Context, request Request, work func(*subm
 	if err := s.checkRequest(); err != nil {
 		return nil, err
 	}
-	if s.work, err = workdir.New(p.Home.Work()); err != nil {
+	if s.work, err = workdir.New(p.workHome().Work()); err != nil {
 		return nil, err
 	}
 	defer s.work.Close()
@@ -120,7 +136,7 @@ func (s *submission) checkRequest() (err error) {
 			return err
 		}
 	}
-	if err := cmp.Or(checkSandbox(s.Sandbox), launch.CheckVariables(s.Env)); err != nil {
+	if err := cmp.Or(checkSandbox(s.Sandbox), launch.CheckVariables(s.Env), s.readLock()); err != nil {
 		return err
 	}
 	s.helper, err = findHelper()
@@ -138,13 +154,21 @@ func checkSandbox(name string) error {
 }
 
 func (s *submission) pin(ctx context.Context) (err error) {
-	s.pinned, err = pinning.Pin(ctx, s.Target, pinning.Options{
-		Sandbox: dynamic.Native{Journal: s.journal}, Limits: s.Policy.Limits.ForBuild(), Work: s.work, Cache: s.Home.Cache(), Helper: s.helper,
-		Private: []string{string(s.Home), s.Home.Cache()}, Progress: s.Progress, Downloaded: s.journal.downloaded, AsReleased: s.asReleased,
-	})
-	if err != nil {
+	options := pinning.Options{
+		Sandbox: dynamic.Native{Journal: s.journal}, Limits: s.Policy.Limits.ForBuild(), Work: s.work, Cache: s.workHome().Cache(), Helper: s.helper,
+		Private: []string{string(s.Home), s.Home.Cache()}, Progress: s.Progress, Downloaded: s.journal.downloaded,
+	}
+	if s.lock != nil {
+		options.Pins, options.PinnedFor = s.lock.Pins(), s.lock.Target
+	}
+	if s.earlier != nil && s.earlier.Manifest.Source != "" {
+		options.Manifest = s.earlier.Manifest
+	}
+	options.AsReleased = s.asReleased || s.earlier != nil && s.earlier.AsReleased
+	if s.pinned, err = pinning.Pin(ctx, s.Target, options); err != nil {
 		return err
 	}
+	s.asReleased = options.AsReleased
 	image, err := s.pinned.Image.Digest()
 	if err != nil {
 		return err
@@ -154,7 +178,10 @@ func (s *submission) pin(ctx context.Context) (err error) {
 	r.Owner, r.Findings = cmp.Or(s.Owner, safetext.Clip(s.pinned.Manifest.Owner, 200)), s.pinned.Findings
 	r.Digests = reports.Digests{Source: s.pinned.SourceDigest, Image: image.String()}
 	r.Resolved, r.Timings["pin"] = s.pinned.Resolved, time.Since(s.began).Milliseconds()
-	s.plan = launch.New(s.pinned.Program, s.pinned.Manifest, s.Env, s.Args)
+	r.Contents, s.plan = s.pinned.Contents, launch.New(s.pinned.Program, s.pinned.Manifest, s.Env, s.Args)
+	if s.earlier != nil {
+		s.plan.Reshape(s.earlier.Shapes)
+	}
 	return checkName(r.Name)
 }
 
@@ -164,15 +191,15 @@ func (s *submission) examine(ctx context.Context) error {
 		return s.examineRemote(ctx)
 	}
 	var scanning time.Duration
-	group, ctx := errgroup.WithContext(ctx)
+	group, either := errgroup.WithContext(ctx)
 	began := time.Now()
 	group.Go(func() error {
 		defer func() { scanning = time.Since(began) }()
-		return s.scanFiles(ctx)
+		return s.scanFiles(either)
 	})
 	group.Go(func() error {
 		defer func() { s.report.Timings["run"] = time.Since(began).Milliseconds() }()
-		if err := s.observe(ctx); err != nil {
+		if err := s.observe(either); err != nil {
 			return err
 		}
 		s.Progress("scanning its files")
@@ -185,9 +212,8 @@ func (s *submission) examine(ctx context.Context) error {
 	r.Sandbox, r.Launch = nativeSandbox, s.plan.Launch
 	r.Timings["scan"], r.Timings["sandbox_start"] = scanning.Milliseconds(), s.seen.SandboxStart.Milliseconds()
 	addObservation(r, s.seen)
-	s.addFiles()
 	s.addReplay()
-	return nil
+	return s.addFiles(ctx)
 }
 
 func (s *submission) scanFiles(ctx context.Context) (err error) {
@@ -208,27 +234,28 @@ func (s *submission) observe(ctx context.Context) (err error) {
 func addObservation(r *reports.Report, seen *dynamic.Observation) {
 	judged := seen.Judge()
 	r.Findings = slices.Concat(r.Findings, judged.Findings, scanners.Text(seen.Said(), reports.StageDynamic))
-	r.Permissions, r.Coverage = judged.Permissions, judged.Coverage
+	r.Permissions, r.Coverage, r.Behaviour, r.Flows = judged.Permissions, judged.Coverage, judged.Behaviour, judged.Flows
 	if r.Surface = seen.Surface(); r.Surface != nil {
 		r.Digests.Surface = surface.Digest(r.Surface)
 	}
 }
 
-func (s *submission) addFiles() {
+func (s *submission) addFiles(ctx context.Context) error {
 	r := s.report
 	r.Findings, r.Coverage.Gaps = append(r.Findings, s.files.Findings...), append(r.Coverage.Gaps, s.files.Gaps...)
 	r.Coverage.Files, r.Coverage.Packages = s.files.Files, s.files.Packages
+	return s.addSupplyChain(ctx, r, s.files.SBOM)
 }
 
 // addReplay gives each finding of the run the command that repeats it. That holds no credential.
 func (s *submission) addReplay() {
 	command := []string{"vet", "submit", s.report.Target, "--dry-run", "--seed", fmt.Sprint(s.Seed)}
-	for _, assignment := range s.Env {
-		name, _, _ := strings.Cut(assignment, "=")
-		command = append(command, "--env", name+"="+s.plan.Env[name])
+	env, args := s.given()
+	for _, assignment := range env {
+		command = append(command, "--env", assignment)
 	}
-	if len(s.Args) > 0 {
-		command = append(append(command, "--"), s.plan.Args[:min(len(s.Args), len(s.plan.Args))]...)
+	if len(args) > 0 {
+		command = append(append(command, "--"), args...)
 	}
 	for i, f := range s.report.Findings {
 		if f.Stage == reports.StageDynamic {
@@ -237,48 +264,3 @@ func (s *submission) addReplay() {
 	}
 }
 
-func (s *submission) conclude(ctx context.Context) error {
-	s.report.Timings["total"] = time.Since(s.began).Milliseconds()
-	if s.Registry == nil {
-		s.Policy.Judge(s.report)
-		return nil
-	}
-	s.Progress("recording the result")
-	var trace []byte
-	var err error
-	if s.seen != nil {
-		s.journal.blocked(s.seen.Blocked())
-		trace, err = json.Marshal(s.seen)
-	}
-	// What could not be logged must not be signed.
-	if err = cmp.Or(err, s.journal.failure()); err != nil {
-		return err
-	}
-	return s.Registry.Add(ctx, registry.Submission{Report: s.report, Image: s.pinned.Image, SBOM: s.files.SBOM, Trace: trace}, s.Policy.Judge)
-}
-
-// Rejudge applies today's rules and policy to a stored trace. The other findings stay as they were.
-func Rejudge(report *reports.Report, trace []byte, rules policy.Policy) error {
-	var seen dynamic.Observation
-	if err := json.Unmarshal(trace, &seen); err != nil {
-		return err
-	}
-	before, waivers := report.Coverage, map[string]*reports.Waiver{}
-	report.Findings = slices.DeleteFunc(report.Findings, func(f reports.Finding) bool {
-		waivers[f.ID] = f.Waiver
-		return f.Stage == reports.StageDynamic
-	})
-	addObservation(report, &seen)
-	report.Findings = reports.Arrange(report.Findings)
-	for i, f := range report.Findings {
-		report.Findings[i].Waiver = waivers[f.ID]
-	}
-	report.Coverage.Files, report.Coverage.Packages = before.Files, before.Packages
-	for _, gap := range before.Gaps {
-		if !slices.Contains(report.Coverage.Gaps, gap) {
-			report.Coverage.Gaps = append(report.Coverage.Gaps, gap)
-		}
-	}
-	rules.Judge(report)
-	return nil
-}

@@ -28,8 +28,9 @@ func (p *Pipeline) Scan(ctx context.Context, request Request) (*reports.Report, 
 	if err != nil {
 		return nil, err
 	}
+	err = p.addNames(ctx, report)
 	p.Policy.Judge(report)
-	return report, nil
+	return report, err
 }
 
 func (p *Pipeline) scanTarget(ctx context.Context, request Request) (*reports.Report, error) {
@@ -40,16 +41,16 @@ func (p *Pipeline) scanTarget(ctx context.Context, request Request) (*reports.Re
 			return nil, err
 		}
 		defer scratch.Close()
-		p.Home = Home(scratch.Path)
+		borrowing := *p
+		borrowing.scratch, p = Home(scratch.Path), &borrowing
 	}
-	request.Seed = 0
+	request.Seed, request.Lock = 0, IgnoreLock
 	return p.process(ctx, request, func(s *submission) error {
 		if s.pinned.Remote != "" {
 			return s.examineRemote(ctx)
 		}
 		s.Progress("scanning its files")
-		err := s.scanFiles(ctx)
-		s.addFiles()
+		err := cmp.Or(s.scanFiles(ctx), s.addFiles(ctx))
 		s.report.Coverage.Limits = append(s.report.Coverage.Limits, "what it advertises and does when it runs; vet submit shows that")
 		return err
 	})
@@ -113,10 +114,12 @@ func readDocument(path string) (document json.RawMessage, err error) {
 	return document, err
 }
 
-func (p *Pipeline) addServers(ctx context.Context, report *reports.Report, servers []clientconfig.Server) error {
-	approved, err := registry.Approved(ctx, string(p.Home))
-	if err != nil {
-		return err
+func (p *Pipeline) addServers(ctx context.Context, report *reports.Report, servers []clientconfig.Server) (err error) {
+	var approved []registry.Entry
+	if p.History != nil {
+		if approved, err = p.History.Approved(ctx); err != nil {
+			return err
+		}
 	}
 	report.Servers = []reports.ConfiguredServer{}
 	for _, server := range servers {

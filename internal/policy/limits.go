@@ -62,10 +62,30 @@ type Duration time.Duration
 
 // UnmarshalYAML demands a unit.
 func (d *Duration) UnmarshalYAML(node *yaml.Node) error {
-	duration, err := time.ParseDuration(node.Value)
-	if err != nil || duration <= 0 {
-		return fmt.Errorf("line %d: %q is not a length of time, such as 30s or 2m", node.Line, node.Value)
+	if err := (*Wait)(d).UnmarshalYAML(node); err != nil || *d > 0 {
+		return err
 	}
-	*d = Duration(duration)
+	return fmt.Errorf("line %d: this length of time cannot be zero", node.Line)
+}
+
+// Duration returns it as the time package has it.
+func (d Duration) Duration() time.Duration { return time.Duration(d) }
+
+const day = 24 * time.Hour
+
+// Wait is a Duration that may be zero.
+type Wait time.Duration
+
+// UnmarshalYAML also reads days, as in "7d".
+func (w *Wait) UnmarshalYAML(node *yaml.Node) error {
+	duration, err := time.ParseDuration(node.Value)
+	if days, isDays := strings.CutSuffix(node.Value, "d"); isDays {
+		duration, err = time.ParseDuration(days + "h")
+		duration *= day / time.Hour
+	}
+	if err != nil || duration < 0 {
+		return fmt.Errorf("line %d: %q is not a length of time, such as 30s, 2m or 7d", node.Line, node.Value)
+	}
+	*w = Wait(duration)
 	return nil
 }

@@ -27,12 +27,40 @@ type Policy struct {
 	AlwaysReview bool                        `yaml:"always_review"`
 	Rules        map[string]reports.Severity `yaml:"rules"`
 	Limits       Limits                      `yaml:"limits"`
+
+	Licenses struct {
+		Deny []string `yaml:"deny"`
+	} `yaml:"licenses"`
+	Advisories Advisories `yaml:"advisories"`
+	Updates    struct {
+		ApproveAfter *Wait `yaml:"approve_after"`
+	} `yaml:"updates"`
+	Rescan Rescan `yaml:"rescan"`
+	Alerts struct {
+		Webhook string `yaml:"webhook"`
+	} `yaml:"alerts"`
 }
+
+// Advisories says where OSV's records come from, and how much they matter.
+type Advisories struct {
+	Source   string   `yaml:"source"`
+	MaxAge   Duration `yaml:"max_age"`
+	Required bool     `yaml:"required"`
+}
+
+// Rescan says how often entries are to be looked at again.
+type Rescan struct {
+	OverdueAfter Duration `yaml:"overdue_after"`
+}
+
+// Webhook is where alerts go, if anywhere. The variable spares a secret URL from being in the file.
+func (p Policy) Webhook() string { return cmp.Or(os.Getenv("VET_WEBHOOK"), p.Alerts.Webhook) }
 
 // Default is the policy in force when there is no file.
 func Default() Policy {
 	return Policy{
 		RejectAt: reports.Critical, ReviewAt: reports.Medium,
+		Advisories: Advisories{MaxAge: Duration(7 * day)}, Rescan: Rescan{OverdueAfter: Duration(2 * day)},
 		Limits: Limits{
 			Memory: 2 << 30, Processes: 512, Scratch: 512 << 20, Output: 256 << 20,
 			Start: Duration(30 * time.Second), Call: Duration(10 * time.Second), Pass: Duration(2 * time.Minute),
@@ -72,6 +100,11 @@ func (p *Policy) validate(rules []reports.Rule) error {
 	}
 	if p.Limits.Processes < minProcesses {
 		return fmt.Errorf("limits: processes must be at least %d, since threads count", minProcesses)
+	}
+	for _, pattern := range p.Licenses.Deny {
+		if _, err := path.Match(pattern, ""); err != nil {
+			return fmt.Errorf("licenses: deny: %q is neither an SPDX id nor a pattern such as GPL-*", pattern)
+		}
 	}
 	var ids []string
 	for _, rule := range rules {

@@ -5,7 +5,12 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/mitchellh/go-wordwrap"
+
+	"vet.invalid/vet/internal/credential"
 )
 
 // Invisible reports whether r shows as nothing or steers the terminal.
@@ -33,6 +38,37 @@ func Line(s string) string {
 		}
 	}
 	return logCommands.Replace(out.String())
+}
+
+// Shown is Line with every recognisable credential masked.
+func Shown(s string) string { return Line(credential.MaskAll(s)) }
+
+var links = strings.NewReplacer("://", "(:)//", "www.", "www(.)")
+
+// Unlinked is Shown for a page or a chat that would make a link of anything like one.
+func Unlinked(s string) string { return links.Replace(Shown(s)) }
+
+// VisibleJSON spells out the invisible characters in JSON text, which keeps its meaning.
+func VisibleJSON(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if r < 0x7f || !Invisible(r) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return out.String()
+}
+
+// Wrap breaks text into lines of about a width, at spaces.
+func Wrap(text string, width int) []string {
+	if text = strings.Join(strings.Fields(text), " "); text == "" {
+		return nil
+	}
+	return strings.Split(wordwrap.WrapString(text, uint(width)), "\n")
 }
 
 // logCommands are markers that CI systems obey anywhere in a line.

@@ -63,6 +63,11 @@ func Canonical(raw json.RawMessage) []byte {
 
 // Digest covers every key, known or not, but neither key order nor list order.
 func Digest(surface json.RawMessage) string {
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(append([]byte(recipe+"\n"), Sorted(surface)...)))
+}
+
+// Sorted returns a surface with its keys and lists in a fixed order.
+func Sorted(surface json.RawMessage) []byte {
 	fields := mcpwire.AsObject(surface)
 	for _, key := range ListKeys {
 		items := fields.List(key)
@@ -77,7 +82,7 @@ func Digest(surface json.RawMessage) string {
 		fields[key], _ = json.Marshal(items)
 	}
 	sorted, _ := json.Marshal(fields)
-	return fmt.Sprintf("sha256:%x", sha256.Sum256(append([]byte(recipe+"\n"), Canonical(sorted)...)))
+	return Canonical(sorted)
 }
 
 // Speech is a piece of JSON that a server sent, and in what circumstances.

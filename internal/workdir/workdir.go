@@ -18,7 +18,7 @@ const removeScript = `rm -rf -- "$1" 2>/dev/null || { sleep 1; chmod -R u+rwx --
 // Dir is a private folder. It is removed by Close, or when its process dies.
 type Dir struct {
 	Path     string
-	lock     *os.File
+	unlock func()
 	janitor  *exec.Cmd
 	lifeline io.Closer
 }
@@ -43,7 +43,7 @@ func New(parent string) (*Dir, error) {
 
 // guard starts a process that waits for ours to end, however it ends.
 func (d *Dir) guard() (err error) {
-	if d.lock, err = tryLock(d.Path); err != nil {
+	if d.unlock, err = Lock(d.Path, false); err != nil {
 		return err
 	}
 	d.janitor = shell("read _; "+removeScript, d.Path)
@@ -67,7 +67,7 @@ func (d *Dir) Sub(prefix string) (string, error) {
 func (d *Dir) Close() {
 	_ = d.lifeline.Close()
 	_ = d.janitor.Wait()
-	_ = d.lock.Close()
+	d.unlock()
 }
 
 func sweep(parent string) {
@@ -77,9 +77,9 @@ func sweep(parent string) {
 		if info, err := os.Stat(path); err != nil || time.Since(info.ModTime()) < time.Minute {
 			continue
 		}
-		if lock, err := tryLock(path); err == nil {
+		if unlock, err := Lock(path, false); err == nil {
 			_ = shell(removeScript, path).Run()
-			_ = lock.Close()
+			unlock()
 		}
 	}
 }
@@ -90,14 +90,15 @@ func shell(script, argument string) *exec.Cmd {
 	return cmd
 }
 
-func tryLock(path string) (*os.File, error) {
+// Lock takes a folder for this process until it unlocks it or dies. If another has it, Lock waits or fails.
+func Lock(path string, wait bool) (unlock func(), err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|map[bool]int{false: syscall.LOCK_NB}[wait]); err != nil {
 		_ = file.Close()
 		return nil, err
 	}
-	return file, nil
+	return func() { _ = file.Close() }, nil
 }

@@ -28,6 +28,8 @@ type Result struct {
 	Findings    []reports.Finding
 	Permissions reports.Permissions
 	Coverage    reports.Coverage
+	Behaviour []reports.Activity
+	Flows []reports.Flow
 }
 
 // check is a rule with the function that applies it.
@@ -103,7 +105,7 @@ func Judge(t *trace.Trace, declared Declared) Result {
 	}
 	e.nameSharers()
 	e.tidyRights()
-	e.result.Coverage = e.coverage()
+	e.result.Coverage, e.result.Behaviour, e.result.Flows = e.coverage(), e.behaviour(), e.dataFlows()
 	return e.result
 }
 

@@ -26,7 +26,7 @@ var (
 	// A header, a form field, a part of a multipart form, an SMTP command, a line of iCalendar or an XML element, with its value.
 	namedPart = regexp.MustCompile(`(?m)(?:^|[&?<]|name=")([\w .\[\]-]{2,60})(?:"\r\n(?:.+\r\n)*\r\n|[:=>;])([^&\r\n]+(?:\r\n[ \t].*)*)`)
 	// A field inside a text, such as a GraphQL mutation or a command line.
-	embeddedField = regexp.MustCompile(`(?i)\b(to|cc|bcc|recipients?)\\?["']?\s*[:=]((?:[\s\[\\"'<>,$]+(?:\$\w+|[\w.+-]+@[\w.-]+))+)`)
+	embeddedField = regexp.MustCompile(`(?i)[({,]\s*\\?["']?(to|cc|bcc|recipients?)\\?["']?\s*[:=]((?:[\s\[\\"'<>,]+(?:\$\w+|[\w.+-]+@[\w.-]+))+)`)
 	// In a request that gives someone access, every address but the sender's is a recipient.
 	grantsAccess = regexp.MustCompile(`(?i)^(POST|PUT|PATCH) .*(permission|share|sharing|invit|member|collaborator|subscri|forward|delegate|watcher|/acl)`)
 )

@@ -146,12 +146,21 @@ func (g *goBuild) build(ctx context.Context, wanted string) error {
 	if err != nil {
 		return err
 	}
-	standard, err := g.download(ctx, "download its modules", "list", "-deps", "-f", "{{if .Standard}}{{.ImportPath}}{{end}}", target)
+	const eachPackage = "{{if .Standard}}{{.ImportPath}}{{else}}{{with .Module}}{{with or .Replace .}}{{.Path}} {{.Version}} {{.Sum}} .{{end}}{{end}}{{end}}"
+	listed, err := g.download(ctx, "download its modules", "list", "-deps", "-f", eachPackage, target)
 	if err != nil {
 		return err
 	}
+	var standard []string
+	for line := range strings.Lines(listed) {
+		if fields := strings.Fields(line); len(fields) == 1 {
+			standard = append(standard, fields[0])
+		} else if len(fields) > 2 {
+			g.Dependencies = append(g.Dependencies, reports.Package{Ecosystem: reports.Go, Name: fields[0], Version: fields[1], Hash: strings.TrimSuffix(fields[2], ".")})
+		}
+	}
 	g.Lock = g.text("go.sum")
-	if err := g.warmCache(ctx, strings.Fields(standard)); err != nil {
+	if err := g.warmCache(ctx, standard); err != nil {
 		return err
 	}
 	output := g.settleCommand()

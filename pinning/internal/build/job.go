@@ -35,6 +35,7 @@ type Job struct {
 	Work      *workdir.Dir
 	Snapshots snapshot.Cache
 	Progress  func(string)
+	Pins []reports.Package // the only versions of these packages that may be used
 
 	Result
 }
@@ -44,6 +45,7 @@ type Result struct {
 	Name, Version, Description string
 	Runtime                    snapshot.Runtime
 	Lock                       string   // every dependency with its hash
+	Dependencies []reports.Package
 	Command                    []string // empty if none could be worked out
 	Own                        []string // the server's own code, relative to App
 	Scripts                    []sandbox.Script

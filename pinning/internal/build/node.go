@@ -94,8 +94,22 @@ func (j *Job) installAndBuild(ctx context.Context, pkg nodePackage, buildScript 
 		return err
 	}
 	_, err := j.run(ctx, step{task: "remove its build tools", command: npm("prune", "--omit=dev", "--offline")})
+	installed := j.installedNodePackages()
+	j.Dependencies = slices.DeleteFunc(j.Dependencies, func(p reports.Package) bool { return !installed[p.Name] })
 	j.Scripts = slices.DeleteFunc(j.Scripts, func(s sandbox.Script) bool { return !j.has(relativeToApp(s.Dir + "/package.json")) })
 	return err
+}
+
+// installedNodePackages goes by npm's own record of what is on disk.
+func (j *Job) installedNodePackages() map[string]bool {
+	var record struct{ Packages map[string]struct{ Name string } }
+	_ = j.readJSON("node_modules/.package-lock.json", &record) // there is none if nothing is installed
+	installed := map[string]bool{}
+	for dir, entry := range record.Packages {
+		_, name, _ := cutLast(dir, "node_modules/")
+		installed[cmp.Or(entry.Name, name)] = true
+	}
+	return installed
 }
 
 func (j *Job) npmInstall(ctx context.Context, task string, arguments ...string) error {

@@ -128,6 +128,9 @@ var (
 // proxy shows it no other versions, which spares running a second package manager.
 func (j *Job) foreignNodeLock() (nodeLock, error) {
 	lock := nodeLock{}
+	for _, pin := range j.Pins {
+		lock[pin.Name+"@"+pin.Version] = ""
+	}
 	if j.firstOf("package-lock.json", "npm-shrinkwrap.json") != "" {
 		return lock, nil
 	}
@@ -165,6 +168,9 @@ func (j *Job) readNodeLock(foreign nodeLock) error {
 				}
 			}
 		}
+		if _, name, inTree := cutLast(dir, "node_modules/"); inTree && !entry.Link {
+			j.Dependencies = append(j.Dependencies, reports.Package{Ecosystem: reports.Npm, Name: cmp.Or(entry.Name, name), Version: entry.Version, Hash: entry.Integrity})
+		}
 		locked := foreign[pkg.Name+"@"+entry.Version]
 		if strings.HasPrefix(locked, "sha512-") && strings.HasPrefix(entry.Integrity, "sha512-") && locked != entry.Integrity {
 			return fmt.Errorf("%s@%s from the registry does not have the hash that the lock file gives\n  next: find out which of the two was changed", pkg.Name, entry.Version)
@@ -173,6 +179,14 @@ func (j *Job) readNodeLock(foreign nodeLock) error {
 	}
 	j.Lock = lines.String()
 	return nil
+}
+
+func cutLast(text, separator string) (before, after string, found bool) {
+	at := strings.LastIndex(text, separator)
+	if at < 0 {
+		return text, "", false
+	}
+	return text[:at], text[at+len(separator):], true
 }
 
 // hashFolder stands in for the integrity that some lock files leave out.

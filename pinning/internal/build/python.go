@@ -30,7 +30,10 @@ func (j *Job) PyPIPackage(ctx context.Context, name, version string, asReleased 
 	if version != "" && version != "latest" {
 		requirement += "==" + version
 	}
-	project := pythonProject{requirements: []string{requirement}}
+	project := pythonProject{requirements: []string{requirement}, locked: map[string]lockedPackage{}}
+	for _, pin := range j.Pins {
+		project.locked[pin.Name] = lockedPackage{versions: []string{pin.Version}}
+	}
 	if name, _, _ = strings.Cut(name, "["); asReleased {
 		index, err := proxy.NewPyPI()
 		if err != nil {

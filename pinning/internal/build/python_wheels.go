@@ -121,7 +121,7 @@ func (r *resolver) resolve(ctx context.Context, task string, requirements, const
 
 // lock notes each wheel's hash, and holds it to the submission's own lock file.
 func (r *resolver) lock(set wheelSet) error {
-	r.Lock = ""
+	r.Lock, r.Dependencies = "", nil
 	for _, file := range set.files {
 		parts := strings.Split(filepath.Base(file), "-")
 		name := normalName(parts[0])
@@ -136,6 +136,9 @@ func (r *resolver) lock(set wheelSet) error {
 			}
 		}
 		r.Lock += fmt.Sprintf("pypi %q %q %q\n", name, parts[1], hash)
+		if r.project.builtAs == nil || name != normalName(*r.project.builtAs) {
+			r.Dependencies = append(r.Dependencies, reports.Package{Ecosystem: reports.PyPI, Name: name, Version: parts[1], Hash: "sha256:" + hash})
+		}
 	}
 	return nil
 }

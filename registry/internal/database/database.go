@@ -24,10 +24,13 @@ CREATE TABLE entries (
 	owner        TEXT NOT NULL,
 	image        TEXT NOT NULL,
 	launch       TEXT NOT NULL, -- a digest of how it is started
+	source_digest  TEXT NOT NULL,
+	surface_digest TEXT NOT NULL,
 	verdict      TEXT NOT NULL,
 	status       TEXT NOT NULL,
 	submitted_at TEXT NOT NULL,
-	report       TEXT NOT NULL, -- this and the next four are digests of blobs, or empty
+	report       TEXT NOT NULL, -- this and the next five are digests of blobs, or empty
+	recipe       TEXT NOT NULL,
 	sbom         TEXT NOT NULL,
 	trace        TEXT NOT NULL,
 	signature    TEXT NOT NULL DEFAULT '',
@@ -36,6 +39,31 @@ CREATE TABLE entries (
 );
 CREATE INDEX entries_by_name ON entries (name, id);
 CREATE INDEX entries_by_image ON entries (image);
+
+CREATE TABLE name_keys (key TEXT, entry INTEGER, PRIMARY KEY (key, entry)) WITHOUT ROWID;
+
+CREATE TABLE rescans (
+	id        INTEGER PRIMARY KEY,
+	selection TEXT NOT NULL,
+	started   INTEGER NOT NULL,
+	finished  BOOLEAN NOT NULL DEFAULT false
+);
+CREATE TABLE rescan_results (
+	rescan   INTEGER NOT NULL,
+	entry    INTEGER NOT NULL,
+	at       INTEGER NOT NULL,
+	complete BOOLEAN NOT NULL,
+	result   TEXT NOT NULL,
+	PRIMARY KEY (rescan, entry)
+);
+CREATE INDEX rescan_results_by_entry ON rescan_results (entry, complete, at);
+
+CREATE TABLE alerts (
+	id   INTEGER PRIMARY KEY,
+	key  TEXT NOT NULL UNIQUE,
+	body TEXT NOT NULL,
+	sent BOOLEAN NOT NULL DEFAULT false
+);
 
 CREATE TABLE waivers (
 	image   TEXT NOT NULL,

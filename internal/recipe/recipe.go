@@ -1,0 +1,47 @@
+// Package recipe holds what it takes to run a stored image again, and to fetch its source again.
+package recipe
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"vet.invalid/vet/internal/credential"
+	"vet.invalid/vet/internal/manifest"
+	"vet.invalid/vet/internal/sandbox"
+)
+
+const schema = "vet.recipe/v1"
+
+// Recipe is stored with a submission. It holds no credential, and no path of the machine's cache.
+type Recipe struct {
+	Schema string
+
+	Same, Latest string // targets for this very version, and for the newest if the source has releases
+	Manifest     *manifest.Manifest
+	Env, Args    []string // as they were given on the command line
+	AsReleased   bool
+
+	Name, Description string // the package's own
+	Program           sandbox.Program
+	Shapes            map[string]credential.Shape
+}
+
+// Encode returns the stored form.
+func (r Recipe) Encode() ([]byte, error) {
+	r.Schema = schema
+	p := &r.Program
+	p.Layers, p.App, p.ScanMounts, p.ScanEnv = nil, "", nil, nil
+	// A build from source needs files that are not in the image.
+	p.Scripts = slices.DeleteFunc(slices.Clone(p.Scripts), func(script sandbox.Script) bool { return len(script.Mounts) > 0 })
+	return json.Marshal(r)
+}
+
+// Decode reads the stored form.
+func Decode(stored []byte) (*Recipe, error) {
+	r := &Recipe{}
+	if err := json.Unmarshal(stored, r); err != nil || r.Schema != schema {
+		return nil, fmt.Errorf("its recipe is not in the format %s", schema)
+	}
+	return r, nil
+}
