@@ -54,7 +54,7 @@ func inFolder(t *testing.T, dir string, command ...string) string {
 
 func commitAll(t *testing.T, dir string) string {
 	t.Helper()
-	return inFolder(t, dir, "sh", "-c", "git init -q -b main && git add -A && git commit -qm change && git rev-parse HEAD")
+	return inFolder(t, dir, "sh", "-c", "git init -q -b main 2>/dev/null && git add -A && git commit -qm change && git rev-parse HEAD")
 }
 
 func goServer(imports, says string) string {
@@ -98,8 +98,9 @@ func TestAPyPIPackageWithADependencyThatIsOnlySource(t *testing.T) {
 	files := "-- one.py --\n" + describingInPython("dep", "dep.word") + u.kit("mcpkit.py") + consoleScript
 	m.publishPython("one", "one-1.0-py3-none-any.whl", zipFile("", strings.Replace(wheelFiles("one", "1.0", "Requires-Dist: dep\n", files), "RECORD --\n", "RECORD --\none.py,,\nmcpkit.py,,\n", 1)))
 	report := u.submit("pypi:one")
-	if u.says(report, "built offline"); report.Version != "1.0" || report.Source != "pypi:one" {
-		t.Errorf("it is %s %s", report.Source, report.Version)
+	// The harness runs the build again, and sees it try the proxy's port.
+	if !strings.Contains(string(report.Surface), "Says built offline") || report.Version != "1.0" || len(findings(report, "install-script")) != 1 {
+		t.Errorf("it says %s\n%s", report.Surface, text(report))
 	}
 	u.vet(0, args("show one --sbom"), "pkg:pypi/dep@2.0")
 	u.vet(2, args("submit pypi:one@3.0"), "one==3.0")

@@ -50,7 +50,7 @@ func (s *session) tryEndpoints(ctx, life context.Context, bound trace.Event) (*m
 	address := net.JoinHostPort(host, fmt.Sprint(bound.Port))
 	// Whatever URL it is given, by a redirect for one, this client reaches only the sandbox.
 	transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return s.box.Dial(address) }}
-	context.AfterFunc(life, transport.CloseIdleConnections)
+	transport.DisableKeepAlives = true // a jump of the clock ends an idle connection just as it is used again
 	for _, path := range usualEndpoints {
 		endpoint := "http://" + address + path
 		tryCtx, cancel := context.WithTimeout(ctx, 5*time.Second)
