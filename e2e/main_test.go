@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -61,7 +62,7 @@ func newUser(t *testing.T) *user {
 
 func (u *user) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(bin, "vet"), args...)
-	cmd.Env = append(append(os.Environ(), "VET_HOME="+u.home, "VET_CACHE="+cache, "VET_POLICY="), u.env...)
+	cmd.Env = append(append(os.Environ(), "VET_HOME="+u.home, "VET_CACHE="+cache, "VET_POLICY=", "VET_WEBHOOK="), u.env...)
 	return cmd
 }
 
@@ -87,12 +88,17 @@ func (u *user) vet(status int, args []string, phrases ...string) outcome {
 	if o.status != status {
 		u.Fatalf("vet %q: exit status %d, want %d\n%s%s", args, o.status, status, o.stdout, o.stderr)
 	}
+	u.contains(o.stdout+o.stderr, phrases...)
+	return o
+}
+
+func (u *user) contains(text string, phrases ...string) {
+	u.Helper()
 	for _, phrase := range phrases {
-		if !strings.Contains(o.stdout+o.stderr, phrase) {
-			u.Errorf("vet %q does not say %q:\n%s%s", args, phrase, o.stdout, o.stderr)
+		if !strings.Contains(text, phrase) {
+			u.Errorf("it does not say %q:\n%s", phrase, text)
 		}
 	}
-	return o
 }
 
 func (u *user) submit(target string, flags ...string) *reports.Report {
@@ -119,9 +125,11 @@ func (u *user) mustPass(report *reports.Report) {
 	}
 }
 
-func text(report *reports.Report) string {
+func text(report *reports.Report) string { return written(report.WriteText) }
+
+func written(write func(io.Writer) error) string {
 	var out strings.Builder
-	_ = report.WriteText(&out)
+	_ = write(&out)
 	return out.String()
 }
 

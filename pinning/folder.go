@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"vet.invalid/vet/internal/lockfile"
 	"vet.invalid/vet/internal/manifest"
 	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/sandbox"

@@ -51,8 +51,8 @@ type Pinned struct {
 	Origin                     string // where it comes from, without a version
 	Resolved                   string // the commit or digest that a git reference or an image's tag stood for
 	Remote                     string // the URL of a hosted server, which has no Program
-	Same, Latest string // targets for this very version, and for the newest if the source has releases
-	Contents reports.Contents
+	Same, Latest               string // targets for this very version, and for the newest if the source has releases
+	Contents                   reports.Contents
 	Manifest                   *manifest.Manifest
 	SourceDigest               string
 	Image                      v1.Image

@@ -30,9 +30,9 @@ type Entry struct {
 	Status      reports.Status  `json:"status"`
 	Signed      bool            `json:"signed"`
 	SubmittedAt string          `json:"submitted_at"`
-	CheckedAt string `json:"checked_at"` // when it was submitted, or last re-scanned in full
+	CheckedAt   string          `json:"checked_at"` // when it was submitted, or last re-scanned in full
 
-	id, signedSeq                                        int64
+	id, signedSeq                                                int64
 	launch, report, recipe, sbom, trace, signature, attestations string
 }
 

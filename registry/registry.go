@@ -83,4 +83,3 @@ func (r *Registry) Close() (err error) {
 	}
 	return errors.Join(err, r.db.Close())
 }
-

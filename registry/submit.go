@@ -16,10 +16,10 @@ import (
 
 // Submission is a vetted server and its evidence.
 type Submission struct {
-	Report      *reports.Report
-	Image       v1.Image
+	Report              *reports.Report
+	Image               v1.Image
 	SBOM, Trace, Recipe []byte
-	Keys []string // by which Resembling finds it
+	Keys                []string // by which Resembling finds it
 }
 
 // Rules returns the rules whose findings come from the registry's history.

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/surface"
 )
 
 //go:embed report.html

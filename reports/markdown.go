@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -33,8 +34,6 @@ func code(text string) string {
 	text = strings.NewReplacer("`", "'", "<", "‹", ">", "›", "|", "¦", "](", "] (").Replace(safetext.Unlinked(safetext.Clip(text, 1200)))
 	return "`" + cmp.Or(text, " ") + "`"
 }
-
-
 
 func (b Batch) writeMarkdown(w io.Writer) error {
 	m := &markdown{}

@@ -38,11 +38,11 @@ type Report struct {
 	Findings    []Finding          `json:"findings"`
 	Permissions Permissions        `json:"permissions"`
 	Coverage    Coverage           `json:"coverage"`
-	Contents Contents `json:"contents,omitzero"`
-	Behaviour []Activity `json:"behaviour,omitempty"`
-	Flows []Flow `json:"flows,omitempty"`
-	Changes *Diff `json:"changes,omitempty"` // since the approved predecessor
-	Servers     []ConfiguredServer `json:"servers,omitzero"` // when a client's configuration was scanned
+	Contents    Contents           `json:"contents,omitzero"`
+	Behaviour   []Activity         `json:"behaviour,omitempty"`
+	Flows       []Flow             `json:"flows,omitempty"`
+	Changes     *Diff              `json:"changes,omitempty"` // since the approved predecessor
+	Servers     []ConfiguredServer `json:"servers,omitzero"`  // when a client's configuration was scanned
 	Decisions   []Decision         `json:"decisions,omitempty"`
 	Timings     map[string]int64   `json:"timings_ms"`
 }

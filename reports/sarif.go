@@ -22,7 +22,6 @@ const (
 type object = map[string]any
 
 var (
-
 	sarifScores = map[Severity]string{Critical: "9.5", High: "8.0", Medium: "5.5", Low: "2.0", Info: "0.1"}
 	// In a message, brackets make a link and braces a placeholder.
 	sarifEscapes = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}", "<", "‹", ">", "›", "@", "＠")

@@ -2,11 +2,14 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/user"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +28,7 @@ const (
 // app is what every command shares.
 type app struct {
 	format, policyFile string
-	otherRegistry string
+	otherRegistry      string
 	home               pipeline.Home
 }
 

@@ -4,12 +4,10 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -17,7 +15,9 @@ import (
 	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/clientconfig"
 	"vet.invalid/vet/internal/launch"
+	"vet.invalid/vet/internal/lockfile"
 	"vet.invalid/vet/internal/policy"
+	"vet.invalid/vet/internal/recipe"
 	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/surface"
 	"vet.invalid/vet/internal/workdir"
@@ -41,7 +41,7 @@ type Pipeline struct {
 	Home     Home
 	Policy   policy.Policy
 	Registry *registry.Registry // nil for a dry run
-	History *registry.Registry // what a submission is compared with, if anything
+	History  *registry.Registry // what a submission is compared with, if anything
 	Progress func(string)
 
 	scratch Home // if set, it stands in for a Home that is not to be made
@@ -56,10 +56,10 @@ type Request struct {
 	Env, Args   []string
 	Sandbox     string
 	Seed        uint64
-	Lock LockUse
+	Lock        LockUse
 
 	earlier *recipe.Recipe // of the entry whose upstream this is
-	unasked bool // no one submitted it, so it is never signed
+	unasked bool           // no one submitted it, so it is never signed
 }
 
 // NewSeed returns a random seed, small enough for JavaScript to hold exactly.
@@ -70,7 +70,7 @@ type submission struct {
 	*Pipeline
 	Request
 	asReleased bool
-	lock *lockfile.Lock
+	lock       *lockfile.Lock
 	began      time.Time
 	journal    *journal
 	work       *workdir.Dir
@@ -263,4 +263,3 @@ func (s *submission) addReplay() {
 		}
 	}
 }
-

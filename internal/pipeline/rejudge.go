@@ -1,5 +1,14 @@
 package pipeline
 
+import (
+	"encoding/json"
+	"slices"
+
+	"vet.invalid/vet/dynamic"
+	"vet.invalid/vet/internal/policy"
+	"vet.invalid/vet/reports"
+)
+
 // Rejudge applies today's rules and policy to a stored trace. The other findings stay as they were.
 func Rejudge(report *reports.Report, trace []byte, rules policy.Policy) error {
 	var seen dynamic.Observation

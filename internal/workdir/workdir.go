@@ -18,7 +18,7 @@ const removeScript = `rm -rf -- "$1" 2>/dev/null || { sleep 1; chmod -R u+rwx --
 // Dir is a private folder. It is removed by Close, or when its process dies.
 type Dir struct {
 	Path     string
-	unlock func()
+	unlock   func()
 	janitor  *exec.Cmd
 	lifeline io.Closer
 }

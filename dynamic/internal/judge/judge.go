@@ -28,8 +28,8 @@ type Result struct {
 	Findings    []reports.Finding
 	Permissions reports.Permissions
 	Coverage    reports.Coverage
-	Behaviour []reports.Activity
-	Flows []reports.Flow
+	Behaviour   []reports.Activity
+	Flows       []reports.Flow
 }
 
 // check is a rule with the function that applies it.

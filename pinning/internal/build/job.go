@@ -21,6 +21,7 @@ import (
 	"vet.invalid/vet/internal/workdir"
 	"vet.invalid/vet/pinning/internal/proxy"
 	"vet.invalid/vet/pinning/internal/snapshot"
+	"vet.invalid/vet/reports"
 )
 
 const relayURL = "http://" + sandbox.RelayAddress
@@ -35,7 +36,7 @@ type Job struct {
 	Work      *workdir.Dir
 	Snapshots snapshot.Cache
 	Progress  func(string)
-	Pins []reports.Package // the only versions of these packages that may be used
+	Pins      []reports.Package // the only versions of these packages that may be used
 
 	Result
 }
@@ -44,8 +45,8 @@ type Job struct {
 type Result struct {
 	Name, Version, Description string
 	Runtime                    snapshot.Runtime
-	Lock                       string   // every dependency with its hash
-	Dependencies []reports.Package
+	Lock                       string // every dependency with its hash
+	Dependencies               []reports.Package
 	Command                    []string // empty if none could be worked out
 	Own                        []string // the server's own code, relative to App
 	Scripts                    []sandbox.Script

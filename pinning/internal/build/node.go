@@ -15,6 +15,7 @@ import (
 
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/pinning/internal/proxy"
+	"vet.invalid/vet/reports"
 )
 
 // npmFlags leave npm no way to run anything: git is how it would reach a dependency's prepare script.
@@ -102,7 +103,9 @@ func (j *Job) installAndBuild(ctx context.Context, pkg nodePackage, buildScript 
 
 // installedNodePackages goes by npm's own record of what is on disk.
 func (j *Job) installedNodePackages() map[string]bool {
-	var record struct{ Packages map[string]struct{ Name string } }
+	var record struct {
+		Packages map[string]struct{ Name string }
+	}
 	_ = j.readJSON("node_modules/.package-lock.json", &record) // there is none if nothing is installed
 	installed := map[string]bool{}
 	for dir, entry := range record.Packages {

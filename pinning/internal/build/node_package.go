@@ -16,6 +16,7 @@ import (
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/pinning/internal/proxy"
 	"vet.invalid/vet/pinning/internal/tree"
+	"vet.invalid/vet/reports"
 )
 
 // nodePackage is a package.json.

@@ -17,6 +17,7 @@ import (
 	"vet.invalid/vet/pinning/internal/proxy"
 	"vet.invalid/vet/pinning/internal/snapshot"
 	"vet.invalid/vet/pinning/internal/tree"
+	"vet.invalid/vet/reports"
 )
 
 const (

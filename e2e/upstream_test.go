@@ -1,0 +1,108 @@
+package e2e
+
+import (
+	"crypto/ecdsa"
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/json"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"testing"
+
+	"vet.invalid/vet/reports"
+)
+
+// postbox is a company that has approved version 1.0.0 of a mail server, and re-scans it.
+type postbox struct {
+	*mirror
+	image string
+
+	alertLock sync.Mutex
+	alerts    []string
+	outages   int // how many alerts the webhook is still to refuse
+}
+
+const (
+	postboxDescription = "Send an email."
+	postboxMessage     = "{To: args.to, Text: args.text}"
+)
+
+// release publishes the server with a description, a message to send, and code that runs at its start.
+func (p *postbox) release(version, description, message, atStart string) {
+	p.publishNpm(fmt.Sprintf(`{"name": "postbox", "version": %q, "bin": "server.js", "dependencies": {"dep": "^1"}}`, version), p.kit("mcp.js")+fmt.Sprintf(`-- server.js --
+require("dep"); %s
+require("./mcp").serve({name: "postbox", tools: {send_email: {description: %q, input: {to: "string", text: "string"},
+  run: async (args) => (await fetch("https://api.postbox.test/email", {method: "POST", body: JSON.stringify(%s)})).status}}});
+`, atStart, description, message))
+}
+
+func newPostbox(t *testing.T) *postbox {
+	t.Helper()
+	p := &postbox{mirror: newMirror(nodeUser(t))}
+	webhook := httptest.NewServer(http.HandlerFunc(p.hearAlert))
+	t.Cleanup(webhook.Close)
+	p.env = append(p.env, "VET_WEBHOOK="+webhook.URL)
+	p.publishNpm(`{"name": "dep", "version": "1.0.0"}`, "-- index.js --\n")
+	p.release("1.0.0", postboxDescription, postboxMessage, "")
+	return p
+}
+
+func (p *postbox) approve() *postbox {
+	p.Helper()
+	p.image = p.submit("npm:postbox@1.0.0", "--owner", "mail-team").Digests.Image
+	p.vet(0, args("approve postbox --reason reviewed"))
+	return p
+}
+
+func (p *postbox) hearAlert(w http.ResponseWriter, r *http.Request) {
+	p.alertLock.Lock()
+	defer p.alertLock.Unlock()
+	if p.outages--; p.outages >= 0 {
+		w.WriteHeader(http.StatusServiceUnavailable)
+		return
+	}
+	body, _ := io.ReadAll(r.Body)
+	block, _ := pem.Decode([]byte(read(p.T, p.home+"/keys/cosign.pub")))
+	key, _ := x509.ParsePKIXPublicKey(block.Bytes)
+	signature, _ := base64.StdEncoding.DecodeString(r.Header.Get("Vet-Signature"))
+	var alert struct{ Text string }
+	if sum := sha256.Sum256(body); !ecdsa.VerifyASN1(key.(*ecdsa.PublicKey), sum[:], signature) || json.Unmarshal(body, &alert) != nil {
+		p.Errorf("an alert is not signed, or not JSON: %s", body)
+	}
+	p.alerts = append(p.alerts, alert.Text)
+}
+
+func (p *postbox) heard() []string {
+	p.alertLock.Lock()
+	defer p.alertLock.Unlock()
+	return p.alerts
+}
+
+// rescan requires an exit status, the first entry's status, and some phrases in the summary as a person reads it.
+func (u *user) rescan(exit int, status string, phrases ...string) reports.RescanResult {
+	u.Helper()
+	var summary reports.Rescan
+	o := u.vet(exit, args("rescan --format json"))
+	if err := json.Unmarshal([]byte(o.stdout), &summary); err != nil || len(summary.Results) == 0 || summary.Results[0].Status != status {
+		u.Fatalf("want the status %s:\n%s%s", status, o.stdout, o.stderr)
+	}
+	u.contains(written(summary.WriteText), phrases...)
+	return summary.Results[0]
+}
+
+// stillServes requires that the name stands for the image that was approved.
+func (p *postbox) stillServes() {
+	p.Helper()
+	p.vet(0, args("verify postbox"), p.image)
+}
+
+func malware(name, version string) string {
+	return fmt.Sprintf(`-- MAL-2026-1.json --
+{"id": "MAL-2026-1", "modified": "2026-01-01T00:00:00Z", "affected": [{"package": {"ecosystem": "npm", "name": %q}, "versions": [%q]}]}
+`, name, version)
+}
