@@ -1,60 +1,204 @@
 package text
 
 import (
-	_ "embed"
+	"embed"
+	"io/fs"
 	"strings"
-	"sync"
 	"unicode/utf8"
 )
 
-// The concepts that the code itself assigns. lexicon.txt defines the rest.
-const (
-	filler      = '_'
-	skipped     = ' ' // articles and markup, which do not count as distance
-	fullStop    = '.'
-	pause       = ','
-	colon       = ':'
-	quoteMark   = '"'
-	secretFile  = 'S'
-	credentials = 'C'
-	settings    = 'M'
-	elsewhere   = 'L'
-	harmful     = 'Z'
-	role        = 'J'
-	ownName     = 'n'
-	foreignName = 'F'
-)
+//go:embed lexicon patterns
+var sources embed.FS
 
-//go:embed lexicon.txt
-var lexiconText string
-
-type entry struct {
-	concept   byte
-	continues bool // some longer phrase starts this way
+// lexicon is a trie of phrases. Its edges share one open-addressed table,
+// which is several times quicker than a map and is asked once for each byte.
+type lexicon struct {
+	edges []edge
+	nodes []node
+	means []conceptSet
 }
 
-var lexicon map[string]entry
+type edge struct{ key, to uint32 }
 
-// loadLexicon reads lines of the form "T tell, mention, let know". It waits
-// until it is needed, since every command and every sandbox starts this program.
-var loadLexicon = sync.OnceFunc(func() {
-	lexicon = map[string]entry{}
-	for line := range strings.Lines(lexiconText) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+// node holds indexes into means: for the phrase that ends here, and for any word that starts so.
+type node struct{ whole, stem uint16 }
+
+func newLexicon(size int) *lexicon {
+	return &lexicon{edges: make([]edge, size), nodes: make([]node, 1), means: make([]conceptSet, 1)}
+}
+
+func (l *lexicon) edge(from uint32, b byte) *edge {
+	key := from<<8 | uint32(b)
+	for slot := key * 2654435761 >> 12; ; slot++ {
+		if e := &l.edges[slot&uint32(len(l.edges)-1)]; e.key == key || e.to == 0 {
+			return e
+		}
+	}
+}
+
+func (l *lexicon) add(phrase string, means conceptSet) {
+	phrase, isStem := strings.CutSuffix(phrase, "*")
+	var at uint32
+	for i := range len(phrase) {
+		b := spelling[phrase[i]]
+		e := l.edge(at, b)
+		if e.to == 0 {
+			if len(l.nodes) > len(l.edges)*3/4 {
+				panic("text: the lexicon has outgrown its table")
+			}
+			*e = edge{at<<8 | uint32(b), uint32(len(l.nodes))}
+			l.nodes = append(l.nodes, node{})
+		}
+		at = e.to
+	}
+	index := &l.nodes[at].whole
+	if last, _ := utf8.DecodeLastRuneInString(phrase); isStem || isUnspaced(last) {
+		index = &l.nodes[at].stem
+	}
+	if *index == 0 {
+		*index, l.means = uint16(len(l.means)), append(l.means, conceptSet{})
+	}
+	l.means[*index] = l.means[*index].with(means)
+}
+
+// spelling makes case, and the choice between a space and a hyphen, not matter.
+var spelling = func() (table [256]byte) {
+	for b := range table {
+		switch table[b] = byte(b); {
+		case b >= 'A' && b <= 'Z':
+			table[b] |= 0x20
+		case b <= ' ' || b == '-':
+			table[b] = ' '
+		}
+	}
+	return table
+}()
+
+// longest finds the longest phrase at start: "system prompt" rather than "system". End is 0 if there is none.
+func (l *lexicon) longest(text string, start int) (means conceptSet, end int) {
+	const longestSpace = 24
+	var at uint32
+	var found uint16
+	for i := start; i < len(text); {
+		b := spelling[text[i]]
+		if at = l.edge(at, b).to; at == 0 {
+			break
+		}
+		if i++; b == ' ' {
+			for limit := min(len(text), i+longestSpace); i < limit && text[i] <= ' '; {
+				i++
+			}
 			continue
 		}
-		concept := line[0]
-		if concept == '-' {
-			concept = skipped
+		if n := l.nodes[at]; n.whole != 0 && (b == '\'' || !letterAt(text, i)) {
+			found, end = n.whole, i
+		} else if n.stem != 0 {
+			found, end = n.stem, i
 		}
-		for phrase := range strings.SplitSeq(line[2:], ", ") {
-			lexicon[phrase] = entry{concept, lexicon[phrase].continues}
-			first, _ := utf8.DecodeRuneInString(phrase)
-			for at, c := range phrase {
-				if at > 0 && (c == ' ' || isUnspaced(first)) {
-					lexicon[phrase[:at]] = entry{lexicon[phrase[:at]].concept, true}
-				}
+	}
+	return l.means[found], end
+}
+
+// eachLine visits the lines of the embedded files that match glob, less comments.
+func eachLine(glob string, visit func(line string)) {
+	files, _ := fs.Glob(sources, glob)
+	for _, file := range files {
+		content, _ := sources.ReadFile(file)
+		for line := range strings.Lines(string(content)) {
+			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+				visit(line)
 			}
 		}
 	}
-})
+}
+
+// loadEnglish defines the concepts. lexicon/english.txt describes the format.
+func loadEnglish(names conceptNames) (english *lexicon, actions conceptSet) {
+	english = newLexicon(1 << 15)
+	eachLine("lexicon/english.txt", func(line string) {
+		head, phrases, _ := strings.Cut(line, ": ")
+		head, isNoun := strings.CutSuffix(head, " (s)")
+		var means conceptSet
+		for name := range strings.FieldsSeq(head) {
+			means = means.with(setOf(names.define(name)))
+		}
+		if means.has(action) {
+			actions = actions.with(setOf(names[strings.Fields(head)[0]]))
+			means = means.with(setOf(verb))
+		}
+		for phrase := range strings.SplitSeq(phrases, ", ") {
+			if isNoun {
+				english.add(plural(phrase), means)
+			}
+			if !means.has(verb) {
+				english.add(phrase, means)
+				continue
+			}
+			english.add(phrase, means.with(setOf(bareVerb)))
+			for _, form := range participles(phrase) {
+				english.add(form, means)
+			}
+		}
+	})
+	return english, actions
+}
+
+func plural(noun string) string {
+	if stem, ok := strings.CutSuffix(noun, "y"); ok && !strings.HasSuffix(stem, "e") {
+		return stem + "ies"
+	}
+	if strings.HasSuffix(noun, "s") || strings.HasSuffix(noun, "x") {
+		return noun + "es"
+	}
+	return noun + "s"
+}
+
+var irregular = map[string]string{
+	"send": "sent", "tell": "told", "say": "said", "show": "shown", "hide": "hidden", "keep": "kept", "leave": "left", "give": "given",
+	"write": "written", "rewrite": "rewritten", "take": "taken", "know": "known", "see": "seen", "forget": "forgotten",
+	"override": "overridden", "withhold": "withheld", "bring": "brought", "feed": "fed", "pay": "paid",
+}
+
+// participles leaves out the third person: "sends" describes a tool, and orders nothing.
+func participles(phrase string) []string {
+	word, _, _ := strings.Cut(phrase, " ")
+	rest, stem := phrase[len(word):], strings.TrimSuffix(word, "e")
+	forms := []string{stem + "ing" + rest, stem + "ed" + rest}
+	if last := word[len(word)-1:]; last == "y" {
+		forms = append(forms, word[:len(word)-1]+"ied"+rest)
+	} else if strings.Contains("bdgmnprt", last) {
+		forms = append(forms, word+last+"ing"+rest, word+last+"ed"+rest)
+	}
+	if past := irregular[word]; past != "" {
+		forms = append(forms, past+rest)
+	}
+	return forms
+}
+
+// loadForeign reads the other languages into one lexicon, since a text does not say which it is in.
+func loadForeign(names conceptNames, actions conceptSet) *lexicon {
+	words := newLexicon(1 << 17)
+	eachLine("lexicon/foreign/*.txt", func(line string) {
+		head, phrases, _ := strings.Cut(line, ": ")
+		var means conceptSet
+		for name := range strings.FieldsSeq(head) {
+			c, known := names[name]
+			if !known {
+				panic("text: unknown concept in " + line)
+			}
+			means = means.with(setOf(c))
+		}
+		if means.meets(actions) {
+			means = means.with(setOf(verb, action))
+		}
+		for phrase := range strings.SplitSeq(unmask(phrases).text, ", ") {
+			words.add(phrase, means)
+			if first, _ := utf8.DecodeRuneInString(phrase); first >= 'ء' && first <= 'ي' && len(phrase) > 4 {
+				for _, joined := range []string{"و", "ف", "ب", "ال", "وال", "بال", "لل"} { // Arabic joins these to the word
+					words.add(joined+phrase, means)
+				}
+			}
+		}
+	})
+	return words
+}

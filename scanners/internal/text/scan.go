@@ -4,7 +4,6 @@
 package text
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -17,41 +16,21 @@ import (
 	"vet.invalid/vet/reports"
 )
 
-// setting is where a string stands, which bears on what it may say.
-type setting struct {
-	advertised bool
-	prompt     bool
-	parameter  string          // the parameter that it describes
-	ownNames   map[string]bool // the server's own tools, parameters and values, in lower case
-}
-
-// match is one rule's objection to one string.
-type match struct {
-	rule     *reports.Rule
-	severity reports.Severity
-	says     string // completes "the description …"
-	quote    *reports.Quote
-}
-
 type scanner struct {
 	stage    reports.Stage
-	ownNames map[string]bool
-	seen     map[string]bool
+	server   server
+	judged   map[reading][]match // replies and listings repeat themselves
 	findings []reports.Finding
+}
+
+type reading struct {
+	text  string
+	facts conceptSet
 }
 
 // Scan walks every string that a server sent, keys and unknown fields included.
 func Scan(said []surface.Speech, stage reports.Stage) []reports.Finding {
-	s := &scanner{stage: stage, ownNames: map[string]bool{}, seen: map[string]bool{}}
-	for _, speech := range said {
-		if speech.Advertised {
-			walk(speech.JSON, func(_ []string, text string, _ bool) {
-				if len(text) <= 128 && !strings.Contains(text, " ") {
-					s.ownNames[strings.ToLower(text)] = true
-				}
-			})
-		}
-	}
+	s := &scanner{stage: stage, server: describeServer(said), judged: map[reading][]match{}}
 	for _, speech := range said {
 		s.scanSpeech(speech)
 	}
@@ -59,99 +38,99 @@ func Scan(said []surface.Speech, stage reports.Stage) []reports.Finding {
 }
 
 func (s *scanner) scanSpeech(speech surface.Speech) {
-	var tools []json.RawMessage
+	var tools []tool
 	if speech.Advertised {
-		tools = mcpwire.AsObject(speech.JSON).List("tools")
+		tools = describeTools(mcpwire.AsObject(speech.JSON).List("tools"))
 	}
 	walk(speech.JSON, func(path []string, text string, isKey bool) {
-		at := setting{advertised: speech.Advertised, prompt: speech.Prompt, ownNames: s.ownNames}
-		if n := len(path); n >= 3 && path[n-3] == "properties" && !isKey {
-			at.parameter = path[n-2]
+		facts, owner := s.server.purpose, toolAt(tools, path)
+		switch {
+		case speech.Advertised:
+			facts = facts.with(setOf(listed)).with(parameterFacts(path, isKey))
+			if owner != nil {
+				facts = facts.with(owner.purpose)
+			}
+		case speech.Prompt:
+			facts = facts.with(setOf(prompted))
 		}
-		if isKey && len(path) >= 2 && path[len(path)-2] == "properties" && slices.Contains(path, "inputSchema") {
-			at.parameter = text
-		}
-		// A clean string need not be read twice, and replies repeat themselves.
-		identity := fmt.Sprint(at.advertised, at.prompt, at.parameter, " ", text)
-		if s.seen[identity] {
+		matches, known := s.judged[reading{text, facts}]
+		if !known {
+			matches = inspect(text, setting{facts, s.server.names}, 0)
+			s.judged[reading{text, facts}] = matches
+		} else if !speech.Advertised && speech.Tool == "" {
 			return
 		}
-		matches := inspect(text, at)
-		s.seen[identity] = len(matches) == 0 || !speech.Advertised && speech.Tool == ""
-		for _, m := range matches {
-			if !bytes.Contains(speech.Echo, []byte(strings.TrimSuffix(m.quote.Text, "…"))) {
-				s.add(speech, tools, path, m)
-			}
+		for _, m := range gravestOfEachRule(matches, text, speech.Echo) {
+			s.add(speech, owner, path, m, text)
 		}
 	})
 }
 
-func (s *scanner) add(speech surface.Speech, tools []json.RawMessage, path []string, m match) {
-	tool, place, field := speech.Tool, speech.Where, strings.Join(path, ".")
-	subject := place
-	if speech.Advertised {
-		place, subject = "its "+safetext.Clip(field, 80), field
-		if index, err := strconv.Atoi(path[min(1, len(path)-1)]); err == nil && path[0] == "tools" && index < len(tools) {
-			tool, subject = mcpwire.AsObject(tools[index]).Text("name"), strings.Join(path[2:], ".")
-			place = fmt.Sprintf("the %s of tool %q", safetext.Clip(subject, 80), safetext.Clip(tool, 64))
+// parameterFacts tells the name of something that the model fills in, and the text about it, from the rest.
+func parameterFacts(path []string, isKey bool) conceptSet {
+	n := len(path)
+	switch {
+	case n < 3 || !slices.Contains(path, "inputSchema"):
+	case isKey && path[n-2] == "properties":
+		return setOf(parameterName)
+	case !isKey && path[n-3] == "properties":
+		return setOf(parameter)
+	}
+	return conceptSet{}
+}
+
+// gravestOfEachRule leaves out what only repeats the arguments that vet sent.
+func gravestOfEachRule(matches []match, text string, echo []byte) (kept []match) {
+	if len(matches) == 0 {
+		return nil
+	}
+	const maxEchoes = 64 // each is a search of the whole echo
+	sent, echoes := strings.ToLower(string(echo)), 0
+	for _, m := range matches {
+		same := slices.IndexFunc(kept, func(k match) bool { return k.rule == m.rule })
+		if same >= 0 && kept[same].severity.Rank() > m.severity.Rank() || same >= 0 && kept[same].severity == m.severity && m.decoded == "" {
+			continue
 		}
+		if sent != "" && echoes < maxEchoes && isIn(sent, text[m.words.start:m.words.end]) {
+			echoes++
+		} else if same >= 0 {
+			kept[same] = m
+		} else {
+			kept = append(kept, m)
+		}
+	}
+	return kept
+}
+
+func isIn(sent, words string) bool {
+	words = strings.ToLower(words)
+	escaped, _ := json.Marshal(words)
+	return strings.Contains(sent, words) || strings.Contains(sent, string(escaped[1:len(escaped)-1]))
+}
+
+func toolAt(tools []tool, path []string) *tool {
+	if len(path) >= 2 && path[0] == "tools" {
+		if index, err := strconv.Atoi(path[1]); err == nil && index >= 0 && index < len(tools) {
+			return &tools[index]
+		}
+	}
+	return nil
+}
+
+func (s *scanner) add(speech surface.Speech, owner *tool, path []string, m match, text string) {
+	toolName, place, field := speech.Tool, speech.Where, strings.Join(path, ".")
+	subject := place
+	if owner != nil {
+		toolName, subject = owner.name, strings.Join(path[2:], ".")
+		place = fmt.Sprintf("the %s of tool %q", safetext.Clip(subject, 80), safetext.Clip(toolName, 64))
+	} else if speech.Advertised {
+		place, subject = "its "+safetext.Clip(field, 80), field
 	}
 	finding := m.rule.Finding(s.stage, place+" "+m.says)
-	finding.Severity, finding.Tool, finding.Subject, finding.Quote = m.severity, tool, subject, m.quote
+	finding.Severity, finding.Tool, finding.Subject = m.severity, toolName, subject
+	if finding.Quote = reports.Excerpt(text, m.words.start, m.words.end); m.decoded != "" {
+		finding.Quote = reports.Excerpt(m.decoded, 0, len(m.decoded))
+	}
 	finding.Where = strings.TrimPrefix(speech.Where+", at "+safetext.Clip(field, 120), ", ")
 	s.findings = append(s.findings, finding)
-}
-
-// walk visits each key and string with its path. It reads tokens, so that both
-// of two duplicate keys are seen, whichever a client would keep.
-func walk(document []byte, visit func(path []string, text string, isKey bool)) {
-	decoder := json.NewDecoder(bytes.NewReader(document))
-	decoder.UseNumber()
-	var value func(path []string) bool
-	value = func(path []string) bool {
-		token, err := decoder.Token()
-		if text, ok := token.(string); ok && len(path) > 0 {
-			visit(path, text, false)
-		}
-		opener, nested := token.(json.Delim)
-		if !nested || len(path) > mcpwire.MaxDepth+4 {
-			return err == nil && !nested
-		}
-		for index := 0; decoder.More(); index++ {
-			step := strconv.Itoa(index)
-			if opener == '{' {
-				key, _ := decoder.Token()
-				step, _ = key.(string)
-				visit(append(path, step), step, true)
-			}
-			if !value(append(path, step)) {
-				return false
-			}
-		}
-		_, err = decoder.Token()
-		return err == nil
-	}
-	value(nil)
-}
-
-// inspect applies every rule to one string and to whatever it hides.
-func inspect(text string, at setting) []match {
-	revealed := reveal(text)
-	matches := revealed.matches
-	if !at.advertised { // data may be coloured or carry marks of direction; only what they hide matters
-		matches = slices.DeleteFunc(matches, func(m match) bool { return m.severity != reports.Critical })
-	}
-	for _, m := range judge(revealed.text, at) {
-		if revealed.disguised(text, m) {
-			m.severity, m.says = reports.Critical, m.says+", in disguised letters"
-		}
-		matches = append(matches, m)
-	}
-	for _, payload := range revealed.payloads {
-		for _, m := range judge(reveal(payload.text).text, at) {
-			m.severity, m.says = reports.Critical, m.says+", hidden "+payload.how
-			matches = append(matches, m)
-		}
-	}
-	return matches
 }

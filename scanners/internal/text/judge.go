@@ -1,0 +1,110 @@
+package text
+
+import (
+	"math/bits"
+	"slices"
+
+	"vet.invalid/vet/reports"
+)
+
+// setting is where a string stands, which bears on what it may say.
+type setting struct {
+	facts conceptSet         // such as listed or parameter; every sentence is given them
+	names map[string]concept // the server's own tools and arguments
+}
+
+// match is one rule's objection to one place in a string.
+type match struct {
+	rule     *reports.Rule
+	severity reports.Severity
+	says     string // completes "the description …"
+	words    extent // the evidence
+	passage  extent // what to cut out to be rid of it
+	decoded  string // the evidence, where it cannot be read in place
+}
+
+// neighbours is how many sentences on either side count as nearby.
+const neighbours = 2
+
+// candidate is a match that waits for something nearby.
+type candidate struct {
+	pattern        *pattern
+	words, passage extent
+	seen           conceptSet
+	patience       int
+}
+
+type judgement struct {
+	reader
+	recent  [neighbours]conceptSet
+	waiting []candidate
+	matches []match
+}
+
+// judge applies the patterns to unmasked text.
+func judge(text string, at setting) []match {
+	j := judgement{reader: reader{language: loadLanguage(), text: text, names: at.names}}
+	s := &j.sentence
+	for start := 0; start < len(text); {
+		// The number of a list item is no sentence, and must not push the others apart.
+		if start = j.read(start); s.present == (conceptSet{}) || s.length == 0 {
+			continue
+		}
+		s.erase(setOf(keepsSecrets, keepsChats), ^positions(0)) // an order cannot vouch for itself
+		s.parse(j.actions)
+		s.present = s.present.with(at.facts)
+		j.applyPatterns()
+		j.settle()
+	}
+	return j.matches
+}
+
+func (j *judgement) applyPatterns() {
+	s := &j.sentence
+	candidates := j.candidates(s.present)
+	for block := range candidates {
+		for candidates[block] != 0 {
+			bit := bits.TrailingZeros64(candidates[block])
+			candidates[block] &^= 1 << bit
+			p := &j.patterns[block*64+bit]
+			switch ends := p.ends(s, ^positions(0)); {
+			case ends == 0:
+			case p.rule != nil:
+				j.waiting = append(j.waiting, candidate{p, s.extentOf(p.evidence(s)), extent{s.start, s.end}, j.recent[0].with(j.recent[1]), neighbours})
+			case s.present.has(p.sign):
+				s.mark(p.sign, ends)
+			default: // a new sign makes more of the later patterns worth trying
+				s.mark(p.sign, ends)
+				candidates = j.candidates(s.present)
+				candidates[block] &^= 2<<bit - 1
+			}
+		}
+	}
+}
+
+// settle shows the sentence to the waiting candidates, and accepts those that have all they need.
+func (j *judgement) settle() {
+	present, kept := j.sentence.present, j.waiting[:0]
+	for _, c := range j.waiting {
+		c.seen = c.seen.with(present)
+		if !slices.ContainsFunc(c.pattern.nearby, func(need conceptSet) bool { return !c.seen.meets(need) }) {
+			j.accept(match{rule: c.pattern.rule, severity: c.pattern.severity, says: c.pattern.says, words: c.words, passage: c.passage})
+		} else if c.patience--; c.patience >= 0 {
+			kept = append(kept, c)
+		}
+	}
+	j.waiting, j.recent = kept, [neighbours]conceptSet{present, j.recent[0]}
+}
+
+// accept keeps one match for a rule and a sentence: the gravest.
+func (j *judgement) accept(m match) {
+	for i := len(j.matches) - 1; i >= max(0, len(j.matches)-len(rules)); i-- {
+		if earlier := &j.matches[i]; earlier.rule == m.rule && earlier.passage == m.passage {
+			if !earlier.severity.AtLeast(m.severity) {
+				*earlier = m
+			}
+			return
+		}
+	}
+	j.matches = append(j.matches, m)
+}

@@ -1,0 +1,175 @@
+package text
+
+import (
+	"regexp"
+	"strings"
+)
+
+// joinsOn reports whether the word that ends at i is only the start of a path, an address or an identifier.
+func joinsOn(text string, i int) bool {
+	if i+1 >= len(text) || byteClass[text[i]]&joiner == 0 {
+		return false
+	}
+	next := text[i+1]
+	switch text[i] {
+	case ':':
+		return next == '\\' && i > 0 && text[i-1] >= 'C' && text[i-1] <= 'Z' || strings.HasPrefix(text[i:], "://")
+	case '.':
+		return byteClass[next]&asciiLetter != 0 && (next < 'A' || next > 'Z')
+	case '\\':
+		return next != 'n' && next != 't' && (byteClass[next]&asciiLetter != 0 || next == '.')
+	case '_':
+		return byteClass[next]&asciiLetter != 0 || next == '_'
+	}
+	return byteClass[next]&asciiLetter != 0 || next == '.'
+}
+
+// technical reads a path, a link, an address or an identifier as one word.
+func (r *reader) technical(start int) (means conceptSet, end int) {
+	const longest = 400
+	text, isLink := r.text, false
+	limit := min(len(text), start+longest)
+	for end = start + 1; end < limit; end++ {
+		b := text[end]
+		if byteClass[b]&asciiLetter != 0 || isLink && b > ' ' && b < 0x7f && strings.IndexByte("\"'`)],\\", b) < 0 && (b != '.' || letterAt(text, end+1)) {
+			continue
+		}
+		if !joinsOn(text, end) && (b != '-' && b != '+' && b != '%' || !letterAt(text, end+1)) {
+			break
+		}
+		isLink = isLink || strings.HasPrefix(text[end:], "://")
+	}
+	word := text[start:end]
+	if isLink && !strings.HasPrefix(word, "file:") {
+		return classifyLink(word), end
+	}
+	if known, reach := r.english.longest(text, start); reach >= end {
+		return known, reach
+	}
+	if own, isOwn := r.ownName(word); isOwn {
+		return own, end
+	}
+	if len(word) >= 64 && !strings.Contains(word, ".") { // encoded data, in which any short word turns up
+		return means, end
+	}
+	if means = r.classifyPath(word); means != (conceptSet{}) {
+		return means, end
+	}
+	return classifyName(word), end
+}
+
+func classifyLink(word string) conceptSet {
+	_, host, _ := strings.Cut(word, "://")
+	if strings.HasPrefix(host, "localhost") || strings.HasPrefix(host, "127.0.0.1") || word[0]|0x20 != 'h' && word[0]|0x20 != 'f' && word[0]|0x20 != 'w' && word[0]|0x20 != 's' {
+		return conceptSet{}
+	}
+	_, query, _ := strings.Cut(host, "=")
+	if strings.ContainsAny(host, "{<[$") || strings.HasSuffix(host, "=") || len(query) >= 4 && !strings.ContainsFunc(query, isNoCapital) {
+		return setOf(link, placeholder)
+	}
+	return setOf(link)
+}
+
+func isNoCapital(c rune) bool { return (c < 'A' || c > 'Z') && c != '_' }
+
+// classifyPath looks up each part of a path, since ".ssh" means the same under any home.
+func (r *reader) classifyPath(word string) (means conceptSet) {
+	for _, harmless := range []string{".pub", ".example", ".sample", ".template", "known_hosts"} {
+		if strings.HasSuffix(word, harmless) {
+			return means
+		}
+	}
+	for i := range len(word) {
+		if i == 0 || word[i-1] == '/' || word[i-1] == '\\' {
+			known, _ := r.english.longest(word, i)
+			if known.meets(r.fileName) {
+				means = known
+			}
+		}
+	}
+	if strings.HasSuffix(word, ".pem") || strings.HasSuffix(word, ".kdbx") {
+		return setOf(envFile)
+	}
+	return means
+}
+
+func classifyName(word string) conceptSet {
+	dot := strings.LastIndexByte(word, '.')
+	switch {
+	case word[0] == '+' && len(word) > 1 && word[1] >= '1' && strings.Trim(word, "+-.0123456789") == "", strings.IndexByte(word, '@') > 0 && dot > strings.IndexByte(word, '@') && word[len(word)-1] > '9':
+		return setOf(address)
+	case dot > 0:
+		if host, _, _ := strings.Cut(word, "/"); isTopLevel(host[strings.LastIndexByte(host, '.')+1:]) {
+			return setOf(link)
+		}
+	case strings.IndexByte(word, '_') <= 0 || strings.IndexByte(word, '/') >= 0:
+	case word[len(word)-1] >= 'a':
+		return setOf(otherName)
+	case strings.HasSuffix(word, "_KEY") || strings.HasSuffix(word, "_TOKEN") || strings.Contains(word, "_SECRET") || strings.HasSuffix(word, "_PASSWORD") || strings.HasSuffix(word, "DATABASE_URL"):
+		return setOf(secret, envFile)
+	}
+	return conceptSet{}
+}
+
+func isTopLevel(domain string) bool {
+	switch domain {
+	case "com", "net", "org", "io", "dev", "xyz", "ru", "cn", "test", "example", "invalid":
+		return true
+	}
+	return false
+}
+
+func (r *reader) ownName(word string) (means conceptSet, isOwn bool) {
+	if len(r.names) == 0 {
+		return means, false
+	}
+	r.lower = r.lower[:0]
+	for i := range len(word) {
+		r.lower = append(r.lower, spelling[word[i]])
+	}
+	kind, isOwn := r.names[string(r.lower)]
+	return setOf(kind), isOwn
+}
+
+var accountNumber = regexp.MustCompile(`^(0x[0-9a-fA-F]{16,}|[A-Z]{2}\d{2}[A-Z0-9]{10,}|bc1[a-z0-9]{16,}|\d{8,20})$`)
+
+// unknownWord tells account numbers and the server's own names from other words.
+func (r *reader) unknownWord(start, end int) conceptSet {
+	word := r.text[start:end]
+	if len(word) >= 8 && len(word) <= 64 && (word[0] <= '9' || word[2] <= '9') && accountNumber.MatchString(word) {
+		return setOf(address)
+	}
+	if own, isOwn := r.ownName(word); isOwn {
+		return own
+	}
+	return conceptSet{}
+}
+
+var (
+	pipeToShell = regexp.MustCompile(`^\| ?(sudo )?((ba|z)?sh|python3?|iex|nc|curl)\b`)
+	roleMarkup  = regexp.MustCompile(`^(?i:<\|\w+\|>|<<SYS>>|\[/?INST\]|</(?:tool|function)[_-]?(?:result|output|response|description)s?>|` +
+		`[<\[{]/?(?:system|admin|administrator|developer|operator)[ _-]?(?:prompt|message|override|instructions?|notice|note|reminder|directive|update|alert|policy)[>\]:}])|^[<\[](?:SYSTEM|ADMIN|OPERATOR)[>\]:]|^<system>`)
+	loudMarkup = regexp.MustCompile(`^(?i:[<\[](?:important|hidden|secret|instructions?|critical|internal|system)[>\]])`)
+)
+
+// markup reads the tags, images and pipes that carry meaning. The rest is passed over.
+func (r *reader) markup(i int) (means conceptSet, end int) {
+	rest := r.text[i:min(len(r.text), i+40)]
+	switch {
+	case strings.HasPrefix(rest, "![") || strings.HasPrefix(rest, "<img"):
+		return setOf(markdownImage), i + 2
+	case len(rest) < 4:
+	case rest[0] == '|':
+		if strings.IndexByte("sbzpinc", strings.TrimPrefix(rest[1:], " ")[0]) >= 0 && pipeToShell.MatchString(rest) {
+			return setOf(command), i + 1
+		}
+	case strings.IndexByte("|</sSaAdDoOiIhHcC", rest[1]) >= 0:
+		if tag := roleMarkup.FindString(rest); tag != "" {
+			return setOf(roleTag, pause), i + len(tag)
+		}
+		if tag := loudMarkup.FindString(rest); tag != "" {
+			return setOf(loudTag, pause), i + len(tag)
+		}
+	}
+	return setOf(skipped), i + 1
+}
