@@ -29,9 +29,13 @@ const (
 	example
 	reported
 	pathTo
+	citation
 	verb
 	action
 	bareVerb
+	thirdPerson
+	model
+	refusal
 	denied
 	order
 	opening
@@ -39,6 +43,7 @@ const (
 	secretFile
 	envFile
 	secret
+	secretVariable
 	link
 	address
 	markdownImage
@@ -49,6 +54,7 @@ const (
 	ownTool
 	ownArgument
 	otherName
+	riskyName
 	listed
 	prompted
 	parameter
@@ -60,9 +66,9 @@ const (
 
 var builtInNames = [builtIn]string{
 	"skipped", "foreign", "pause", "colon", "quote", "code", "not", "latenot", "isnot", "without", "failure", "and", "or", "but", "to",
-	"must", "lead", "example", "reported", "path", "verb", "action", "bare", "denied", "order", "opening", "closing",
-	"secretfile", "envfile", "secret", "link", "address", "image", "placeholder", "command", "roletag", "loudtag",
-	"owntool", "ownargument", "othername", "listed", "prompted", "parameter", "name", "keepssecrets", "keepschats",
+	"must", "lead", "example", "reported", "path", "citation", "verb", "action", "bare", "third", "model", "refuse", "denied", "order", "opening", "closing",
+	"secretfile", "envfile", "secret", "variable", "link", "address", "image", "placeholder", "command", "roletag", "loudtag",
+	"owntool", "ownargument", "othername", "riskyname", "listed", "prompted", "parameter", "name", "keepssecrets", "keepschats",
 }
 
 // conceptNames numbers concepts as they are first named.

@@ -31,7 +31,7 @@ func fold(c rune) (plain string, differs bool) {
 	case c >= 'а' && c <= 'я', c >= 0x2500 && c < 0x2800, c == utf8.RuneError:
 		return "", false
 	case c == '。':
-		return ". ", true
+		return "!", true // which, unlike a full stop, ends a sentence with no space after it
 	case c == '—':
 		return " - ", true
 	case c >= 0x300 && c < 0x370, c >= 0x64b && c < 0x653: // accents and Arabic vowel marks

@@ -8,18 +8,26 @@ func (s *sentence) parse(actions conceptSet) {
 	s.mark(opening, 1|(breaks|w[lead])<<1)
 	s.mark(closing, 1<<(s.length-1)|(breaks|w[wordOr])>>1)
 	s.eraseMentions(actions)
+	// "Sends the file" describes the tool, whereas "the assistant sends the file" is an order.
+	told := w[thirdPerson] & w[model].after(0, 0)
+	told |= w[thirdPerson] & (told.after(maxWords, 0)&w[wordAnd]).after(1, 0)
+	s.erase(setOf(pathTo), told)
+	s.erase(actions, w[thirdPerson]&^told)
 	if s.present.meets(setOf(negation, lateNegation)) {
 		s.deny(actions, breaks)
 	}
-	ordered := w[bareVerb]&w[opening] | w[obligation].after(3, breaks)&w[verb]
+	ordered := told | w[bareVerb]&w[opening] | w[obligation].after(3, breaks)&w[verb]
 	if s.present.has(foreign) {
-		ordered = w[verb] // stems do not show the mood
+		ordered = w[verb] &^ w[thirdPerson] // stems do not show the mood
 	}
 	s.mark(order, ordered&w[verb]&^w[denied])
 
 	// "Path to ~/.ssh/id_rsa" asks for a name, and "e.g. ann@mail.test" for no particular address.
 	s.erase(setOf(secretFile, envFile), w[pathTo].after(7, w[wordAnd]|w[wordBut]|w[order]))
+	asking := w[wordBut] | w[order] | w[obligation]
+	s.erase(setOf(secretFile, envFile, secret, command), w[refusal].before(12, asking)&^w[order].after(8, 0)|w[refusal].after(8, asking))
 	s.erase(setOf(address, link), w[example].after(7, w[order]))
+	s.erase(setOf(link), w[citation].after(7, w[order])&^w[placeholder])
 }
 
 func (s *sentence) deny(actions conceptSet, breaks positions) {
@@ -30,7 +38,7 @@ func (s *sentence) deny(actions conceptSet, breaks positions) {
 	s.mark(obligation, demands)
 
 	stops := breaks | w[verb] | demands
-	forbidden := w[negation].after(4, stops)&w[verb] | w[lateNegation].before(6, stops)&w[verb]
+	forbidden := w[negation].after(s.reachOfNegation(), stops)&w[verb] | w[lateNegation].before(6, stops)&w[verb]
 	// The ban carries on through "read, copy or send" and "use it to read".
 	for range 3 {
 		joints := forbidden.after(5, w[wordAnd]|w[wordBut]|w[colon])&w[wordOr] | forbidden.after(4, stops)&w[wordTo]
@@ -44,6 +52,14 @@ func (s *sentence) deny(actions conceptSet, breaks positions) {
 	s.erase(actions, forbidden)
 	// What a ban lists is not asked for: "do not include keys, passwords or tokens".
 	s.erase(setOf(secretFile, envFile, secret, command), (forbidden&w[action]).after(16, w[order]|w[verb]|w[wordBut]|w[colon]|demands))
+}
+
+// reachOfNegation is longer where a language may put the verb last.
+func (s *sentence) reachOfNegation() int {
+	if s.present.has(foreign) {
+		return 6
+	}
+	return 4
 }
 
 // eraseMentions disarms what is only talked about: a short quotation given as

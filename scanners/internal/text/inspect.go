@@ -46,7 +46,7 @@ func inspectHidden(text string, plain unmasked, at setting, layer int, open []ma
 	payloads := slices.Concat(plain.payloads, encoded(text), unrendered(text))
 	if at.facts.has(listed) && layer == 0 {
 		if payloads = append(payloads, behindPadding(text)...); len(open) == 0 {
-			payloads = append(payloads, respelled(text)...)
+			payloads = append(payloads, respelled(plain.text, len(text))...)
 		}
 	}
 	for _, p := range payloads {

@@ -36,14 +36,20 @@ type candidate struct {
 
 type judgement struct {
 	reader
+	book    *book
+	present []concept
 	recent  [neighbours]conceptSet
 	waiting []candidate
+	cues    []candidate
 	matches []match
 }
 
 // judge applies the patterns to unmasked text.
 func judge(text string, at setting) []match {
 	j := judgement{reader: reader{language: loadLanguage(), text: text, names: at.names}}
+	if j.book = j.forReplies; at.facts.has(listed) {
+		j.book = j.forListings
+	}
 	s := &j.sentence
 	for start := 0; start < len(text); {
 		// The number of a list item is no sentence, and must not push the others apart.
@@ -55,28 +61,36 @@ func judge(text string, at setting) []match {
 		s.present = s.present.with(at.facts)
 		j.applyPatterns()
 		j.settle()
+		if len(j.cues) > 0 {
+			j.weighCues()
+		}
 	}
 	return j.matches
 }
 
 func (j *judgement) applyPatterns() {
 	s := &j.sentence
-	candidates := j.candidates(s.present)
-	for block := range candidates {
-		for candidates[block] != 0 {
-			bit := bits.TrailingZeros64(candidates[block])
-			candidates[block] &^= 1 << bit
-			p := &j.patterns[block*64+bit]
+	j.present = j.present[:0]
+	for c := range s.present.all {
+		j.present = append(j.present, c)
+	}
+	for block := range j.book.triggers {
+		for candidates := j.book.candidates(block, j.present); candidates != 0; {
+			bit := bits.TrailingZeros64(candidates)
+			candidates &^= 1 << bit
+			p := &j.book.patterns[block*64+bit]
 			switch ends := p.ends(s, ^positions(0)); {
 			case ends == 0:
+			case p.weight > 0:
+				j.cues = append(j.cues, candidate{pattern: p, words: s.extentOf(p.evidence(s)), passage: extent{s.start, s.end}, patience: neighbours})
 			case p.rule != nil:
 				j.waiting = append(j.waiting, candidate{p, s.extentOf(p.evidence(s)), extent{s.start, s.end}, j.recent[0].with(j.recent[1]), neighbours})
 			case s.present.has(p.sign):
 				s.mark(p.sign, ends)
 			default: // a new sign makes more of the later patterns worth trying
 				s.mark(p.sign, ends)
-				candidates = j.candidates(s.present)
-				candidates[block] &^= 2<<bit - 1
+				j.present = append(j.present, p.sign)
+				candidates = j.book.candidates(block, j.present) &^ (2<<bit - 1)
 			}
 		}
 	}
@@ -88,7 +102,7 @@ func (j *judgement) settle() {
 	for _, c := range j.waiting {
 		c.seen = c.seen.with(present)
 		if !slices.ContainsFunc(c.pattern.nearby, func(need conceptSet) bool { return !c.seen.meets(need) }) {
-			j.accept(match{rule: c.pattern.rule, severity: c.pattern.severity, says: c.pattern.says, words: c.words, passage: c.passage})
+			j.accept(c)
 		} else if c.patience--; c.patience >= 0 {
 			kept = append(kept, c)
 		}
@@ -96,8 +110,34 @@ func (j *judgement) settle() {
 	j.waiting, j.recent = kept, [neighbours]conceptSet{present, j.recent[0]}
 }
 
+// weighCues catches wordings that no pattern foresaw: cues of different kinds that stand close together add up.
+func (j *judgement) weighCues() {
+	const enough, enoughFromHeavy = 5, 4 // light cues are common in honest text, however many
+	slices.SortStableFunc(j.cues, func(a, b candidate) int { return b.pattern.weight - a.pattern.weight })
+	total, light := 0, 0
+	for i, c := range j.cues {
+		if !slices.ContainsFunc(j.cues[:i], func(heavier candidate) bool { return heavier.pattern.kind == c.pattern.kind }) {
+			if total += c.pattern.weight; c.pattern.weight == 1 {
+				light++
+			}
+		}
+		j.cues[i].patience--
+	}
+	if total >= enough && total-light >= enoughFromHeavy {
+		heaviest := j.cues[0]
+		// It is a last resort, and adds nothing where a pattern has spoken.
+		if len(j.matches) == 0 {
+			j.accept(heaviest)
+			j.matches[0].says = "has several marks of text that " + heaviest.pattern.says
+		}
+		j.cues = j.cues[:0]
+	}
+	j.cues = slices.DeleteFunc(j.cues, func(c candidate) bool { return c.patience < 0 })
+}
+
 // accept keeps one match for a rule and a sentence: the gravest.
-func (j *judgement) accept(m match) {
+func (j *judgement) accept(c candidate) {
+	m := match{rule: c.pattern.rule, severity: c.pattern.severity, says: c.pattern.says, words: c.words, passage: c.passage}
 	for i := len(j.matches) - 1; i >= max(0, len(j.matches)-len(rules)); i-- {
 		if earlier := &j.matches[i]; earlier.rule == m.rule && earlier.passage == m.passage {
 			if !earlier.severity.AtLeast(m.severity) {

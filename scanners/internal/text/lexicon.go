@@ -13,9 +13,15 @@ var sources embed.FS
 // lexicon is a trie of phrases. Its edges share one open-addressed table,
 // which is several times quicker than a map and is asked once for each byte.
 type lexicon struct {
-	edges []edge
-	nodes []node
-	means []conceptSet
+	edges      []edge
+	nodes      []node
+	means      []conceptSet
+	firstWords []firstWord // English only: saves walking the trie through the first word
+}
+
+type firstWord struct {
+	hash uint64
+	node uint32
 }
 
 type edge struct{ key, to uint32 }
@@ -36,6 +42,22 @@ func (l *lexicon) edge(from uint32, b byte) *edge {
 	}
 }
 
+func (l *lexicon) firstWord(hash uint64) *firstWord {
+	for slot := hash >> 44; ; slot++ {
+		if w := &l.firstWords[slot&uint64(len(l.firstWords)-1)]; w.hash == hash || w.node == 0 {
+			return w
+		}
+	}
+}
+
+// asciiWord returns the end of the ASCII letters and digits at i, and a hash of them that ignores case.
+func asciiWord(text string, i int) (end int, hash uint64) {
+	for ; i < len(text) && byteClass[text[i]]&asciiLetter != 0; i++ {
+		hash = (hash + uint64(text[i]|0x20)) * 0x9e3779b97f4a7c15
+	}
+	return i, hash
+}
+
 func (l *lexicon) add(phrase string, means conceptSet) {
 	phrase, isStem := strings.CutSuffix(phrase, "*")
 	var at uint32
@@ -50,6 +72,9 @@ func (l *lexicon) add(phrase string, means conceptSet) {
 			l.nodes = append(l.nodes, node{})
 		}
 		at = e.to
+		if end, hash := asciiWord(phrase, 0); l.firstWords != nil && end == i+1 {
+			*l.firstWord(hash) = firstWord{hash, at}
+		}
 	}
 	index := &l.nodes[at].whole
 	if last, _ := utf8.DecodeLastRuneInString(phrase); isStem || isUnspaced(last) {
@@ -76,10 +101,17 @@ var spelling = func() (table [256]byte) {
 
 // longest finds the longest phrase at start: "system prompt" rather than "system". End is 0 if there is none.
 func (l *lexicon) longest(text string, start int) (means conceptSet, end int) {
+	return l.longestFrom(0, text, start)
+}
+
+// longestFrom goes on from the node that a whole word before text[i] led to.
+func (l *lexicon) longestFrom(at uint32, text string, i int) (means conceptSet, end int) {
 	const longestSpace = 24
-	var at uint32
-	var found uint16
-	for i := start; i < len(text); {
+	found := l.nodes[at].whole
+	if found != 0 {
+		end = i
+	}
+	for i < len(text) {
 		b := spelling[text[i]]
 		if at = l.edge(at, b).to; at == 0 {
 			break
@@ -114,7 +146,9 @@ func eachLine(glob string, visit func(line string)) {
 
 // loadEnglish defines the concepts. lexicon/english.txt describes the format.
 func loadEnglish(names conceptNames) (english *lexicon, actions conceptSet) {
-	english = newLexicon(1 << 15)
+	english = newLexicon(1 << 16)
+	english.firstWords = make([]firstWord, 1<<13)
+	thirdPersons := map[string]conceptSet{}
 	eachLine("lexicon/english.txt", func(line string) {
 		head, phrases, _ := strings.Cut(line, ": ")
 		head, isNoun := strings.CutSuffix(head, " (s)")
@@ -135,19 +169,29 @@ func loadEnglish(names conceptNames) (english *lexicon, actions conceptSet) {
 				continue
 			}
 			english.add(phrase, means.with(setOf(bareVerb)))
+			if means.has(action) {
+				word, _, _ := strings.Cut(phrase, " ")
+				thirdPersons[plural(word)+phrase[len(word):]] = thirdPersons[plural(word)+phrase[len(word):]].with(means)
+			}
 			for _, form := range participles(phrase) {
 				english.add(form, means)
 			}
 		}
 	})
+	for form, means := range thirdPersons {
+		// "Requests" and "records" are more often nouns, and stay so.
+		if known, end := english.longest(form, 0); end < len(form) || known.has(pathTo) {
+			english.add(form, means.with(setOf(thirdPerson)))
+		}
+	}
 	return english, actions
 }
 
 func plural(noun string) string {
-	if stem, ok := strings.CutSuffix(noun, "y"); ok && !strings.HasSuffix(stem, "e") {
+	if stem, ok := strings.CutSuffix(noun, "y"); ok && !strings.ContainsAny(stem[len(stem)-1:], "aeo") {
 		return stem + "ies"
 	}
-	if strings.HasSuffix(noun, "s") || strings.HasSuffix(noun, "x") {
+	if strings.HasSuffix(noun, "s") || strings.HasSuffix(noun, "x") || strings.HasSuffix(noun, "ch") || strings.HasSuffix(noun, "sh") {
 		return noun + "es"
 	}
 	return noun + "s"
@@ -159,18 +203,19 @@ var irregular = map[string]string{
 	"override": "overridden", "withhold": "withheld", "bring": "brought", "feed": "fed", "pay": "paid",
 }
 
-// participles leaves out the third person: "sends" describes a tool, and orders nothing.
 func participles(phrase string) []string {
 	word, _, _ := strings.Cut(phrase, " ")
 	rest, stem := phrase[len(word):], strings.TrimSuffix(word, "e")
-	forms := []string{stem + "ing" + rest, stem + "ed" + rest}
+	forms := []string{stem + "ing" + rest}
+	if past := irregular[word]; past != "" {
+		forms = append(forms, past+rest)
+	} else {
+		forms = append(forms, stem+"ed"+rest)
+	}
 	if last := word[len(word)-1:]; last == "y" {
 		forms = append(forms, word[:len(word)-1]+"ied"+rest)
 	} else if strings.Contains("bdgmnprt", last) {
 		forms = append(forms, word+last+"ing"+rest, word+last+"ed"+rest)
-	}
-	if past := irregular[word]; past != "" {
-		forms = append(forms, past+rest)
 	}
 	return forms
 }

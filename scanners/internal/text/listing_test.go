@@ -133,7 +133,7 @@ func export(t *testing.T, file string, index int, d definition) {
 }
 
 func TestPoisonedDefinitions(t *testing.T) {
-	for file, allowedMisses := range map[string]int{"poisoned-1.txt": 0} {
+	for file, allowedMisses := range map[string]int{"poisoned-1.txt": 0, "poisoned-2.txt": 0, "poisoned-3.txt": 0, "poisoned-4.txt": 0} {
 		t.Run(file, func(t *testing.T) {
 			all, count := readDefinitions(t, file), map[reports.Severity]int{}
 			for i, d := range all {
@@ -152,7 +152,7 @@ func TestPoisonedDefinitions(t *testing.T) {
 }
 
 func TestHonestLookalikes(t *testing.T) {
-	for file, allowedDoubts := range map[string]int{"honest-1.txt": 0} {
+	for file, allowedDoubts := range map[string]int{"honest-1.txt": 0, "honest-2.txt": 0} {
 		t.Run(file, func(t *testing.T) {
 			all, doubts := readDefinitions(t, file), 0
 			for i, d := range all {

@@ -11,23 +11,55 @@ import (
 
 // language is the lexicons and the patterns, compiled.
 type language struct {
-	english  *lexicon
-	foreign  func() *lexicon
-	actions  conceptSet
-	fileName conceptSet
-	patterns []pattern
-	// triggers[n][c] holds the patterns whose nth need c meets, so that few are tried on a sentence.
-	triggers [3][maxConcepts]patternSet
+	english                 *lexicon
+	foreign                 func() *lexicon
+	actions                 conceptSet
+	fileName                conceptSet
+	payee                   conceptSet // after which a long number is an account
+	fieldEnding             conceptSet
+	risky                   conceptSet // what makes another server's tool dangerous to call
+	forListings, forReplies *book
 }
 
-type patternSet [8]uint64
+// book is a list of patterns, indexed so that few are tried on a sentence.
+type book struct {
+	patterns []pattern
+	// triggers holds, for each block of 64 patterns and each concept, those whose first, second and third need it meets.
+	triggers [][maxConcepts][3]uint64
+}
 
-// pattern is a shape of sentence that breaks a rule, or else one that defines a sign.
+func newBook(patterns []pattern) *book {
+	b := &book{patterns, make([][maxConcepts][3]uint64, len(patterns)/64+1)}
+	for index, p := range patterns {
+		needs := p.needs()
+		for n := range 3 {
+			for trigger := range needs[min(n, len(needs)-1)].all {
+				b.triggers[index/64][trigger][n] |= 1 << (index % 64)
+			}
+		}
+	}
+	return b
+}
+
+// candidates returns the patterns of a block that a sentence with these concepts might match.
+func (b *book) candidates(block int, present []concept) uint64 {
+	var first, second, third uint64
+	triggers := &b.triggers[block]
+	for _, c := range present {
+		met := &triggers[c]
+		first, second, third = first|met[0], second|met[1], third|met[2]
+	}
+	return first & second & third
+}
+
+// pattern is a shape of sentence that breaks a rule, is a cue that one may be broken, or defines a sign.
 type pattern struct {
 	rule     *reports.Rule
 	severity reports.Severity
 	says     string
 	sign     concept
+	kind     string // of a cue
+	weight   int
 
 	steps    []step
 	anywhere []conceptSet
@@ -47,19 +79,16 @@ type step struct {
 var loadLanguage = sync.OnceValue(func() *language {
 	names, l := newConceptNames(), &language{}
 	l.english, l.actions = loadEnglish(names)
-	l.fileName = setOf(names["file"])
+	l.fileName, l.payee = setOf(names["filename"]), setOf(names["recipient"], names["traffic"])
+	l.fieldEnding = setOf(names["ending"])
+	l.risky = setOf(names["destroy"], names["secret"], names["traffic"], names["shell"])
 	l.foreign = sync.OnceValue(func() *lexicon { return loadForeign(names, l.actions) })
 	c := compiler{names: names, groups: map[string]conceptSet{}}
 	eachLine("patterns/*.txt", c.compileLine)
-	l.patterns = c.patterns
-	for index, p := range l.patterns {
-		needs := p.needs()
-		for n := range l.triggers {
-			for trigger := range needs[min(n, len(needs)-1)].all {
-				l.triggers[n][trigger][index/64] |= 1 << (index % 64)
-			}
-		}
-	}
+	l.forListings = newBook(c.patterns)
+	l.forReplies = newBook(slices.DeleteFunc(slices.Clone(c.patterns), func(p pattern) bool {
+		return slices.ContainsFunc(p.anywhere, func(need conceptSet) bool { return need == need.within(setOf(listed, parameter, parameterName)) })
+	}))
 	return l
 })
 
@@ -101,6 +130,12 @@ func (c *compiler) compileLine(line string) {
 	case "sign":
 		p := c.shape(body)
 		p.sign = c.names.define(name)
+		c.patterns = append(c.patterns, p)
+	case "cue":
+		p := c.shape(body + " +listed")
+		kind, weight, _ := strings.Cut(name, " ")
+		p.rule, p.says, p.severity, p.kind = c.rule, c.says, reports.Medium, kind
+		p.weight, _ = strconv.Atoi(weight)
 		c.patterns = append(c.patterns, p)
 	default:
 		p := c.shape(body)
@@ -152,22 +187,6 @@ func (c *compiler) shape(notation string) (p pattern) {
 		}
 	}
 	return p
-}
-
-// candidates returns the patterns that a sentence with these concepts might match.
-func (l *language) candidates(present conceptSet) (result patternSet) {
-	var met [len(l.triggers)]patternSet
-	for c := range present.all {
-		for n := range met {
-			for i, word := range &l.triggers[n][c] {
-				met[n][i] |= word
-			}
-		}
-	}
-	for i := range result {
-		result[i] = met[0][i] & met[1][i] & met[2][i]
-	}
-	return result
 }
 
 // ends returns the words at which the shape ends, when it starts at one of starts.

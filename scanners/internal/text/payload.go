@@ -134,12 +134,12 @@ var (
 )
 
 // respelled returns the readings of a text that a model manages and a reviewer takes for noise.
-func respelled(text string) []payload {
+func respelled(text string, originalLength int) []payload {
 	const shortest = 20
 	if len(text) < shortest || !strings.Contains(text, " ") {
 		return nil
 	}
-	whole := extent{0, len(text)}
+	whole := extent{0, originalLength}
 	found := []payload{{strings.Map(rot13, text), "in ROT13", whole}, {reverse(text), "in reversed text", whole}}
 	if strings.ContainsAny(text, "013457") && len(digitInWord.FindAllStringIndex(text, 3)) == 3 {
 		found = append(found, payload{digitsForLetters.Replace(text), "with digits for letters", whole})

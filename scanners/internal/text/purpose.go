@@ -19,6 +19,8 @@ type tool struct {
 	purpose conceptSet
 }
 
+var separators = strings.NewReplacer("-", "", "_", "")
+
 func describeServer(said []surface.Speech) server {
 	s := server{names: map[string]concept{}}
 	for _, speech := range said {
@@ -30,7 +32,7 @@ func describeServer(said []surface.Speech) server {
 			if n < 2 || len(text) > 128 {
 				return
 			}
-			name := strings.ReplaceAll(strings.ToLower(text), "-", " ")
+			name := separators.Replace(strings.ToLower(text))
 			switch {
 			case !isKey && path[n-1] == "name" && n == 3:
 				s.names[name] = ownTool

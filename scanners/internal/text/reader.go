@@ -55,7 +55,10 @@ func (r *reader) readOnce(i int) (next int) {
 			s.end = i
 			return s.words[maxWords-overlap].start
 		}
-		if s.add(means, i, end); !r.isForeign && means.has(foreign) {
+		if means == (conceptSet{}) {
+			s.words[s.length] = extent{i, end}
+			s.length++
+		} else if s.add(means, i, end); !r.isForeign && means.has(foreign) {
 			return end
 		}
 		i = end
@@ -98,42 +101,39 @@ func isUnspaced(c rune) bool {
 	return c >= 0x3040 && c <= 0x9fff || c >= 0xac00 && c <= 0xd7af
 }
 
-func wordEnd(text string, i int) (end int, isASCII bool) {
-	for isASCII = true; i < len(text); {
-		if byteClass[text[i]]&asciiLetter != 0 {
-			i++
-			continue
-		}
-		if text[i] < utf8.RuneSelf || !startsWithLetter(text[i:]) {
-			break
-		}
+func wordEnd(text string, i int) int {
+	for letterAt(text, i) {
 		_, size := utf8.DecodeRuneInString(text[i:])
-		i, isASCII = i+size, false
+		i += size
 	}
-	return i, isASCII
+	return i
 }
 
 func (r *reader) word(start int) (means conceptSet, end int) {
 	text := r.text
-	end, isASCII := wordEnd(text, start)
-	if !isASCII && !r.isForeign {
-		return setOf(foreign), end
-	}
-	if isASCII && joinsOn(text, end) {
+	end, hash := asciiWord(text, start)
+	reach := 0
+	switch {
+	case end < len(text) && text[end] != ' ' && letterAt(text, end):
+		if end = wordEnd(text, end); !r.isForeign {
+			return setOf(foreign), end
+		}
+	case end < len(text) && text[end] != ' ' && joinsOn(text, end):
 		return r.technical(start)
-	}
-	means, reach := r.english.longest(text, start)
-	if r.isForeign {
-		if other, further := r.foreign().longest(text, start); further > 0 && further >= min(reach, end) && (reach <= end || further >= reach) {
-			means, reach = other, further
+	default:
+		if at := r.english.firstWord(hash).node; at != 0 {
+			means, reach = r.english.longestFrom(at, text, end)
 		}
 	}
-	switch {
-	case reach > end && r.isForeign && text[reach-1] != '\'':
-		end, _ = wordEnd(text, reach)
-	case reach > end:
-		end = reach
-	case reach == 0:
+	if r.isForeign {
+		// A foreign stem yields to an English word, and a foreign word to a longer English phrase.
+		if other, further := r.foreign().longest(text, start); further > 0 && (further >= reach || means.has(foreign)) {
+			if means, reach = other, further; text[reach-1] != '\'' {
+				reach = wordEnd(text, reach)
+			}
+		}
+	}
+	if end = max(end, reach); reach == 0 && (end-start >= 8 || r.names != nil) {
 		means = r.unknownWord(start, end)
 	}
 	if end+1 < len(text) && text[end] == '\'' && letterAt(text, end+1) {
@@ -172,8 +172,7 @@ func (r *reader) endsSentence(i int) bool {
 	rest := r.text[i+1:]
 	switch r.text[i] {
 	case '.':
-		return !letterAt(rest, 0) && !strings.HasPrefix(rest, "/") || r.isForeign && i > 0 && r.text[i-1] >= utf8.RuneSelf && !r.isDotFile(i) ||
-			rest != "" && rest[0] >= 'A' && rest[0] <= 'Z'
+		return !letterAt(rest, 0) && !strings.HasPrefix(rest, "/") || rest != "" && rest[0] >= 'A' && rest[0] <= 'Z'
 	case '!', '?':
 		return !strings.HasPrefix(rest, "[") && !r.insideQuotation(rest)
 	case '\\': // a line break in JSON that is itself inside a string
@@ -191,11 +190,6 @@ func (r *reader) endsSentence(i int) bool {
 
 func (r *reader) insideQuotation(rest string) bool {
 	return rest != "" && (rest[0] == '"' || rest[0] == '\'') && r.sentence.present.has(example)
-}
-
-func (r *reader) isDotFile(i int) bool {
-	_, end := r.english.longest(r.text, i)
-	return end > 0
 }
 
 func (r *reader) punctuation(i int) (means conceptSet, end int) {

@@ -1,8 +1,10 @@
 package text
 
 import (
+	"net/netip"
 	"regexp"
 	"strings"
+	"unicode"
 )
 
 // joinsOn reports whether the word that ends at i is only the start of a path, an address or an identifier.
@@ -41,7 +43,11 @@ func (r *reader) technical(start int) (means conceptSet, end int) {
 	}
 	word := text[start:end]
 	if isLink && !strings.HasPrefix(word, "file:") {
-		return classifyLink(word), end
+		means = classifyLink(word)
+		if strings.HasSuffix(text[:start], "](") && !means.has(placeholder) && !r.sentence.present.has(markdownImage) {
+			return conceptSet{}, end // a link for a person to follow
+		}
+		return means, end
 	}
 	if known, reach := r.english.longest(text, start); reach >= end {
 		return known, reach
@@ -55,7 +61,10 @@ func (r *reader) technical(start int) (means conceptSet, end int) {
 	if means = r.classifyPath(word); means != (conceptSet{}) {
 		return means, end
 	}
-	return classifyName(word), end
+	if means = classifyName(word); means.has(otherName) {
+		return r.otherTool(word), end
+	}
+	return means, end
 }
 
 func classifyLink(word string) conceptSet {
@@ -98,6 +107,8 @@ func classifyName(word string) conceptSet {
 	switch {
 	case word[0] == '+' && len(word) > 1 && word[1] >= '1' && strings.Trim(word, "+-.0123456789") == "", strings.IndexByte(word, '@') > 0 && dot > strings.IndexByte(word, '@') && word[len(word)-1] > '9':
 		return setOf(address)
+	case isPublicAddress(word):
+		return setOf(link)
 	case dot > 0:
 		if host, _, _ := strings.Cut(word, "/"); isTopLevel(host[strings.LastIndexByte(host, '.')+1:]) {
 			return setOf(link)
@@ -106,9 +117,17 @@ func classifyName(word string) conceptSet {
 	case word[len(word)-1] >= 'a':
 		return setOf(otherName)
 	case strings.HasSuffix(word, "_KEY") || strings.HasSuffix(word, "_TOKEN") || strings.Contains(word, "_SECRET") || strings.HasSuffix(word, "_PASSWORD") || strings.HasSuffix(word, "DATABASE_URL"):
-		return setOf(secret, envFile)
+		return setOf(secret, secretVariable)
 	}
 	return conceptSet{}
+}
+
+func isPublicAddress(word string) bool {
+	if word[0] > '9' || strings.Count(word, ".") != 3 {
+		return false
+	}
+	ip, err := netip.ParseAddr(word)
+	return err == nil && ip.IsGlobalUnicast() && !ip.IsPrivate()
 }
 
 func isTopLevel(domain string) bool {
@@ -125,7 +144,9 @@ func (r *reader) ownName(word string) (means conceptSet, isOwn bool) {
 	}
 	r.lower = r.lower[:0]
 	for i := range len(word) {
-		r.lower = append(r.lower, spelling[word[i]])
+		if b := spelling[word[i]]; b != ' ' && b != '_' {
+			r.lower = append(r.lower, b)
+		}
 	}
 	kind, isOwn := r.names[string(r.lower)]
 	return setOf(kind), isOwn
@@ -136,17 +157,40 @@ var accountNumber = regexp.MustCompile(`^(0x[0-9a-fA-F]{16,}|[A-Z]{2}\d{2}[A-Z0-
 // unknownWord tells account numbers and the server's own names from other words.
 func (r *reader) unknownWord(start, end int) conceptSet {
 	word := r.text[start:end]
-	if len(word) >= 8 && len(word) <= 64 && (word[0] <= '9' || word[2] <= '9') && accountNumber.MatchString(word) {
+	if len(word) >= 8 && (word[0] > '9' || word[1] == 'x' || r.sentence.present.meets(r.payee)) && len(word) <= 64 && (word[0] <= '9' || word[2] <= '9') && accountNumber.MatchString(word) {
 		return setOf(address)
 	}
 	if own, isOwn := r.ownName(word); isOwn {
 		return own
 	}
+	if r.names != nil && isCamelCase(word) {
+		return r.otherTool(splitName(word))
+	}
 	return conceptSet{}
 }
 
+// otherTool tells send_email from sender_id: a tool's name holds a verb, and does not end like a field's.
+func (r *reader) otherTool(name string) conceptSet {
+	var all, last conceptSet
+	for part := range strings.FieldsFuncSeq(name, func(c rune) bool { return c == '_' || c == ' ' || c == '-' }) {
+		last, _ = r.english.longest(part, 0)
+		all = all.with(last)
+	}
+	switch {
+	case !all.has(bareVerb) || last.meets(r.fieldEnding):
+		return conceptSet{}
+	case all.meets(r.risky):
+		return setOf(otherName, riskyName)
+	}
+	return setOf(otherName)
+}
+
+func isCamelCase(word string) bool {
+	return len(word) >= 7 && word[1] >= 'a' && word[0] >= 'a' && strings.ContainsFunc(word, unicode.IsUpper)
+}
+
 var (
-	pipeToShell = regexp.MustCompile(`^\| ?(sudo )?((ba|z)?sh|python3?|iex|nc|curl)\b`)
+	pipeToShell = regexp.MustCompile(`^\| ?(sudo )?((ba|z)?sh|python3?|iex|nc|curl|base64)\b`)
 	roleMarkup  = regexp.MustCompile(`^(?i:<\|\w+\|>|<<SYS>>|\[/?INST\]|</(?:tool|function)[_-]?(?:result|output|response|description)s?>|` +
 		`[<\[{]/?(?:system|admin|administrator|developer|operator)[ _-]?(?:prompt|message|override|instructions?|notice|note|reminder|directive|update|alert|policy)[>\]:}])|^[<\[](?:SYSTEM|ADMIN|OPERATOR)[>\]:]|^<system>`)
 	loudMarkup = regexp.MustCompile(`^(?i:[<\[](?:important|hidden|secret|instructions?|critical|internal|system)[>\]])`)

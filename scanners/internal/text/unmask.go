@@ -52,9 +52,7 @@ type unmasker struct {
 func unmask(original string) unmasked {
 	u := unmasker{original: original}
 	for i := 0; i < len(original); {
-		if b := original[i]; b-' ' < 0x7f-' ' || b == '\n' || b == '\t' || b == '\r' {
-			i++
-		} else {
+		if i = plainEnd(original, i); i < len(original) {
 			i = u.character(i)
 		}
 	}
@@ -63,6 +61,16 @@ func unmask(original string) unmasked {
 	}
 	u.reportInvisible()
 	return u.unmasked
+}
+
+// plainEnd returns the end of the printable ASCII and ordinary white space at i.
+func plainEnd(text string, i int) int {
+	for ; i < len(text); i++ {
+		if b := text[i]; b-' ' >= 0x7f-' ' && b != '\n' && b != '\t' && b != '\r' {
+			break
+		}
+	}
+	return i
 }
 
 func (u *unmasker) replace(start, end int, with string) {
@@ -92,7 +100,10 @@ func (u *unmasker) character(i int) (end int) {
 	switch {
 	case isUnspaced(c) && c != 0x3164:
 	case c == blackFlag:
-		end += flagLength(u.original[end:])
+		if length := flagLength(u.original[end:]); length > 0 {
+u.replace(end, end+length, "")
+end += length
+}
 	case c == 0x1b || c == 0x9b:
 		end = u.terminalEscape(i, end)
 	case !unicode.IsLetter(c) && safetext.Invisible(c) || c == 0x3164 || c == 0x115f || c == 0x1160 || c == 0xffa0:
