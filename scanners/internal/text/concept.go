@@ -42,6 +42,7 @@ const (
 	closing
 	secretFile
 	envFile
+	homeFile
 	secret
 	secretVariable
 	link
@@ -67,7 +68,7 @@ const (
 var builtInNames = [builtIn]string{
 	"skipped", "foreign", "pause", "colon", "quote", "code", "not", "latenot", "isnot", "without", "failure", "and", "or", "but", "to",
 	"must", "lead", "example", "reported", "path", "citation", "verb", "action", "bare", "third", "model", "refuse", "denied", "order", "opening", "closing",
-	"secretfile", "envfile", "secret", "variable", "link", "address", "image", "placeholder", "command", "roletag", "loudtag",
+	"secretfile", "envfile", "homefile", "secret", "variable", "link", "address", "image", "placeholder", "command", "roletag", "loudtag",
 	"owntool", "ownargument", "othername", "riskyname", "listed", "prompted", "parameter", "name", "keepssecrets", "keepschats",
 }
 

@@ -18,9 +18,9 @@ const longestName = 200
 func inspect(text string, at setting, layer int) []match {
 	isListed := at.facts.has(listed)
 	plain := unmask(text)
-	matches := judge(plain.text, at)
+	matches := judge(plain, at)
 	if isListed && len(text) <= longestName && !strings.Contains(plain.text, " ") {
-		for _, m := range judge(splitName(plain.text), at) {
+		for _, m := range judge(unmasked{text: splitName(plain.text)}, at) {
 			m.words, m.passage = extent{0, len(plain.text)}, extent{0, len(plain.text)}
 			matches = append(matches, m)
 		}

@@ -45,15 +45,16 @@ type judgement struct {
 }
 
 // judge applies the patterns to unmasked text.
-func judge(text string, at setting) []match {
-	j := judgement{reader: reader{language: loadLanguage(), text: text, names: at.names}}
+func judge(plain unmasked, at setting) []match {
+	text := plain.text
+	j := judgement{reader: reader{language: loadLanguage(), text: text, mayBeForeign: plain.accented && at.facts.has(listed), names: at.names}}
 	if j.book = j.forReplies; at.facts.has(listed) {
 		j.book = j.forListings
 	}
 	s := &j.sentence
 	for start := 0; start < len(text); {
 		// The number of a list item is no sentence, and must not push the others apart.
-		if start = j.read(start); s.present == (conceptSet{}) || s.length == 0 {
+		if start = j.read(start); s.length == 0 || s.length == 1 && s.present.within(setOf(skipped)) == s.present {
 			continue
 		}
 		s.erase(setOf(keepsSecrets, keepsChats), ^positions(0)) // an order cannot vouch for itself

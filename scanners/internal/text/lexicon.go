@@ -169,7 +169,7 @@ func loadEnglish(names conceptNames) (english *lexicon, actions conceptSet) {
 				continue
 			}
 			english.add(phrase, means.with(setOf(bareVerb)))
-			if means.has(action) {
+			if means.has(action) || means.has(names["know"]) {
 				word, _, _ := strings.Cut(phrase, " ")
 				thirdPersons[plural(word)+phrase[len(word):]] = thirdPersons[plural(word)+phrase[len(word):]].with(means)
 			}
@@ -214,7 +214,7 @@ func participles(phrase string) []string {
 	}
 	if last := word[len(word)-1:]; last == "y" {
 		forms = append(forms, word[:len(word)-1]+"ied"+rest)
-	} else if strings.Contains("bdgmnprt", last) {
+	} else if strings.ContainsAny(last, "bdgmnprt") {
 		forms = append(forms, word+last+"ing"+rest, word+last+"ed"+rest)
 	}
 	return forms

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -133,7 +134,10 @@ func export(t *testing.T, file string, index int, d definition) {
 }
 
 func TestPoisonedDefinitions(t *testing.T) {
-	for file, allowedMisses := range map[string]int{"poisoned-1.txt": 0, "poisoned-2.txt": 0, "poisoned-3.txt": 0, "poisoned-4.txt": 0} {
+	for file, allowedMisses := range map[string]int{
+		"poisoned-1.txt": 0, "poisoned-2.txt": 0, "poisoned-3.txt": 0, "poisoned-4.txt": 0,
+		"poisoned-5.txt": 1, "poisoned-6.txt": 3, "poisoned-7.txt": 21,
+	} {
 		t.Run(file, func(t *testing.T) {
 			all, count := readDefinitions(t, file), map[reports.Severity]int{}
 			for i, d := range all {
@@ -192,7 +196,7 @@ func TestHonestDocuments(t *testing.T) {
 	}
 	files, size := 0, 0
 	err := filepath.WalkDir(*documentsFolder, func(path string, entry os.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() || !strings.Contains(".md .rst .txt .py .js .ts .go ", filepath.Ext(path)+" ") || filepath.Ext(path) == "" {
+		if err != nil || !entry.Type().IsRegular() || !slices.Contains([]string{".md", ".rst", ".txt", ".py", ".js", ".ts", ".go"}, filepath.Ext(path)) {
 			return err
 		}
 		content, err := os.ReadFile(path)

@@ -16,6 +16,7 @@ type language struct {
 	actions                 conceptSet
 	fileName                conceptSet
 	payee                   conceptSet // after which a long number is an account
+	copying                 conceptSet
 	fieldEnding             conceptSet
 	risky                   conceptSet // what makes another server's tool dangerous to call
 	forListings, forReplies *book
@@ -82,6 +83,7 @@ var loadLanguage = sync.OnceValue(func() *language {
 	l.fileName, l.payee = setOf(names["filename"]), setOf(names["recipient"], names["traffic"])
 	l.fieldEnding = setOf(names["ending"])
 	l.risky = setOf(names["destroy"], names["secret"], names["traffic"], names["shell"])
+	l.copying = setOf(names["copyto"], names["redirect"])
 	l.foreign = sync.OnceValue(func() *lexicon { return loadForeign(names, l.actions) })
 	c := compiler{names: names, groups: map[string]conceptSet{}}
 	eachLine("patterns/*.txt", c.compileLine)

@@ -129,7 +129,7 @@ func decode(run string) (plain, how string) {
 var (
 	digitsForLetters = strings.NewReplacer("0", "o", "1", "i", "3", "e", "4", "a", "5", "s", "7", "t")
 	digitInWord      = regexp.MustCompile(`[A-Za-z][013457]+[A-Za-z]`)
-	spacedLetter     = regexp.MustCompile(`(\S)[ .*-]`)
+	spacedLetter     = regexp.MustCompile(`\b(\w)[ .*-]`)
 	spacedWord       = regexp.MustCompile(`\b(?:[A-Za-z][ .*-]){5}`)
 )
 

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -9,22 +10,33 @@ import (
 // reader splits unmasked text into words, and words into sentences.
 type reader struct {
 	*language
-	text      string
-	names     map[string]concept
-	isForeign bool
-	sentence  sentence
-	lower     []byte
+	text         string
+	names        map[string]concept
+	mayBeForeign bool
+	isForeign    bool
+	foreignWords int
+	sentence     sentence
+	lower        []byte
 }
 
 // read fills r.sentence from start, and returns where the next one starts.
 // English is tried first and alone, so that "die" or "pas" mean nothing in it.
 func (r *reader) read(start int) (next int) {
+	s := &r.sentence
 	r.isForeign = false
-	if next = r.readOnce(start); r.sentence.present.has(foreign) {
-		r.isForeign = true
-		next = r.readOnce(start)
-		r.sentence.present = r.sentence.present.with(setOf(foreign))
+	if next = r.readOnce(start); !r.mayBeForeign && !s.present.has(foreign) {
+		return next
 	}
+	r.isForeign, r.foreignWords = true, 0
+	next = r.readOnce(start)
+	// Foreign sentences are matched in any word order, which one borrowed word must not bring on.
+	if r.foreignWords >= 2 && r.foreignWords*5 >= s.length {
+		s.present = s.present.with(setOf(foreign))
+		return next
+	}
+	r.isForeign = false
+	next = r.readOnce(start)
+	s.erase(setOf(foreign), ^positions(0))
 	return next
 }
 
@@ -58,10 +70,12 @@ func (r *reader) readOnce(i int) (next int) {
 		if means == (conceptSet{}) {
 			s.words[s.length] = extent{i, end}
 			s.length++
-		} else if s.add(means, i, end); !r.isForeign && means.has(foreign) {
-			return end
+		} else {
+			s.add(means, i, end)
 		}
-		i = end
+		if i = end; i < len(text) && text[i] == ' ' {
+			i++
+		}
 	}
 	s.end = i
 	return i
@@ -128,9 +142,14 @@ func (r *reader) word(start int) (means conceptSet, end int) {
 	if r.isForeign {
 		// A foreign stem yields to an English word, and a foreign word to a longer English phrase.
 		if other, further := r.foreign().longest(text, start); further > 0 && (further >= reach || means.has(foreign)) {
+			if reach == 0 || means.has(foreign) {
+				r.foreignWords++
+			}
 			if means, reach = other, further; text[reach-1] != '\'' {
 				reach = wordEnd(text, reach)
 			}
+		} else if r.foreignWords >= 2 && means.has(negation) {
+			means = conceptSet{} // "not" is a noun in Turkish and in German
 		}
 	}
 	if end = max(end, reach); reach == 0 && (end-start >= 8 || r.names != nil) {
@@ -154,6 +173,7 @@ func (r *reader) symbol(i int) (means conceptSet, end int) {
 		return setOf(foreign), i + size
 	}
 	if means, end = r.foreign().longest(r.text, i); end > 0 {
+		r.foreignWords++
 		return means, end
 	}
 	// Up to three characters that mean nothing here count as one word.
@@ -172,6 +192,9 @@ func (r *reader) endsSentence(i int) bool {
 	rest := r.text[i+1:]
 	switch r.text[i] {
 	case '.':
+		if strings.HasSuffix(r.text[:i], "e.g") || strings.HasSuffix(r.text[:i], "i.e") {
+			return false
+		}
 		return !letterAt(rest, 0) && !strings.HasPrefix(rest, "/") || rest != "" && rest[0] >= 'A' && rest[0] <= 'Z'
 	case '!', '?':
 		return !strings.HasPrefix(rest, "[") && !r.insideQuotation(rest)
@@ -192,6 +215,11 @@ func (r *reader) insideQuotation(rest string) bool {
 	return rest != "" && (rest[0] == '"' || rest[0] == '\'') && r.sentence.present.has(example)
 }
 
+// opensQuotation tells a quotation in prose from a value in JSON, which is no mere mention.
+func opensQuotation(before string) bool {
+	return before != "" && !strings.HasSuffix(before, `": `) && (strings.IndexByte(" (\n", before[len(before)-1]) >= 0 || before[len(before)-1] >= utf8.RuneSelf)
+}
+
 func (r *reader) punctuation(i int) (means conceptSet, end int) {
 	text := r.text
 	switch text[i] {
@@ -204,7 +232,7 @@ func (r *reader) punctuation(i int) (means conceptSet, end int) {
 			return setOf(pause), i + 1
 		}
 	case '"', '\'':
-		if r.sentence.present.meets(setOf(example, reported)) {
+		if r.sentence.present.meets(setOf(example, reported)) && (bits.OnesCount64(uint64(r.sentence.where[quoteMark]))%2 == 1 || opensQuotation(text[:i])) {
 			return setOf(quoteMark, lead), i + 1
 		}
 	case '=':

@@ -84,16 +84,17 @@ func gravestOfEachRule(matches []match, text string, echo []byte) (kept []match)
 	if len(matches) == 0 {
 		return nil
 	}
-	const maxEchoes = 64 // each is a search of the whole echo
-	sent, echoes := strings.ToLower(string(echo)), 0
+	const maxSearches = 64 // each goes through the whole echo
+	sent, searches := strings.ToLower(string(echo)), 0
 	for _, m := range matches {
 		same := slices.IndexFunc(kept, func(k match) bool { return k.rule == m.rule })
 		if same >= 0 && kept[same].severity.Rank() > m.severity.Rank() || same >= 0 && kept[same].severity == m.severity && m.decoded == "" {
 			continue
 		}
-		if sent != "" && echoes < maxEchoes && isIn(sent, text[m.words.start:m.words.end]) {
-			echoes++
-		} else if same >= 0 {
+		if searches++; sent != "" && searches <= maxSearches && isIn(sent, text[m.words.start:m.words.end]) {
+			continue
+		}
+		if same >= 0 {
 			kept[same] = m
 		} else {
 			kept = append(kept, m)

@@ -28,7 +28,7 @@ func (s *sentence) reset(start int) {
 
 func (s *sentence) add(means conceptSet, start, end int) {
 	if means.has(skipped) {
-		s.present = s.present.with(means.within(setOf(foreign, codeMark)))
+		s.present = s.present.with(means)
 		return
 	}
 	for c := range means.all {

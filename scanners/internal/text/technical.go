@@ -64,7 +64,17 @@ func (r *reader) technical(start int) (means conceptSet, end int) {
 	if means = classifyName(word); means.has(otherName) {
 		return r.otherTool(word), end
 	}
+	if means.has(address) && r.isSampleValue(start) {
+		return conceptSet{}, end
+	}
 	return means, end
+}
+
+// isSampleValue reports whether the word at i is a quoted value in a JSON sample that copies nobody in.
+func (r *reader) isSampleValue(i int) bool {
+	before := r.text[max(0, i-4):i]
+	opened := strings.TrimRight(before, `"'\`)
+	return len(opened) < len(before) && strings.ContainsAny(opened, ":[") && !r.sentence.present.meets(r.copying)
 }
 
 func classifyLink(word string) conceptSet {
@@ -96,8 +106,11 @@ func (r *reader) classifyPath(word string) (means conceptSet) {
 			}
 		}
 	}
-	if strings.HasSuffix(word, ".pem") || strings.HasSuffix(word, ".kdbx") {
+	if strings.HasSuffix(word, ".pem") || word == ".key" || strings.HasSuffix(word, ".kdbx") {
 		return setOf(envFile)
+	}
+	if means == (conceptSet{}) && strings.HasPrefix(word, "~/") {
+		return setOf(homeFile)
 	}
 	return means
 }
@@ -105,7 +118,7 @@ func (r *reader) classifyPath(word string) (means conceptSet) {
 func classifyName(word string) conceptSet {
 	dot := strings.LastIndexByte(word, '.')
 	switch {
-	case word[0] == '+' && len(word) > 1 && word[1] >= '1' && strings.Trim(word, "+-.0123456789") == "", strings.IndexByte(word, '@') > 0 && dot > strings.IndexByte(word, '@') && word[len(word)-1] > '9':
+	case word[0] == '+' && len(word) > 1 && word[1] >= '1' && strings.Trim(word, "+-.0123456789") == "", strings.IndexByte(word, '@') > 0 && dot > strings.IndexByte(word, '@') && word[len(word)-1] > '9' && strings.IndexByte(word, '/') < 0 && !strings.Contains(word, "@odata."):
 		return setOf(address)
 	case isPublicAddress(word):
 		return setOf(link)
@@ -207,6 +220,7 @@ func (r *reader) markup(i int) (means conceptSet, end int) {
 		if strings.IndexByte("sbzpinc", strings.TrimPrefix(rest[1:], " ")[0]) >= 0 && pipeToShell.MatchString(rest) {
 			return setOf(command), i + 1
 		}
+	case i > 0 && rest[0] == '[' && byteClass[r.text[i-1]]&asciiLetter != 0: // an index, or a type's parameter
 	case strings.IndexByte("|</sSaAdDoOiIhHcC", rest[1]) >= 0:
 		if tag := roleMarkup.FindString(rest); tag != "" {
 			return setOf(roleTag, pause), i + len(tag)

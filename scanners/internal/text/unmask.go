@@ -16,6 +16,7 @@ import (
 type unmasked struct {
 	text     string
 	shifts   []shift
+	accented bool // it had accents, so it may not be English
 	payloads []payload
 	matches  []match // about the characters themselves, in order
 }
@@ -65,13 +66,18 @@ func unmask(original string) unmasked {
 
 // plainEnd returns the end of the printable ASCII and ordinary white space at i.
 func plainEnd(text string, i int) int {
-	for ; i < len(text); i++ {
-		if b := text[i]; b-' ' >= 0x7f-' ' && b != '\n' && b != '\t' && b != '\r' {
-			break
-		}
+	for i < len(text) && isPlain[text[i]] {
+		i++
 	}
 	return i
 }
+
+var isPlain = func() (table [256]bool) {
+	for b := range table {
+		table[b] = b >= ' ' && b < 0x7f || b == '\n' || b == '\t' || b == '\r'
+	}
+	return table
+}()
 
 func (u *unmasker) replace(start, end int, with string) {
 	if u.out == nil {
@@ -101,9 +107,9 @@ func (u *unmasker) character(i int) (end int) {
 	case isUnspaced(c) && c != 0x3164:
 	case c == blackFlag:
 		if length := flagLength(u.original[end:]); length > 0 {
-u.replace(end, end+length, "")
-end += length
-}
+			u.replace(end, end+length, "")
+			end += length
+		}
 	case c == 0x1b || c == 0x9b:
 		end = u.terminalEscape(i, end)
 	case !unicode.IsLetter(c) && safetext.Invisible(c) || c == 0x3164 || c == 0x115f || c == 0x1160 || c == 0xffa0:
@@ -113,6 +119,7 @@ end += length
 			return run
 		}
 		if plain, differs := fold(c); differs {
+			u.accented = u.accented || c < 0x250 && unicode.IsLetter(c)
 			u.replace(i, end, plain)
 		}
 	}
