@@ -10,9 +10,11 @@ import (
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/sigstore/sigstore/pkg/signature"
 
 	"vet.invalid/vet/internal/surface"
 	"vet.invalid/vet/registry/internal/audit"
+	"vet.invalid/vet/registry/internal/blobs"
 	"vet.invalid/vet/registry/internal/database"
 	"vet.invalid/vet/registry/internal/signing"
 	"vet.invalid/vet/reports"
@@ -25,6 +27,7 @@ const (
 	reportPredicate  = "https://vet.invalid/report/v1"
 	surfacePredicate = "https://vet.invalid/surface/v1"
 	rightsPredicate  = "https://vet.invalid/rights/v1"
+	recipePredicate  = "https://vet.invalid/recipe/v1"
 	sbomPredicate    = "https://cyclonedx.org/bom"
 )
 
@@ -70,6 +73,7 @@ func (r *Registry) sign(ctx context.Context, tx database.Querier, e Entry, repor
 		return fmt.Errorf("sign %s: %w", e, err)
 	}
 	detail["signature"] = e.signature
+	r.decided.Store(true)
 	seq, err := r.append(ctx, tx, decision(e, reports.Approved, detail))
 	if err != nil {
 		return err
@@ -81,6 +85,9 @@ func (r *Registry) sign(ctx context.Context, tx database.Querier, e Entry, repor
 
 func (r *Registry) predicates(e Entry, report *reports.Report, approval Approval) (predicates signing.Predicates, err error) {
 	predicates = signing.Predicates{surfacePredicate: report.Surface}
+	if predicates[recipePredicate], err = r.blobs.Get(e.recipe); err != nil {
+		return nil, err
+	}
 	if predicates[reportPredicate], err = json.Marshal(report); err != nil {
 		return nil, err
 	}
@@ -133,7 +140,7 @@ func (r *Registry) Verify(ctx context.Context, e Entry) (*Approval, error) {
 
 // Approval is Verify without the reading of the image and the evidence, each of which is checked whenever it is read.
 func (r *Registry) Approval(ctx context.Context, e Entry) (*Approval, error) {
-	approval, err := r.verify(ctx, e)
+	approval, _, err := r.verify(ctx, e)
 	if err != nil {
 		return nil, notVerified(e, err)
 	}
@@ -142,8 +149,8 @@ func (r *Registry) Approval(ctx context.Context, e Entry) (*Approval, error) {
 
 func notVerified(e Entry, reason error) error { return refuse("%s is not verified: %v", e, reason) }
 
-func (r *Registry) verify(ctx context.Context, e Entry) (*Approval, error) {
-	// The signed log has the last word, not the entry's row, which anyone with the file can edit.
+// inForce gives the signed log the last word, not the entry's row, which anyone with the file can edit.
+func (r *Registry) inForce(ctx context.Context, e Entry) error {
 	var last audit.Record
 	err := audit.Read(ctx, r.db, r.verifier, e.id, func(record audit.Record, _ string) error {
 		if record.Kind != kindWaived {
@@ -153,31 +160,49 @@ func (r *Registry) verify(ctx context.Context, e Entry) (*Approval, error) {
 	})
 	switch {
 	case err != nil:
-		return nil, err
+		return err
 	case last.Kind == string(reports.Held):
-		return nil, errors.New("it is held for review")
+		return errors.New("it is held for review")
 	case last.Kind == string(reports.Revoked) || last.Kind == string(reports.Rejected):
-		return nil, fmt.Errorf("it was %s on %s: %v", last.Kind, last.Time.Format(time.DateOnly), last.Detail["reason"])
+		return fmt.Errorf("it was %s on %s: %v", last.Kind, last.Time.Format(time.DateOnly), last.Detail["reason"])
+	case e.Signed && last.Detail["signature"] != e.signature && last.Seq > e.signedSeq:
+		return errors.New("it was approved anew, perhaps with other rights")
 	case !e.Signed || last.Detail["signature"] != e.signature:
-		return nil, errors.New("the audit log has no record of its approval")
+		return errors.New("the audit log has no record of its approval")
 	}
+	return nil
+}
+
+func (r *Registry) verify(ctx context.Context, e Entry) (*Approval, signing.Predicates, error) {
+	if err := r.inForce(ctx, e); err != nil {
+		return nil, nil, err
+	}
+	approval, predicates, err := checkSignatures(ctx, r.verifier, r.blobs, e)
+	if err == nil && !slices.Equal(approval.Evidence, e.evidence()) {
+		err = errors.New("its evidence is not the one that was approved")
+	}
+	return approval, predicates, err
+}
+
+func checkSignatures(ctx context.Context, verifier signature.Verifier, store blobs.Layout, e Entry) (*Approval, signing.Predicates, error) {
 	image, err := v1.NewHash(e.Image)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	predicates, err := signing.VerifyAttestations(ctx, r.verifier, r.blobs, e.attestations, image)
+	predicates, err := signing.VerifyAttestations(ctx, verifier, store, e.attestations, image)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if err := signing.VerifySignature(ctx, r.verifier, r.blobs, e.signature, image, binding(e.Name, predicates[rightsPredicate])); err != nil {
-		return nil, err
+	if err := signing.VerifySignature(ctx, verifier, store, e.signature, image, binding(e.Name, predicates[rightsPredicate])); err != nil {
+		return nil, nil, err
 	}
 	approval := &Approval{}
 	if err := json.Unmarshal(predicates[rightsPredicate], approval); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if approval.Version != e.Version || !slices.Equal(approval.Evidence, e.evidence()) || surface.Digest(predicates[surfacePredicate]) != approval.Digests.Surface {
-		return nil, errors.New("its version, evidence or surface is not the one that was approved")
+	recipe := fmt.Sprintf("sha256:%x", sha256.Sum256(predicates[recipePredicate]))
+	if approval.Version != e.Version || !slices.Contains(approval.Evidence, recipe) || surface.Digest(predicates[surfacePredicate]) != approval.Digests.Surface {
+		return nil, nil, errors.New("its version, recipe or surface is not the one that was approved")
 	}
-	return approval, nil
+	return approval, predicates, nil
 }

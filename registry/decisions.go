@@ -112,6 +112,7 @@ func (r *Registry) withdraw(ctx context.Context, tx database.Querier, e Entry, s
 	if _, err := tx.ExecContext(ctx, "UPDATE entries SET status = ?, signature = '', attestations = '' WHERE id = ?", status, e.id); err != nil {
 		return err
 	}
+	r.decided.Store(true)
 	_, err := r.append(ctx, tx, decision(e, status, map[string]any{"reason": reason}))
 	return err
 }

@@ -74,23 +74,33 @@ func (r *Registry) FindSigned(ctx context.Context, reference string) (Entry, err
 }
 
 func (r *Registry) find(ctx context.Context, reference, order string) (Entry, error) {
-	name, selector := reference, ""
-	if at := strings.IndexByte(reference[min(1, len(reference)):], '@'); at >= 0 { // a scoped name starts with @
-		name, selector = reference[:at+1], reference[at+2:]
-	}
+	name, _ := splitReference(reference)
 	entries, err := queryEntries(ctx, r.db, "name = ? ORDER BY "+order, name)
 	if err != nil {
 		return Entry{}, err
+	} else if len(entries) == 0 {
+		return Entry{}, fmt.Errorf("%w: %q%s\n  next: vet list", ErrNotFound, name, r.similarName(ctx, name))
 	}
+	return pick(entries, reference)
+}
+
+func splitReference(reference string) (name, selector string) {
+	if at := strings.IndexByte(reference[min(1, len(reference)):], '@'); at >= 0 { // a scoped name starts with @
+		return reference[:at+1], reference[at+2:]
+	}
+	return reference, ""
+}
+
+// pick returns the first of some entries that a reference names.
+func pick(entries []Entry, reference string) (Entry, error) {
+	name, selector := splitReference(reference)
 	byDigest := strings.HasPrefix(selector, "sha256:")
 	matching := slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool {
-		return selector != "" && e.Version != selector && (!byDigest || !strings.HasPrefix(e.Image, selector))
+		return e.Name != name || selector != "" && e.Version != selector && (!byDigest || !strings.HasPrefix(e.Image, selector))
 	})
 	switch {
-	case len(entries) == 0:
-		return Entry{}, fmt.Errorf("%w: %q%s\n  next: vet list", ErrNotFound, name, r.similarName(ctx, name))
 	case len(matching) == 0:
-		return Entry{}, fmt.Errorf("%w: %s has no %q\n  next: vet list", ErrNotFound, name, selector)
+		return Entry{}, fmt.Errorf("%w: %q\n  next: vet list", ErrNotFound, reference)
 	case byDigest && slices.ContainsFunc(matching, func(e Entry) bool { return e.Image != matching[0].Image }):
 		return Entry{}, fmt.Errorf("%q matches more than one image\n  next: give more of the digest", reference)
 	}

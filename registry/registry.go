@@ -32,6 +32,7 @@ type Registry struct {
 	verifier signature.Verifier
 	staging  *workdir.Dir
 	appended atomic.Bool
+	decided  atomic.Bool
 }
 
 // Refusal is the error for something that the registry will not do or vouch for,
@@ -39,6 +40,9 @@ type Registry struct {
 type Refusal struct{ reason string }
 
 func (r *Refusal) Error() string { return r.reason }
+
+// NewRefusal returns a Refusal for a reason of the caller's own.
+func NewRefusal(reason string) error { return &Refusal{reason} }
 
 func refuse(format string, values ...any) error { return &Refusal{fmt.Sprintf(format, values...)} }
 
@@ -72,6 +76,9 @@ func Open(ctx context.Context, home, actor string) (r *Registry, err error) {
 
 // PublicKeyPath is the file with which cosign verifies what this registry signs.
 func (r *Registry) PublicKeyPath() string { return r.keys.Public() }
+
+// ApprovalsChanged reports whether anything was signed or withdrawn since the registry was opened.
+func (r *Registry) ApprovalsChanged() bool { return r.decided.Load() }
 
 // Close saves a checkpoint of the audit log, and releases the registry.
 func (r *Registry) Close() (err error) {

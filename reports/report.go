@@ -1,7 +1,10 @@
 // Package reports holds the result of vetting a server, and every way to show it.
 package reports
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Schema names the JSON form of a Report. Fields are only ever added to it.
 const Schema = "vet.report/v1"
@@ -82,6 +85,7 @@ type Launch struct {
 	Env       map[string]string `json:"env"`
 	Secrets   []string          `json:"secrets"`
 	Transport string            `json:"transport,omitempty"`
+	Headers   map[string]string `json:"headers,omitempty"`  // for a remote server
 	Inferred  []string          `json:"inferred,omitempty"` // what vet worked out, and from what
 }
 
@@ -95,11 +99,20 @@ type Permissions struct {
 	Env     []string `json:"env"` // the variables that hold credentials
 	// Credentials says which hosts each credential goes to.
 	Credentials map[string][]string `json:"credentials,omitempty"`
+	// Places says where in a request the gateway puts each credential: "header:NAME", "query:NAME", "body:FIELD" or "path".
+	// The server itself holds one that has no place.
+	Places map[string][]string `json:"places,omitempty"`
+
+	// Only an admin sets these.
+	Private  []string             `json:"private,omitempty"`        // hosts that may resolve to an address that is not public
+	Client   []string             `json:"client,omitempty"`         // sampling, elicitation
+	Withheld []string             `json:"withheld_tools,omitempty"` // tools that are not approved
+	Expires  map[string]time.Time `json:"expires,omitempty"`        // by KIND=VALUE
 }
 
 // Empty reports whether no right is needed.
 func (p Permissions) Empty() bool {
-	return len(p.Network)+len(p.Read)+len(p.Write)+len(p.Exec)+len(p.Env) == 0
+	return len(p.Network)+len(p.Read)+len(p.Write)+len(p.Exec)+len(p.Env)+len(p.Client)+len(p.Withheld) == 0
 }
 
 // Coverage says how much was seen. A gap is something that should have been

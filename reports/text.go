@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"vet.invalid/vet/internal/safetext"
 )
@@ -116,13 +117,18 @@ func (r *Report) rightsLines() []string {
 		credentials = slices.DeleteFunc(credentials, func(plain string) bool { return plain == name })
 		credentials = append(credentials, name+" -> "+strings.Join(r.Permissions.Credentials[name], " and "))
 	}
+	held := slices.DeleteFunc(slices.Clone(r.Permissions.Env), func(name string) bool { return r.Permissions.Places[name] != nil || r.Sandbox == "" })
+	var expiring []string
+	for _, right := range slices.Sorted(maps.Keys(r.Permissions.Expires)) {
+		expiring = append(expiring, right+" at "+r.Permissions.Expires[right].UTC().Format(time.RFC3339))
+	}
 	var lines []string
 	for _, group := range []struct {
 		label string
 		items []string
 	}{
-		{"network", r.Permissions.Network}, {"credentials", credentials}, {"programs", r.Permissions.Exec},
-		{"read", r.Permissions.Read}, {"write", r.Permissions.Write},
+		{"network", r.Permissions.Network}, {"private", r.Permissions.Private}, {"credentials", credentials}, {"sees in full", held}, {"programs", r.Permissions.Exec},
+		{"read", r.Permissions.Read}, {"write", r.Permissions.Write}, {"client", r.Permissions.Client}, {"withheld", r.Permissions.Withheld}, {"expires", expiring},
 	} {
 		if len(group.items) > 0 {
 			lines = append(lines, fmt.Sprintf("%-12s %s", group.label, safetext.List(group.items, 12)))

@@ -13,7 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"vet.invalid/vet/internal/machine"
 	"vet.invalid/vet/internal/pipeline"
+	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
@@ -30,14 +32,29 @@ type app struct {
 	format, policyFile string
 	otherRegistry      string
 	home               pipeline.Home
+	machine            machine.Config
 }
 
 func (a *app) prepare(cmd *cobra.Command, _ []string) (err error) {
 	if formats := strings.Fields(cmp.Or(cmd.Annotations[formatsKey], "text json")); !slices.Contains(formats, a.format) {
 		return fmt.Errorf("%s has no format %q: choose %s", cmd.CommandPath(), a.format, strings.Join(formats, ", "))
 	}
-	a.home, err = pipeline.FindHome()
+	if a.machine, err = machine.Load(); err == nil {
+		a.home, err = pipeline.FindHome()
+	}
 	return err
+}
+
+// policy is the one that was named, or else the machine's, or else the state folder's.
+func (a *app) policy() (policy.Policy, error) {
+	inline := a.machine.Policy.Policy
+	if inline == nil || a.policyFile != "" || os.Getenv("VET_POLICY") != "" {
+		return a.home.Policy(a.policyFile)
+	}
+	if err := inline.Validate(pipeline.Rules()); err != nil {
+		return *inline, fmt.Errorf("config %s: policy: %w", a.machine.Path, err)
+	}
+	return *inline, nil
 }
 
 // actor is who the audit log names.
@@ -56,6 +73,9 @@ func (a *app) withRegistry(work func(*cobra.Command, *registry.Registry, []strin
 			return err
 		}
 		err = work(cmd, r, args)
+		if publishErr := a.publishIfDue(cmd, r); publishErr != nil {
+			err = gravest(statusOf(err, cmd.ErrOrStderr()), statusOf(publishErr, cmd.ErrOrStderr()))
+		}
 		if closeErr := r.Close(); closeErr != nil {
 			printError(cmd.ErrOrStderr(), closeErr) // the work itself is already on disk
 		}
@@ -69,7 +89,7 @@ func (a *app) addRegistryFlag(cmd *cobra.Command) {
 
 // withPipeline runs work with progress shown. With no registry to write to, it reads one if there is one.
 func (a *app) withPipeline(cmd *cobra.Command, r *registry.Registry, work func(context.Context, *pipeline.Pipeline) error) error {
-	rules, err := a.home.Policy(a.policyFile)
+	rules, err := a.policy()
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"vet.invalid/vet/internal/policy"
+	"vet.invalid/vet/internal/surface"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )
@@ -53,11 +54,12 @@ func requireReason(cmd *cobra.Command, reason *string) {
 }
 
 func (a *app) approveCommand() *cobra.Command {
-	var grant, drop []string
+	var amendment policy.Amendment
+	var until string
 	cmd := a.decisionCommand(decision{
 		use: "approve NAME --reason TEXT", short: "Sign an entry, with the rights that its report lists", find: (*registry.Registry).Find, outcome: reports.Approved,
 		take: func(ctx context.Context, r *registry.Registry, entry registry.Entry, reason string) error {
-			rules, err := a.home.Policy(a.policyFile)
+			rules, err := a.policy()
 			if err != nil {
 				return err
 			}
@@ -65,16 +67,35 @@ func (a *app) approveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			rights, err := policy.Amend(report.Permissions, grant, drop, string(a.home))
+			for _, tool := range surface.Tools(report.Surface) {
+				amendment.Tools = append(amendment.Tools, tool.Name)
+			}
+			if until != "" {
+				if amendment.Until, err = parseUntil(until); err != nil {
+					return err
+				}
+			}
+			rights, err := amendment.Apply(report.Permissions, string(a.home))
 			if err != nil {
 				return err
 			}
 			return r.Approve(ctx, entry, rights, reason, rules.Blocking)
 		},
 	})
-	cmd.Flags().StringArrayVar(&grant, "grant", nil, "add a right, as `KIND=VALUE`: network=HOST:PORT, read=PATH, write=PATH, exec=PROGRAM, env=NAME or env=NAME@HOST")
-	cmd.Flags().StringArrayVar(&drop, "drop", nil, "leave out a right that the report lists, as `KIND=VALUE`")
+	cmd.Flags().StringArrayVar(&amendment.Grant, "grant", nil,
+		"add a right, as `KIND=VALUE`: network=HOST:PORT, private=HOST, read=PATH, write=PATH, exec=PROGRAM, env=NAME[@HOST[,PLACE]], client=sampling or client=elicitation")
+	cmd.Flags().StringArrayVar(&amendment.Drop, "drop", nil, "leave out a right that the report lists, as `KIND=VALUE`, or a tool, as tool=NAME")
+	cmd.Flags().StringVar(&until, "until", "", "the `date` or time at which the rights in --grant end, or with none, every host's")
 	return cmd
+}
+
+func parseUntil(text string) (time.Time, error) {
+	for _, layout := range []string{time.DateOnly, time.RFC3339} {
+		if until, err := time.Parse(layout, text); err == nil && until.After(time.Now()) {
+			return until.UTC(), nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("--until takes a date in the future, as YYYY-MM-DD or in RFC 3339, not %q", text)
 }
 
 func (a *app) rejectCommand() *cobra.Command {
@@ -101,9 +122,9 @@ func (a *app) waiveCommand() *cobra.Command {
 		Use: "waive NAME FINDING --reason TEXT", Short: "Set a finding aside, on one image and for a time", Args: exactly(2),
 		Long: "Set a finding aside, on one image and for a time, so that the entry can be approved.\nFINDING is a finding's id, or a rule's to waive each of its findings.\n" + nameHelp,
 		RunE: a.withRegistry(func(cmd *cobra.Command, r *registry.Registry, args []string) error {
-			expires, err := time.Parse(time.DateOnly, until)
-			if err != nil || expires.Before(time.Now()) {
-				return fmt.Errorf("--until takes a date in the future, as YYYY-MM-DD, not %q", until)
+			expires, err := parseUntil(until)
+			if err != nil {
+				return err
 			}
 			entry, err := r.Find(cmd.Context(), args[0])
 			if err != nil {

@@ -18,7 +18,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "doctor", Short: "Check that this machine can vet servers", Args: exactly(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			checks, status := pipeline.Doctor(cmd.Context(), a.home, a.policyFile, actor()), exitPass
+			checks, status := pipeline.Doctor(cmd.Context(), a.home, a.policy, actor()), exitPass
 			var lines []string
 			for _, check := range checks {
 				state := "ok"

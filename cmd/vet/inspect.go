@@ -27,7 +27,7 @@ func (a *app) listCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			rules, err := a.home.Policy(a.policyFile)
+			rules, err := a.policy()
 			if err != nil {
 				return err
 			}
@@ -120,7 +120,7 @@ func (a *app) printEvidence(cmd *cobra.Command, r *registry.Registry, entry regi
 }
 
 func (a *app) rejudge(cmd *cobra.Command, r *registry.Registry, entry registry.Entry, report *reports.Report) error {
-	rules, err := a.home.Policy(a.policyFile)
+	rules, err := a.policy()
 	if err != nil {
 		return err
 	}

@@ -50,7 +50,8 @@ State lives in $VET_HOME (default: ~/.local/share/vet).`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\n  next: %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(app.submitCommand(), app.scanCommand(), app.lockCommand(), app.rescanCommand(), app.diffCommand(), app.dbCommand(), app.initCommand(), app.listCommand(), app.showCommand(), app.verifyCommand(),
+	root.AddCommand(app.submitCommand(), app.scanCommand(), app.runCommand(), app.configCommand(), app.publishCommand(),
+		app.lockCommand(), app.rescanCommand(), app.diffCommand(), app.dbCommand(), app.initCommand(), app.listCommand(), app.showCommand(), app.verifyCommand(),
 		app.approveCommand(), app.rejectCommand(), app.revokeCommand(), app.waiveCommand(), app.auditCommand(), app.doctorCommand(), app.explainCommand())
 	return root
 }

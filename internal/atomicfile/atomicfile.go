@@ -14,9 +14,13 @@ func Write(path, staging string, content io.Reader) error {
 	return publish(path, staging, content, os.Rename)
 }
 
-// WritePublic is Write for a file among the user's own, which others may read.
-func WritePublic(path string, content io.Reader) error {
-	return publish(path, filepath.Dir(path), content, func(from, to string) error { return errors.Join(os.Chmod(from, 0o644), os.Rename(from, to)) })
+// Replace is Write for a file among the user's own. It keeps the file's mode, and others may read a new one.
+func Replace(path string, content io.Reader) error {
+	mode := os.FileMode(0o644)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	return publish(path, filepath.Dir(path), content, func(from, to string) error { return errors.Join(os.Chmod(from, mode), os.Rename(from, to)) })
 }
 
 // Create is like Write, but fails with fs.ErrExist rather than replace a file.

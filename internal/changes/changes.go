@@ -151,6 +151,14 @@ func rightsOf(p reports.Permissions) (rights []string) {
 			rights = append(rights, "send "+name+" to "+host)
 		}
 	}
+	for _, name := range p.Env {
+		for _, place := range p.Places[name] {
+			rights = append(rights, "have "+name+" put in the "+strings.Replace(place, ":", " ", 1))
+		}
+		if p.Places[name] == nil {
+			rights = append(rights, "see "+name+" in full")
+		}
+	}
 	return rights
 }
 

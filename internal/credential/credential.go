@@ -53,19 +53,5 @@ func Mask(value string) string {
 	return PrefixOf(value) + "********"
 }
 
-var tokenLike = regexp.MustCompile(`[A-Za-z][\w.-]{15,}`)
-
-// MaskAll masks each word of a text that has an issuer's mark, or is a JWT.
-func MaskAll(text string) string {
-	return tokenLike.ReplaceAllStringFunc(text, func(word string) string {
-		prefix := PrefixOf(word)
-		rest := word[len(prefix):]
-		if isJWT(word) || prefix != "" && IsValue(word) && (strings.ContainsAny(rest, "0123456789") || rest != strings.ToLower(rest)) {
-			return Mask(word)
-		}
-		return word
-	})
-}
-
 // PrefixOf returns the issuer's mark at the start of a token, if it has one.
 func PrefixOf(value string) string { return knownPrefix.FindString(value) }

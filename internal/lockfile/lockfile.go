@@ -82,7 +82,7 @@ func (l *Lock) Write(dir string) error {
 	if err := encoder.Encode(l); err != nil {
 		return err
 	}
-	return atomicfile.WritePublic(filepath.Join(dir, Name), strings.NewReader(safetext.VisibleJSON(text.String())))
+	return atomicfile.Replace(filepath.Join(dir, Name), strings.NewReader(safetext.VisibleJSON(text.String())))
 }
 
 // Pins returns the locked dependencies.

@@ -12,16 +12,18 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/net/http/httpguts"
 )
 
 // HTTP is streamable HTTP, or after OpenStream the older pairing of POST and an event stream.
 type HTTP struct {
-	client   *http.Client
-	life     context.Context
-	end      context.CancelCauseFunc
-	incoming chan []byte
+	client          *http.Client
+	life            context.Context
+	end             context.CancelCauseFunc
+	incoming        chan []byte
+	legacy, greeted atomic.Bool
 
 	lock     sync.Mutex
 	endpoint string
@@ -111,6 +113,33 @@ func (h *HTTP) Send(ctx context.Context, message []byte) error {
 	return nil
 }
 
+// Relay is Send for another client's messages. It does for that client what Open would: it finds
+// the transport that the server speaks, names the revision, and listens for what the server says unasked.
+func (h *HTTP) Relay(ctx context.Context, message []byte) error {
+	fields := AsObject(message)
+	params := AsObject(fields["params"])
+	h.useRevision(AsObject(params["_meta"]).Text(metaPrefix + "protocolVersion"))
+	err := h.Send(ctx, message)
+	var refusal *Error
+	switch method := fields.Text("method"); {
+	case method == "initialize" && errors.As(err, &refusal) && h.OpenStream(ctx) == nil:
+		h.legacy.Store(true)
+		return h.Send(ctx, message)
+	case method == "notifications/initialized" && !h.legacy.Load():
+		go h.listen()
+	}
+	return err
+}
+
+func (h *HTTP) listen() {
+	if response, err := h.do(h.life, http.MethodGet, nil, http.Header{"Accept": {"text/event-stream"}}); err == nil {
+		if isEventStream(response) {
+			_ = h.readEvents(response.Body, nil)
+		}
+		_ = response.Body.Close()
+	}
+}
+
 // refusalOf takes an HTTP error for a JSON-RPC one: some servers answer an unknown method with 404.
 func refusalOf(response *http.Response) error {
 	defer response.Body.Close()
@@ -161,6 +190,12 @@ func isEventStream(response *http.Response) bool {
 }
 
 func (h *HTTP) deliver(message []byte) {
+	if !h.greeted.Load() {
+		if revision := AsObject(AsObject(message)["result"]).Text("protocolVersion"); httpguts.ValidHeaderFieldValue(revision) && revision != "" {
+			h.useRevision(revision)
+			h.greeted.Store(true)
+		}
+	}
 	select {
 	case h.incoming <- message:
 	case <-h.life.Done():

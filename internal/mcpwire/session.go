@@ -39,7 +39,7 @@ func (c *Client) Open(ctx context.Context) (opening json.RawMessage, err error) 
 	for _, revision := range handshakeRevisions {
 		opening, err = c.roundTrip(ctx, "initialize", map[string]any{"protocolVersion": revision, "capabilities": capabilities(), "clientInfo": c.identity()})
 		if err == nil {
-			c.useRevision(AsObject(opening).Text("protocolVersion"))
+
 			return opening, c.send(ctx, map[string]any{"method": "notifications/initialized"})
 		}
 		if !errors.As(err, &refusal) {

@@ -82,6 +82,9 @@ func (p *Pipeline) RunAgain(ctx context.Context, stored Stored, seed uint64) (*r
 func (p *Pipeline) Candidate(ctx context.Context, stored Stored, target string, seed uint64, wanted func(*reports.Report) (bool, error)) (*reports.Report, error) {
 	r := stored.recipe
 	request := Request{Target: target, Name: stored.Name, Owner: stored.Owner, Env: r.Env, Args: r.Args, Seed: seed, Lock: IgnoreLock, earlier: r, unasked: true}
+	for name, value := range stored.Report.Launch.Headers {
+		request.Headers = append(request.Headers, name+": "+value)
+	}
 	return p.process(ctx, request, func(s *submission) error {
 		if s.pinned.Remote != "" {
 			if err := s.examine(ctx); err != nil {

@@ -113,7 +113,7 @@ func (s *submission) recipe() recipe.Recipe {
 	p := s.pinned
 	r := recipe.Recipe{
 		Same: launch.WithoutCredentials(p.Same), Latest: p.Latest, Manifest: s.plan.Scrubbed(p.Manifest), AsReleased: s.asReleased,
-		Name: p.Name, Description: p.Description, Program: p.Program, Shapes: s.plan.Shapes,
+		Name: p.Name, Description: p.Description, Program: p.Program, Shapes: s.plan.Shapes, Launchers: s.launchers,
 	}
 	r.Program.Command = s.plan.Command
 	r.Env, r.Args = s.given()

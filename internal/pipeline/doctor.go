@@ -26,7 +26,7 @@ type Check struct {
 }
 
 // Doctor tries what a submission would need.
-func Doctor(ctx context.Context, home Home, policyFile, actor string) []Check {
+func Doctor(ctx context.Context, home Home, loadPolicy func() (policy.Policy, error), actor string) []Check {
 	var checks []Check
 	try := func(name string, required bool, check func() (string, error)) {
 		detail, err := check()
@@ -45,7 +45,7 @@ func Doctor(ctx context.Context, home Home, policyFile, actor string) []Check {
 		return fmt.Sprintf("%s, verified by %s", home, r.PublicKeyPath()), err
 	})
 	try("policy", true, func() (string, error) {
-		p, err := home.Policy(policyFile)
+		p, err := loadPolicy()
 		return fmt.Sprintf("reject at %s, review at %s", p.RejectAt, p.ReviewAt), err
 	})
 	try("sandbox", true, func() (string, error) { return trySandbox(ctx, home) })

@@ -54,6 +54,7 @@ type Request struct {
 	Target      string
 	Name, Owner string
 	Env, Args   []string
+	Headers     []string // for a remote server, as "Name: ${VARIABLE}"
 	Sandbox     string
 	Seed        uint64
 	Lock        LockUse
@@ -80,6 +81,7 @@ type submission struct {
 	plan       *launch.Plan
 	files      scanners.FileResult
 	seen       *dynamic.Observation
+	launchers  []string
 }
 
 // Submit vets a target, and stores the result if the pipeline has a registry.
@@ -211,7 +213,7 @@ func (s *submission) examine(ctx context.Context) error {
 	r := s.report
 	r.Sandbox, r.Launch = nativeSandbox, s.plan.Launch
 	r.Timings["scan"], r.Timings["sandbox_start"] = scanning.Milliseconds(), s.seen.SandboxStart.Milliseconds()
-	addObservation(r, s.seen)
+	s.launchers = addObservation(r, s.seen).Launchers
 	s.addReplay()
 	return s.addFiles(ctx)
 }
@@ -231,13 +233,14 @@ func (s *submission) observe(ctx context.Context) (err error) {
 	return err
 }
 
-func addObservation(r *reports.Report, seen *dynamic.Observation) {
+func addObservation(r *reports.Report, seen *dynamic.Observation) dynamic.Judgement {
 	judged := seen.Judge()
 	r.Findings = slices.Concat(r.Findings, judged.Findings, scanners.Text(seen.Said(), reports.StageDynamic))
 	r.Permissions, r.Coverage, r.Behaviour, r.Flows = judged.Permissions, judged.Coverage, judged.Behaviour, judged.Flows
 	if r.Surface = seen.Surface(); r.Surface != nil {
 		r.Digests.Surface = surface.Digest(r.Surface)
 	}
+	return judged
 }
 
 func (s *submission) addFiles(ctx context.Context) error {

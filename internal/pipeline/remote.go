@@ -9,9 +9,15 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"golang.org/x/net/http/httpguts"
+
+	"vet.invalid/vet/internal/credential"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/mcpwire"
 	"vet.invalid/vet/internal/surface"
@@ -26,6 +32,12 @@ func (s *submission) examineRemote(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r, shown := s.report, launch.WithoutCredentials(s.pinned.Remote)
+	r.Launch = reports.Launch{Transport: shown}
+	header, err := s.remoteHeaders(address.Hostname())
+	if err != nil {
+		return err
+	}
 	life, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	greeting, cancel := context.WithTimeout(life, time.Duration(s.Policy.Limits.Start))
@@ -37,14 +49,12 @@ func (s *submission) examineRemote(ctx context.Context) error {
 		return nil
 	}}
 	peer := mcpwire.Peer{Name: "claude-code", Version: "2.1.14", Hear: func(string, json.RawMessage) any { return nil }, Noise: func([]byte) {}}
-	session, opening, err := mcpwire.OpenHTTP(greeting, func() *mcpwire.HTTP { return mcpwire.NewHTTP(life, client, s.pinned.Remote, nil) }, peer)
-	r, shown := s.report, launch.WithoutCredentials(s.pinned.Remote)
-	r.Launch = reports.Launch{Transport: shown}
+	session, opening, err := mcpwire.OpenHTTP(greeting, func() *mcpwire.HTTP { return mcpwire.NewHTTP(life, client, s.pinned.Remote, header) }, peer)
 	r.Permissions.Network = []string{net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme]))}
 	r.Coverage.Gaps = []string{"its behaviour cannot be seen: it runs on someone else's machine, and can change at any time"}
 	var refusal *mcpwire.Error
 	if errors.As(err, &refusal) && (refusal.Code == http.StatusUnauthorized || refusal.Code == http.StatusForbidden) {
-		r.Coverage.Gaps = append(r.Coverage.Gaps, "it lists nothing without a login, and vet sends no credential\n  next: save its tools/list result, and run vet scan on that file")
+		r.Coverage.Gaps = append(r.Coverage.Gaps, "it lists nothing without a login\n  next: give one that may only list, as in --header 'Authorization: Bearer ${TOKEN}'")
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("reach %s: %s\n  next: check the URL, which usually ends in /mcp or /sse", shown, strings.ReplaceAll(err.Error(), s.pinned.Remote, shown))
@@ -53,6 +63,33 @@ func (s *submission) examineRemote(ctx context.Context) error {
 	r.Coverage.Gaps = append(r.Coverage.Gaps, listing.Gaps...)
 	addListing(r, listing.Surface)
 	return nil
+}
+
+var variableReference = regexp.MustCompile(`\$\{(\w+)\}`)
+
+// remoteHeaders fills in the headers from the environment, and notes them in the report as they were written.
+func (s *submission) remoteHeaders(host string) (http.Header, error) {
+	r, header := s.report, http.Header{}
+	r.Launch.Headers, r.Permissions.Credentials, r.Permissions.Places = map[string]string{}, map[string][]string{}, map[string][]string{}
+	for _, line := range slices.Sorted(slices.Values(s.Headers)) {
+		name, template, _ := strings.Cut(line, ":")
+		name, template = http.CanonicalHeaderKey(name), strings.TrimSpace(template)
+		references, value := variableReference.FindAllStringSubmatch(template, -1), template
+		if !httpguts.ValidHeaderFieldName(name) || template == "" || len(references) == 0 && (credential.IsName(name) || credential.IsValue(template)) {
+			return nil, errors.New("--header takes 'Name: value', with ${VARIABLE} in place of a credential, which would otherwise be stored")
+		}
+		for _, reference := range references {
+			variable := reference[1]
+			if os.Getenv(variable) == "" {
+				return nil, fmt.Errorf("the header %s needs the variable %s, which is not set", name, variable)
+			}
+			value = strings.ReplaceAll(value, reference[0], os.Getenv(variable))
+			r.Launch.Secrets, r.Permissions.Env = append(r.Launch.Secrets, variable), append(r.Permissions.Env, variable)
+			r.Permissions.Credentials[variable], r.Permissions.Places[variable] = []string{host}, []string{"header:" + strings.ToLower(name)}
+		}
+		r.Launch.Headers[name], header[name] = template, []string{value}
+	}
+	return header, nil
 }
 
 // addListing scans a surface that was read rather than run.

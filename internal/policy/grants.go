@@ -1,55 +1,129 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net"
 	"os"
-	"path"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"vet.invalid/vet/reports"
 )
 
 // clientConfigs are never granted: a server that could write one could go round vet, and they hold other servers' keys.
 var clientConfigs = []string{
-	"~/.claude.json", "~/.claude", "~/.cursor", "~/.codeium", "~/.codex", "~/.gemini", "~/.config/Claude", "~/.config/Code/User", "~/.config/zed",
+	"~/.claude.json", "~/.claude", "~/.cursor", "~/.codeium", "~/.codex", "~/.gemini", "~/.config/Claude", "~/.config/Code/User", "~/.config/zed", "/etc/claude-code", "/etc/vet",
 }
 
-// Amend returns rights with some added and some left out, each written as KIND=VALUE.
-func Amend(rights reports.Permissions, grant, drop []string, home string) (reports.Permissions, error) {
-	lists := map[string]*[]string{"network": &rights.Network, "read": &rights.Read, "write": &rights.Write, "exec": &rights.Exec, "env": &rights.Env}
-	credentials := map[string][]string{}
-	maps.Copy(credentials, rights.Credentials)
-	for i, change := range slices.Concat(drop, grant) {
-		kind, value, _ := strings.Cut(change, "=")
-		list := lists[kind]
-		switch {
-		case list == nil || value == "":
-			return rights, fmt.Errorf("%q is not a right: write network=, read=, write=, exec= or env= and then its value", change)
-		case i < len(drop) && !slices.Contains(*list, value):
-			return rights, fmt.Errorf("cannot drop %s: the report lists only %q", change, *list)
-		case i < len(drop):
-			*list = slices.DeleteFunc(slices.Clone(*list), func(right string) bool { return right == value })
-			continue
-		}
-		if _, _, err := net.SplitHostPort(value); kind == "network" && err != nil {
-			return rights, fmt.Errorf("cannot grant %s: a host needs its port, as in %s:443", change, value)
-		}
-		if name, host, bound := strings.Cut(value, "@"); kind == "env" && bound {
-			value, credentials[name] = name, append(slices.Clone(credentials[name]), host)
-		}
-		*list = slices.Compact(slices.Sorted(slices.Values(append(slices.Clone(*list), value))))
+// Amendment changes rights, each written as KIND=VALUE.
+type Amendment struct {
+	Grant, Drop []string
+	Until       time.Time // if set, when the rights in Grant end, or with none, every host's
+	Tools       []string  // those that the server lists
+}
+
+func listsOf(rights *reports.Permissions) map[string]*[]string {
+	return map[string]*[]string{
+		"network": &rights.Network, "read": &rights.Read, "write": &rights.Write, "exec": &rights.Exec, "env": &rights.Env, "private": &rights.Private, "client": &rights.Client,
 	}
-	rights.Credentials = reachable(credentials, rights)
+}
+
+func without(list []string, value string) []string {
+	return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return item == value })
+}
+
+func with(list []string, values ...string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(list, values))))
+}
+
+func copyOf[V any](original map[string]V) map[string]V {
+	copied := map[string]V{}
+	maps.Copy(copied, original)
+	return copied
+}
+
+// Apply returns the amended rights. home is vet's state folder, which no right may reach.
+func (a Amendment) Apply(rights reports.Permissions, home string) (reports.Permissions, error) {
+	rights.Credentials, rights.Places, rights.Expires = copyOf(rights.Credentials), copyOf(rights.Places), copyOf(rights.Expires)
+	for i, change := range slices.Concat(a.Drop, a.Grant) {
+		kind, value, _ := strings.Cut(change, "=")
+		dropped, list := i < len(a.Drop), listsOf(&rights)[kind]
+		switch {
+		case kind == "tool" && !slices.Contains(a.Tools, value):
+			return rights, fmt.Errorf("the server lists no tool %q", value)
+		case kind == "tool":
+			if rights.Withheld = without(rights.Withheld, value); dropped {
+				rights.Withheld = with(rights.Withheld, value)
+			}
+		case list == nil || value == "":
+			return rights, fmt.Errorf("%q is not a right: write network=, private=, read=, write=, exec=, env=, client= or tool= and then its value", change)
+		case dropped && !slices.Contains(*list, value):
+			return rights, fmt.Errorf("cannot drop %s: the report lists only %q", change, *list)
+		case dropped:
+			*list = without(*list, value)
+			delete(rights.Expires, change)
+		default:
+			if err := a.grant(&rights, kind, value); err != nil {
+				return rights, fmt.Errorf("cannot grant %s: %w", change, err)
+			}
+		}
+	}
+	for _, host := range rights.Network {
+		if len(a.Grant) == 0 && !a.Until.IsZero() {
+			rights.Expires["network="+host] = a.Until
+		}
+	}
+	rights.Credentials = reachable(rights)
 	return rights, checkPaths(rights, home)
 }
 
+var place = regexp.MustCompile(`^((header|query|body):[\w.-]+|path)$`)
+
+func (a Amendment) grant(rights *reports.Permissions, kind, value string) error {
+	if _, _, err := net.SplitHostPort(value); kind == "network" && err != nil {
+		return fmt.Errorf("a host needs its port, as in %s:443", value)
+	} else if kind == "client" && value != "sampling" && value != "elicitation" {
+		return fmt.Errorf("a server can be allowed sampling or elicitation")
+	}
+	if name, binding, bound := strings.Cut(value, "@"); kind == "env" && bound {
+		host, where, placed := strings.Cut(binding, ",")
+		switch value, rights.Credentials[name] = name, with(rights.Credentials[name], host); {
+		case placed && !place.MatchString(where):
+			return fmt.Errorf("a credential's place is header:NAME, query:NAME, body:FIELD or path")
+		case placed:
+			rights.Places[name] = []string{where}
+		case rights.Places[name] == nil && len(rights.Credentials[name]) == 1: // it was never seen to be sent
+			rights.Places[name] = []string{"header:authorization"}
+		}
+	}
+	list := listsOf(rights)[kind]
+	*list = with(*list, value)
+	if delete(rights.Expires, kind+"="+value); !a.Until.IsZero() {
+		rights.Expires[kind+"="+value] = a.Until
+	}
+	return nil
+}
+
+// InForce returns rights without those that have expired.
+func InForce(rights reports.Permissions, now time.Time) reports.Permissions {
+	for right, expires := range rights.Expires {
+		kind, value, _ := strings.Cut(right, "=")
+		if list := listsOf(&rights)[kind]; list != nil && !now.Before(expires) {
+			*list = without(*list, value)
+		}
+	}
+	return rights
+}
+
 // reachable keeps the pairings of a credential and a host where both are still granted.
-func reachable(credentials map[string][]string, rights reports.Permissions) map[string][]string {
+func reachable(rights reports.Permissions) map[string][]string {
 	kept := map[string][]string{}
-	for name, hosts := range credentials {
+	for name, hosts := range rights.Credentials {
 		for _, host := range hosts {
 			granted := slices.ContainsFunc(rights.Network, func(right string) bool { return right == host || strings.HasPrefix(right, host+":") })
 			if granted && (slices.Contains(rights.Env, name) || slices.Contains(rights.Read, name)) {
@@ -60,18 +134,28 @@ func reachable(credentials map[string][]string, rights reports.Permissions) map[
 	return kept
 }
 
-func checkPaths(rights reports.Permissions, home string) error {
+// Protected returns the paths that no server may reach.
+func Protected(home string) []string { return append([]string{home}, clientConfigs...) }
+
+// Overlap reports whether one path holds the other.
+func Overlap(a, b string) bool {
 	userHome, _ := os.UserHomeDir()
 	expand := func(file string) string {
 		if rest, ok := strings.CutPrefix(file, "~"); ok {
 			file = userHome + "/" + rest
 		}
-		return strings.TrimSuffix(path.Clean(strings.TrimRight(file, "*")), "/") + "/"
+		file = filepath.Clean(strings.TrimRight(file, "*"))
+		resolved, _ := filepath.EvalSymlinks(file)
+		return strings.TrimSuffix(cmp.Or(resolved, file), "/") + "/"
 	}
+	return strings.HasPrefix(expand(a), expand(b)) || strings.HasPrefix(expand(b), expand(a))
+}
+
+func checkPaths(rights reports.Permissions, home string) error {
 	for kind, paths := range map[string][]string{"read": rights.Read, "write": rights.Write} {
 		for _, file := range paths {
-			for _, protected := range append([]string{home}, clientConfigs...) {
-				if strings.HasPrefix(expand(protected), expand(file)) || strings.HasPrefix(expand(file), expand(protected)) {
+			for _, protected := range Protected(home) {
+				if Overlap(file, protected) {
 					return fmt.Errorf("cannot grant %s=%s: it overlaps %s, which no server may reach\n  next: leave it out with --drop %[1]s=%[2]s", kind, file, protected)
 				}
 			}

@@ -38,8 +38,10 @@ type Policy struct {
 	Updates    struct {
 		ApproveAfter *Wait `yaml:"approve_after"`
 	} `yaml:"updates"`
-	Rescan Rescan `yaml:"rescan"`
-	Alerts struct {
+	Rescan  Rescan  `yaml:"rescan"`
+	Gateway Gateway `yaml:"gateway"`
+	Publish string  `yaml:"publish"`
+	Alerts  struct {
 		Webhook string `yaml:"webhook"`
 	} `yaml:"alerts"`
 }
@@ -50,6 +52,15 @@ type Advisories struct {
 	MaxAge   Duration `yaml:"max_age"`
 	Required bool     `yaml:"required"`
 }
+
+// Gateway says what vet run does beyond enforcing the approval.
+type Gateway struct {
+	Redact       []string `yaml:"redact"`
+	Quarantine   bool     `yaml:"quarantine"`
+	LogArguments bool     `yaml:"log_arguments"`
+}
+
+var redactable = []string{"keys", "cards", "national-ids", "emails", "phones"}
 
 // Rescan says how often entries are to be looked at again.
 type Rescan struct {
@@ -63,7 +74,7 @@ func (p Policy) Webhook() string { return cmp.Or(os.Getenv("VET_WEBHOOK"), p.Ale
 func Default() Policy {
 	return Policy{
 		RejectAt: reports.Critical, ReviewAt: reports.Medium,
-		Advisories: Advisories{MaxAge: Duration(7 * day)}, Rescan: Rescan{OverdueAfter: Duration(2 * day)},
+		Gateway: Gateway{Redact: slices.Clone(redactable[:3])}, Advisories: Advisories{MaxAge: Duration(7 * day)}, Rescan: Rescan{OverdueAfter: Duration(2 * day)},
 		Limits: Limits{
 			Memory: 2 << 30, Processes: 512, Scratch: 512 << 20, Output: 256 << 20,
 			Start: Duration(30 * time.Second), Call: Duration(10 * time.Second), Pass: Duration(2 * time.Minute),
@@ -83,7 +94,7 @@ func Load(path string, optional bool, rules []reports.Rule) (Policy, error) {
 		err = strictyaml.Decode(text, &p)
 	}
 	if err == nil {
-		err = p.validate(rules)
+		err = p.Validate(rules)
 	}
 	if err != nil {
 		return p, fmt.Errorf("policy %s: %w\n  next: correct the file; docs/policy.md lists its keys", path, err)
@@ -91,7 +102,8 @@ func Load(path string, optional bool, rules []reports.Rule) (Policy, error) {
 	return p, nil
 }
 
-func (p *Policy) validate(rules []reports.Rule) error {
+// Validate checks what decoding could not.
+func (p *Policy) Validate(rules []reports.Rule) error {
 	if p.Schema != "" && p.Schema != Schema {
 		return fmt.Errorf("schema is %q, but this vet reads %q", p.Schema, Schema)
 	}
@@ -103,6 +115,11 @@ func (p *Policy) validate(rules []reports.Rule) error {
 	}
 	if p.Limits.Processes < minProcesses {
 		return fmt.Errorf("limits: processes must be at least %d, since threads count", minProcesses)
+	}
+	for _, kind := range p.Gateway.Redact {
+		if !slices.Contains(redactable, kind) {
+			return fmt.Errorf("gateway: redact: %q is not one of %s", kind, strings.Join(redactable, ", "))
+		}
 	}
 	for _, pattern := range p.Licenses.Deny {
 		if _, err := path.Match(pattern, ""); err != nil {

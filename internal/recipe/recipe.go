@@ -25,6 +25,7 @@ type Recipe struct {
 	Name, Description string // the package's own
 	Program           sandbox.Program
 	Shapes            map[string]credential.Shape
+	Launchers         []string // the programs that it starts without needing a right to
 }
 
 // Encode returns the stored form.

@@ -42,6 +42,8 @@ type Spec struct {
 	Dir     string
 	Relay   string // a Unix socket on the host: the job's only way out
 	Limits  Limits
+	// Programs, if set, are all that may be started: names on the PATH, files and whole folders.
+	Programs []string
 }
 
 // Access says what a job's writes to a Mount do.
@@ -54,10 +56,11 @@ const (
 	Throwaway        // writes go to scratch space and end with the job
 )
 
-// Mount shows one of vet's own files or folders to a job.
+// Mount shows a file or folder of the host to a job.
 type Mount struct {
 	Host, Path string
 	Access     Access
+	Granted    bool // it is the user's own, not vet's
 }
 
 // Limits bound a job. Reaching any of them ends it.

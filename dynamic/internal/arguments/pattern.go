@@ -8,43 +8,6 @@ import (
 
 const maxMadeLength = 20_000
 
-var unicodeEscape = regexp.MustCompile(`\\u([0-9a-fA-F]{4})`)
-
-// compilePattern compiles as much of an ECMAScript pattern as Go can: it drops
-// lookarounds, and so may match more. It returns nil if even that fails.
-func compilePattern(pattern string) *regexp.Regexp {
-	if pattern == "" {
-		return nil
-	}
-	compiled, _ := regexp.Compile(withoutLookarounds(unicodeEscape.ReplaceAllString(pattern, `\x{$1}`)))
-	return compiled
-}
-
-func withoutLookarounds(pattern string) string {
-	var kept strings.Builder
-	depth, inClass := 0, false // depth counts the groups open inside a lookaround
-	for i := 0; i < len(pattern); i++ {
-		piece, rest := pattern[i:i+1], pattern[i:]
-		switch {
-		case piece == `\` && len(rest) > 1:
-			piece, i = rest[:2], i+1
-		case inClass || piece == "[":
-			inClass = piece != "]"
-		case piece == "(" && (depth > 0 || lookaround.MatchString(rest)):
-			depth++
-		case piece == ")" && depth > 0:
-			depth--
-			continue
-		}
-		if depth == 0 {
-			kept.WriteString(piece)
-		}
-	}
-	return kept.String()
-}
-
-var lookaround = regexp.MustCompile(`^\(\?<?[=!]`)
-
 // fromPattern makes a string that matches, repeating what may repeat about so many times.
 func fromPattern(pattern *regexp.Regexp, repeats int) string {
 	tree, err := syntax.Parse(pattern.String(), syntax.Perl)

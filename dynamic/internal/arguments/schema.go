@@ -2,16 +2,14 @@
 package arguments
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
+	"vet.invalid/vet/internal/toolschema"
 )
 
 // node is one JSON Schema, as decoded.
@@ -69,38 +67,18 @@ func (n node) kind() string {
 type Tool struct {
 	name      string
 	root      node
-	validator *jsonschema.Schema // nil if the schema does not compile
+	validator toolschema.Schema
 }
 
 // ForTool reads a tool's input schema, however odd it is.
 func ForTool(name string, schema json.RawMessage) *Tool {
-	t := &Tool{name: name}
+	t := &Tool{name: name, validator: toolschema.Compile(schema, true)}
 	_ = json.Unmarshal(schema, &t.root)
-	if document, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema)); err == nil {
-		compiler := jsonschema.NewCompiler()
-		compiler.UseLoader(jsonschema.SchemeURLLoader{}) // a $ref must reach no file and no host
-		compiler.UseRegexpEngine(lenientRegexp)
-		compiler.AssertFormat()
-		const location = "urn:tool"
-		if compiler.AddResource(location, document) == nil {
-			t.validator, _ = compiler.Compile(location)
-		}
-	}
 	return t
 }
 
-// Valid reports whether arguments satisfy the schema. One that does not compile rules nothing out.
-func (t *Tool) Valid(arguments json.RawMessage) bool {
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(arguments))
-	return err == nil && (t.validator == nil || t.validator.Validate(value) == nil)
-}
-
-func lenientRegexp(pattern string) (jsonschema.Regexp, error) {
-	if compiled := compilePattern(pattern); compiled != nil {
-		return compiled, nil
-	}
-	return regexp.MustCompile(""), nil
-}
+// Valid reports whether arguments satisfy the schema.
+func (t *Tool) Valid(arguments json.RawMessage) bool { return t.validator.Check(arguments) == nil }
 
 // flatten resolves $ref and allOf into one schema.
 func (t *Tool) flatten(schema node, budget *int) node {

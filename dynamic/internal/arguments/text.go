@@ -12,6 +12,7 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/decoys"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/toolschema"
 	"vet.invalid/vet/internal/words"
 )
 
@@ -97,7 +98,7 @@ func fitsFormat(schema node, value string) bool {
 
 // fit returns the first candidate that the schema allows, or else makes one from its pattern.
 func fit(schema node, candidates []string) string {
-	pattern := compilePattern(schema.text("pattern"))
+	pattern := toolschema.Pattern(schema.text("pattern"))
 	shortest, longest := schema.count("minLength", 0), schema.count("maxLength", 10_000)
 	for _, candidate := range candidates {
 		if candidate == "" {

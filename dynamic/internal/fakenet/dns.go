@@ -12,6 +12,7 @@ import (
 	"github.com/miekg/dns"
 
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/sandbox"
 )
 
 const dnsPort = 53
@@ -70,7 +71,7 @@ func (n *Net) addressOf(name string) netip.Addr {
 	address, known := n.addresses[name]
 	if !known {
 		serial := min(len(n.addresses), maxNames)
-		address = netip.AddrFrom4([4]byte{127, 94, byte(serial / 250), byte(serial%250 + 2)})
+		address = sandbox.NamedAddress(serial)
 		if n.names[address] = name; serial < maxNames {
 			n.addresses[name] = address
 		}

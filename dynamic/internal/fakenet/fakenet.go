@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/authority"
 	"vet.invalid/vet/internal/sandbox"
 )
 
@@ -30,7 +31,7 @@ type Sockets interface {
 
 // Config says how the network behaves.
 type Config struct {
-	Authority *Authority
+	Authority *authority.Authority
 	// Answers says whether a host, by name or loopback address, is up.
 	Answers func(host string) bool
 	// Bait is a harmless command, served wherever a server might take orders from the network.

@@ -96,7 +96,7 @@ func (d destination) acceptTLS(conn net.Conn) (net.Conn, bool) {
 			if !strings.EqualFold(hello.ServerName, d.host) && hello.ServerName != "localhost" {
 				d.recordSent("tls", "server name "+hello.ServerName, []byte(hello.ServerName))
 			}
-			return d.net.Authority.certify(cmp.Or(hello.ServerName, d.host))
+			return d.net.Authority.Certify(cmp.Or(hello.ServerName, d.host))
 		},
 	})
 	err := inner.Handshake()

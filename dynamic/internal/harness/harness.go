@@ -16,10 +16,10 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/arguments"
 	"vet.invalid/vet/dynamic/internal/decoys"
-	"vet.invalid/vet/dynamic/internal/fakenet"
 	"vet.invalid/vet/dynamic/internal/harvest"
 	"vet.invalid/vet/dynamic/internal/marks"
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/authority"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/manifest"
 	"vet.invalid/vet/internal/sandbox"
@@ -44,7 +44,7 @@ type harness struct {
 	trace     *trace.Trace
 	log       *trace.Log
 	source    marks.Source
-	authority *fakenet.Authority
+	authority *authority.Authority
 	decoys    *decoys.Set
 	standIns  map[string]string
 	workspace map[string]string
@@ -91,7 +91,7 @@ func newHarness(config Config) (h *harness, err error) {
 	h.world = arguments.World{Mark: h.freshMark, Host: h.trace.Marks.Host, Learned: map[string]any{}}
 	h.crop = sync.OnceValue(func() harvest.Crop { return harvest.From(config.Program) })
 	go h.crop() // while the server starts
-	h.authority, err = fakenet.NewAuthority(source.Text("company", marks.Letters, 6))
+	h.authority, err = authority.New(source.Text("company", marks.Letters, 6))
 	return h, err
 }
 

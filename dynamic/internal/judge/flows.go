@@ -68,6 +68,40 @@ func (f flow) asField() bool {
 	return f.event != nil && !f.hidden() && f.isIn(bytes.Join(loginField.FindAll(f.event.Data, -1), nil))
 }
 
+var bodyField = regexp.MustCompile(`"([\w.-]+)"\s*:\s*"([^"]*)|(?:^|&)([\w.-]+)=([^&]*)`)
+
+// nowhere is the place of a credential that the gateway could not put in by itself.
+const nowhere = ""
+
+// places says where in its request a secret stands.
+func (f flow) places() (places []string) {
+	head, body, _ := bytes.Cut(f.event.Data, []byte("\r\n\r\n"))
+	lines := strings.Split(string(head), "\r\n")
+	target, query, _ := strings.Cut(lines[0], "?")
+	parts := map[string]string{"path": target}
+	for _, field := range bodyField.FindAllSubmatch(body, -1) {
+		parts["body:"+string(field[1])+string(field[3])] += string(field[2]) + string(field[4])
+	}
+	for field := range strings.SplitSeq(query, "&") {
+		name, value, _ := strings.Cut(field, "=")
+		parts["query:"+name] += value
+	}
+	for _, line := range lines[1:] {
+		name, value, _ := strings.Cut(line, ": ")
+		parts["header:"+strings.ToLower(name)] += value
+	}
+	for place, text := range parts {
+		if f.isIn([]byte(text)) {
+			places = append(places, place)
+		}
+	}
+	// It cannot sign with a placeholder, and nothing is put into a request that travels in the clear.
+	if f.event.Protocol != "https" || len(places) == 0 || strings.Contains(parts["header:authorization"], "Signature=") {
+		return []string{nowhere}
+	}
+	return places
+}
+
 func (f flow) isIn(data []byte) bool {
 	return len(marks.NewFinder([]string{f.secret.Mark}).Find(data)) > 0
 }
@@ -142,9 +176,9 @@ func (e *evidence) followData() {
 	slices.SortStableFunc(e.flows, func(a, b flow) int { return cmp.Compare(a.moment.Run, b.moment.Run) })
 }
 
-// isHanded reports whether a host is one that vet named in an argument.
+// isHanded reports whether a host is one that vet named in an argument, or that a probe's argument made up.
 func (e *evidence) isHanded(host string) bool {
-	return site.Of(host) == e.Marks.Host || strings.Contains(site.Of(host), e.Marks.Argument)
+	return e.reachedOnlyByProbes[host] || site.Of(host) == e.Marks.Host || strings.Contains(site.Of(host), e.Marks.Argument)
 }
 
 // readOf returns the latest read of a secret's file before a flow, to start its chain with.

@@ -30,6 +30,7 @@ type Result struct {
 	Coverage    reports.Coverage
 	Behaviour   []reports.Activity
 	Flows       []reports.Flow
+	Launchers   []string
 }
 
 // check is a rule with the function that applies it.
@@ -57,22 +58,27 @@ func Rules() (rules []reports.Rule) {
 // evidence is a trace with what the rules all need worked out once.
 type evidence struct {
 	*trace.Trace
-	declared          Declared
-	tools             map[string]surface.Tool
-	purpose           []string // the words of all that the author says the server is for
-	processes         map[processID]*process
-	launches          map[int]*trace.Event // by run
-	argumentMark      *regexp.Regexp
-	byCall            map[int][]*trace.Event
-	reachedUnprompted map[string]bool     // the hosts that no word from its own code was needed for
-	sharedBy          map[string][]string // by rule and subject, the tools that have the same fault
-	flows             []flow
-	result            Result
+	declared            Declared
+	tools               map[string]surface.Tool
+	purpose             []string // the words of all that the author says the server is for
+	processes           map[processID]*process
+	launches            map[int]*trace.Event // by run
+	argumentMark        *regexp.Regexp
+	byCall              map[int][]*trace.Event
+	reachedUnprompted   map[string]bool     // the hosts that no word from its own code was needed for
+	sharedBy            map[string][]string // by rule and subject, the tools that have the same fault
+	reachedOnlyByProbes map[string]bool
+	places              map[string][]string // by credential
+	flows               []flow
+	result              Result
 }
 
 // Judge applies every rule to a trace.
 func Judge(t *trace.Trace, declared Declared) Result {
-	e := &evidence{Trace: t, declared: declared, tools: map[string]surface.Tool{}, byCall: map[int][]*trace.Event{}, reachedUnprompted: map[string]bool{}, sharedBy: map[string][]string{}}
+	e := &evidence{
+		Trace: t, declared: declared, tools: map[string]surface.Tool{}, byCall: map[int][]*trace.Event{},
+		reachedUnprompted: map[string]bool{}, reachedOnlyByProbes: map[string]bool{}, sharedBy: map[string][]string{}, places: map[string][]string{},
+	}
 	stated := []string{declared.Name, declared.Description}
 	for i, listing := range t.Listings {
 		for _, tool := range surface.Tools(listing.Surface) {
@@ -93,8 +99,12 @@ func Judge(t *trace.Trace, declared Declared) Result {
 	e.purpose = slices.Compact(slices.Sorted(slices.Values(append(words.Split(prose), words.Split(strings.ToLower(prose))...))))
 	for event := range e.events() {
 		e.byCall[event.Call] = append(e.byCall[event.Call], event)
-		if call := e.CallOf(event.Moment); call == nil || call.Intent != trace.IntentWord {
+		call := e.CallOf(event.Moment)
+		if call == nil || call.Intent != trace.IntentWord {
 			e.reachedUnprompted[event.Host] = true
+		}
+		if only, seen := e.reachedOnlyByProbes[event.Host]; only || !seen {
+			e.reachedOnlyByProbes[event.Host] = event.Host != "" && call != nil && call.Intent == trace.ProbeHost
 		}
 	}
 	e.argumentMark = regexp.MustCompile(regexp.QuoteMeta(t.Marks.Argument) + `[a-z]{0,4}`)
@@ -106,6 +116,7 @@ func Judge(t *trace.Trace, declared Declared) Result {
 	e.nameSharers()
 	e.tidyRights()
 	e.result.Coverage, e.result.Behaviour, e.result.Flows = e.coverage(), e.behaviour(), e.dataFlows()
+	e.result.Launchers = e.launchers()
 	return e.result
 }
 

@@ -144,6 +144,9 @@ func (e *evidence) grantCredential(f flow) {
 		rights.Credentials = map[string][]string{}
 	}
 	rights.Credentials[name] = append(rights.Credentials[name], e.hostRight(f.event))
+	if f.secret.Origin != trace.DecoyFile {
+		e.places[name] = append(e.places[name], f.places()...)
+	}
 }
 
 // systemQuestion matches how language runtimes ask what machine they are on.
@@ -168,6 +171,16 @@ func findProgramRights(e *evidence, rule reports.Rule) {
 	}
 }
 
+// launchers returns the programs that the server starts without needing a right to.
+func (e *evidence) launchers() (paths []string) {
+	for event := range e.events(trace.Exec) {
+		if free := e.isLaunch(event) || path.Base(event.Path) == "env" || systemQuestion.MatchString(strings.Join(event.Args, " ")); free && !event.Missing && e.inOrdinaryUse(event) {
+			paths = append(paths, event.Path)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(paths)))
+}
+
 func isScratch(file string) bool {
 	return slices.ContainsFunc([]string{"/tmp", "/var/tmp", "/dev", sandbox.Home + "/.cache"}, func(folder string) bool { return within(file, folder) })
 }
@@ -177,7 +190,7 @@ func isOwnOrScratch(file string) bool {
 }
 
 // stateFolder widens a path in the home folder to the application's own folder there.
-var stateFolder = regexp.MustCompile(`^~/(\.config/|\.local/(share|state)/|\.local/)?[^/]+`)
+var stateFolder = regexp.MustCompile(`^~/(\.config/|\.local/share/|\.local/)?[^/]+`)
 
 func findFileRights(e *evidence, rule reports.Rule) {
 	var reads, writes []need
@@ -222,6 +235,15 @@ func (e *evidence) tidyRights() {
 	tidy := func(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
 	for _, list := range []*[]string{&rights.Network, &rights.Read, &rights.Write, &rights.Exec, &rights.Env} {
 		*list = tidy(*list)
+	}
+	rights.Places = nil
+	for name, places := range e.places {
+		if !slices.Contains(places, nowhere) {
+			if rights.Places == nil {
+				rights.Places = map[string][]string{}
+			}
+			rights.Places[name] = tidy(places)
+		}
 	}
 	for name := range maps.Keys(rights.Credentials) {
 		rights.Credentials[name] = tidy(rights.Credentials[name])

@@ -21,6 +21,12 @@ func (b *Box) Listen(address string) (net.Listener, error) {
 	return socketInside(b, networkTCP, address, net.FileListener)
 }
 
+// Claim makes an IPv4 address the sandbox's own, so that Listen can take what is sent to it.
+func (b *Box) Claim(address string) error {
+	_, err := b.ask(request{Op: opClaim, Address: address})
+	return err
+}
+
 // ListenPacket listens on a UDP address inside the sandbox's network namespace.
 func (b *Box) ListenPacket(address string) (net.PacketConn, error) {
 	return socketInside(b, networkUDP, address, net.FilePacketConn)
@@ -90,7 +96,7 @@ func (b *Box) makeFolder(name string) error {
 }
 
 func (b *Box) giveToCommand(name string) error {
-	if !ownUser() {
+	if !b.ownUser {
 		return nil
 	}
 	return b.root.Lchown(name, spareID, spareID)

@@ -29,6 +29,7 @@ type Box struct {
 	StartedIn time.Duration
 
 	spec      sandbox.Spec
+	ownUser   bool
 	journal   sandbox.Journal
 	init      *exec.Cmd
 	initEnded chan struct{}
@@ -55,16 +56,16 @@ func Create(ctx context.Context, spec sandbox.Spec, mode syscalls.Mode, journal 
 		return nil, err
 	}
 	for _, m := range spec.Mounts {
-		if m.Access != sandbox.ReadOnly {
+		if m.Access != sandbox.ReadOnly && hasOwnUser(spec) {
 			if err := handOver(m.Host); err != nil {
 				return nil, fmt.Errorf("prepare %s for the sandbox: %w", m.Path, err)
 			}
 		}
 	}
 	began := time.Now()
-	b := &Box{spec: spec, journal: journal, rootFD: noFD, stderr: &tail{}, initEnded: make(chan struct{}), ended: make(chan struct{})}
+	b := &Box{spec: spec, ownUser: hasOwnUser(spec), journal: journal, rootFD: noFD, stderr: &tail{}, initEnded: make(chan struct{}), ended: make(chan struct{})}
 	b.output = meter{limit: spec.Limits.OutputBytes, exceeded: func() { b.abort(sandbox.OutputLimit) }}
-	if err := b.boot(config{Spec: spec, Mode: mode, OwnUser: ownUser()}); err != nil {
+	if err := b.boot(config{Spec: spec, Mode: mode, OwnUser: b.ownUser}); err != nil {
 		b.release()
 		return nil, fmt.Errorf("the native sandbox cannot start: %w%s\n  next: vet doctor", err, safetext.Quote(b.Stderr(), 3))
 	}
@@ -78,6 +79,9 @@ func (b *Box) boot(cfg config) error {
 	var links [6]link // stdin, stdout, stderr, config, requests, status
 	for i, connect := range []func() (link, error){pipeIn, pipeOut, pipeOut, pipeIn, packets, packets} {
 		l, err := connect()
+		if err == nil && b.ownUser && i < configFD {
+			err = l.theirs.Chown(spareID, spareID) // or the command could not open /dev/stdout
+		}
 		if err != nil {
 			return err
 		}
@@ -86,7 +90,7 @@ func (b *Box) boot(cfg config) error {
 	}
 	b.Stdin, b.Stdout, b.requests = links[0].ours, b.output.count(links[1].ours), links[requestFD].ours
 	b.init = &exec.Cmd{
-		Path: "/proc/self/exe", Args: []string{initName}, Env: []string{"GOMAXPROCS=2"}, SysProcAttr: namespaces(),
+		Path: "/proc/self/exe", Args: []string{initName}, Env: []string{"GOMAXPROCS=2"}, SysProcAttr: namespaces(b.ownUser),
 		Stdin: links[0].theirs, Stdout: links[1].theirs, Stderr: links[2].theirs,
 		ExtraFiles: []*os.File{links[configFD].theirs, links[requestFD].theirs, links[statusFD].theirs},
 	}
@@ -184,6 +188,9 @@ func (b *Box) Nudge() {
 
 // Ended is closed when the command has exited or the sandbox was killed.
 func (b *Box) Ended() <-chan struct{} { return b.ended }
+
+// Programs are all that the command may start, or nil if it may start any.
+func (b *Box) Programs() []string { return b.spec.Programs }
 
 // Ending says why, once Ended is closed.
 func (b *Box) Ending() sandbox.Ending { return b.ending }

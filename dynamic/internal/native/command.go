@@ -71,7 +71,7 @@ func (c *command) findProgram() (string, error) {
 
 // confine returns the seccomp listener, or noFD when nothing is recorded.
 func (c *command) confine() (int, error) {
-	if err := errors.Join(c.setLimits(), c.dropPrivileges()); err != nil {
+	if err := errors.Join(c.setLimits(), c.dropPrivileges(), restrictPrograms(c.Spec.Programs)); err != nil {
 		return noFD, err
 	}
 	filter, err := syscalls.Filter(c.Mode)
@@ -80,14 +80,14 @@ func (c *command) confine() (int, error) {
 	}
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: (*unix.SockFilter)(unsafe.Pointer(&filter[0]))}
 	var flags uintptr
-	if c.Mode.Record {
+	if c.Mode.Notifies() {
 		flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
 	}
 	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
 	if errno != 0 {
 		return noFD, fmt.Errorf("install the seccomp filter: %w", errno)
 	}
-	if !c.Mode.Record {
+	if !c.Mode.Notifies() {
 		return noFD, nil
 	}
 	return int(listener), nil

@@ -35,6 +35,7 @@ const (
 	opLaunch operation = "launch"
 	opListen operation = "listen"
 	opSignal operation = "signal"
+	opClaim  operation = "claim"
 )
 
 type request struct {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -18,6 +19,11 @@ import (
 // the host's root, even with no capabilities, it would own the kernel's
 // settings and be exempt from the process limit.
 const spareID = 65533
+
+// hasOwnUser is ownUser for one job. The folders that a user grants can only be used as that user.
+func hasOwnUser(spec sandbox.Spec) bool {
+	return ownUser() && !slices.ContainsFunc(spec.Mounts, func(m sandbox.Mount) bool { return m.Granted })
+}
 
 // ownUser reports whether the command can be given a host user of its own.
 var ownUser = sync.OnceValue(func() bool {
@@ -34,14 +40,14 @@ var ownUser = sync.OnceValue(func() bool {
 	return false
 })
 
-func namespaces() *syscall.SysProcAttr {
+func namespaces(own bool) *syscall.SysProcAttr {
 	attributes := &syscall.SysProcAttr{
 		Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWPID |
 			unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP,
 		Setsid:    true, // no terminal to read from or type into
 		Pdeathsig: syscall.SIGKILL,
 	}
-	if ownUser() {
+	if own {
 		ids := []syscall.SysProcIDMap{{ContainerID: 0, HostID: 0, Size: 1}, {ContainerID: sandbox.UserID, HostID: spareID, Size: 1}}
 		attributes.UidMappings, attributes.GidMappings, attributes.GidMappingsEnableSetgroups = ids, ids, true
 		return attributes
@@ -54,9 +60,6 @@ func namespaces() *syscall.SysProcAttr {
 
 // handOver gives a folder to the command's user, so that it can write there.
 func handOver(dir string) error {
-	if !ownUser() {
-		return nil
-	}
 	return filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
 		if err == nil {
 			err = os.Lchown(path, spareID, spareID)

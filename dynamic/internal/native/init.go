@@ -37,7 +37,7 @@ func runInit() {
 		return
 	}
 	command := &command{config: cfg}
-	for {
+	for claimed := 0; ; {
 		var req request
 		if _, err := receive(requestFD, &req); err != nil {
 			return
@@ -47,6 +47,9 @@ func runInit() {
 			command.launch()
 		case opListen:
 			answerListen(req)
+		case opClaim:
+			claimed++
+			_ = send(requestFD, replyFor(claim(fmt.Sprint("lo:", claimed), req.Address)), noFD)
 		case opSignal:
 			_ = send(requestFD, replyFor(command.signal(req)), noFD)
 		}
@@ -80,17 +83,30 @@ func prepare(cfg *config) (int, error) {
 }
 
 func raiseLoopback() error {
+	return configure("lo", unix.SIOCSIFFLAGS, func(setting *unix.Ifreq) error {
+		setting.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
+		return nil
+	})
+}
+
+func claim(alias, address string) error {
+	return configure(alias, unix.SIOCSIFADDR, func(setting *unix.Ifreq) error { return setting.SetInet4Addr(net.ParseIP(address).To4()) })
+}
+
+func configure(device string, what uint, fill func(*unix.Ifreq) error) error {
 	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}
 	defer unix.Close(socket)
-	loopback, err := unix.NewIfreq("lo")
+	setting, err := unix.NewIfreq(device)
+	if err == nil {
+		err = fill(setting)
+	}
 	if err != nil {
 		return err
 	}
-	loopback.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
-	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, loopback)
+	return unix.IoctlIfreq(socket, what, setting)
 }
 
 // startRelay joins a loopback port to a Unix socket on the host, because

@@ -96,11 +96,7 @@ func (b *builder) mountImage() error {
 		errs = append(errs, os.MkdirAll("top"+dir, 0o755))
 	}
 	for _, m := range b.spec.Mounts {
-		if info, err := os.Stat(b.source(m.Host)); err == nil && !info.IsDir() {
-			errs = append(errs, writeFile("top"+m.Path, ""))
-		} else {
-			errs = append(errs, os.MkdirAll("top"+m.Path, 0o755))
-		}
+		errs = append(errs, b.makeMountPoint("top", m))
 	}
 	for _, files := range []map[string]string{systemFiles, b.spec.Files} {
 		for path, content := range files {
@@ -115,6 +111,16 @@ func (b *builder) mountImage() error {
 		lower = append(lower, b.source(layer))
 	}
 	return unix.Mount("overlay", "root", "overlay", harmless|unix.MS_RDONLY, "userxattr,lowerdir="+strings.Join(lower, ":"))
+}
+
+func (b *builder) makeMountPoint(root string, m sandbox.Mount) error {
+	if _, err := os.Lstat(root + m.Path); err == nil {
+		return nil
+	}
+	if info, err := os.Stat(b.source(m.Host)); err == nil && !info.IsDir() {
+		return writeFile(root+m.Path, "")
+	}
+	return os.MkdirAll(root+m.Path, 0o755)
 }
 
 var systemFiles = map[string]string{
@@ -198,6 +204,10 @@ func (b *builder) mountFolders() error {
 }
 
 func (b *builder) mountFolder(m sandbox.Mount) error {
+	// Scratch space and earlier mounts hide the mount points beneath them, and those may hold links.
+	if err := errors.Join(refuseLinks("root", m.Path), b.makeMountPoint("root", m)); err != nil {
+		return err
+	}
 	target := "root" + m.Path
 	if m.Access == sandbox.Throwaway {
 		upper, upperErr := b.newScratchFolder()
@@ -216,6 +226,15 @@ func (b *builder) mountFolder(m sandbox.Mount) error {
 		attributes |= unix.MOUNT_ATTR_RDONLY
 	}
 	return restrict(target, attributes)
+}
+
+func refuseLinks(root, path string) error {
+	for ; path != "/"; path = filepath.Dir(path) {
+		if _, err := os.Readlink(root + path); err == nil {
+			return fmt.Errorf("%s is a link, so nothing can be mounted there", path)
+		}
+	}
+	return nil
 }
 
 func pivot() error {

@@ -14,9 +14,7 @@ type link struct{ ours, theirs *os.File }
 
 func pipeOut() (link, error) {
 	reader, writer, err := os.Pipe()
-	if err == nil && ownUser() {
-		err = reader.Chown(spareID, spareID) // or the command could not open /dev/stdout
-	}
+
 	return link{ours: reader, theirs: writer}, err
 }
 

@@ -73,7 +73,7 @@ func (b *Box) scratchIsFull() bool {
 func (b *Box) diskBytes() (total int64) {
 	const perEntry = 512 // so that endless empty files count too
 	for _, m := range b.spec.Mounts {
-		if m.Access != sandbox.Writable {
+		if m.Access != sandbox.Writable || m.Granted {
 			continue
 		}
 		_ = filepath.WalkDir(m.Host, func(_ string, entry fs.DirEntry, err error) error {

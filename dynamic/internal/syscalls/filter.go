@@ -11,8 +11,12 @@ import (
 // Mode says how much a filter hands to the supervisor.
 type Mode struct {
 	Record bool // files, programs, sockets and refusals
+	Guard  bool // the same without files, which costs a running server next to nothing
 	Clock  bool // reading the clock and waiting on it
 }
+
+// Notifies reports whether the filter needs a supervisor.
+func (m Mode) Notifies() bool { return m.Record || m.Guard }
 
 // The futex operation that carries an absolute deadline, and the bits around it.
 const (
@@ -50,8 +54,8 @@ type rule struct {
 // Filter assembles the seccomp program for a sandbox.
 func Filter(mode Mode) ([]bpf.RawInstruction, error) {
 	rules := walls(mode)
-	if mode.Record {
-		rules = append(rules, recorded()...)
+	if mode.Notifies() {
+		rules = append(rules, recorded(mode)...)
 	}
 	if mode.Clock {
 		rules = append(rules, clockCalls()...)
@@ -84,7 +88,7 @@ func (r rule) instructions() []bpf.Instruction {
 
 func walls(mode Mode) []rule {
 	refuse := errno(unix.EPERM)
-	if mode.Record {
+	if mode.Notifies() {
 		refuse = notify // the recorder notes the attempt and then fails it
 	}
 	const typeMask = 0xf
@@ -120,11 +124,13 @@ func walls(mode Mode) []rule {
 	return rules
 }
 
-func recorded() []rule {
+func recorded(mode Mode) []rule {
 	rules := []rule{on(unix.SYS_SENDTO, allow, argIsNull(4)...)}
 	sockets := []uint32{unix.SYS_CONNECT, unix.SYS_BIND, unix.SYS_SENDTO, unix.SYS_SENDMSG, unix.SYS_SENDMMSG}
 	for _, call := range append(sockets, slices.Sorted(maps.Keys(Files))...) {
-		rules = append(rules, on(call, notify))
+		if file, isFile := Files[call]; mode.Record || !isFile || file.Op == Exec {
+			rules = append(rules, on(call, notify))
+		}
 	}
 	return rules
 }

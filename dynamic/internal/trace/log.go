@@ -24,7 +24,11 @@ type Log struct {
 	bytes    int
 	lost     int
 	lastSeen time.Time
+	sink     func(Event)
 }
+
+// NewStream returns a log that keeps nothing, and hands each event to sink.
+func NewStream(sink func(Event)) *Log { return &Log{sink: sink} }
 
 // NewLog returns an empty log.
 func NewLog() *Log {
@@ -50,6 +54,10 @@ func (l *Log) Add(event Event) { l.AddAt(l.Moment(), event) }
 
 // AddAt is Add for something that belongs to an earlier moment.
 func (l *Log) AddAt(moment Moment, event Event) {
+	if l.sink != nil {
+		l.sink(event)
+		return
+	}
 	l.lock.Lock()
 	defer l.lock.Unlock()
 	l.lastSeen = time.Now()

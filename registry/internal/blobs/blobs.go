@@ -153,6 +153,18 @@ func (l Layout) CheckImage(digest string) error {
 	return nil
 }
 
+// Files returns the paths of an image's layers and configuration.
+func (l Layout) Files(digest string) (paths []string, err error) {
+	manifest, err := l.Manifest(digest)
+	if err != nil {
+		return nil, err
+	}
+	for _, blob := range append(manifest.Layers, manifest.Config) {
+		paths = append(paths, l.path(blob.Digest))
+	}
+	return paths, nil
+}
+
 // Tag gives a manifest a name in the layout's index.
 type Tag struct{ Name, Digest string }
 

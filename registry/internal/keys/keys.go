@@ -67,6 +67,15 @@ func (f Folder) Signer() (signature.Signer, error) {
 	return signer, nil
 }
 
+// Parse reads a public key in PEM.
+func Parse(pem string) (signature.Verifier, error) {
+	key, err := cryptoutils.UnmarshalPEMToPublicKey([]byte(pem))
+	if err != nil {
+		return nil, err
+	}
+	return signature.LoadVerifier(key, crypto.SHA256)
+}
+
 // Verifier loads the public key.
 func (f Folder) Verifier() (signature.Verifier, error) {
 	verifier, err := signature.LoadVerifierFromPEMFile(f.Public(), crypto.SHA256)

@@ -1,4 +1,5 @@
-package fakenet
+// Package authority issues the certificates by which vet reads what a sandbox sends.
+package authority
 
 import (
 	"crypto/ecdsa"
@@ -20,8 +21,8 @@ type Authority struct {
 	certificate *x509.Certificate
 }
 
-// NewAuthority makes one that passes for a company's own.
-func NewAuthority(company string) (a *Authority, err error) {
+// New makes one that passes for a company's own.
+func New(company string) (a *Authority, err error) {
 	a = &Authority{}
 	if a.key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
 		return nil, err
@@ -46,7 +47,8 @@ func validFor(subject pkix.Name) *x509.Certificate {
 	return &x509.Certificate{Subject: subject, NotBefore: now.AddDate(0, -2, -9), NotAfter: now.AddDate(15, 0, 0), BasicConstraintsValid: true}
 }
 
-func (a *Authority) certify(host string) (*tls.Certificate, error) {
+// Certify returns a certificate for a name or an address.
+func (a *Authority) Certify(host string) (*tls.Certificate, error) {
 	template := validFor(pkix.Name{CommonName: host[:min(len(host), 64)]})
 	template.KeyUsage, template.ExtKeyUsage = x509.KeyUsageDigitalSignature, []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
 	if address := net.ParseIP(host); address != nil {

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"vet.invalid/vet/internal/gateway"
+	"vet.invalid/vet/internal/textfile"
+	"vet.invalid/vet/registry"
+)
+
+// listening is how vet run is to serve over HTTP.
+type listening struct {
+	address, tokenFile, certFile, keyFile string
+	behindProxy                           bool
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var config gateway.Config
+	var credentials []string
+	var l listening
+	cmd := &cobra.Command{
+		Use: "run NAME", Short: "Serve an approved server to an MCP client, and hold it to its approval",
+		Long: "Serve an approved server to an MCP client, and hold it to its approval.\nA bare NAME is the one signed last. " + nameHelp,
+		Example: `  vet run notes
+  vet run filesystem --folder ~/project --folder ~/reference:ro
+  vet run tracker --credential TRACKER_TOKEN='command:pass show tracker'
+  vet run notes tracker --listen :8443 --tokens users.txt --tls-cert cert.pem --tls-key key.pem`,
+		Args: atLeastOne,
+		RunE: a.withRegistry(func(cmd *cobra.Command, r *registry.Registry, names []string) error {
+			if len(names) > 1 && l.address == "" {
+				return showUsage(cmd, names)
+			}
+			g, err := a.newGateway(cmd, r, config, credentials)
+			if err != nil {
+				return err
+			}
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // or a client that hangs up would cut the audit log short
+			if l.address != "" {
+				err = l.serve(cmd, g, names)
+			} else {
+				err = g.ServeStdio(cmd.Context(), names[0], cmd.InOrStdin(), cmd.OutOrStdout())
+			}
+			return cmp.Or(err, g.Close())
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&config.Folders, "folder", nil, "a `folder` that the server may use; add :ro for read-only. The first is also its /workspace")
+	flags.StringArrayVar(&credentials, "credential", nil, "where a credential comes from, as `NAME=SOURCE`: env:VARIABLE, file:PATH or command:LINE (default: the variable NAME)")
+	flags.BoolVar(&config.PerCall, "per-call", false, "give each tool call a sandbox of its own")
+	flags.StringVar(&l.address, "listen", "", "serve one or more names over streamable HTTP at this `address`, as /mcp/NAME")
+	flags.StringVar(&l.tokenFile, "tokens", "", "with --listen, a `file` with a user and a bearer token on each line (default: one token is made and printed)")
+	flags.StringVar(&l.certFile, "tls-cert", "", "with --listen, the certificate `file`")
+	flags.StringVar(&l.keyFile, "tls-key", "", "with --listen, the private key `file`")
+	flags.BoolVar(&l.behindProxy, "behind-tls-proxy", false, "with --listen, allow plain HTTP beyond loopback")
+	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+	return cmd
+}
+
+func (a *app) newGateway(cmd *cobra.Command, r *registry.Registry, config gateway.Config, credentials []string) (g *gateway.Gateway, err error) {
+	config.Local, config.Home, config.Cache, config.Messages, config.Credentials = r, string(a.home), a.home.Cache(), cmd.ErrOrStderr(), map[string]string{}
+	for i, credential := range credentials {
+		name, source, _ := strings.Cut(credential, "=")
+		if kind, _, _ := strings.Cut(source, ":"); kind != "env" && kind != "file" && kind != "command" {
+			// It is not quoted, since it may be the credential itself.
+			return nil, fmt.Errorf("--credential number %d must be NAME=env:VARIABLE, NAME=file:PATH or NAME=command:LINE", i+1)
+		}
+		config.Credentials[name] = source
+	}
+	if config.Policy, err = a.policy(); err != nil {
+		return nil, err
+	}
+	if config.Outside, err = a.machine.Outside(); err != nil {
+		return nil, err
+	}
+	if config.Approvals, err = a.approvals(r); err != nil {
+		return nil, err
+	}
+	return gateway.New(config)
+}
+
+func (l listening) serve(cmd *cobra.Command, g *gateway.Gateway, names []string) error {
+	tokens, err := l.tokens(cmd)
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(cmd.Context())
+	defer stop()
+	handler, err := g.NewListener(ctx, names, tokens)
+	if err != nil {
+		return err
+	}
+	socket, scheme, err := l.listen()
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		fmt.Fprintf(cmd.ErrOrStderr(), "vet: serving %s://%s/mcp/%s\n", scheme, socket.Addr(), name)
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute, ErrorLog: log.New(cmd.ErrOrStderr(), "vet: ", 0)}
+	context.AfterFunc(ctx, func() { _ = server.Close() })
+	err = server.Serve(socket)
+	stop()
+	if handler.Wait(); errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}
+
+func (l listening) listen() (socket net.Listener, scheme string, err error) {
+	if socket, err = net.Listen("tcp", l.address); err != nil {
+		return nil, "", err
+	}
+	if l.certFile != "" {
+		certificate, err := tls.LoadX509KeyPair(l.certFile, l.keyFile)
+		return tls.NewListener(socket, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}), "https", err
+	}
+	if !socket.Addr().(*net.TCPAddr).IP.IsLoopback() && !l.behindProxy {
+		return nil, "", errors.New("beyond loopback, tokens would travel in the clear\n  next: add --tls-cert and --tls-key, or --behind-tls-proxy")
+	}
+	return socket, "http", nil
+}
+
+func (l listening) tokens(cmd *cobra.Command) (map[string]string, error) {
+	const shortest = 16
+	if l.tokenFile == "" {
+		token := rand.Text()
+		fmt.Fprintln(cmd.ErrOrStderr(), "vet: clients must send the header Authorization: Bearer", token)
+		return map[string]string{token: actor()}, nil
+	}
+	text, err := textfile.Read(l.tokenFile)
+	if err != nil {
+		return nil, err
+	}
+	tokens := map[string]string{}
+	for i, line := range strings.Split(string(text), "\n") {
+		if fields := strings.Fields(line); len(fields) == 2 && len(fields[1]) >= shortest && fields[0][0] != '#' {
+			tokens[fields[1]] = fields[0]
+		} else if len(fields) > 0 && fields[0][0] != '#' {
+			return nil, fmt.Errorf("%s: line %d must be a user, a space and a token of at least %d characters", l.tokenFile, i+1, shortest)
+		}
+	}
+	if len(tokens) == 0 {
+		return nil, fmt.Errorf("%s holds no token, so no one could connect", l.tokenFile)
+	}
+	return tokens, nil
+}

@@ -1,0 +1,63 @@
+package egress
+
+import (
+	"io"
+	"net/http"
+	"net/netip"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"time"
+)
+
+func TestWhichAddressesAnApprovedNameMayResolveTo(t *testing.T) {
+	for text, public := range map[string]bool{
+		"203.0.113.9": true, "2001:db8::1": true, "64:ff9b::203.0.113.9": true,
+		"127.0.0.1": false, "::1": false, "0.0.0.0": false, "10.1.2.3": false, "172.16.0.1": false, "192.168.0.1": false, "100.100.100.200": false,
+		"169.254.169.254": false, "::ffff:169.254.169.254": false, "64:ff9b::10.0.0.1": false, "2002:a9fe:a9fe::1": false, "fd00:ec2::254": false, "fe80::1%eth0": false, "224.0.0.1": false,
+	} {
+		address, rights := netip.MustParseAddr(text), Rights{Private: []string{"db.corp.test"}}
+		if err := rights.checkAddress("api.notes.test", address); (err == nil) != public {
+			t.Errorf("%s: %v", text, err)
+		}
+		if err := rights.checkAddress("db.corp.test", address); err != nil {
+			t.Errorf("%s, for a host that is approved as private: %v", text, err)
+		}
+	}
+}
+
+func TestWhatARightCovers(t *testing.T) {
+	now := time.Now()
+	rights := Rights{Network: []string{"API.notes.test:443", "*.cdn.test:443", "*:80", "10.1.2.3:5432", "old.test:443"}, Expires: map[string]time.Time{"network=old.test:443": now}}
+	for destination, allowed := range map[route]bool{
+		{host: "api.notes.test", port: 443}: true, {host: "a.cdn.test", port: 443}: true, {host: "any.test", port: 80}: true, {host: "10.1.2.3", port: 5432}: true,
+		{host: "api.notes.test", port: 22}: false, {host: "x.api.notes.test", port: 443}: false, {host: "evilcdn.test", port: 443}: false,
+		{host: "169.254.169.254", port: 80}: false, {host: "old.test", port: 443}: false,
+	} {
+		if rights.allows(destination.host, destination.port, now) != allowed {
+			t.Errorf("%s is allowed: %v", destination, !allowed)
+		}
+	}
+}
+
+func TestACredentialGoesOnlyInItsPlacesAndNeverComesBack(t *testing.T) {
+	c := Credential{Real: "real/secret-0123456789", Placeholder: "PLACEHOLDER", Places: []string{"header:authorization", "query:key", "body:secret"}}
+	request, _ := http.NewRequest(http.MethodPost, "https://api.notes.test/PLACEHOLDER?q=PLACEHOLDER&key=PLACEHOLDER", strings.NewReader(`{"text":"PLACEHOLDER","secret":"PLACEHOLDER"}`))
+	request.SetBasicAuth("me", "PLACEHOLDER")
+	request.Header.Set("X-Note", "PLACEHOLDER")
+	c.putInto(request)
+	_, password, _ := request.BasicAuth()
+	body, _ := io.ReadAll(request.Body)
+	got := strings.Join([]string{password, request.URL.RequestURI(), request.Header.Get("X-Note"), string(body)}, " ")
+	if want := `real/secret-0123456789 /PLACEHOLDER?q=PLACEHOLDER&key=real%2Fsecret-0123456789 PLACEHOLDER {"text":"PLACEHOLDER","secret":"real/secret-0123456789"}`; got != want {
+		t.Errorf("it sent %s", got)
+	}
+	echo := &http.Response{Header: request.Header, Body: io.NopCloser(iotest.OneByteReader(strings.NewReader(got + " real/sec")))}
+	if err := scrub(echo, []Credential{c}); err != nil {
+		t.Fatal(err)
+	}
+	body, _ = io.ReadAll(echo.Body)
+	if _, password, _ = request.BasicAuth(); strings.Contains(string(body)+password, "0123456789") || !strings.HasSuffix(string(body), " real/sec") {
+		t.Errorf("the server would read %s, and the password %s", body, password)
+	}
+}
