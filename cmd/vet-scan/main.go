@@ -16,6 +16,8 @@ func main() {
 	switch arguments := os.Args[1:]; {
 	case len(arguments) == 1 && arguments[0] == "scan":
 		err = files.Scan(context.Background(), os.Stdout)
+	case len(arguments) == 1 && arguments[0] == files.ParseCommand:
+		err = files.Parse(os.Stdin, os.Stdout)
 	case len(arguments) == 3 && arguments[0] == "transpile":
 		err = transpile(arguments[1], arguments[2])
 	case len(arguments) == 1 && arguments[0] == "ready":

@@ -191,7 +191,7 @@ func (s *submission) examine(ctx context.Context) error {
 }
 
 func (s *submission) scanFiles(ctx context.Context) (err error) {
-	s.files, err = scanners.Files(ctx, dynamic.Native{Journal: s.journal}, s.Policy.Limits.ForBuild(), s.helper, s.report.Name, s.pinned.Program)
+	s.files, err = scanners.Files(ctx, dynamic.Native{Journal: s.journal}, s.Policy.Limits.ForBuild(), s.helper, s.Home.Cache(), s.report.Name, s.pinned.Program)
 	return err
 }
 

@@ -42,7 +42,7 @@ func (j *job) run(ctx context.Context) {
 	for _, scanner := range []struct {
 		task string
 		run  func(context.Context) error
-	}{{"list its packages", j.catalogue}, {"search it for secrets", j.findSecrets}, {"check its Go code", j.checkGo}} {
+	}{{"list its packages", j.catalogue}, {"search it for secrets", j.findSecrets}, {"read its code", j.readCode}, {"check its Go code", j.checkGo}} {
 		if err := scanner.run(ctx); err != nil {
 			j.Gaps = append(j.Gaps, fmt.Sprintf("could not %s: %v", scanner.task, err))
 		}

@@ -8,11 +8,12 @@ import (
 )
 
 // Schema changes whenever the two programs would misunderstand each other.
-const Schema = "vet.filescan/v1"
+const Schema = "vet.filescan/v2"
 
-// Where vet-scan finds its Request, and an image that is to be catalogued whole.
+// Where vet-scan finds its Request, the cache, and an image that is to be catalogued whole.
 const (
 	RequestPath = "/run/scan.json"
+	CachePath   = "/run/cache"
 	ImagePath   = "/run/image"
 )
 
@@ -22,6 +23,8 @@ type Request struct {
 	Own                     []string
 	Runtime, RuntimeVersion string
 	WholeImage              bool
+	Command                 []string
+	Version                 string // of the rules and parsers, for the cache
 }
 
 // Result is what vet-scan prints.
@@ -32,10 +35,18 @@ type Result struct {
 	SBOM     json.RawMessage // CycloneDX
 	Files    int
 	Packages int
+	// Destinations are the hosts, literal addresses and e-mail addresses written in the server's own code, sorted.
+	Destinations []string
+	Fresh        []Entry // what the cache lacked
 }
 
 // Rules returns the rules that vet-scan applies.
-func Rules() []reports.Rule { return []reports.Rule{HardcodedSecret, GoWeakness} }
+func Rules() []reports.Rule {
+	return []reports.Rule{
+		HardcodedSecret, GoWeakness, DecodedExecution, ObfuscatedCode, ShellFromArgument, SecretToNetwork, CredentialFile,
+		HardcodedDestination, HardcodedRecipient, DownloadExecuted, RemoteShell, EvasiveCheck, InstallHook, UnreadableCode,
+	}
+}
 
 // HardcodedSecret is found by gitleaks.
 var HardcodedSecret = reports.Rule{
