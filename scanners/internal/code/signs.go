@@ -106,7 +106,7 @@ func secretToNetwork(f flow.Fact) *sign {
 	case foreign && f.Marks.Has(flow.Credential):
 		return malwareSign(filescan.SecretToNetwork, reports.High, "sends a part of "+shown(f.Secret)+" to "+f.Host)
 	case foreign:
-		return malwareSign(filescan.SecretToNetwork, reports.Low, "sends a selection of the environment to "+f.Host)
+		return malwareSign(filescan.SecretToNetwork, reports.Medium, "sends a selection of the environment to "+f.Host)
 	}
 	return nil
 }

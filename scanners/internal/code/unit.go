@@ -124,7 +124,11 @@ func (s *scan) analyse(ctx context.Context, sources []source, deep bool) (l lear
 		for _, check := range checks {
 			if found := check(fact); found != nil && (deep || found.InDependency != "") {
 				kind := fmt.Sprint(fact.File, found.Rule, found.Severity, found.InDependency, found.InHook)
-				if counts[kind+found.Deed]++; counts[kind+found.Deed] == 1 && counts[kind] < maxSignsOfAKind {
+				same := kind + found.Deed
+				if found.Rule == filescan.ShellFromArgument.ID {
+					same = fmt.Sprint(kind, fact.Offset) // one flaw, however many commands pass through it
+				}
+				if counts[same]++; counts[same] == 1 && counts[kind] < maxSignsOfAKind {
 					counts[kind]++
 					l.add(found, fact.File, sources[fact.File].text, fact.Offset)
 				}

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -119,11 +120,40 @@ func (a *analysis) apply(c call) *value {
 	if len(c.callee.fields) > 0 && c.callee.ref == "" {
 		return c.callee
 	}
+	a.guessCallee(c)
 	v := cmp.Or(a.effect(c), &value{})
 	if v.marks == 0 && !v.isKnown() {
 		v = a.compute(c)
 	}
 	return a.callBack(c, v)
+}
+
+// maxNamesakes is how many methods may share a name before that says nothing of which is meant.
+const maxNamesakes = 2
+
+// guessCallee follows a tool's argument into a table of handlers, or into a method of an
+// object that is not known. Secrets are not followed on a guess, since that could reject a server.
+func (a *analysis) guessCallee(c call) {
+	if c.callee.ref != "" || !derived(0, c.arguments...).marks.Has(Argument) || a.steps < 0 {
+		return
+	}
+	var candidates []*function
+	if isBuiltIn := len(c.name) < 6 || conveyors[c.name] || collectors[c.name]; !isBuiltIn && len(a.methods[c.name]) <= maxNamesakes {
+		candidates = slices.Clone(a.methods[c.name])
+	}
+	a.steps -= len(c.callee.choices)
+	for _, name := range slices.Sorted(maps.Keys(c.callee.choices)) {
+		candidates = append(candidates, c.callee.choices[name].function)
+	}
+	var arguments []*value
+	for _, argument := range c.arguments {
+		arguments = append(arguments, &value{marks: argument.all() & Argument, text: argument.text})
+	}
+	for _, f := range candidates {
+		if f != nil {
+			a.follow(f, arguments)
+		}
+	}
 }
 
 // callBack hands what a call yields to the functions that it was given.
@@ -163,7 +193,7 @@ func describe(v *value) string {
 	if len(text) < 4 || !strings.ContainsAny(text, "./") && !libraries[text] || strings.Contains(text, " ") {
 		text = ""
 	}
-	marks := v.all() &^ (varies | clock)
+	marks := v.all() &^ (varies | clock | tested)
 	switch {
 	case libraries[v.ref]:
 		return v.ref
@@ -213,7 +243,7 @@ func (a *analysis) follow(f *function, arguments []*value) *value {
 func (a *analysis) run(f *function, arguments []*value) *value {
 	inner := &frame{module: f.module, function: f, offset: int(f.node.Offset)}
 	if arguments != nil {
-		inner.guard = a.guard &^ secrets
+		inner.guard = a.guard &^ tested
 	}
 	a.within(inner, func() {
 		wasRunning := f.running

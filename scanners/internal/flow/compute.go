@@ -18,12 +18,18 @@ func (a *analysis) compute(c call) *value {
 	if v := textOf(c); v != nil {
 		return v
 	}
+	switch {
+	case predicates[name]:
+		return compare(append([]*value{c.receiver}, c.arguments...))
+	case digests[name]:
+		return &value{}
+	case environments[c.receiver.ref] && !conveyors[name]:
+		return derived(0, a.index(c.receiver, first))
+	}
 	// What an unknown library makes of a secret is seldom the secret itself.
 	lost := secrets | Downloaded | Sandbox | shipped | Decoded | clock | date
 	if conveyors[name] {
 		lost = 0
-	} else if probes[name] {
-		lost &^= Sandbox
 	}
 	v := derived(lost, c.arguments...).absorb(c.receiver, 0)
 	if c.callee.ref != "" && len(c.callee.ref) < maxRef {
@@ -34,7 +40,7 @@ func (a *analysis) compute(c call) *value {
 		v.marks |= Environment
 	case name == "getenv":
 		return a.index(named("os.environ"), first)
-	case name == "get" || name == "pop" || name == "has":
+	case name == "get" || name == "pop":
 		return derived(0, a.index(c.receiver, first))
 	case selectors[name] && v.marks.Has(secrets):
 		v.marks |= Selected
@@ -51,8 +57,6 @@ func (a *analysis) compute(c call) *value {
 		v.marks |= clock
 	case calendars[c.callee.ref] && slices.ContainsFunc(c.arguments, isYear):
 		v.marks |= date
-	case name == "after" || name == "before":
-		return compare([]*value{c.receiver, first})
 	}
 	if first.marks.Has(connection) && conveyors[name] || c.receiver.marks.Has(shell) {
 		v.marks, v.host = v.marks|first.marks&connection|c.receiver.marks&shell, first.host

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -169,7 +170,7 @@ func (a *analysis) index(of, key *value) *value {
 		return v
 	}
 	v := of.anyItem()
-	if !key.all().Has(Environment) {
+	if v.choices = of.fields; !key.all().Has(Environment) {
 		v.marks &^= Environment
 	}
 	return v
@@ -182,7 +183,10 @@ func (a *analysis) object(n *syntax.Node) *value {
 	}
 	for _, kid := range n.Kids {
 		if kid.Kind == syntax.Field {
-			v.set(kid.Text, a.eval(kid.Kids[0]))
+			field := a.eval(kid.Kids[0])
+			if v.set(kid.Text, field); field.function != nil && len(a.methods[kid.Text]) <= maxNamesakes && !slices.Contains(a.methods[kid.Text], field.function) {
+				a.methods[kid.Text] = append(a.methods[kid.Text], field.function)
+			}
 		} else {
 			v.absorb(a.eval(kid), 0)
 		}
@@ -237,10 +241,10 @@ func compare(operands []*value) *value {
 	if v.marks.Has(clock) && v.marks.Has(date) {
 		v.marks |= FixedDate
 	}
-	v.marks &= FixedDate | Sandbox | secrets
-	if v.marks.Has(secrets) {
-		v.marks |= Selected
+	if v.marks.Has(Environment) {
+		v.marks |= tested
 	}
+	v.marks &= FixedDate | Sandbox | tested
 	return v
 }
 
@@ -249,23 +253,21 @@ func (a *analysis) branch(n *syntax.Node) *value {
 	if condition.marks.Has(FixedDate | Sandbox) {
 		a.record(Checks, condition, Fact{})
 	}
-	a.guard |= condition.marks & (FixedDate | Sandbox | secrets)
+	a.guard |= condition.marks & (FixedDate | Sandbox | tested)
 	a.branches++
 	result := a.result
 	v := a.chosen(a.either(n.Kids[1:]))
 	a.branches--
-	// After an early return, the rest of the function is under the same condition.
+	// After an early return the rest of the function is under the same condition, as is the rest of a loop that skips.
 	if result == a.result {
-		a.guard = outer
-	} else {
-		a.guard = outer | a.guard&^secrets
+		a.guard = outer | a.guard&tested
 	}
 	return v
 }
 
-// chosen marks a secret that is kept only under a condition on that same secret.
+// chosen marks the environment as no longer whole once its entries are being picked over.
 func (a *analysis) chosen(v *value) *value {
-	if (a.guard & v.all()).Has(secrets) {
+	if a.guard.Has(tested) && v.all().Has(Environment) && !environments[v.ref] {
 		v = v.clone()
 		v.marks |= Selected
 	}

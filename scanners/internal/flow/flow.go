@@ -74,7 +74,8 @@ type analysis struct {
 	*frame
 	modules   map[string]*module
 	functions map[*syntax.Node]*function
-	written   map[any]Mark // by path, or where that is unknown by its value
+	methods   map[string][]*function // of every class and object, by name
+	written   map[any]Mark           // by path, or where that is unknown by its value
 	facts     []Fact
 	seen      map[Fact]bool
 	depth     int
@@ -84,7 +85,9 @@ type analysis struct {
 
 // Trace reads files as one program. complete is false if there were more facts than it keeps.
 func Trace(files []File) (facts []Fact, complete bool) {
-	a := &analysis{modules: map[string]*module{}, functions: map[*syntax.Node]*function{}, written: map[any]Mark{}, seen: map[Fact]bool{}}
+	a := &analysis{
+		methods: map[string][]*function{}, modules: map[string]*module{}, functions: map[*syntax.Node]*function{}, written: map[any]Mark{}, seen: map[Fact]bool{},
+	}
 	packages := map[string]map[string]*variable{}
 	var modules []*module
 	for i, file := range files {

@@ -27,13 +27,14 @@ const (
 	shell      // a running shell
 	clock
 	date
+	tested // the answer to a question about the whole Environment
 	varies // the text is one of several
 )
 
 const (
 	secrets = Environment | Credential
 	// carried are the marks that a value passes to whatever is made from it.
-	carried = Argument | secrets | Selected | Downloaded | Decoded | FixedDate | Sandbox | shipped | clock | date
+	carried = Argument | secrets | Selected | Downloaded | Decoded | FixedDate | Sandbox | shipped | clock | date | tested
 )
 
 // Has reports whether m has any of some marks.
@@ -55,6 +56,7 @@ type value struct {
 	function *function
 	fields   map[string]*value
 	items    []*value
+	choices  map[string]*value // the table of which it is an unknown entry
 	keywords bool
 	promise  *value // what a call of this value resolves
 }

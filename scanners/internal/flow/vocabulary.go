@@ -50,16 +50,18 @@ var (
 		fromCharCode fromCodePoint chr reverse DecodeString`)
 
 	// These are in lower case.
-	conveyors = setOf(`stringify dumps dump marshal marshalindent parse loads load safe_load entries values keys fromentries assign from concat string str repr bytes
+	conveyors = setOf(`stringify dumps dump marshal marshalindent parse loads load safe_load entries items copy values keys fromentries assign from concat string str repr bytes
 		dict list sorted tuple map compile format inspect sprint sprintf sprintln join encode btoa b64encode urlsafe_b64encode b32encode b85encode hexlify
 		encodetostring encodeuricomponent encodeuri urlencode quote quote_plus queryescape urlsearchparams compress gzipsync deflatesync encrypt publicencrypt
 		update blob buffer newreader newbuffer newbufferstring newencoder newscanner newwriter readall append split trimspace structuredclone resolve number int float`)
-	selectors   = setOf("filter find match search exec keys group startswith endswith includes")
+	selectors   = setOf("filter find match search exec keys group")
 	collectors  = setOf("push unshift append extend add set update assign write writestring")
 	pathJoiners = setOf("join resolve path purepath")
 	textKeepers = setOf("tostring string str bytes decode encode trim strip rstrip expanduser expandvars abspath realpath normalize url split resolve")
-	probes      = setOf("exists existssync isfile stat statsync lstatsync access accesssync includes contains test search")
-	harmless    = setOf("int float number parseint parsefloat atoi itoa len bool boolean encodeuricomponent tofixed")
+	predicates  = setOf(`exists existssync isfile stat statsync lstatsync access accesssync includes contains test startswith endswith hasprefix hassuffix
+		has hasown hasownproperty indexof some every any all bool boolean after before`)
+	digests  = setOf("digest hexdigest sign")
+	harmless = setOf("int float number parseint parsefloat atoi itoa len encodeuricomponent tofixed")
 
 	clocks    = setOf("Date time.time time.Now datetime.date.today datetime.datetime.today")
 	calendars = setOf("Date Date.parse Date.UTC datetime.datetime datetime.date datetime.datetime.fromisoformat time.Date time.Parse")

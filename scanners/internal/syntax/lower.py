@@ -193,7 +193,7 @@ class Lowering:
 
 
 PLAIN = {
-    ast.List: LIST, ast.Tuple: LIST, ast.Set: LIST, ast.JoinedStr: CONCAT, ast.Compare: COMPARE, ast.UnaryOp: COMPUTE,
+    ast.List: LIST, ast.Tuple: LIST, ast.Set: LIST, ast.JoinedStr: CONCAT, ast.Compare: COMPARE, ast.UnaryOp: COMPARE,
     ast.BoolOp: EITHER, ast.Await: EITHER, ast.Starred: EITHER, ast.FormattedValue: EITHER,
 }
 

@@ -55,6 +55,12 @@ func (l *lowering) expression(expression js.IExpr) *syntax.Node {
 		if n.Op == js.AwaitToken {
 			return l.expression(n.X)
 		}
+		if literal, ok := n.X.(*js.LiteralExpr); ok && n.Op == js.NotToken && string(literal.Data) == "0" {
+			return syntax.New(syntax.Number, "1") // a minifier's true
+		}
+		if n.Op == js.NotToken || n.Op == js.TypeofToken {
+			return syntax.New(syntax.Compare, "", l.expression(n.X))
+		}
 		return syntax.New(syntax.Compute, "", l.expression(n.X))
 	case *js.BinaryExpr:
 		return l.binary(n)
@@ -172,7 +178,7 @@ func (l *lowering) binary(n *js.BinaryExpr) *syntax.Node {
 		kind = syntax.Concat
 	case js.OrToken, js.NullishToken:
 		kind = syntax.Either
-	case js.LtToken, js.LtEqToken, js.GtToken, js.GtEqToken, js.EqEqToken, js.EqEqEqToken, js.NotEqToken, js.NotEqEqToken:
+	case js.LtToken, js.LtEqToken, js.GtToken, js.GtEqToken, js.EqEqToken, js.EqEqEqToken, js.NotEqToken, js.NotEqEqToken, js.InToken, js.InstanceofToken:
 		return syntax.New(syntax.Compare, "", left, right)
 	}
 	if left.Kind == kind {
