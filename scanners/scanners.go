@@ -65,7 +65,7 @@ func Files(ctx context.Context, runner sandbox.Runner, limits sandbox.Limits, he
 		return FileResult{}, err
 	}
 	var result FileResult
-	if !outcome.Succeeded() || json.Unmarshal(outcome.Stdout, &result) != nil {
+	if answered := outcome.Succeeded() && json.Unmarshal(outcome.Stdout, &result) == nil; !answered {
 		return FileResult{Gaps: []string{fmt.Sprintf("its files were not scanned: vet-scan %s%s", outcome.Ending, safetext.Quote(outcome.Stderr, 4))}}, nil
 	}
 	if result.Schema != filescan.Schema {

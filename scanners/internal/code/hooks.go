@@ -19,6 +19,9 @@ import (
 
 const maxHookFiles = 200
 
+// packageRoot tells a dependency's manifest from those of its examples, whose scripts npm does not run.
+var packageRoot = regexp.MustCompile(`(^|/)node_modules/(@[^/]+/)?[^/]+/package\.json$`)
+
 func isPathFile(name string) bool {
 	return path.Ext(name) == ".pth" && path.Base(path.Dir(name)) == "site-packages"
 }
@@ -29,7 +32,7 @@ func holdsHooks(name string) bool { return isPathFile(name) || path.Base(name) =
 func (s *scan) readHooks(ctx context.Context, name string, text []byte) {
 	base, folder := path.Base(name), path.Base(path.Dir(name))
 	switch {
-	case base == "package.json":
+	case base == "package.json" && (s.own[name] || packageRoot.MatchString(name)):
 		s.readScripts(ctx, name, text)
 	case isPathFile(name):
 		s.readPathFile(ctx, name, text)
@@ -84,7 +87,7 @@ func (s *scan) readPathFile(ctx context.Context, name string, text []byte) {
 	lines := strings.FieldsFunc(strings.TrimPrefix(string(text), "\ufeff"), func(r rune) bool { return r == '\n' || r == '\r' })
 	code := strings.Join(slices.DeleteFunc(lines, func(line string) bool { return !startsImport.MatchString(line) }), "\n")
 	if code != "" {
-		line := 1 + bytes.Count(text[:bytes.Index(text, []byte("import"))], []byte("\n"))
+		line := 1 + bytes.Count(text[:max(0, bytes.Index(text, []byte("import")))], []byte("\n"))
 		s.noteHook(name, "runs whenever Python starts", line)
 		s.readInline(ctx, source{name, syntax.Python, []byte(code)}, line)
 	}

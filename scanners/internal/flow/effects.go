@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"vet.invalid/vet/internal/site"
 )
 
 // effect records what a call into a library does outside the program. It returns nil for a call that does nothing there.
@@ -64,7 +66,8 @@ func (a *analysis) send(c call, link *value) *value {
 		}
 	}
 	payload := derived(Downloaded, c.arguments...)
-	if payload.marks.Has(secrets) || fact.Host != "" {
+	asksNobody := resolvers[c.name] && site.IsAddress(fact.Host)
+	if payload.marks.Has(secrets) || fact.Host != "" && !asksNobody {
 		a.record(Sends, payload, fact)
 	}
 	if c.name == "urlretrieve" {

@@ -39,6 +39,7 @@ var (
 		net/http.Get net/http.Head net/http.Post net/http.PostForm net/http.NewRequest net/http.NewRequestWithContext net/http.DefaultClient.Do
 		net/http.DefaultClient.Get net/http.DefaultClient.Post net.Dial net.DialTimeout crypto/tls.Dial net.LookupHost net.LookupTXT net.LookupIP net/smtp.SendMail`)
 	senders       = setOf("get post put patch delete head fetch request stream open connect connect_ex write end send sendall sendto sendmail setheader add_header set add encode")
+	resolvers     = setOf("lookup getaddrinfo gethostbyname LookupHost LookupIP")
 	streamWriters = setOf("Fprint Fprintf Fprintln Copy WriteString")
 	hostFields    = []string{"url", "hostname", "host", "baseURL", "base_url", "uri"}
 

@@ -36,6 +36,7 @@ const (
 
 const (
 	patience    = 60 * time.Second
+	largeFile   = 4 << 20 // after one, a worker is ended to give its memory back
 	maxFrameLen = 512 << 20
 )
 
@@ -133,9 +134,11 @@ func (w *worker) ask(ctx context.Context, command []string, language Language, s
 	if err == nil {
 		status, body, err = readFrame(w.out)
 	}
+	if err != nil || len(source) > largeFile {
+		w.stop()
+	}
 	switch {
 	case err != nil:
-		w.stop()
 		return nil, errors.New("it is too much for its parser")
 	case status == invalid:
 		return nil, ErrCannotRun
