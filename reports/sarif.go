@@ -56,7 +56,8 @@ func (b Batch) writeSARIF(w io.Writer) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(object{"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": []object{{
-		"tool": object{"driver": object{"name": "vet", "rules": rules}}, "automationDetails": object{"id": "vet/"}, "results": results,
+		"language": "en-US", "newlineSequences": []string{"\r\n", "\n"},
+		"tool": object{"driver": object{"name": "vet", "language": "en-US", "rules": rules}}, "automationDetails": object{"id": "vet/"}, "results": results,
 		"invocations": []object{{"executionSuccessful": len(notices) == 0, "toolExecutionNotifications": notices}},
 	}}})
 }

@@ -34,7 +34,8 @@ func compareWords(before, after string) (edits []reports.Edit) {
 		return trimmed
 	}
 	var removed, added []string
-	codes := difflib.NewMatcher(bare(old), bare(now)).GetOpCodes()
+	// Ignoring common words blurs the result, but without it a very long text takes quadratic time.
+	codes := difflib.NewMatcherWithJunk(bare(old), bare(now), len(old)+len(now) > 4000, nil).GetOpCodes()
 	for i, code := range codes {
 		kept := now[code.J1:code.J2]
 		// A word or two in common inside a rewritten sentence only makes it harder to read.

@@ -219,7 +219,7 @@ func (s *submission) examine(ctx context.Context) error {
 }
 
 func (s *submission) scanFiles(ctx context.Context) (err error) {
-	s.files, err = scanners.Files(ctx, dynamic.Native{Journal: s.journal}, s.Policy.Limits.ForBuild(), s.helper, s.report.Name, s.pinned.Program)
+	s.files, err = scanners.Files(ctx, dynamic.Native{Journal: s.journal}, s.Policy.Limits.ForBuild(), s.helper, s.workHome().Cache(), s.report.Name, s.pinned.Program)
 	return err
 }
 
@@ -245,8 +245,8 @@ func addObservation(r *reports.Report, seen *dynamic.Observation) dynamic.Judgem
 
 func (s *submission) addFiles(ctx context.Context) error {
 	r := s.report
-	r.Findings, r.Coverage.Gaps = append(r.Findings, s.files.Findings...), append(r.Coverage.Gaps, s.files.Gaps...)
-	r.Coverage.Files, r.Coverage.Packages = s.files.Files, s.files.Packages
+	r.Findings, r.Coverage.Gaps = scanners.Confirm(append(r.Findings, s.files.Findings...)), append(r.Coverage.Gaps, s.files.Gaps...)
+	r.Coverage.Files, r.Coverage.Packages, r.Contents.Destinations = s.files.Files, s.files.Packages, s.files.Destinations
 	return s.addSupplyChain(ctx, r, s.files.SBOM)
 }
 

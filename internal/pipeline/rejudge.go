@@ -7,6 +7,7 @@ import (
 	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/reports"
+	"vet.invalid/vet/scanners"
 )
 
 // Rejudge applies today's rules and policy to a stored trace. The other findings stay as they were.
@@ -16,12 +17,12 @@ func Rejudge(report *reports.Report, trace []byte, rules policy.Policy) error {
 		return err
 	}
 	before, waivers := report.Coverage, map[string]*reports.Waiver{}
-	report.Findings = slices.DeleteFunc(report.Findings, func(f reports.Finding) bool {
+	report.Findings = slices.DeleteFunc(scanners.Separate(report.Findings), func(f reports.Finding) bool {
 		waivers[f.ID] = f.Waiver
 		return f.Stage == reports.StageDynamic
 	})
 	addObservation(report, &seen)
-	report.Findings = reports.Arrange(report.Findings)
+	report.Findings = reports.Arrange(scanners.Confirm(report.Findings))
 	for i, f := range report.Findings {
 		report.Findings[i].Waiver = waivers[f.ID]
 	}
