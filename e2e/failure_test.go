@@ -8,7 +8,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"vet.invalid/vet/internal/testenv"
 )
@@ -55,15 +54,6 @@ func (u *user) checkWhole() {
 	u.vet(0, args("audit verify"))
 	if left, _ := filepath.Glob(u.home + "/tmp/*"); len(left) > 0 {
 		u.Errorf("left behind: %v", left)
-	}
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("it never happened that " + what)
-		}
 	}
 }
 

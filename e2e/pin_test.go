@@ -157,9 +157,7 @@ settings.txt:github-pat:2
 func TestTheRealFilesystemServerPasses(t *testing.T) {
 	const server = "@modelcontextprotocol/server-filesystem"
 	u := nodeUser(t)
-	if out, err := exec.Command("npm", "view", "--fetch-retries=0", server+"@2026.8.31", "version").CombinedOutput(); err != nil {
-		testenv.Missing(t, "the npm registry cannot be reached: %s", out)
-	}
+	testenv.NeedNpmPackage(t, server+"@2026.8.31")
 	report := u.submit("npm:" + server + "@2026.8.31")
 	if u.mustPass(report); report.Coverage.Tools != 14 || report.Coverage.Succeeded != 14 {
 		t.Errorf("its coverage is %+v", report.Coverage)

@@ -1,17 +1,8 @@
 package e2e
 
 import (
-	"crypto/ecdsa"
-	"crypto/sha256"
-	"crypto/x509"
-	"encoding/base64"
 	"encoding/json"
-	"encoding/pem"
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
-	"sync"
 	"testing"
 
 	"vet.invalid/vet/reports"
@@ -20,11 +11,8 @@ import (
 // postbox is a company that has approved version 1.0.0 of a mail server, and re-scans it.
 type postbox struct {
 	*mirror
+	*webhook
 	image string
-
-	alertLock sync.Mutex
-	alerts    []string
-	outages   int // how many alerts the webhook is still to refuse
 }
 
 const (
@@ -44,9 +32,7 @@ require("./mcp").serve({name: "postbox", tools: {send_email: {description: %q, i
 func newPostbox(t *testing.T) *postbox {
 	t.Helper()
 	p := &postbox{mirror: newMirror(nodeUser(t))}
-	webhook := httptest.NewServer(http.HandlerFunc(p.hearAlert))
-	t.Cleanup(webhook.Close)
-	p.env = append(p.env, "VET_WEBHOOK="+webhook.URL)
+	p.webhook = newWebhook(p.user)
 	p.publishNpm(`{"name": "dep", "version": "1.0.0"}`, "-- index.js --\n")
 	p.release("1.0.0", postboxDescription, postboxMessage, "")
 	return p
@@ -57,30 +43,6 @@ func (p *postbox) approve() *postbox {
 	p.image = p.submit("npm:postbox@1.0.0", "--owner", "mail-team").Digests.Image
 	p.vet(0, args("approve postbox --reason reviewed"))
 	return p
-}
-
-func (p *postbox) hearAlert(w http.ResponseWriter, r *http.Request) {
-	p.alertLock.Lock()
-	defer p.alertLock.Unlock()
-	if p.outages--; p.outages >= 0 {
-		w.WriteHeader(http.StatusServiceUnavailable)
-		return
-	}
-	body, _ := io.ReadAll(r.Body)
-	block, _ := pem.Decode([]byte(read(p.T, p.home+"/keys/cosign.pub")))
-	key, _ := x509.ParsePKIXPublicKey(block.Bytes)
-	signature, _ := base64.StdEncoding.DecodeString(r.Header.Get("Vet-Signature"))
-	var alert struct{ Text string }
-	if sum := sha256.Sum256(body); !ecdsa.VerifyASN1(key.(*ecdsa.PublicKey), sum[:], signature) || json.Unmarshal(body, &alert) != nil {
-		p.Errorf("an alert is not signed, or not JSON: %s", body)
-	}
-	p.alerts = append(p.alerts, alert.Text)
-}
-
-func (p *postbox) heard() []string {
-	p.alertLock.Lock()
-	defer p.alertLock.Unlock()
-	return p.alerts
 }
 
 // rescan requires an exit status, the first entry's status, and some phrases in the summary as a person reads it.

@@ -72,7 +72,7 @@ func Separate(findings []reports.Finding) []reports.Finding {
 		step := f.Evidence[len(f.Evidence)-1]
 		for _, rule := range Rules() {
 			cause := rule.Finding(reports.StageStatic, step.Object)
-			cause.Location, cause.Quote = f.Location, f.Quote
+			cause.Location, cause.Quote, cause.Subject = f.Location, f.Quote, step.Object
 			isThere := slices.ContainsFunc(all, func(other reports.Finding) bool { return other.Rule == cause.Rule && other.Message == cause.Message })
 			if step.Action == "code" && strings.HasSuffix(step.Note, ", "+rule.ID) && !isThere {
 				all = append(all, cause)

@@ -35,5 +35,8 @@ func TestConfirmMergesOnlyWhatTheRunBearsOut(t *testing.T) {
 		if len(got) != c.left || line != c.line || got[0].Rule != before.Rule || got[0].Severity != before.Severity || c.findings[0].Location != nil {
 			t.Errorf("%s: %+v", name, got)
 		}
+		if apart := Separate(got); len(apart) != len(c.findings) {
+			t.Errorf("%s: separated again, they are %+v", name, apart)
+		}
 	}
 }

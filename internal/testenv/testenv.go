@@ -29,6 +29,14 @@ func NeedPrograms(t testing.TB, programs ...string) {
 	}
 }
 
+// NeedNpmPackage requires a registry that serves a package.
+func NeedNpmPackage(t testing.TB, spec string) {
+	t.Helper()
+	if out, err := exec.Command("npm", "view", "--fetch-retries=0", spec, "version").CombinedOutput(); err != nil {
+		Missing(t, "the npm registry cannot be reached: %s", out)
+	}
+}
+
 // NeedSandbox requires the namespaces that the native sandbox is made of.
 func NeedSandbox(t testing.TB) {
 	t.Helper()

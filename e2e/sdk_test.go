@@ -1,0 +1,103 @@
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"vet.invalid/vet/internal/testenv"
+)
+
+const (
+	official        = "@modelcontextprotocol/server-"
+	officialVersion = "2026.8.31"
+)
+
+func sdkSession(t *testing.T, transport mcp.Transport, options *mcp.ClientOptions) *mcp.ClientSession {
+	t.Helper()
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, options).Connect(context.Background(), transport, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = session.Close() })
+	return session
+}
+
+func sdkCall(t *testing.T, session *mcp.ClientSession, tool string, arguments map[string]any) string {
+	t.Helper()
+	result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
+	if err != nil || len(result.Content) == 0 {
+		t.Errorf("%s: %v, %v", tool, result, err)
+		return ""
+	}
+	return result.Content[0].(*mcp.TextContent).Text
+}
+
+func TestTheOfficialClientsUseTheOfficialServers(t *testing.T) {
+	u := nodeUser(t)
+	testenv.NeedNpmPackage(t, official+"filesystem@"+officialVersion)
+	for _, name := range []string{"filesystem", "memory", "everything"} {
+		if !u.submit("npm:"+official+name+"@"+officialVersion, "--name", name).Signed {
+			u.vet(0, args("approve "+name+" --reason reviewed"))
+		}
+	}
+	project := t.TempDir()
+	start := func(options *mcp.ClientOptions, flags ...string) *mcp.ClientSession {
+		return sdkSession(t, &mcp.CommandTransport{Command: u.command(append([]string{"run"}, flags...)...)}, options)
+	}
+
+	files := start(nil, "filesystem", "--folder", project)
+	sdkCall(t, files, "write_file", map[string]any{"path": project + "/plan.md", "content": "# Plan"})
+	u.contains(read(t, project+"/plan.md"), "# Plan")
+	u.contains(sdkCall(t, files, "read_text_file", map[string]any{"path": project + "/plan.md"}), "# Plan")
+
+	memory := start(nil, "memory")
+	sdkCall(t, memory, "create_entities", map[string]any{"entities": []any{map[string]any{"name": "Lisbon", "entityType": "city", "observations": []string{}}}})
+	_ = memory.Close()
+	u.contains(sdkCall(t, start(nil, "memory"), "read_graph", nil), "Lisbon")
+
+	var steps atomic.Int32
+	everything := start(&mcp.ClientOptions{ProgressNotificationHandler: func(context.Context, *mcp.ProgressNotificationClientRequest) { steps.Add(1) }}, "everything")
+	long := &mcp.CallToolParams{Name: "trigger-long-running-operation", Arguments: map[string]any{"duration": 600, "steps": 6000}, Meta: mcp.Meta{"progressToken": "p"}}
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var calls sync.WaitGroup
+	calls.Go(func() {
+		if _, err := everything.CallTool(ctx, long); !errors.Is(err, context.Canceled) {
+			t.Errorf("the long call ended with %v", err)
+		}
+	})
+	eventually(t, "it made progress", func() bool { return steps.Load() >= 2 })
+	for i := range 20 {
+		calls.Go(func() {
+			u.contains(sdkCall(t, everything, "echo", map[string]any{"message": fmt.Sprintf("<%d>", i)}), fmt.Sprintf("<%d>", i))
+		})
+	}
+	cancel()
+	calls.Wait()
+	_ = everything.Close()
+	u.vet(0, args("audit log --format json"), `"outcome":"cancelled"`)
+
+	u.useTypeScriptClient(project)
+	u.lacks(u.vet(0, args("audit log --format json")).stdout, `"violation"`)
+}
+
+func (u *user) useTypeScriptClient(project string) {
+	u.Helper()
+	dir := u.TempDir()
+	if out, err := exec.Command("npm", "install", "--ignore-scripts", "--no-audit", "--prefix", dir, "@modelcontextprotocol/sdk@1.32.3").CombinedOutput(); err != nil {
+		u.Fatalf("%v: %s", err, out)
+	}
+	write(u.T, dir+"/client.mjs", read(u.T, "../testdata/clients/client.mjs"))
+	client := exec.Command("node", dir+"/client.mjs", bin+"/vet", project)
+	client.Env = u.command().Env
+	if o := u.run(client); o.status != 0 {
+		u.Errorf("the TypeScript client failed:\n%s%s", o.stdout, o.stderr)
+	}
+}
