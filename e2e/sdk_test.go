@@ -60,7 +60,7 @@ func TestTheOfficialClientsUseTheOfficialServers(t *testing.T) {
 	memory := start(nil, "memory")
 	sdkCall(t, memory, "create_entities", map[string]any{"entities": []any{map[string]any{"name": "Lisbon", "entityType": "city", "observations": []string{}}}})
 	_ = memory.Close()
-	u.contains(sdkCall(t, start(nil, "memory"), "read_graph", nil), "Lisbon")
+	u.contains(sdkCall(t, start(nil, "memory"), "read_graph", map[string]any{}), "Lisbon")
 
 	var steps atomic.Int32
 	everything := start(&mcp.ClientOptions{ProgressNotificationHandler: func(context.Context, *mcp.ProgressNotificationClientRequest) { steps.Add(1) }}, "everything")

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"vet.invalid/vet/dynamic"
@@ -23,8 +24,9 @@ const shutdownGrace = time.Second
 
 // backend is a connection to the server: in a sandbox of its own, or remote.
 type backend struct {
-	send func(m message) error
-	stop context.CancelFunc
+	send    func(m message) error
+	stop    context.CancelFunc
+	readyAt atomic.Pointer[time.Time] // for calls, if it may still be learning its roots
 }
 
 // start connects a backend. It calls ended if the server goes away before it is stopped.

@@ -85,6 +85,8 @@ func (c *session) passRequest(m message) {
 	default:
 		if m.method == "initialize" {
 			c.fillPool(&m)
+		} else if r.detail != nil {
+			c.main.awaitRoots()
 		}
 		if err := c.main.send(m); err != nil && (c.isRemote() || c.Launch.Transport != "") { // a broken pipe ends the session, with the reason
 			c.fail(m.id, err)
@@ -166,6 +168,9 @@ func (c *session) passNotice(m message) {
 		return
 	}
 	to := c.main
+	if m.method == "notifications/initialized" {
+		c.expectRoots(to)
+	}
 	if m.method == "notifications/cancelled" {
 		r := c.take(idOf(m.fields.inner("params")["requestId"]), nil)
 		if r == nil {

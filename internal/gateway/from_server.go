@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/base64"
 	"fmt"
-	"net/url"
-	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -14,7 +12,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"vet.invalid/vet/internal/mcpwire"
-	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/scanners"
 )
 
@@ -157,7 +154,7 @@ func (c *session) passQuestion(b *backend, m message) {
 	case m.method == "ping":
 		answer = reply(m.id, "result", struct{}{})
 	case m.method == "roots/list":
-		answer = reply(m.id, "result", map[string]any{"roots": c.grantedRoots()})
+		answer = c.answerRoots(b, m.id)
 	case !known:
 		answer = refusal(m.id, methodNotFound, "Method not found")
 	case !c.mayAsk(right):
@@ -200,12 +197,4 @@ func (c *session) forbiddenInput(result object) string {
 		}
 	}
 	return ""
-}
-
-func (c *session) grantedRoots() []map[string]string {
-	roots := []map[string]string{}
-	for _, root := range c.roots {
-		roots = append(roots, map[string]string{"uri": (&url.URL{Scheme: "file", Path: root}).String(), "name": safetext.Line(path.Base(root))})
-	}
-	return roots
 }

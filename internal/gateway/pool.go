@@ -48,6 +48,7 @@ func (c *session) warm(greeting *message) (*backend, error) {
 	}
 	select {
 	case <-greeted:
+		c.expectRoots(b)
 		return b, b.send(message{raw: []byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`), method: "notifications/initialized"})
 	case <-c.life.Done():
 		return nil, context.Cause(c.life)
@@ -61,6 +62,7 @@ func (c *session) sendToSpare(m message, r *request) {
 	select {
 	case <-c.life.Done():
 	case b := <-c.spare:
+		b.awaitRoots()
 		c.lock.Lock()
 		r.to = b
 		cancelled := c.pending[m.id] != r
