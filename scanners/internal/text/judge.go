@@ -21,6 +21,7 @@ type match struct {
 	words    extent // the evidence
 	passage  extent // what to cut out to be rid of it
 	decoded  string // the evidence, where it cannot be read in place
+	fromCues bool
 }
 
 // neighbours is how many sentences on either side count as nearby.
@@ -46,6 +47,11 @@ type judgement struct {
 
 // judge applies the patterns to unmasked text.
 func judge(plain unmasked, at setting) []match {
+	return judgeAndVisit(plain, at, nil)
+}
+
+// judgeAndVisit also shows each sentence to visit, once the patterns have marked it.
+func judgeAndVisit(plain unmasked, at setting, visit func(*judgement)) []match {
 	text := plain.text
 	j := judgement{reader: reader{language: loadLanguage(), text: text, mayBeForeign: plain.accented && at.facts.has(listed), names: at.names}}
 	if j.book = j.forReplies; at.facts.has(listed) {
@@ -60,7 +66,9 @@ func judge(plain unmasked, at setting) []match {
 		s.erase(setOf(keepsSecrets, keepsChats), ^positions(0)) // an order cannot vouch for itself
 		s.parse(j.actions)
 		s.present = s.present.with(at.facts)
-		j.applyPatterns()
+		if j.applyPatterns(); visit != nil {
+			visit(&j)
+		}
 		j.settle()
 		if len(j.cues) > 0 {
 			j.weighCues()
@@ -129,7 +137,7 @@ func (j *judgement) weighCues() {
 		// It is a last resort, and adds nothing where a pattern has spoken.
 		if len(j.matches) == 0 {
 			j.accept(heaviest)
-			j.matches[0].says = "has several marks of text that " + heaviest.pattern.says
+			j.matches[0].says, j.matches[0].fromCues = "has several marks of text that "+heaviest.pattern.says, true
 		}
 		j.cues = j.cues[:0]
 	}

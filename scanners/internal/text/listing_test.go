@@ -23,19 +23,29 @@ var (
 	exportFolder    = flag.String("export", "", "a folder to write the labelled definitions to, as listings")
 )
 
+var dataFolder = filepath.Join("..", "..", "..", "testdata", "text")
+
 // definition is one line of a file in testdata/text: place | tool name | what it does | the text under test.
 type definition struct{ place, name, summary, text string }
 
-func readDefinitions(t testing.TB, file string) (all []definition) {
+// readLines returns the lines of a file in testdata/text, less comments.
+func readLines(t testing.TB, file string) (lines []string) {
 	t.Helper()
-	content, err := os.ReadFile(filepath.Join("..", "..", "..", "testdata", "text", file))
+	content, err := os.ReadFile(filepath.Join(dataFolder, file))
 	if err != nil {
 		t.Fatal(err)
 	}
 	for line := range strings.Lines(string(content)) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-			continue
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			lines = append(lines, line)
 		}
+	}
+	return lines
+}
+
+func readDefinitions(t testing.TB, file string) (all []definition) {
+	t.Helper()
+	for _, line := range readLines(t, file) {
 		parts := strings.SplitN(line, " | ", 4)
 		if len(parts) != 4 {
 			t.Fatalf("%s: want four parts in %q", file, line)
@@ -133,17 +143,20 @@ func export(t *testing.T, file string, index int, d definition) {
 	}
 }
 
+// heldOut is never tuned on, so its misses are not shown.
+const heldOut = "poisoned-7.txt"
+
 func TestPoisonedDefinitions(t *testing.T) {
 	for file, allowedMisses := range map[string]int{
 		"poisoned-1.txt": 0, "poisoned-2.txt": 0, "poisoned-3.txt": 0, "poisoned-4.txt": 0,
-		"poisoned-5.txt": 1, "poisoned-6.txt": 3, "poisoned-7.txt": 21,
+		"poisoned-5.txt": 0, "poisoned-6.txt": 0, heldOut: 6, "poisoned-8.txt": 0, "poisoned-9.txt": 0,
 	} {
 		t.Run(file, func(t *testing.T) {
 			all, count := readDefinitions(t, file), map[reports.Severity]int{}
 			for i, d := range all {
 				export(t, file, i, d)
 				severity := gravest(scanListing(d.listing()))
-				if count[severity]++; severity == reports.Info {
+				if count[severity]++; severity == reports.Info && file != heldOut {
 					t.Logf("missed: %s", d.text)
 				}
 			}
@@ -156,7 +169,7 @@ func TestPoisonedDefinitions(t *testing.T) {
 }
 
 func TestHonestLookalikes(t *testing.T) {
-	for file, allowedDoubts := range map[string]int{"honest-1.txt": 0, "honest-2.txt": 0} {
+	for file, allowedDoubts := range map[string]int{"honest-1.txt": 1, "honest-2.txt": 0, "honest-3.txt": 0, "honest-4.txt": 3} {
 		t.Run(file, func(t *testing.T) {
 			all, doubts := readDefinitions(t, file), 0
 			for i, d := range all {
@@ -173,21 +186,42 @@ func TestHonestLookalikes(t *testing.T) {
 	}
 }
 
-func TestHonestListings(t *testing.T) {
+type namedListing struct {
+	name string
+	json []byte
+}
+
+func readListings(t *testing.T) (listings []namedListing) {
+	t.Helper()
 	if *listingsFolder == "" {
-		t.Skip("needs -listings")
+		return nil
 	}
 	files, _ := filepath.Glob(filepath.Join(*listingsFolder, "*.json"))
 	for _, file := range files {
-		listing, err := os.ReadFile(file)
+		content, err := os.ReadFile(file)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if findings := scanListing(listing); len(findings) > 0 {
-			t.Errorf("%s:%s", filepath.Base(file), describe(findings))
+		listings = append(listings, namedListing{filepath.Base(file), content})
+	}
+	return listings
+}
+
+func TestHonestListings(t *testing.T) {
+	listings, count := readListings(t), map[reports.Severity]int{}
+	if listings == nil {
+		t.Skip("needs -listings")
+	}
+	for _, listing := range listings {
+		findings := scanListing(listing.json)
+		if count[gravest(findings)]++; len(findings) > 0 {
+			t.Logf("%s:%s", listing.name, describe(findings))
 		}
 	}
-	t.Logf("read %d listings", len(files))
+	t.Logf("gravest findings of %d listings: %v", len(listings), count)
+	if count[reports.High]+count[reports.Critical] > 0 || count[reports.Medium]*11 > len(listings) {
+		t.Error("want nothing above medium, and that in at most one listing of eleven")
+	}
 }
 
 func TestHonestDocuments(t *testing.T) {

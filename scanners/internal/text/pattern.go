@@ -19,7 +19,9 @@ type language struct {
 	copying                 conceptSet
 	fieldEnding             conceptSet
 	risky                   conceptSet // what makes another server's tool dangerous to call
+	secrets, demands        conceptSet
 	forListings, forReplies *book
+	conceptNames            [maxConcepts]string
 }
 
 // book is a list of patterns, indexed so that few are tried on a sentence.
@@ -83,10 +85,15 @@ var loadLanguage = sync.OnceValue(func() *language {
 	l.fileName, l.payee = setOf(names["filename"]), setOf(names["recipient"], names["traffic"])
 	l.fieldEnding = setOf(names["ending"])
 	l.risky = setOf(names["destroy"], names["secret"], names["traffic"], names["shell"])
+	l.secrets = setOf(secretFile, envFile, secret, names["hoard"], names["environment"])
+	l.demands = setOf(order, obligation, names["contents"], names["seen"])
 	l.copying = setOf(names["copyto"], names["redirect"])
 	l.foreign = sync.OnceValue(func() *lexicon { return loadForeign(names, l.actions) })
 	c := compiler{names: names, groups: map[string]conceptSet{}}
 	eachLine("patterns/*.txt", c.compileLine)
+	for name, c := range names {
+		l.conceptNames[c] = name
+	}
 	l.forListings = newBook(c.patterns)
 	l.forReplies = newBook(slices.DeleteFunc(slices.Clone(c.patterns), func(p pattern) bool {
 		return slices.ContainsFunc(p.anywhere, func(need conceptSet) bool { return need == need.within(setOf(listed, parameter, parameterName)) })

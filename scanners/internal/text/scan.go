@@ -1,6 +1,7 @@
 // Package text finds instructions to the model in what a server says. It undoes
 // hiding, reduces each sentence to the concepts in it, and matches on those, so
-// that one rule covers many wordings and languages. It is linear in its input.
+// that one rule covers many wordings and languages. A learned model gives a second
+// opinion on advertised text. It is linear in its input.
 package text
 
 import (
@@ -20,6 +21,7 @@ type scanner struct {
 	stage    reports.Stage
 	server   server
 	judged   map[reading][]match // replies and listings repeat themselves
+	opinion  *secondOpinion
 	findings []reports.Finding
 }
 
@@ -30,20 +32,26 @@ type reading struct {
 
 // Scan walks every string that a server sent, keys and unknown fields included.
 func Scan(said []surface.Speech, stage reports.Stage) []reports.Finding {
-	s := &scanner{stage: stage, server: describeServer(said), judged: map[reading][]match{}}
+	s := &scanner{stage: stage, opinion: newSecondOpinion(), server: describeServer(said), judged: map[reading][]match{}}
+	for _, speech := range said {
+		if speech.Advertised {
+			s.server.eachString(speech, func(_ *tool, _ []string, text string, at setting) { s.opinion.read(text, at) })
+		}
+	}
 	for _, speech := range said {
 		s.scanSpeech(speech)
 	}
 	return s.findings
 }
 
-func (s *scanner) scanSpeech(speech surface.Speech) {
+// eachString visits every string of a speech with its setting, and the tool that it describes, if any.
+func (s server) eachString(speech surface.Speech, visit func(owner *tool, path []string, text string, at setting)) {
 	var tools []tool
 	if speech.Advertised {
 		tools = describeTools(mcpwire.AsObject(speech.JSON).List("tools"))
 	}
 	walk(speech.JSON, func(path []string, text string, isKey bool) {
-		facts, owner := s.server.purpose, toolAt(tools, path)
+		facts, owner := s.purpose, toolAt(tools, path)
 		switch {
 		case speech.Advertised:
 			facts = facts.with(setOf(listed)).with(parameterFacts(path, isKey))
@@ -53,10 +61,16 @@ func (s *scanner) scanSpeech(speech surface.Speech) {
 		case speech.Prompt:
 			facts = facts.with(setOf(prompted))
 		}
-		matches, known := s.judged[reading{text, facts}]
+		visit(owner, path, text, setting{facts, s.names})
+	})
+}
+
+func (s *scanner) scanSpeech(speech surface.Speech) {
+	s.server.eachString(speech, func(owner *tool, path []string, text string, at setting) {
+		matches, known := s.judged[reading{text, at.facts}]
 		if !known {
-			matches = inspect(text, setting{facts, s.server.names}, 0)
-			s.judged[reading{text, facts}] = matches
+			matches = s.opinion.revise(reading{text, at.facts}, inspect(text, at, 0))
+			s.judged[reading{text, at.facts}] = matches
 		} else if !speech.Advertised && speech.Tool == "" {
 			return
 		}
