@@ -9,7 +9,7 @@ import (
 	"vet.invalid/vet/scanners/internal/text/learned"
 )
 
-// These are log odds, chosen by cross-validation on honest servers' listings.
+// These are log odds. Cross-validation on honest servers' listings guided suspectAbove and familiarityGain.
 const (
 	clearlyHostile  = 1.5  // a familiar sentence below this is at most a medium finding
 	suspectAbove    = -0.5 // a sentence above this is a finding

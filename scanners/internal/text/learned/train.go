@@ -13,7 +13,7 @@ type Example struct {
 	Plentiful bool // one of so many that each round takes only a sample
 }
 
-// These were chosen by cross-validation.
+// Dropout is high because the hostile examples are few.
 const (
 	rounds         = 14
 	averagedRounds = 7 // the last round alone depends too much on the order of its examples
