@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -68,7 +69,7 @@ func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s := l.sessions[key]
 	l.lock.Unlock()
 	switch {
-	case r.Header.Get("Origin") != "":
+	case isForeignPage(r.Header.Get("Origin")):
 		http.Error(w, "requests from web pages are refused", http.StatusForbidden)
 	case key.user == "":
 		w.Header().Set("WWW-Authenticate", "Bearer")
@@ -84,6 +85,12 @@ func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		http.Error(w, "start a session with a POST", http.StatusMethodNotAllowed)
 	}
+}
+
+// isForeignPage tells a web page that is not served from the user's own machine.
+func isForeignPage(origin string) bool {
+	page, err := url.Parse(origin)
+	return origin != "" && (err != nil || !slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, page.Hostname()))
 }
 
 func (l *Listener) post(w http.ResponseWriter, r *http.Request, key sessionKey, s *streams) {
