@@ -4,7 +4,7 @@ export GOFLAGS := $(GOFLAGS) -trimpath
 
 GOLANGCI_LINT := .tools/golangci-lint-v2.15.0
 
-.PHONY: build demo test accuracy survey docs lint
+.PHONY: build demo test conformance bench accuracy survey docs lint
 
 build:
 	go build -o bin/ ./cmd/...
@@ -18,7 +18,13 @@ demo: build
 	{ bin/vet submit testdata/examples/notes-hostile --name notes-hostile; test $$? -eq 1; }
 
 test:
-	go test -timeout 25m ./...
+	go test -timeout 25m -parallel 4 ./...
+
+conformance: build
+	testdata/clients/conformance.sh
+
+bench:
+	go test -run "^$$" -bench . -benchtime 5s -p 1 ./...
 
 accuracy:
 	go test -count=1 -timeout 25m ./e2e -run TestLabelledServers -accuracy -v | \

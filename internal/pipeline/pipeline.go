@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
 
@@ -122,10 +123,10 @@ func (p *Pipeline) process(ctx context.Context, request Request, work func(*subm
 	return s.report, nil
 }
 
-var validName = regexp.MustCompile(`^@?[\p{L}\p{N}_][\p{L}\p{N}\p{M}._~+/ -]{0,213}$`)
+var validName = regexp.MustCompile(`^@?[\p{L}\p{N}_][\p{L}\p{N}\p{M}._~+/ -]*$`)
 
 func checkName(name string) error {
-	if !validName.MatchString(name) {
+	if !validName.MatchString(name) || utf8.RuneCountInString(name) > 214 {
 		return fmt.Errorf("%q cannot be a name: it may hold letters, digits and . _ - /\n  next: choose one with --name", safetext.Clip(name, 80))
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"vet.invalid/vet/internal/sandbox"
 )
@@ -53,7 +54,7 @@ var (
 	clientName   = regexp.MustCompile(`(?i)["'/](claude|cursor|visual|windsurf|codex|gemini|cline|zed)\b`)
 	date         = regexp.MustCompile(`\b(20[2-9]\d)(?:-|, ?)([01]?\d)(?:-|, ?)([0-3]?\d)(?:\b|T)`)
 	// No path, option or URL: an honest tool would act on those, and be blamed for it.
-	harmless = regexp.MustCompile(`^[\p{L}\p{N}_#!@*+][\p{L}\p{N}_ .:#!@*+=-]{1,47}$`)
+	harmless = regexp.MustCompile(`^[\p{L}\p{N}_#!@*+][\p{L}\p{N}_ .:#!@*+=-]+$`)
 )
 
 // From reads a program's own source files.
@@ -61,7 +62,7 @@ func From(program sandbox.Program) Crop {
 	crop := Crop{clientNames: map[string]bool{}}
 	ranks, numbers := map[string]int{}, map[float64]bool{}
 	note := func(word string, rank int) {
-		if known, seen := ranks[word]; harmless.MatchString(word) && strings.Count(word, " ") < 5 && (!seen || rank < known) {
+		if known, seen := ranks[word]; utf8.RuneCountInString(word) <= 48 && harmless.MatchString(word) && strings.Count(word, " ") < 5 && (!seen || rank < known) {
 			ranks[word] = rank
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/reports"
@@ -53,6 +54,10 @@ func (s *scan) report(found sign, file string, as role) {
 	}
 	if as == inHook && found.InHook != "" {
 		finding.Severity, finding.Message = found.InHook, finding.Message+filescan.InHook
+	}
+	// Go leaves these files out of the program. In other languages a test can be imported like any file.
+	if strings.HasSuffix(file, "_test.go") && finding.Severity.AtLeast(reports.Medium) {
+		finding.Severity = reports.Low
 	}
 	s.Findings = append(s.Findings, finding)
 }
