@@ -65,18 +65,23 @@ func (p *pinner) follow(ctx context.Context, file, source string) error {
 	return p.build(ctx, t)
 }
 
-func (p *pinner) copySource(dir string) error {
+// copyFolder returns the git-ignored secret files that it left out.
+func copyFolder(dir, to string, privatePaths []string) (secrets []string, err error) {
 	reinstalled := declaresDependencies(dir)
 	// vet's own state, with its key, may lie inside the folder in a CI workspace.
 	private := map[string]bool{}
-	for _, path := range p.Private {
+	for _, path := range privatePaths {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {
 			private[resolved] = true
 		}
 	}
-	secrets, err := tree.CopyFolder(dir, p.job.App.Name(), func(name string) bool {
+	return tree.CopyFolder(dir, to, func(name string) bool {
 		return reinstalled && name == "node_modules" || name == lockfile.Name || private[filepath.Join(dir, name)]
 	})
+}
+
+func (p *pinner) copySource(dir string) error {
+	secrets, err := copyFolder(dir, p.job.App.Name(), p.Private)
 	if err != nil {
 		return fmt.Errorf("read %s: %w", dir, err)
 	}

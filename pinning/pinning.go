@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"vet.invalid/vet/internal/confine"
 	"vet.invalid/vet/internal/manifest"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/workdir"
@@ -63,7 +65,10 @@ type Pinned struct {
 // Pin resolves, locks and builds a target.
 func Pin(ctx context.Context, targetText string, options Options) (*Pinned, error) {
 	t, err := parseTarget(targetText)
-	if err != nil {
+	// Before any other error, which could tell what files there are.
+	if refusal := confine.CheckFiles(ctx); refusal != nil && (t.local || t.kind == "" && !strings.Contains(targetText, ":")) {
+		return nil, refusal
+	} else if err != nil {
 		return nil, err
 	}
 	p := &pinner{Options: options, pinned: &Pinned{}, job: &build.Job{
@@ -109,6 +114,11 @@ func (p *pinner) newApp() error {
 
 func (p *pinner) build(ctx context.Context, t target) (err error) {
 	p.pinned.Origin, p.pinned.Dir, p.fetched = t.origin(), sandbox.Workspace, t
+	if !t.local && (t.kind == gitTarget || t.kind == bundleTarget || t.kind == remoteTarget) {
+		if err := confine.CheckURL(ctx, t.name); err != nil {
+			return err
+		}
+	}
 	switch t.kind {
 	case npmTarget:
 		return p.job.NpmPackage(ctx, t.name, t.version)

@@ -7,15 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/sigstore/sigstore/pkg/signature"
 
+	"vet.invalid/vet/internal/blobs"
+	"vet.invalid/vet/internal/database"
 	"vet.invalid/vet/internal/surface"
 	"vet.invalid/vet/registry/internal/audit"
-	"vet.invalid/vet/registry/internal/blobs"
-	"vet.invalid/vet/registry/internal/database"
 	"vet.invalid/vet/registry/internal/signing"
 	"vet.invalid/vet/reports"
 )
@@ -57,12 +58,14 @@ func (e Entry) evidence() []string {
 	return slices.DeleteFunc([]string{e.report, e.sbom, e.trace, e.recipe}, func(digest string) bool { return digest == "" })
 }
 
-func (r *Registry) sign(ctx context.Context, tx database.Querier, e Entry, report *reports.Report, detail map[string]any) error {
+func (r *Registry) sign(ctx context.Context, tx *database.Tx, e Entry, report *reports.Report, detail map[string]any) error {
 	approval := Approval{
 		Schema: approvalSchema, Name: e.Name, Version: e.Version, Source: e.Source, Owner: e.Owner, Digests: report.Digests, Launch: report.Launch,
 		Permissions: report.Permissions, Sandbox: report.Sandbox, Evidence: e.evidence(), By: r.actor, At: time.Now().UTC(), Reason: fmt.Sprint(detail["reason"]),
 	}
-	if detail["by_policy"] == true {
+	if endorsers, several := detail["endorsers"].([]string); several {
+		approval.By = strings.Join(endorsers, " and ")
+	} else if detail["by_policy"] == true {
 		approval.By = "policy"
 	}
 	predicates, err := r.predicates(e, report, approval)
@@ -73,14 +76,7 @@ func (r *Registry) sign(ctx context.Context, tx database.Querier, e Entry, repor
 		return fmt.Errorf("sign %s: %w", e, err)
 	}
 	detail["signature"] = e.signature
-	r.decided.Store(true)
-	seq, err := r.append(ctx, tx, decision(e, reports.Approved, detail))
-	if err != nil {
-		return err
-	}
-	_, err = tx.ExecContext(ctx, "UPDATE entries SET status = ?, signature = ?, attestations = ?, signed_seq = ? WHERE id = ?",
-		reports.Approved, e.signature, e.attestations, seq, e.id)
-	return err
+	return r.setStatus(ctx, tx, e, reports.Approved, detail)
 }
 
 func (r *Registry) predicates(e Entry, report *reports.Report, approval Approval) (predicates signing.Predicates, err error) {
@@ -98,7 +94,7 @@ func (r *Registry) predicates(e Entry, report *reports.Report, approval Approval
 }
 
 func (r *Registry) storeSignatures(e *Entry, predicates signing.Predicates) error {
-	signer, err := r.signer()
+	signer, err := r.keys.Signer()
 	if err != nil {
 		return err
 	}
@@ -152,7 +148,7 @@ func notVerified(e Entry, reason error) error { return refuse("%s is not verifie
 // inForce gives the signed log the last word, not the entry's row, which anyone with the file can edit.
 func (r *Registry) inForce(ctx context.Context, e Entry) error {
 	var last audit.Record
-	err := audit.Read(ctx, r.db, r.verifier, e.id, func(record audit.Record, _ string) error {
+	err := r.ReadLog(ctx, Filter{Entry: e.ID}, func(record Record) error {
 		if record.Kind != kindWaived {
 			last = record
 		}
@@ -162,13 +158,13 @@ func (r *Registry) inForce(ctx context.Context, e Entry) error {
 	case err != nil:
 		return err
 	case last.Kind == string(reports.Held):
-		return errors.New("it is held for review")
+		return refuse("it is held for review")
 	case last.Kind == string(reports.Revoked) || last.Kind == string(reports.Rejected):
-		return fmt.Errorf("it was %s on %s: %v", last.Kind, last.Time.Format(time.DateOnly), last.Detail["reason"])
+		return refuse("it was %s on %s: %v", last.Kind, last.Time.Format(time.DateOnly), last.Detail["reason"])
 	case e.Signed && last.Detail["signature"] != e.signature && last.Seq > e.signedSeq:
-		return errors.New("it was approved anew, perhaps with other rights")
+		return refuse("it was approved anew, perhaps with other rights")
 	case !e.Signed || last.Detail["signature"] != e.signature:
-		return errors.New("the audit log has no record of its approval")
+		return refuse("the audit log has no record of its approval")
 	}
 	return nil
 }
@@ -177,14 +173,24 @@ func (r *Registry) verify(ctx context.Context, e Entry) (*Approval, signing.Pred
 	if err := r.inForce(ctx, e); err != nil {
 		return nil, nil, err
 	}
-	approval, predicates, err := checkSignatures(ctx, r.verifier, r.blobs, e)
+	approval, predicates, err := checkSignatures(ctx, r.verifiers(false), r.blobs, e)
 	if err == nil && !slices.Equal(approval.Evidence, e.evidence()) {
 		err = errors.New("its evidence is not the one that was approved")
 	}
 	return approval, predicates, err
 }
 
-func checkSignatures(ctx context.Context, verifier signature.Verifier, store blobs.Layout, e Entry) (*Approval, signing.Predicates, error) {
+func checkSignatures(ctx context.Context, trusted []signature.Verifier, store blobs.Layout, e Entry) (approval *Approval, predicates signing.Predicates, err error) {
+	err = errors.New("no key is trusted")
+	for _, verifier := range slices.Backward(trusted) {
+		if approval, predicates, err = checkSignaturesOf(ctx, verifier, store, e); err == nil {
+			break
+		}
+	}
+	return approval, predicates, err
+}
+
+func checkSignaturesOf(ctx context.Context, verifier signature.Verifier, store blobs.Layout, e Entry) (*Approval, signing.Predicates, error) {
 	image, err := v1.NewHash(e.Image)
 	if err != nil {
 		return nil, nil, err

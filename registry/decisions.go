@@ -8,23 +8,17 @@ import (
 	"strings"
 	"time"
 
+	"vet.invalid/vet/internal/blobs"
+	"vet.invalid/vet/internal/database"
 	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/registry/internal/audit"
-	"vet.invalid/vet/registry/internal/blobs"
-	"vet.invalid/vet/registry/internal/database"
 	"vet.invalid/vet/reports"
 )
 
 const kindWaived = "waived"
 
-// change runs work as one transaction, and brings the OCI index into line with it.
-func (r *Registry) change(ctx context.Context, work func(database.Querier) error) error {
-	if err := database.InTransaction(ctx, r.db, work); err != nil {
-		return err
-	}
-	// Afterwards, so that the index never shows a signature that has no record.
-	ctx = context.WithoutCancel(ctx)
-	return database.InTransaction(ctx, r.db, func(tx database.Querier) error {
+func (r *Registry) writeIndex(ctx context.Context) error {
+	return database.InTransaction(ctx, r.db, func(tx *database.Tx) error {
 		approved, err := queryEntries(ctx, tx, "id IN (SELECT max(id) FROM entries WHERE status = 'approved' GROUP BY name, image) ORDER BY id")
 		if err != nil {
 			return err
@@ -38,14 +32,14 @@ func (r *Registry) change(ctx context.Context, work func(database.Querier) error
 	})
 }
 
-// decide is change for an entry as it stands once no one else can change it.
-func (r *Registry) decide(ctx context.Context, e Entry, work func(tx database.Querier, current Entry, same []Entry) error) error {
-	return r.change(ctx, func(tx database.Querier) error {
+// decide runs work in one transaction, on an entry as it stands once no one else can change it.
+func (r *Registry) decide(ctx context.Context, e Entry, work func(tx *database.Tx, current Entry, same []Entry) error) error {
+	return database.InTransaction(ctx, r.db, func(tx *database.Tx) error {
 		same, err := sameServer(ctx, tx, e)
 		if err != nil {
 			return err
 		}
-		at := slices.IndexFunc(same, func(other Entry) bool { return other.id == e.id })
+		at := slices.IndexFunc(same, func(other Entry) bool { return other.ID == e.ID })
 		if at < 0 {
 			return ErrNotFound
 		}
@@ -53,23 +47,31 @@ func (r *Registry) decide(ctx context.Context, e Entry, work func(tx database.Qu
 	})
 }
 
-// Approve signs an entry with some rights. blocking picks out the findings that
-// must have been waived, on this and on any other run of the same image.
-func (r *Registry) Approve(ctx context.Context, e Entry, rights reports.Permissions, reason string, blocking func([]reports.Finding) []reports.Finding) error {
+// Terms are what an approval is given on.
+type Terms struct {
+	Rights    reports.Permissions
+	Reason    string
+	Approvers int // how many must approve these very rights; one if it is zero
+	// Blocking picks out the findings that must have been waived, on this and on any other run of the same image.
+	Blocking func([]reports.Finding) []reports.Finding
+}
+
+// Approve signs an entry, unless more must approve it first. It returns how many more.
+func (r *Registry) Approve(ctx context.Context, e Entry, terms Terms) (awaited int, err error) {
 	if err := r.blobs.CheckImage(e.Image); err != nil {
-		return refuse("%s cannot be approved: %v\n  next: submit it again", e, err)
+		return 0, refuse("%s cannot be approved: %v\n  next: submit it again", e, err)
 	}
-	return r.decide(ctx, e, func(tx database.Querier, e Entry, same []Entry) error {
+	err = r.decide(ctx, e, func(tx *database.Tx, e Entry, same []Entry) error {
 		var report *reports.Report
 		for _, run := range same {
 			stored, err := r.storedReport(ctx, tx, run)
 			if err != nil {
 				return err
 			}
-			if run.id == e.id {
+			if run.ID == e.ID {
 				report = stored
 			}
-			if found := blocking(stored.Findings); len(found) > 0 {
+			if found := terms.Blocking(stored.Findings); len(found) > 0 {
 				return refuse("%s cannot be approved: it was rejected because %s (%s, %s unwaived)\n  next: if that is mistaken: vet waive %s %s --reason TEXT",
 					e, found[0].Message, found[0].Rule, safetext.Count(len(found), "finding"), safetext.ShellWords(run.String()), found[0].ID)
 			}
@@ -77,14 +79,23 @@ func (r *Registry) Approve(ctx context.Context, e Entry, rights reports.Permissi
 		if report.Digests.Surface == "" {
 			return refuse("%s cannot be approved: it never started, so there is no surface to sign\n  next: see why with vet show, then submit it again", e)
 		}
-		report.Permissions, report.Status, report.Signed = rights, reports.Approved, true
-		return r.sign(ctx, tx, e, report, map[string]any{"reason": reason, "permissions": rights})
+		detail := map[string]any{"reason": terms.Reason, "permissions": terms.Rights}
+		if terms.Approvers > 1 {
+			endorsers, err := r.endorse(ctx, tx, e, terms.Rights, terms.Reason)
+			if awaited = max(0, terms.Approvers-len(endorsers)); awaited > 0 || err != nil {
+				return err
+			}
+			detail["endorsers"] = endorsers
+		}
+		report.Permissions, report.Status, report.Signed = terms.Rights, reports.Approved, true
+		return r.sign(ctx, tx, e, report, detail)
 	})
+	return awaited, err
 }
 
 // Reject refuses an entry that is not signed.
 func (r *Registry) Reject(ctx context.Context, e Entry, reason string) error {
-	return r.decide(ctx, e, func(tx database.Querier, e Entry, same []Entry) error {
+	return r.decide(ctx, e, func(tx *database.Tx, e Entry, same []Entry) error {
 		if slices.ContainsFunc(same, func(other Entry) bool { return other.Signed && other.Name == e.Name && other.launch == e.launch }) {
 			return refuse("%s is approved and may be in use\n  next: vet revoke %s --reason TEXT", e, safetext.ShellWords(e.String()))
 		}
@@ -94,7 +105,7 @@ func (r *Registry) Reject(ctx context.Context, e Entry, reason string) error {
 
 // Revoke withdraws every approval of an entry's image under its name.
 func (r *Registry) Revoke(ctx context.Context, e Entry, reason string) error {
-	return r.decide(ctx, e, func(tx database.Querier, e Entry, same []Entry) error {
+	return r.decide(ctx, e, func(tx *database.Tx, e Entry, same []Entry) error {
 		signed := slices.DeleteFunc(same, func(other Entry) bool { return !other.Signed || other.Name != e.Name })
 		if len(signed) == 0 {
 			return refuse("%s is %s, so there is no approval to revoke", e, e.Status)
@@ -108,18 +119,44 @@ func (r *Registry) Revoke(ctx context.Context, e Entry, reason string) error {
 	})
 }
 
-func (r *Registry) withdraw(ctx context.Context, tx database.Querier, e Entry, status reports.Status, reason string) error {
-	if _, err := tx.ExecContext(ctx, "UPDATE entries SET status = ?, signature = '', attestations = '' WHERE id = ?", status, e.id); err != nil {
+// RevokeAll withdraws every approval under a name, and returns the entries.
+func (r *Registry) RevokeAll(ctx context.Context, name, reason string) (revoked []Entry, err error) {
+	err = database.InTransaction(ctx, r.db, func(tx *database.Tx) error {
+		if revoked, err = queryEntries(ctx, tx, "name = ? AND status = 'approved' ORDER BY id", name); err == nil && len(revoked) == 0 {
+			return refuse("%s has no approval to revoke", name)
+		}
+		for i := 0; i < len(revoked) && err == nil; i++ {
+			err = r.withdraw(ctx, tx, revoked[i], reports.Revoked, reason)
+		}
+		return err
+	})
+	return revoked, err
+}
+
+func (r *Registry) withdraw(ctx context.Context, tx *database.Tx, e Entry, status reports.Status, reason string) error {
+	e.signature, e.attestations = "", ""
+	return r.setStatus(ctx, tx, e, status, map[string]any{"reason": reason})
+}
+
+func (r *Registry) setStatus(ctx context.Context, tx *database.Tx, e Entry, status reports.Status, detail map[string]any) error {
+	seq, err := r.append(ctx, tx, decision(e, status, detail))
+	if err != nil {
 		return err
 	}
-	r.decided.Store(true)
-	_, err := r.append(ctx, tx, decision(e, status, map[string]any{"reason": reason}))
+	if tx.AfterCommit(func() { r.decided.Store(true) }); status == reports.Approved {
+		e.signedSeq = seq
+	}
+	if _, err := tx.ExecContext(ctx, "DELETE FROM endorsements WHERE entry = ?", e.ID); err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, "UPDATE entries SET status = ?, signature = ?, attestations = ?, signed_seq = ?, decided_seq = ?, decided_at = ? WHERE id = ?",
+		status, e.signature, e.attestations, e.signedSeq, seq, timestamp(), e.ID)
 	return err
 }
 
 // Waive sets aside, for an entry's image alone, the finding with an ID, or each finding of a rule.
 func (r *Registry) Waive(ctx context.Context, e Entry, which, reason string, expires time.Time) (waived []reports.Finding, err error) {
-	err = r.decide(ctx, e, func(tx database.Querier, e Entry, same []Entry) error {
+	err = r.decide(ctx, e, func(tx *database.Tx, e Entry, same []Entry) error {
 		for _, run := range same {
 			report, err := r.storedReport(ctx, tx, run)
 			if err != nil {
@@ -131,11 +168,12 @@ func (r *Registry) Waive(ctx context.Context, e Entry, which, reason string, exp
 			return fmt.Errorf("%s has no finding %q\n  next: vet show %s", e, which, safetext.ShellWords(e.String()))
 		}
 		for _, f := range waived {
-			if _, err := tx.ExecContext(ctx, "INSERT OR REPLACE INTO waivers VALUES (?, ?, ?, ?, ?)", e.Image, f.ID, reason, r.actor, expires.Unix()); err != nil {
+			if _, err := tx.ExecContext(ctx, `INSERT INTO waivers VALUES (?, ?, ?, ?, ?)
+				ON CONFLICT (image, finding) DO UPDATE SET reason = excluded.reason, author = excluded.author, expires = excluded.expires`, e.Image, f.ID, reason, r.actor, expires.Unix()); err != nil {
 				return err
 			}
 			detail := map[string]any{"image": e.Image, "finding": f.ID, "rule": f.Rule, "reason": reason, "expires": expires.UTC()}
-			if _, err := r.append(ctx, tx, audit.Event{Kind: kindWaived, Subject: e.Name, Entry: e.id, Detail: detail}); err != nil {
+			if _, err := r.append(ctx, tx, audit.Event{Kind: kindWaived, Subject: e.Name, Entry: e.ID, Detail: detail}); err != nil {
 				return err
 			}
 		}

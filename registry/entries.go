@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -8,23 +9,28 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"vet.invalid/vet/internal/database"
 	"vet.invalid/vet/internal/suggest"
-	"vet.invalid/vet/registry/internal/audit"
-	"vet.invalid/vet/registry/internal/database"
 	"vet.invalid/vet/reports"
 )
 
 // Entry is one stored submission.
 type Entry struct {
+	ID          int64           `json:"id,omitempty"`
 	Name        string          `json:"name"`
 	Version     string          `json:"version"`
 	Source      string          `json:"source"`
 	Owner       string          `json:"owner"`
+	Description string          `json:"description,omitempty"`
+	Reason      string          `json:"reason,omitempty"` // for its verdict
+	SubmittedBy string          `json:"submitted_by,omitempty"`
+	DecidedAt   string          `json:"decided_at,omitempty"`
 	Image       string          `json:"image"`
 	Verdict     reports.Verdict `json:"verdict"`
 	Status      reports.Status  `json:"status"`
@@ -32,8 +38,8 @@ type Entry struct {
 	SubmittedAt string          `json:"submitted_at"`
 	CheckedAt   string          `json:"checked_at"` // when it was submitted, or last re-scanned in full
 
-	id, signedSeq                                                int64
-	launch, report, recipe, sbom, trace, signature, attestations string
+	signedSeq                                                         int64
+	run, launch, report, recipe, sbom, trace, signature, attestations string
 }
 
 func (e Entry) String() string { return e.Name + "@" + reports.ShortDigest(e.Image) }
@@ -43,11 +49,11 @@ var ErrNotFound = errors.New("no such entry")
 
 func queryEntries(ctx context.Context, db database.Querier, condition string, args ...any) (entries []Entry, err error) {
 	const columns = "id, name, version, source, owner, image, launch, verdict, status, submitted_at, report, sbom, trace, signature, attestations, signed_seq, recipe, " +
-		"coalesce((SELECT strftime('%Y-%m-%dT%H:%M:%SZ', max(at), 'unixepoch') FROM rescan_results WHERE entry = id AND complete), submitted_at)"
+		"checked_at, description, reason, submitted_by, decided_at, run"
 	err = database.Each(ctx, db, func(rows *sql.Rows) error {
 		var e Entry
-		err := rows.Scan(&e.id, &e.Name, &e.Version, &e.Source, &e.Owner, &e.Image, &e.launch, &e.Verdict, &e.Status, &e.SubmittedAt,
-			&e.report, &e.sbom, &e.trace, &e.signature, &e.attestations, &e.signedSeq, &e.recipe, &e.CheckedAt)
+		err := rows.Scan(&e.ID, &e.Name, &e.Version, &e.Source, &e.Owner, &e.Image, &e.launch, &e.Verdict, &e.Status, &e.SubmittedAt,
+			&e.report, &e.sbom, &e.trace, &e.signature, &e.attestations, &e.signedSeq, &e.recipe, &e.CheckedAt, &e.Description, &e.Reason, &e.SubmittedBy, &e.DecidedAt, &e.run)
 		e.Signed = e.Status == reports.Approved
 		entries = append(entries, e)
 		return err
@@ -55,14 +61,14 @@ func queryEntries(ctx context.Context, db database.Querier, condition string, ar
 	return entries, err
 }
 
-// List returns one entry for each name and image, newest first: the approved
-// submission of it if there is one, else the latest.
-func (r *Registry) List(ctx context.Context) ([]Entry, error) {
-	return queryEntries(ctx, r.db, `id IN (SELECT coalesce(max(CASE WHEN status = 'approved' THEN id END), max(id)) FROM entries GROUP BY name, image)
-		ORDER BY name, id DESC`)
+func timestamp() string { return time.Now().UTC().Format(time.RFC3339) }
+
+// Submitters returns all who have submitted an entry's image under its name.
+func (r *Registry) Submitters(ctx context.Context, e Entry) ([]string, error) {
+	return database.Column(ctx, r.db, "SELECT DISTINCT submitted_by FROM entries WHERE image = ? AND name = ?", e.Image, e.Name)
 }
 
-// Find resolves NAME, NAME@VERSION or NAME@sha256:PREFIX to the entry submitted last.
+// Find resolves NAME, NAME@VERSION or NAME@sha256:PREFIX to the entry submitted last, and #ID to that one.
 func (r *Registry) Find(ctx context.Context, reference string) (Entry, error) {
 	return r.find(ctx, reference, "id DESC")
 }
@@ -74,6 +80,13 @@ func (r *Registry) FindSigned(ctx context.Context, reference string) (Entry, err
 }
 
 func (r *Registry) find(ctx context.Context, reference, order string) (Entry, error) {
+	if id, err := strconv.ParseInt(strings.TrimPrefix(reference, "#"), 10, 64); err == nil && reference[0] == '#' {
+		entries, err := queryEntries(ctx, r.db, "id = ?", id)
+		if len(entries) == 0 {
+			return Entry{}, cmp.Or(err, fmt.Errorf("%w: %s", ErrNotFound, reference))
+		}
+		return entries[0], err
+	}
 	name, _ := splitReference(reference)
 	entries, err := queryEntries(ctx, r.db, "name = ? ORDER BY "+order, name)
 	if err != nil {
@@ -108,11 +121,11 @@ func pick(entries []Entry, reference string) (Entry, error) {
 }
 
 func (r *Registry) similarName(ctx context.Context, name string) string {
-	entries, _ := r.List(ctx)
-	var names []string
-	for _, e := range entries {
-		if names = append(names, e.Name); strings.HasSuffix(e.Name, "/"+name) {
-			return fmt.Sprintf(" (did you mean %q?)", e.Name)
+	// Only so many, since every first submission comes this way.
+	names, _ := database.Column(ctx, r.db, "SELECT DISTINCT name FROM entries ORDER BY name LIMIT 1000")
+	for _, known := range names {
+		if strings.HasSuffix(known, "/"+name) {
+			return fmt.Sprintf(" (did you mean %q?)", known)
 		}
 	}
 	return suggest.Hint(name, names)
@@ -125,7 +138,7 @@ func (r *Registry) Report(ctx context.Context, e Entry) (*reports.Report, error)
 		return nil, err
 	}
 	report.Status, report.Signed = e.Status, e.Signed
-	err = audit.Read(ctx, r.db, r.verifier, e.id, func(record audit.Record, _ string) error {
+	err = r.ReadLog(ctx, Filter{Entry: e.ID}, func(record Record) error {
 		reason, _ := record.Detail["reason"].(string)
 		if status := reports.Status(record.Kind); record.Kind != kindWaived && record.Detail["by_policy"] != true {
 			report.Decisions = append(report.Decisions, reports.Decision{Status: status, By: record.By, At: record.Time.Format(time.RFC3339), Reason: reason})

@@ -2,11 +2,14 @@ package registry
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
+	"time"
 
+	"vet.invalid/vet/internal/database"
+	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/reports"
 )
 
@@ -15,7 +18,7 @@ func OpenExisting(ctx context.Context, home string) (*Registry, error) {
 	if _, err := os.Stat(filepath.Join(home, databaseFile)); errors.Is(err, os.ErrNotExist) {
 		return nil, nil
 	}
-	return Open(ctx, home, "")
+	return Open(ctx, home, "", Storage{})
 }
 
 // Approved returns one approved entry for each name and image, the one signed last first.
@@ -25,10 +28,13 @@ func (r *Registry) Approved(ctx context.Context) ([]Entry, error) {
 
 // Resembling returns the reports of the approved servers of other names that were stored with one of some keys.
 func (r *Registry) Resembling(ctx context.Context, name string, keys []string) (found []*reports.Report, err error) {
-	list, _ := json.Marshal(keys)
+	args := []any{name}
+	for _, key := range keys[:min(len(keys), 10_000)] {
+		args = append(args, safetext.Clip(key, 300))
+	}
 	entries, err := queryEntries(ctx, r.db, `id IN (
-		SELECT max(id) FROM entries JOIN name_keys ON entry = id WHERE key IN (SELECT value FROM json_each(?)) AND status = 'approved' AND name != ?
-		GROUP BY name ORDER BY sum(key LIKE 'server %') DESC, count(*) DESC LIMIT 50) ORDER BY name`, string(list), name)
+		SELECT max(id) FROM entries JOIN name_keys ON entry = id WHERE name != ? AND status || '' = 'approved' AND key IN (''`+strings.Repeat(", ?", len(args)-1)+`)
+		GROUP BY name ORDER BY count(*) FILTER (WHERE key LIKE 'server %') DESC, count(*) DESC LIMIT 50) ORDER BY name`, args...)
 	for _, e := range entries {
 		report, err := r.Observed(ctx, e)
 		if err != nil {
@@ -53,7 +59,7 @@ func (r *Registry) ApplyWaivers(ctx context.Context, report *reports.Report) err
 
 // ExpiredWaivers returns the IDs of the findings on an entry's image whose waivers have run out.
 func (r *Registry) ExpiredWaivers(ctx context.Context, e Entry) ([]string, error) {
-	return r.column(ctx, "SELECT finding FROM waivers WHERE image = ? AND expires <= unixepoch() ORDER BY finding", e.Image)
+	return database.Column(ctx, r.db, "SELECT finding FROM waivers WHERE image = ? AND expires <= ? ORDER BY finding", e.Image, time.Now().Unix())
 }
 
 // WithSource returns the submission of a name that has some source and surface digests: an approved one, else the latest.

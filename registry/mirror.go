@@ -17,7 +17,7 @@ import (
 	"github.com/sigstore/sigstore/pkg/signature"
 
 	"vet.invalid/vet/internal/atomicfile"
-	"vet.invalid/vet/registry/internal/blobs"
+	"vet.invalid/vet/internal/blobs"
 	"vet.invalid/vet/registry/internal/keys"
 	"vet.invalid/vet/registry/internal/signing"
 )
@@ -34,6 +34,7 @@ type Mirror struct {
 	blobs     blobs.Layout
 	verifiers []signature.Verifier
 	maxAge    time.Duration
+	options   []remote.Option
 
 	lock      sync.Mutex
 	list      approvalList
@@ -42,20 +43,28 @@ type Mirror struct {
 }
 
 // OpenMirror opens the copy kept under home. keys are public keys in PEM. A list of approvals is good for maxAge after it was signed.
-func OpenMirror(home, repository string, trusted []string, maxAge time.Duration) (m *Mirror, err error) {
-	m = &Mirror{maxAge: maxAge, dir: filepath.Join(home, "mirrors", fmt.Sprintf("%.8x", sha256.Sum256([]byte(repository))))}
+// options are added to those with which it pulls.
+func OpenMirror(home, repository string, trusted []string, maxAge time.Duration, options ...remote.Option) (m *Mirror, err error) {
+	m = &Mirror{maxAge: maxAge, options: options, dir: filepath.Join(home, "mirrors", fmt.Sprintf("%.8x", sha256.Sum256([]byte(repository))))}
 	m.blobs = blobs.Layout{Dir: filepath.Join(m.dir, "oci"), Staging: func() (string, error) { return m.dir, nil }}
 	if m.base, err = name.NewRepository(repository); err != nil {
 		return nil, fmt.Errorf("the registry must be written as HOST/PATH: %w", err)
 	}
-	for i, key := range trusted {
-		verifier, err := keys.Parse(key)
-		if err != nil {
-			return nil, fmt.Errorf("trusted key number %d: %w", i+1, err)
-		}
-		m.verifiers = append(m.verifiers, verifier)
+	if m.verifiers, err = parseKeys(trusted); err != nil {
+		return nil, err
 	}
 	return m, os.MkdirAll(m.dir, 0o700)
+}
+
+func parseKeys(trusted []string) ([]signature.Verifier, error) {
+	parsed := make([]Key, len(trusted))
+	for i, pem := range trusted {
+		var err error
+		if parsed[i], err = keys.Parse(pem); err != nil {
+			return nil, fmt.Errorf("trusted key number %d: %w", i+1, err)
+		}
+	}
+	return keys.Verifiers(parsed, true), nil
 }
 
 // adopt takes a signed list in place of the present one, unless it is older.
@@ -79,7 +88,7 @@ func (m *Mirror) refresh(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, refreshLimit)
 	defer cancel()
 	image, err := remote.Image(m.base.Registry.Repo(m.base.RepositoryStr(), listRepository).Tag("latest"),
-		append(remoteOptions(ctx), remote.WithRetryPredicate(func(error) bool { return false }))...)
+		append(remoteOptions(ctx, m.options...), remote.WithRetryPredicate(func(error) bool { return false }))...)
 	if err != nil {
 		return err
 	}
@@ -139,13 +148,11 @@ func (m *Mirror) Admit(ctx context.Context, reference string) (*Admission, error
 			return nil, fmt.Errorf("fetch %s from %s: %w", e, m.base, err)
 		}
 	}
-	for _, verifier := range m.verifiers {
-		approval, predicates, checkErr := checkSignatures(ctx, verifier, m.blobs, e)
-		if err = checkErr; err == nil {
-			return admit(m.blobs, e, approval, predicates, func(ctx context.Context) error { return m.inForce(ctx, e) })
-		}
+	approval, predicates, err := checkSignatures(ctx, m.verifiers, m.blobs, e)
+	if err != nil {
+		return nil, notVerified(e, err)
 	}
-	return nil, notVerified(e, err)
+	return admit(m.blobs, e, approval, predicates, func(ctx context.Context) error { return m.inForce(ctx, e) })
 }
 
 func (m *Mirror) inForce(ctx context.Context, e Entry) error {
@@ -160,7 +167,7 @@ func (m *Mirror) fetch(ctx context.Context, e Entry, digest string) error {
 	if _, err := m.blobs.Manifest(digest); err == nil { // which is stored last
 		return nil
 	}
-	image, err := remote.Image(repositoryOf(m.base, e.Name).Digest(digest), remoteOptions(ctx)...)
+	image, err := remote.Image(repositoryOf(m.base, e.Name).Digest(digest), remoteOptions(ctx, m.options...)...)
 	if err == nil {
 		_, err = m.blobs.PutImage(image)
 	}

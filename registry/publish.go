@@ -3,6 +3,7 @@ package registry
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -14,7 +15,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/sigstore/cosign/v2/pkg/oci/empty"
 
-	"vet.invalid/vet/registry/internal/database"
+	"vet.invalid/vet/internal/database"
 	"vet.invalid/vet/registry/internal/signing"
 )
 
@@ -44,17 +45,21 @@ func (l listedEntry) entry() Entry {
 
 var notInRepository = regexp.MustCompile(`[^a-z0-9]+`)
 
-// repositoryOf keeps apart names that differ only in what a repository's name cannot hold.
 func repositoryOf(base name.Repository, server string) name.Repository {
+	return base.Registry.Repo(base.RepositoryStr(), RepositoryOf(server))
+}
+
+// RepositoryOf is where a server's images are published, under the base. It keeps apart names that differ only in what a repository's cannot hold.
+func RepositoryOf(server string) string {
 	plain := strings.Trim(notInRepository.ReplaceAllString(strings.ToLower(server), "-"), "-")
 	if plain != server {
 		plain = strings.TrimLeft(fmt.Sprintf("%.100s-%.4x", plain, sha256.Sum256([]byte(server))), "-")
 	}
-	return base.Registry.Repo(base.RepositoryStr(), "servers", strings.ReplaceAll(plain, "--", "-"))
+	return "servers/" + strings.ReplaceAll(plain, "--", "-")
 }
 
-func remoteOptions(ctx context.Context) []remote.Option {
-	return []remote.Option{remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)}
+func remoteOptions(ctx context.Context, more ...remote.Option) []remote.Option {
+	return append([]remote.Option{remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)}, more...)
 }
 
 // Publish copies the approved images, their signatures and a freshly signed list of them to an OCI registry.
@@ -85,7 +90,7 @@ func (r *Registry) Publish(ctx context.Context, repository string) (approved int
 			}
 		}
 	}
-	signer, err := r.signer()
+	signer, err := r.keys.Signer()
 	if err != nil {
 		return 0, err
 	}
@@ -101,17 +106,25 @@ func (r *Registry) Publish(ctx context.Context, repository string) (approved int
 
 func (r *Registry) approvalList(ctx context.Context) (list approvalList, err error) {
 	list = approvalList{Schema: listSchema, Issued: time.Now().UTC(), Entries: []listedEntry{}}
-	err = database.InTransaction(ctx, r.db, func(tx database.Querier) error {
-		entries, err := queryEntries(ctx, tx, "signed_seq > 0 ORDER BY signed_seq DESC")
-		if err != nil {
+	var entries []Entry
+	err = database.InTransaction(ctx, r.db, func(tx *database.Tx) error {
+		if entries, err = queryEntries(ctx, tx, "signed_seq > 0 ORDER BY signed_seq DESC"); err != nil {
 			return err
-		}
-		for _, e := range entries {
-			e.Signed = e.Signed && r.inForce(ctx, e) == nil
-			list.Entries = append(list.Entries, listedEntry{e, e.signature, e.attestations})
 		}
 		return tx.QueryRowContext(ctx, "SELECT coalesce(max(seq), 0) FROM audit").Scan(&list.Seq)
 	})
+	for _, e := range entries {
+		var withdrawn error
+		if e.Signed {
+			withdrawn = r.inForce(ctx, e)
+		}
+		// An outage must not be signed as a revocation.
+		if refusal := (*Refusal)(nil); withdrawn != nil && !errors.As(withdrawn, &refusal) {
+			return list, withdrawn
+		}
+		listed := Entry{Name: e.Name, Version: e.Version, Image: e.Image, Signed: e.Signed && withdrawn == nil}
+		list.Entries = append(list.Entries, listedEntry{listed, e.signature, e.attestations})
+	}
 	return list, err
 }
 

@@ -3,36 +3,43 @@ package registry
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
 	"sync/atomic"
 
-	"github.com/sigstore/sigstore/pkg/signature"
-
-	"vet.invalid/vet/internal/workdir"
-	"vet.invalid/vet/registry/internal/blobs"
-	"vet.invalid/vet/registry/internal/database"
+	"vet.invalid/vet/internal/blobs"
+	"vet.invalid/vet/internal/database"
 	"vet.invalid/vet/registry/internal/keys"
 )
 
 const databaseFile = "registry.db"
 
-// Registry is the embedded registry: SQLite beside an OCI layout.
+// Registry is a database beside a store of OCI blobs, as one person or program uses it.
 type Registry struct {
+	*shared
+	actor string
+}
+
+type shared struct {
 	home     string
-	actor    string
-	db       *sql.DB
+	db       *database.DB
 	blobs    blobs.Layout
-	keys     keys.Folder
-	signer   func() (signature.Signer, error)
-	verifier signature.Verifier
-	staging  *workdir.Dir
+	release  func()
+	keys     *keys.Folder
+	watch    func(Record)
 	appended atomic.Bool
 	decided  atomic.Bool
+	spoolAt  atomic.Int64
+}
+
+// Storage says where a registry is kept, if not wholly in its home.
+type Storage struct {
+	Database   string // a PostgreSQL URL
+	Repository string // an OCI repository for the blobs
+	// Watch, if set, is told of each audit record once it is stored.
+	Watch func(Record)
 }
 
 // Refusal is the error for something that the registry will not do or vouch for,
@@ -48,45 +55,67 @@ func refuse(format string, values ...any) error { return &Refusal{fmt.Sprintf(fo
 
 // Open opens the registry in home, creating it and its key on first use.
 // Whatever is done through it is recorded as done by actor.
-func Open(ctx context.Context, home, actor string) (r *Registry, err error) {
-	r = &Registry{home: home, actor: actor, keys: keys.Folder(filepath.Join(home, "keys"))}
-	r.signer = sync.OnceValues(r.keys.Signer)
-	r.blobs = blobs.Layout{Dir: filepath.Join(home, "oci"), Staging: sync.OnceValues(func() (path string, err error) {
-		if r.staging, err = workdir.New(filepath.Join(home, "tmp")); err != nil {
-			return "", err
-		}
-		return r.staging.Path, nil
-	})}
-	file := filepath.Join(home, databaseFile)
-	// A new key would disown all that the old one signed, so only a new registry gets one.
-	if _, err = os.Stat(file); errors.Is(err, os.ErrNotExist) {
-		err = r.keys.Ensure()
-	}
-	if err == nil {
-		r.verifier, err = r.keys.Verifier()
-	}
-	if err == nil {
-		r.db, err = database.Open(ctx, file)
-	}
-	if err != nil {
+func Open(ctx context.Context, home, actor string, storage Storage) (*Registry, error) {
+	s := &shared{home: home, keys: &keys.Folder{Dir: filepath.Join(home, "keys")}, watch: storage.Watch}
+	if err := s.open(ctx, storage); err != nil {
 		return nil, fmt.Errorf("open the registry in %s: %w", home, err)
 	}
-	return r, nil
+	return &Registry{s, actor}, nil
 }
+
+func (s *shared) open(ctx context.Context, storage Storage) (err error) {
+	if s.blobs, s.release, err = blobs.InHome(s.home, storage.Repository); err != nil {
+		return err
+	}
+	if storage.Database != "" {
+		s.db, err = database.OpenPostgres(ctx, storage.Database)
+	} else if err = os.MkdirAll(s.home, 0o700); err == nil {
+		s.db, err = database.OpenFile(ctx, filepath.Join(s.home, databaseFile))
+	}
+	if err != nil {
+		return err
+	}
+	// A new key would disown all that the old one signed, so only a registry with no record gets one.
+	if _, err = s.keys.Ring(); err != nil {
+		if records, _ := database.Column(ctx, s.db, "SELECT subject FROM audit LIMIT 1"); len(records) == 0 {
+			err = s.keys.Ensure()
+		} else {
+			err = fmt.Errorf("%w\n  next: restore the keys folder from a backup", err)
+		}
+	}
+	if err != nil {
+		return errors.Join(err, s.db.Close())
+	}
+	return nil
+}
+
+// As returns the same registry for another actor. Only the original is to be closed.
+func (r *Registry) As(actor string) *Registry { return &Registry{r.shared, actor} }
+
+// Actor is who the audit log names.
+func (r *Registry) Actor() string { return r.actor }
+
+// Stores returns what the registry is kept in, for the service to keep its own things beside.
+func (r *Registry) Stores() (*database.DB, blobs.Layout) { return r.db, r.blobs }
 
 // PublicKeyPath is the file with which cosign verifies what this registry signs.
 func (r *Registry) PublicKeyPath() string { return r.keys.Public() }
 
-// ApprovalsChanged reports whether anything was signed or withdrawn since the registry was opened.
-func (r *Registry) ApprovalsChanged() bool { return r.decided.Load() }
+// Settle saves a checkpoint of the audit log, and brings the OCI index into line with the approvals.
+// It reports whether any was signed or withdrawn since it was last called.
+func (r *Registry) Settle(ctx context.Context) (decided bool, err error) {
+	if r.appended.Swap(false) {
+		err = r.saveCheckpoint(ctx)
+	}
+	if decided = r.decided.Swap(false); decided && r.blobs.Remote == nil {
+		err = errors.Join(err, r.writeIndex(ctx))
+	}
+	return decided, err
+}
 
-// Close saves a checkpoint of the audit log, and releases the registry.
-func (r *Registry) Close() (err error) {
-	if r.appended.Load() {
-		err = r.saveCheckpoint(context.Background())
-	}
-	if r.staging != nil {
-		r.staging.Close()
-	}
+// Close settles the registry, and releases it.
+func (r *Registry) Close() error {
+	_, err := r.Settle(context.Background())
+	r.release()
 	return errors.Join(err, r.db.Close())
 }

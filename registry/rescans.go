@@ -5,10 +5,12 @@ import (
 	"context"
 	"database/sql"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"time"
 
-	"vet.invalid/vet/registry/internal/database"
+	"vet.invalid/vet/internal/database"
+	"vet.invalid/vet/reports"
 )
 
 // A run that was interrupted longer ago than this starts afresh.
@@ -26,14 +28,14 @@ func (r *Registry) BeginRescan(ctx context.Context, selection string) (Rescan, e
 	err := r.db.QueryRowContext(ctx, "SELECT id FROM rescans WHERE selection = ? AND NOT finished AND started > ? AND id = (SELECT max(id) FROM rescans)",
 		selection, time.Now().Add(-resumeWithin).Unix()).Scan(&run.id)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = r.db.QueryRowContext(ctx, "INSERT INTO rescans (selection, started) VALUES (?, unixepoch()) RETURNING id", selection).Scan(&run.id)
+		err = r.db.QueryRowContext(ctx, "INSERT INTO rescans (selection, started) VALUES (?, ?) RETURNING id", selection, time.Now().Unix()).Scan(&run.id)
 	}
 	return run, err
 }
 
 // Results returns what the run has saved so far.
 func (run Rescan) Results(ctx context.Context) ([]string, error) {
-	return run.registry.column(ctx, "SELECT result FROM rescan_results WHERE rescan = ? ORDER BY entry", run.id)
+	return database.Column(ctx, run.registry.db, "SELECT result FROM rescan_results WHERE rescan = ? ORDER BY entry", run.id)
 }
 
 // Alert is a message to be sent once. Key tells it from every other.
@@ -41,16 +43,22 @@ type Alert struct{ Key, Body string }
 
 // Save stores an entry's result together with its alerts, so that neither is lost without the other.
 // An entry that could not be checked in full stays overdue.
-func (run Rescan) Save(ctx context.Context, e Entry, status string, complete bool, result []byte, alerts []Alert) error {
-	r := run.registry
-	return database.InTransaction(ctx, r.db, func(tx database.Querier) error {
-		if _, err := tx.ExecContext(ctx, "INSERT OR REPLACE INTO rescan_results VALUES (?, ?, unixepoch(), ?, ?)", run.id, e.id, complete, string(result)); err != nil {
+func (run Rescan) Save(ctx context.Context, e Entry, result reports.RescanResult, alerts []Alert) error {
+	r, quiet := run.registry, result.Status == reports.Unchanged && len(result.Changes) == 0
+	raw, _ := json.Marshal(result)
+	return database.InTransaction(ctx, r.db, func(tx *database.Tx) error {
+		if _, err := tx.ExecContext(ctx, "INSERT INTO rescan_results VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", run.id, e.ID, time.Now().Unix(), quiet, string(raw)); err != nil {
 			return err
+		}
+		if len(result.Errors) == 0 {
+			if _, err := tx.ExecContext(ctx, "UPDATE entries SET checked_at = ? WHERE id = ?", timestamp(), e.ID); err != nil {
+				return err
+			}
 		}
 		if err := queueAlerts(ctx, tx, alerts); err != nil {
 			return err
 		}
-		_, err := r.append(ctx, tx, Event{Kind: "rescanned", Subject: e.Name, Detail: map[string]any{"image": e.Image, "status": status}})
+		_, err := r.append(ctx, tx, Event{Kind: "rescanned", Subject: e.Name, Detail: map[string]any{"image": e.Image, "status": result.Status}})
 		return err
 	})
 }
@@ -85,7 +93,7 @@ func (r *Registry) SendAlerts(ctx context.Context, send func(alert Alert, signat
 	if err != nil {
 		return err
 	}
-	signer, err := r.signer()
+	signer, err := r.keys.Signer()
 	if err != nil {
 		return err
 	}
@@ -102,12 +110,4 @@ func (r *Registry) SendAlerts(ctx context.Context, send func(alert Alert, signat
 		}
 	}
 	return nil
-}
-
-func (r *Registry) column(ctx context.Context, query string, args ...any) (values []string, err error) {
-	err = database.Each(ctx, r.db, func(rows *sql.Rows) error {
-		values = append(values, "")
-		return rows.Scan(&values[len(values)-1])
-	}, query, args...)
-	return values, err
 }

@@ -1,16 +1,21 @@
 package registry
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
+	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
-	"time"
+	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"vet.invalid/vet/internal/database"
+	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/registry/internal/audit"
-	"vet.invalid/vet/registry/internal/database"
 	"vet.invalid/vet/reports"
 )
 
@@ -20,6 +25,9 @@ type Submission struct {
 	Image               v1.Image
 	SBOM, Trace, Recipe []byte
 	Keys                []string // by which Resembling finds it
+	Description         string
+	Run                 string  // names this vetting, which is stored once however often it is added
+	Events              []Event // of the vetting, that are still to be logged
 }
 
 // Rules returns the rules whose findings come from the registry's history.
@@ -44,12 +52,12 @@ var refusedBefore = reports.Rule{
 // Add stores a submission and, if it passes, signs it. judge is called to give
 // the verdict once the report has what the registry knows of its name and image;
 // nothing else can change the registry between that and the signing.
-func (r *Registry) Add(ctx context.Context, s Submission, judge func(*reports.Report)) error {
+func (r *Registry) Add(ctx context.Context, s Submission, judge func(*reports.Report)) (id int64, err error) {
 	report := s.Report
 	e := entryOf(report)
-	var err error
+	e.run, e.Description = cmp.Or(s.Run, rand.Text()), safetext.Clip(strings.Join(strings.Fields(s.Description), " "), 300)
 	if e.Image, err = r.blobs.PutImage(s.Image); err != nil {
-		return fmt.Errorf("store the image: %w", err)
+		return 0, fmt.Errorf("store the image: %w", err)
 	}
 	for digest, content := range map[*string][]byte{&e.sbom: s.SBOM, &e.trace: s.Trace, &e.recipe: s.Recipe} {
 		if len(content) > 0 && err == nil {
@@ -57,20 +65,26 @@ func (r *Registry) Add(ctx context.Context, s Submission, judge func(*reports.Re
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("store the evidence: %w", err)
+		return 0, fmt.Errorf("store the evidence: %w", err)
 	}
-	err = r.change(ctx, func(tx database.Querier) error {
+	err = database.InTransaction(ctx, r.db, func(tx *database.Tx) error {
+		if err := tx.QueryRowContext(ctx, "SELECT id FROM entries WHERE run = ?", e.run).Scan(&e.ID); !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+		if _, err := r.append(ctx, tx, s.Events...); err != nil {
+			return err
+		}
 		if err := r.addHistory(ctx, tx, e, report); err != nil {
 			return err
 		}
 		judge(report)
-		return r.insert(ctx, tx, e, report, s.Keys)
+		return r.insert(ctx, tx, &e, report, s.Keys)
 	})
 	if err != nil {
 		report.Status, report.Signed = "", false
-		return fmt.Errorf("record the submission: %w", err)
+		return 0, fmt.Errorf("record the submission: %w", err)
 	}
-	return nil
+	return e.ID, nil
 }
 
 func entryOf(report *reports.Report) Entry {
@@ -109,7 +123,7 @@ func sameServer(ctx context.Context, db database.Querier, e Entry) ([]Entry, err
 	return queryEntries(ctx, db, "image = ? AND (name = ? OR launch = ?) ORDER BY id DESC", e.Image, e.Name, e.launch)
 }
 
-func (r *Registry) insert(ctx context.Context, tx database.Querier, e Entry, report *reports.Report, keys []string) error {
+func (r *Registry) insert(ctx context.Context, tx *database.Tx, e *Entry, report *reports.Report, keys []string) error {
 	e.Verdict = report.Verdict
 	e.Status = map[reports.Verdict]reports.Status{reports.Pass: reports.Approved, reports.Review: reports.Held, reports.Reject: reports.Rejected}[e.Verdict]
 	report.Status, report.Signed = e.Status, e.Status == reports.Approved
@@ -120,26 +134,26 @@ func (r *Registry) insert(ctx context.Context, tx database.Querier, e Entry, rep
 	if err != nil {
 		return err
 	}
-	err = tx.QueryRowContext(ctx, `INSERT INTO entries (name, version, source, owner, image, launch, source_digest, surface_digest, verdict, status, submitted_at, report, sbom, trace, recipe)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
-		e.Name, e.Version, e.Source, e.Owner, e.Image, e.launch, report.Digests.Source, report.Digests.Surface, e.Verdict, e.Status,
-		time.Now().UTC().Format(time.RFC3339), e.report, e.sbom, e.trace, e.recipe).Scan(&e.id)
+	now := timestamp()
+	err = tx.QueryRowContext(ctx, `INSERT INTO entries (name, repository, version, source, owner, description, image, launch, source_digest, surface_digest, verdict, reason, status,
+		run, submitted_by, submitted_at, decided_at, checked_at, words, report, sbom, trace, recipe) VALUES (?`+strings.Repeat(", ?", 22)+`) RETURNING id`,
+		e.Name, RepositoryOf(e.Name), e.Version, e.Source, e.Owner, e.Description, e.Image, e.launch, report.Digests.Source, report.Digests.Surface, e.Verdict, safetext.Clip(report.Reason, 300), e.Status,
+		e.run, r.actor, now, now, now, searchWords(*e, report), e.report, e.sbom, e.trace, e.recipe).Scan(&e.ID)
 	if err != nil {
 		return err
 	}
-	list, _ := json.Marshal(append([]string{}, keys...))
-	if _, err := tx.ExecContext(ctx, "INSERT OR IGNORE INTO name_keys SELECT value, ? FROM json_each(?)", e.id, string(list)); err != nil {
+	if err := index(ctx, tx, *e, report, keys); err != nil {
 		return err
 	}
-	detail := map[string]any{"reason": report.Reason, "by_policy": true}
+	detail := map[string]any{"reason": report.Reason, "by_policy": true, "ms": report.Timings["total"]}
 	if report.Signed {
-		return r.sign(ctx, tx, e, report, detail)
+		return r.sign(ctx, tx, *e, report, detail)
 	}
-	_, err = r.append(ctx, tx, decision(e, e.Status, detail))
+	_, err = r.append(ctx, tx, decision(*e, e.Status, detail))
 	return err
 }
 
 func decision(e Entry, status reports.Status, detail map[string]any) audit.Event {
 	detail["image"], detail["report"] = e.Image, e.report
-	return audit.Event{Kind: string(status), Subject: e.Name, Entry: e.id, Detail: detail}
+	return audit.Event{Kind: string(status), Subject: e.Name, Entry: e.ID, Run: e.run, Detail: detail}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"vet.invalid/vet/internal/look"
 	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/surface"
 )
@@ -20,17 +21,21 @@ var htmlPage = sync.OnceValue(func() *template.Template {
 		"shown": safetext.Shown, "short": ShortDigest, "sentence": sentence, "lines": func(text string) []string { return strings.Split(text, "\n") },
 		"headline": (*Report).headline, "findings": (*Report).shownFindings, "level": Finding.level, "tally": (*Report).tally,
 		"rightsLabel": (*Report).rightsLabel, "rights": (*Report).rightsLines, "checked": (*Report).checkedLines, "servers": (*Report).serverLines,
-		"gaps": alikeTogether, "picture": pictureOf, "tools": toolRows, "clip": safetext.Clip,
+		"gaps": alikeTogether, "picture": pictureOf, "tools": toolRows, "clip": safetext.Clip, "style": func() template.CSS { return template.CSS(look.Report) },
 	}).Parse(htmlSource))
 })
 
 func (b Batch) writeHTML(w io.Writer) error { return htmlPage().Execute(w, b) }
+
+// WriteHTML writes the report as one element, with no style, for a page to hold.
+func (r *Report) WriteHTML(w io.Writer) error { return htmlPage().ExecuteTemplate(w, "report", r) }
 
 // toolRow is what one tool said of itself, beside what it did.
 type toolRow struct {
 	ToolCoverage
 	Description string
 	Timeline    []Step
+	Claims      []string
 }
 
 func toolRows(r *Report) (rows []toolRow) {
@@ -45,7 +50,13 @@ func toolRows(r *Report) (rows []toolRow) {
 		rows = append(rows, toolRow{Timeline: timelines[""]})
 	}
 	for _, tool := range surface.Tools(r.Surface) {
-		row := toolRow{coverage[tool.Name], tool.Description, timelines[tool.Name]}
+		row := toolRow{coverage[tool.Name], tool.Description, timelines[tool.Name], nil}
+		for claim, made := range map[string]bool{"read-only": tool.ReadOnly, "closed world": tool.ClosedWorld, "not destructive": tool.Harmless} {
+			if made {
+				row.Claims = append(row.Claims, claim)
+			}
+		}
+		slices.Sort(row.Claims)
 		row.Name = tool.Name
 		rows = append(rows, row)
 	}

@@ -33,6 +33,7 @@ type Report struct {
 	Reason      string             `json:"reason"`
 	Signed      bool               `json:"signed"`
 	Status      Status             `json:"status,omitempty"` // empty when nothing was stored
+	Page        string             `json:"page,omitempty"`   // where it is reviewed, if it was submitted to a service
 	Sandbox     string             `json:"sandbox"`
 	Seed        uint64             `json:"seed"`
 	Digests     Digests            `json:"digests"`

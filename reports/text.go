@@ -225,6 +225,9 @@ func (r *Report) tally() string {
 func (r *Report) nextSteps() (steps [][2]string) {
 	entry := safetext.ShellWords(r.Name + "@" + ShortDigest(r.Digests.Image))
 	add := func(who, what string) { steps = append(steps, [2]string{who, what}) }
+	if r.Page != "" {
+		add("Its review page", r.Page)
+	}
 	switch {
 	case r.Signed:
 		add("Check the signature", "vet verify "+entry)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,7 +16,7 @@ import (
 	"vet.invalid/vet/internal/pipeline"
 	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/safetext"
-	"vet.invalid/vet/registry"
+	"vet.invalid/vet/internal/telemetry"
 	"vet.invalid/vet/reports"
 )
 
@@ -31,6 +30,8 @@ const (
 type app struct {
 	format, policyFile string
 	otherRegistry      string
+	keyFiles           []string
+	telemetry          *telemetry.Telemetry
 	home               pipeline.Home
 	machine            machine.Config
 }
@@ -63,49 +64,6 @@ func actor() string {
 		return cmp.Or(os.Getenv("VET_USER"), current.Username)
 	}
 	return cmp.Or(os.Getenv("VET_USER"), fmt.Sprint("uid ", os.Getuid()))
-}
-
-// withRegistry adapts a command's work to having the registry open.
-func (a *app) withRegistry(work func(*cobra.Command, *registry.Registry, []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		r, err := registry.Open(cmd.Context(), string(a.home), actor())
-		if err != nil {
-			return err
-		}
-		err = work(cmd, r, args)
-		if publishErr := a.publishIfDue(cmd, r); publishErr != nil {
-			err = gravest(statusOf(err, cmd.ErrOrStderr()), statusOf(publishErr, cmd.ErrOrStderr()))
-		}
-		if closeErr := r.Close(); closeErr != nil {
-			printError(cmd.ErrOrStderr(), closeErr) // the work itself is already on disk
-		}
-		return err
-	}
-}
-
-func (a *app) addRegistryFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&a.otherRegistry, "registry", "", "a registry's state `folder` to compare with; it needs no private key (default: $VET_HOME)")
-}
-
-// withPipeline runs work with progress shown. With no registry to write to, it reads one if there is one.
-func (a *app) withPipeline(cmd *cobra.Command, r *registry.Registry, work func(context.Context, *pipeline.Pipeline) error) error {
-	rules, err := a.policy()
-	if err != nil {
-		return err
-	}
-	history := r
-	if r == nil {
-		if history, err = registry.OpenExisting(cmd.Context(), cmp.Or(a.otherRegistry, string(a.home))); err != nil {
-			return err
-		} else if history != nil {
-			defer history.Close()
-		} else if a.otherRegistry != "" {
-			return fmt.Errorf("there is no registry in %s", a.otherRegistry)
-		}
-	}
-	progress := startProgress()
-	defer progress.stop()
-	return work(cmd.Context(), &pipeline.Pipeline{Home: a.home, Policy: rules, Registry: r, History: history, Progress: progress.show})
 }
 
 func showUsage(cmd *cobra.Command, _ []string) error { return errors.New("usage: " + cmd.UseLine()) }

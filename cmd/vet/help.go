@@ -11,6 +11,7 @@ import (
 
 	"vet.invalid/vet/internal/pipeline"
 	"vet.invalid/vet/internal/suggest"
+	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )
 
@@ -18,7 +19,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "doctor", Short: "Check that this machine can vet servers", Args: exactly(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			checks, status := pipeline.Doctor(cmd.Context(), a.home, a.policy, actor()), exitPass
+			checks, status := pipeline.Doctor(cmd.Context(), a.home, a.policy, func() (*registry.Registry, error) { return a.open(cmd.Context(), nil) }), exitPass
 			var lines []string
 			for _, check := range checks {
 				state := "ok"

@@ -2,15 +2,16 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"vet.invalid/vet/internal/desk"
 	"vet.invalid/vet/internal/pipeline"
 	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/registry"
@@ -20,34 +21,31 @@ import (
 const nameHelp = "NAME@VERSION and NAME@sha256:DIGEST pick one entry; a prefix of the digest will do."
 
 func (a *app) listCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "list", Short: "List the registry's entries", Args: exactly(0),
-		RunE: a.withRegistry(func(cmd *cobra.Command, r *registry.Registry, _ []string) error {
-			entries, err := r.List(cmd.Context())
+	var query registry.Query
+	cmd := &cobra.Command{
+		Use: "list [WORD...]", Short: "List the registry's entries, or those with some words in their name, owner, description or tools",
+		RunE: a.withDesk(func(cmd *cobra.Command, d desk.Desk, words []string) error {
+			if !slices.Contains([]reports.Status{"", reports.Approved, reports.Held, reports.Rejected, reports.Revoked}, query.Status) {
+				return fmt.Errorf("--status takes approved, held, rejected or revoked, not %q", query.Status)
+			}
+			query.Text = strings.Join(words, " ")
+			entries, err := d.List(cmd.Context(), query)
 			if err != nil {
 				return err
 			}
-			rules, err := a.policy()
-			if err != nil {
-				return err
-			}
-			type listed struct {
-				registry.Entry
-				Overdue bool `json:"overdue"`
-			}
-			all, rows := []listed{}, [][]string{{"NAME", "VERSION", "STATUS", "IMAGE", "OWNER", "CHECKED"}}
+			rows := [][]string{{"NAME", "VERSION", "STATUS", "IMAGE", "OWNER", "CHECKED"}}
 			for _, e := range entries {
-				checked, _ := time.Parse(time.RFC3339, e.CheckedAt)
-				overdue := e.Signed && time.Since(checked) > rules.Rescan.OverdueAfter.Duration()
-				all = append(all, listed{e, overdue})
-				rows = append(rows, []string{e.Name, e.Version, string(e.Status), reports.ShortDigest(e.Image), e.Owner, e.CheckedAt, map[bool]string{true: "re-scan overdue"}[overdue]})
+				rows = append(rows, []string{e.Name, e.Version, string(e.Status), reports.ShortDigest(e.Image), e.Owner, e.CheckedAt, map[bool]string{true: "re-scan overdue"}[e.Overdue]})
 			}
 			if len(entries) == 0 {
-				rows = [][]string{{"The registry is empty. Add to it with: vet submit TARGET"}}
+				rows = [][]string{{map[bool]string{true: "The registry is empty. Add to it with: vet submit TARGET", false: "No entry matches."}[query == registry.Query{}]}}
 			}
-			return a.print(cmd, map[string]any{"entries": all}, table(rows)...)
+			return a.print(cmd, map[string]any{"entries": entries}, table(rows)...)
 		}),
 	}
+	cmd.Flags().StringVar((*string)(&query.Status), "status", "", "only the approved, held, rejected or revoked")
+	cmd.Flags().StringVar(&query.Package, "package", "", "only those that contain a package, as `NAME[@VERSION]`")
+	return cmd
 }
 
 func table(rows [][]string) (lines []string) {
@@ -72,20 +70,19 @@ func (a *app) showCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "show NAME", Short: "Show an entry's report, SBOM or trace", Args: exactly(1),
 		Long: "Show an entry's report, SBOM or trace. A bare NAME is the one submitted last.\n" + nameHelp,
-		RunE: a.withRegistry(func(cmd *cobra.Command, r *registry.Registry, args []string) error {
-			entry, err := r.Find(cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
+		RunE: a.withDesk(func(cmd *cobra.Command, d desk.Desk, args []string) error {
 			if sbom != "" || trace {
-				return a.printEvidence(cmd, r, entry, sbom)
-			}
-			report, err := r.Report(cmd.Context(), entry)
-			if err != nil {
+				content, err := d.Evidence(cmd.Context(), args[0], cmp.Or(sbom, "trace"))
+				if err == nil {
+					_, err = fmt.Fprintln(cmd.OutOrStdout(), safetext.VisibleJSON(strings.TrimSpace(string(content))))
+				}
 				return err
 			}
-			if rejudge {
-				return a.rejudge(cmd, r, entry, report)
+			report, err := d.Report(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			} else if rejudge {
+				return a.rejudge(cmd, d, args[0], report)
 			}
 			return a.printReport(cmd, report)
 		}),
@@ -98,33 +95,12 @@ func (a *app) showCommand() *cobra.Command {
 	return cmd
 }
 
-// printEvidence prints the SBOM in a format, or with none, the trace.
-func (a *app) printEvidence(cmd *cobra.Command, r *registry.Registry, entry registry.Entry, sbom string) error {
-	content, err := r.SBOM(entry)
-	switch strings.ToLower(sbom) {
-	case "":
-		content, err = r.Trace(entry)
-	case "cyclonedx":
-	case "spdx":
-		err = cmp.Or(err, a.withPipeline(cmd, r, func(ctx context.Context, p *pipeline.Pipeline) (err error) {
-			content, err = p.AsSPDX(ctx, content)
-			return err
-		}))
-	default:
-		err = fmt.Errorf("there is no SBOM format %q: choose cyclonedx or spdx", sbom)
-	}
-	if err == nil {
-		_, err = fmt.Fprintln(cmd.OutOrStdout(), safetext.VisibleJSON(strings.TrimSpace(string(content))))
-	}
-	return err
-}
-
-func (a *app) rejudge(cmd *cobra.Command, r *registry.Registry, entry registry.Entry, report *reports.Report) error {
+func (a *app) rejudge(cmd *cobra.Command, d desk.Desk, reference string, report *reports.Report) error {
 	rules, err := a.policy()
 	if err != nil {
 		return err
 	}
-	trace, err := r.Trace(entry)
+	trace, err := d.Evidence(cmd.Context(), reference, "trace")
 	if err != nil {
 		return err
 	}
@@ -139,18 +115,14 @@ func (a *app) verifyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "verify NAME", Short: "Check an entry's signature, attestations and every stored byte", Args: exactly(1),
 		Long: "Check an entry's signature, attestations and every stored byte. A bare NAME is the one signed last.\n" + nameHelp,
-		RunE: a.withRegistry(func(cmd *cobra.Command, r *registry.Registry, args []string) error {
-			var approval *registry.Approval
-			entry, err := r.FindSigned(cmd.Context(), args[0])
-			if err == nil {
-				approval, err = r.Verify(cmd.Context(), entry)
-			}
+		RunE: a.withDesk(func(cmd *cobra.Command, d desk.Desk, args []string) error {
+			approval, err := d.Verify(cmd.Context(), args[0])
 			if refusal := (*registry.Refusal)(nil); errors.As(err, &refusal) || errors.Is(err, registry.ErrNotFound) {
-				return a.printRefusal(cmd, map[string]any{"name": cmp.Or(entry.Name, args[0])}, err)
+				return a.printRefusal(cmd, map[string]any{"name": args[0]}, err)
 			} else if err != nil {
 				return err
 			}
-			return a.print(cmd, map[string]any{"name": entry.Name, "verified": true, "digests": approval.Digests, "approval": approval},
+			return a.print(cmd, map[string]any{"name": approval.Name, "verified": true, "digests": approval.Digests, "approval": approval},
 				fmt.Sprintf("VERIFIED  %s", strings.TrimSpace(approval.Name+" "+approval.Version)),
 				"  source   "+approval.Digests.Source, "  image    "+approval.Digests.Image, "  surface  "+approval.Digests.Surface,
 				fmt.Sprintf("  approved by %s at %s: %s", approval.By, approval.At.Format(time.RFC3339), approval.Reason))

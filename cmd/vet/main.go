@@ -47,12 +47,15 @@ State lives in $VET_HOME (default: ~/.local/share/vet).`,
 	}
 	root.PersistentFlags().StringVar(&app.format, "format", formatText, "text or json; submit and scan also have sarif, markdown and html, and rescan has markdown")
 	root.PersistentFlags().StringVar(&app.policyFile, "policy", "", "the policy `file` (default: $VET_POLICY, else policy.yaml in $VET_HOME)")
+	root.PersistentFlags().StringVar(&app.otherRegistry, "registry", os.Getenv("VET_REGISTRY"),
+		"a service's `URL`, with $VET_TOKEN; for scan and a dry run also a state folder, and for run an OCI repository (default: $VET_REGISTRY)")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\n  next: %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(app.submitCommand(), app.scanCommand(), app.runCommand(), app.configCommand(), app.publishCommand(),
 		app.lockCommand(), app.rescanCommand(), app.diffCommand(), app.dbCommand(), app.initCommand(), app.listCommand(), app.showCommand(), app.verifyCommand(),
-		app.approveCommand(), app.rejectCommand(), app.revokeCommand(), app.waiveCommand(), app.auditCommand(), app.doctorCommand(), app.explainCommand())
+		app.approveCommand(), app.rejectCommand(), app.revokeCommand(), app.waiveCommand(), app.auditCommand(), app.doctorCommand(), app.explainCommand(),
+		app.serveCommand(), app.workerCommand(), app.tokenCommand(), app.keyCommand(), app.backupCommand(), app.restoreCommand())
 	return root
 }
 

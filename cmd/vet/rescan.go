@@ -8,13 +8,13 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"vet.invalid/vet/internal/desk"
 	"vet.invalid/vet/internal/pipeline"
-	"vet.invalid/vet/internal/rescan"
 	"vet.invalid/vet/internal/safetext"
-	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )
 
@@ -26,12 +26,15 @@ func (a *app) rescanCommand() *cobra.Command {
 
 Exit status: 1 if something was revoked, else 3 if a person must look, else 2 on errors.`,
 		Annotations: map[string]string{formatsKey: "text json markdown"},
-		RunE: a.withRegistry(func(cmd *cobra.Command, r *registry.Registry, names []string) error {
-			var summary *reports.Rescan
-			err := a.withPipeline(cmd, r, func(ctx context.Context, p *pipeline.Pipeline) (err error) {
-				summary, err = rescan.Run(ctx, p, names, int(max(parallel, 1)))
-				return err
-			})
+		RunE: a.withDesk(func(cmd *cobra.Command, d desk.Desk, names []string) error {
+			progress := startProgress()
+			if local, isLocal := d.(desk.Local); isLocal {
+				local.Progress = progress.show
+			} else {
+				progress.show("waiting for the service's workers")
+			}
+			summary, err := d.Rescan(cmd.Context(), names, int(parallel))
+			progress.stop()
 			if errors.Is(err, context.Canceled) {
 				return errors.New("interrupted\n  next: run it again, and it goes on from here")
 			} else if err != nil {
@@ -66,19 +69,8 @@ func (a *app) diffCommand() *cobra.Command {
 		Use: "diff A [B]", Short: "Show what changed from one entry to another, with what adds risk first",
 		Long: "Show what changed from one entry to another, with what adds risk first.\nGiven one name, it compares the entry signed last with the one submitted last.\n" + nameHelp,
 		Args: cobra.MatchAll(atLeastOne, cobra.MaximumNArgs(2)),
-		RunE: a.withRegistry(func(cmd *cobra.Command, r *registry.Registry, args []string) error {
-			to, err := r.Find(cmd.Context(), args[len(args)-1])
-			if err != nil {
-				return err
-			}
-			from, err := r.Find(cmd.Context(), args[0])
-			if len(args) == 1 {
-				from, err = r.FindSigned(cmd.Context(), to.Name)
-			}
-			if err != nil {
-				return err
-			}
-			diff, err := pipeline.Diff(cmd.Context(), r, from, to)
+		RunE: a.withDesk(func(cmd *cobra.Command, d desk.Desk, args []string) error {
+			diff, err := d.Diff(cmd.Context(), strings.Join(args[:len(args)-1], ""), args[len(args)-1])
 			if err != nil {
 				return err
 			} else if a.format == formatJSON {

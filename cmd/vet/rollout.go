@@ -28,16 +28,20 @@ type approvals interface {
 	Approved(context.Context) ([]registry.Entry, error)
 }
 
-// approvals returns the registry that this machine is set up with, or else the embedded one.
+// approvals returns the registry that was named or that this machine is set up with, or else the embedded one.
 func (a *app) approvals(embedded *registry.Registry) (approvals, error) {
-	if a.machine.Registry == "" {
+	named := cmp.Or(a.otherRegistry, a.machine.Registry)
+	if named == "" {
 		return embedded, nil
 	}
-	mirror, err := registry.OpenMirror(string(a.home), a.machine.Registry, a.machine.Keys, a.machine.OfflineFor.Duration())
-	if err != nil {
-		return nil, fmt.Errorf("config %s: %w", a.machine.Path, err)
+	keys, keysErr := a.trustedKeys()
+	service, err := a.service()
+	if err = cmp.Or(err, keysErr); err != nil {
+		return nil, err
+	} else if service != nil {
+		return service.Mirror(string(a.home), keys, a.machine.OfflineFor.Duration())
 	}
-	return mirror, nil
+	return registry.OpenMirror(string(a.home), named, keys, a.machine.OfflineFor.Duration())
 }
 
 func (a *app) publishCommand() *cobra.Command {
@@ -45,7 +49,7 @@ func (a *app) publishCommand() *cobra.Command {
 		Use: "publish [HOST/PATH]", Short: "Copy the approvals to an OCI registry, for other machines to run", Args: cobra.MaximumNArgs(1),
 		Long: `Copy the approved images, their signatures and a signed list of them to an OCI registry, with Docker's credentials.
 With publish set in the policy, this is also done after every decision and every re-scan.`,
-		RunE: a.withRegistry(func(cmd *cobra.Command, r *registry.Registry, args []string) error {
+		RunE: a.withOwnRegistry(func(cmd *cobra.Command, r *registry.Registry, args []string) error {
 			rules, err := a.policy()
 			if err != nil {
 				return err
@@ -71,11 +75,7 @@ func publish(ctx context.Context, r *registry.Registry, repository string) (int,
 	return approved, nil
 }
 
-// publishIfDue follows a decision, and a re-scan, whose part it is to keep the published list fresh.
-func (a *app) publishIfDue(cmd *cobra.Command, r *registry.Registry) error {
-	if !r.ApprovalsChanged() && cmd.Name() != "rescan" {
-		return nil
-	}
+func (a *app) publishIfAsked(cmd *cobra.Command, r *registry.Registry) error {
 	rules, err := a.policy()
 	if err == nil && rules.Publish != "" {
 		_, err = publish(context.WithoutCancel(cmd.Context()), r, rules.Publish)
@@ -124,6 +124,7 @@ func (a *app) configCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&write, "write", false, "merge into the client's own file, keeping its comments")
 	cmd.Flags().StringVar(&file, "file", "", "merge into this `file`")
 	cmd.Flags().BoolVar(&managed, "managed", false, "give the managed allow-list, under which the client starts no other server")
+	a.addKeyFlag(cmd)
 	return cmd
 }
 
@@ -136,6 +137,14 @@ func (a *app) clientEntries(ctx context.Context, r *registry.Registry, names, ru
 	self, err := os.Executable() // clients that a desktop starts have a short PATH
 	if err = cmp.Or(listErr, err); err != nil {
 		return nil, err
+	}
+	// The client is to run them from where they were looked up.
+	if a.otherRegistry != "" {
+		runFlags = append(runFlags, "--registry", a.otherRegistry)
+	}
+	for _, file := range a.keyFiles {
+		file, _ = filepath.Abs(file)
+		runFlags = append(runFlags, "--key", file)
 	}
 	var known []string
 	for _, e := range approved {

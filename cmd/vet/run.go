@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log"
-	"net"
 	"net/http"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -42,7 +41,11 @@ func (a *app) runCommand() *cobra.Command {
   vet run notes tracker --listen :8443 --tokens users.txt --tls-cert cert.pem --tls-key key.pem`,
 		Args: atLeastOne,
 		RunE: a.withRegistry(func(cmd *cobra.Command, r *registry.Registry, names []string) error {
-			if len(names) > 1 && l.address == "" {
+			// A client that installs from the catalogue may add the package's name and version after its pinned digest.
+			isAnother := func(name string) bool {
+				return name != nameOf(names[0]) && !strings.HasPrefix(name, nameOf(names[0])+"@")
+			}
+			if l.address == "" && slices.ContainsFunc(names, isAnother) {
 				return showUsage(cmd, names)
 			}
 			g, err := a.newGateway(cmd, r, config, credentials)
@@ -68,7 +71,16 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringVar(&l.keyFile, "tls-key", "", "with --listen, the private key `file`")
 	flags.BoolVar(&l.behindProxy, "behind-tls-proxy", false, "with --listen, allow plain HTTP beyond loopback")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+	a.addKeyFlag(cmd)
 	return cmd
+}
+
+// nameOf leaves out the version or digest. A scoped name starts with @.
+func nameOf(reference string) string {
+	if at := strings.LastIndexByte(reference, '@'); at > 0 {
+		return reference[:at]
+	}
+	return reference
 }
 
 func (a *app) newGateway(cmd *cobra.Command, r *registry.Registry, config gateway.Config, credentials []string) (g *gateway.Gateway, err error) {
@@ -90,6 +102,9 @@ func (a *app) newGateway(cmd *cobra.Command, r *registry.Registry, config gatewa
 	if config.Approvals, err = a.approvals(r); err != nil {
 		return nil, err
 	}
+	if service, _ := a.service(); service != nil { // approvals has said if it is unsound
+		config.Upload = func(ctx context.Context) error { return service.Upload(ctx, r) }
+	}
 	return gateway.New(config)
 }
 
@@ -104,7 +119,7 @@ func (l listening) serve(cmd *cobra.Command, g *gateway.Gateway, names []string)
 	if err != nil {
 		return err
 	}
-	socket, scheme, err := l.listen()
+	socket, scheme, err := listen(l.address, l.certFile, l.keyFile, l.behindProxy, "add --tls-cert and --tls-key, or --behind-tls-proxy")
 	if err != nil {
 		return err
 	}
@@ -119,20 +134,6 @@ func (l listening) serve(cmd *cobra.Command, g *gateway.Gateway, names []string)
 		return nil
 	}
 	return err
-}
-
-func (l listening) listen() (socket net.Listener, scheme string, err error) {
-	if socket, err = net.Listen("tcp", l.address); err != nil {
-		return nil, "", err
-	}
-	if l.certFile != "" {
-		certificate, err := tls.LoadX509KeyPair(l.certFile, l.keyFile)
-		return tls.NewListener(socket, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}), "https", err
-	}
-	if !socket.Addr().(*net.TCPAddr).IP.IsLoopback() && !l.behindProxy {
-		return nil, "", errors.New("beyond loopback, tokens would travel in the clear\n  next: add --tls-cert and --tls-key, or --behind-tls-proxy")
-	}
-	return socket, "http", nil
 }
 
 func (l listening) tokens(cmd *cobra.Command) (map[string]string, error) {

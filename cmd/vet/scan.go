@@ -23,6 +23,5 @@ func (a *app) scanCommand() *cobra.Command {
 		},
 	}
 	b.addFlags(cmd)
-	a.addRegistryFlag(cmd)
 	return cmd
 }

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"github.com/spf13/cobra"
 
+	"vet.invalid/vet/internal/client"
+	"vet.invalid/vet/internal/machine"
 	"vet.invalid/vet/internal/pipeline"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
@@ -18,6 +21,9 @@ func (a *app) submitCommand() *cobra.Command {
 	submit := func(cmd *cobra.Command, r *registry.Registry, _ []string) error {
 		return b.run(cmd, r, func(ctx context.Context, p *pipeline.Pipeline, target string) (*reports.Report, error) {
 			request.Target = target
+			if service, isRemote := p.Service.(*client.Client); isRemote && !dryRun {
+				return service.Submit(ctx, request, a.home, p.Progress)
+			}
 			return p.Submit(ctx, request)
 		})
 	}
@@ -37,17 +43,16 @@ func (a *app) submitCommand() *cobra.Command {
 			switch {
 			case len(b.targets) > 1 && (request.Name != "" || len(request.Args) > 0):
 				return errors.New("--name and a server's arguments go with one target\n  next: put them in each folder's vet.yaml")
-			case dryRun:
+			case dryRun || machine.IsURL(cmp.Or(a.otherRegistry, a.machine.Registry)):
 				return submit(cmd, nil, args)
 			case a.otherRegistry != "":
-				return errors.New("--registry is only read, so it goes with --dry-run\n  next: to store there, set VET_HOME")
+				return errFolderIsRead
 			}
 			return a.withRegistry(submit)(cmd, args)
 		},
 	}
 	addLaunchFlags(cmd, &request)
 	b.addFlags(cmd)
-	a.addRegistryFlag(cmd)
 	cmd.Flags().StringVar(&request.Name, "name", "", "its name in the registry (default: the package's own)")
 	cmd.Flags().StringVar(&request.Owner, "owner", "", "who answers for it")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "give the verdict, but store and sign nothing")

@@ -16,6 +16,7 @@ import (
 const (
 	// A record waits this long for others to be written with, since a write to disk costs more than a call may.
 	flushEvery  = 200 * time.Millisecond
+	uploadEvery = 3 * time.Second
 	maxWaiting  = 4096
 	alertsLimit = 5 * time.Second
 )
@@ -30,6 +31,7 @@ type auditor struct {
 	workers  sync.WaitGroup
 	stop     context.CancelFunc
 	closing  chan struct{}
+	written  chan struct{} // closed once the last record is
 	failed   atomic.Pointer[error]
 }
 
@@ -37,7 +39,7 @@ func newAuditor(r *registry.Registry, webhook string, messages io.Writer) *audit
 	ctx, stop := context.WithCancel(context.Background())
 	a := &auditor{
 		registry: r, webhook: webhook, messages: messages, stop: stop,
-		events: make(chan registry.Event, maxWaiting), alerts: make(chan registry.Alert, maxWaiting), closing: make(chan struct{}),
+		events: make(chan registry.Event, maxWaiting), alerts: make(chan registry.Alert, maxWaiting), closing: make(chan struct{}), written: make(chan struct{}),
 	}
 	a.workers.Go(a.write)
 	a.workers.Go(func() { a.send(ctx) })
@@ -66,7 +68,25 @@ func (a *auditor) say(format string, values ...any) {
 	fmt.Fprintln(a.messages, "vet:", safetext.Shown(fmt.Sprintf(format, values...)))
 }
 
+// upload leaves what the service does not take in this machine's log, for a later run to send.
+func (a *auditor) upload(send func(context.Context) error) {
+	for last, told := false, false; !last; {
+		select {
+		case <-a.written:
+			last = true
+		case <-time.After(uploadEvery):
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), uploadEvery)
+		if err := send(ctx); err != nil && !told {
+			a.say("audit records are kept until the service takes them: %v", err)
+			told = true
+		}
+		cancel()
+	}
+}
+
 func (a *auditor) write() {
+	defer close(a.written)
 	for last := false; !last; {
 		if len(a.events) < maxWaiting/4 {
 			select {

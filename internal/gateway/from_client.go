@@ -12,6 +12,7 @@ import (
 
 	"vet.invalid/vet/internal/mcpwire"
 	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/sandbox"
 )
 
 const maxPending = 10_000
@@ -212,7 +213,7 @@ func (c *session) finish(r *request, outcome string) {
 		return
 	}
 	if r.detail != nil {
-		r.detail["outcome"], r.detail["ms"] = outcome, time.Since(r.began).Milliseconds()
+		r.detail["outcome"], r.detail["ms"] = outcome, sandbox.Milliseconds(time.Since(r.began))
 		c.note("call", r.detail)
 	}
 	if r.to != nil && r.to != c.main {

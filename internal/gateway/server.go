@@ -40,6 +40,8 @@ type Config struct {
 	Credentials map[string]string // by name, where each comes from if not from the variable of that name
 	PerCall     bool
 	Messages    io.Writer // for the user
+	// Upload, if set, takes the audit log to the service.
+	Upload func(context.Context) error
 }
 
 // Gateway serves any number of approved servers and clients.
@@ -57,6 +59,9 @@ func New(config Config) (g *Gateway, err error) {
 	}
 	go scanners.Clean("It loads its tables on first use.", nil)
 	g.audit = newAuditor(config.Local, config.Policy.Webhook(), config.Messages)
+	if config.Upload != nil {
+		g.audit.workers.Go(func() { g.audit.upload(config.Upload) })
+	}
 	return g, nil
 }
 
@@ -112,6 +117,7 @@ var errClientLeft = errors.New("the client left")
 type session struct {
 	*server
 	id      string
+	began   time.Time
 	life    context.Context //nolint:containedctx // it is the session's own
 	end     context.CancelCauseFunc
 	workers sync.WaitGroup
@@ -131,7 +137,7 @@ type session struct {
 
 func (s *server) open(ctx context.Context, toClient func([]byte, string)) (*session, error) {
 	c := &session{
-		server: s, id: strings.ToLower(rand.Text()[:12]), toClient: toClient,
+		server: s, id: strings.ToLower(rand.Text()[:12]), began: time.Now(), toClient: toClient,
 		pending: map[string]*request{}, asked: map[string]question{}, changed: map[string]bool{}, violations: map[string]int{},
 	}
 	c.life, c.end = context.WithCancelCause(ctx)
@@ -165,7 +171,7 @@ func (c *session) wait() error {
 	reason := context.Cause(c.life)
 	c.failPending(nil, reason)
 	c.workers.Wait()
-	c.note("run-end", map[string]any{"reason": strings.SplitN(reason.Error(), "\n", 2)[0]})
+	c.note("run-end", map[string]any{"reason": strings.SplitN(reason.Error(), "\n", 2)[0], "ms": time.Since(c.began).Milliseconds()})
 	if errors.Is(reason, errClientLeft) || errors.Is(reason, context.Canceled) {
 		return nil
 	}
@@ -173,10 +179,10 @@ func (c *session) wait() error {
 }
 
 func (c *session) note(kind string, detail map[string]any) {
-	if detail["image"], detail["session"] = c.Digests.Image, c.id; c.client != "" {
+	if detail["image"] = c.Digests.Image; c.client != "" {
 		detail["user"] = c.client
 	}
-	c.audit.note(registry.Event{Kind: kind, Subject: c.Name, Detail: detail})
+	c.audit.note(registry.Event{Kind: kind, Subject: c.Name, Run: c.id, At: time.Now().UTC(), Detail: detail})
 }
 
 // SandboxStarted implements sandbox.Journal.
@@ -186,7 +192,7 @@ func (c *session) SandboxStarted(task string, limits sandbox.Limits) {
 
 // SandboxEnded implements sandbox.Journal.
 func (c *session) SandboxEnded(task string, ending sandbox.Ending) {
-	c.note("sandbox-end", map[string]any{"task": task, "reason": ending.Reason, "status": ending.Status})
+	c.note("sandbox-end", ending.Detail(task))
 }
 
 func (c *session) nextID() string {

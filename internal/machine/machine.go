@@ -33,7 +33,9 @@ type Config struct {
 	OfflineFor policy.Duration `yaml:"offline_for"`
 	Proxy      string          `yaml:"proxy"`
 	CAFile     string          `yaml:"ca_file"`
+	TokenFile  string          `yaml:"token_file"`
 	Policy     Inline          `yaml:"policy"`
+	Service    Service         `yaml:"service"`
 
 	Path string `yaml:"-"`
 }
@@ -49,7 +51,7 @@ func (i *Inline) UnmarshalYAML(node *yaml.Node) error {
 
 // Load reads $VET_CONFIG, or else the system's file if there is one.
 func Load() (Config, error) {
-	c := Config{Path: cmp.Or(os.Getenv("VET_CONFIG"), defaultPath), OfflineFor: policy.Duration(72 * time.Hour)}
+	c := Config{Path: cmp.Or(os.Getenv("VET_CONFIG"), defaultPath), OfflineFor: policy.Duration(72 * time.Hour), Service: defaultService()}
 	text, err := textfile.Read(c.Path)
 	if errors.Is(err, fs.ErrNotExist) && c.Path == defaultPath {
 		return c, nil
@@ -61,7 +63,7 @@ func Load() (Config, error) {
 		err = c.validate()
 	}
 	if err != nil {
-		return c, fmt.Errorf("config %s: %w\n  next: correct the file; docs/gateway.md lists its keys", c.Path, err)
+		return c, fmt.Errorf("config %s: %w\n  next: correct the file; docs/gateway.md and docs/service.md list its keys", c.Path, err)
 	}
 	return c, nil
 }
@@ -69,8 +71,8 @@ func Load() (Config, error) {
 func (c *Config) validate() error {
 	if c.Schema != "" && c.Schema != schema {
 		return fmt.Errorf("schema is %q, but this vet reads %q", c.Schema, schema)
-	} else if c.Registry != "" && len(c.Keys) == 0 {
-		return errors.New("a registry needs keys: the public keys that are trusted to sign for it")
+	} else if err := c.Service.validate(); err != nil {
+		return fmt.Errorf("service: %w", err)
 	}
 	for i, key := range c.Keys {
 		if !strings.Contains(key, "-----BEGIN") {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/recipe"
 	"vet.invalid/vet/internal/workdir"
@@ -35,7 +37,7 @@ func (p *Pipeline) Load(ctx context.Context, entry registry.Entry) (stored Store
 // IsRemote reports whether there is no image to run.
 func (s Stored) IsRemote() bool { return s.Report.Sandbox == "" }
 
-// Upstream returns the targets for this very version and, if the source has releases, for the newest.
+// Upstream returns the targets for this very version and, if the source has releases, for the newest. An upload has neither.
 func (s Stored) Upstream() (same, latest string) { return s.recipe.Same, s.recipe.Latest }
 
 // IsOlderThan reports whether another version of the same package is a later release.
@@ -45,58 +47,119 @@ func (s Stored) IsOlderThan(version string) bool {
 	return scanners.IsNewer(own, s.Version)
 }
 
+func (s Stored) request(target string, seed uint64) Request {
+	request := Request{Target: target, Name: s.Name, Owner: s.Owner, Env: s.recipe.Env, Args: s.recipe.Args, Seed: seed, Lock: IgnoreLock, earlier: s.recipe}
+	for name, value := range s.Report.Launch.Headers {
+		request.Headers = append(request.Headers, name+": "+value)
+	}
+	return request
+}
+
 // RunAgain runs a stored image with another seed, under today's rules and advisories. It stores nothing but audit records.
 func (p *Pipeline) RunAgain(ctx context.Context, stored Stored, seed uint64) (*reports.Report, error) {
-	old, r := stored.Report, stored.recipe
-	s := &submission{Pipeline: p, Request: Request{Seed: seed, Env: r.Env, Args: r.Args}, began: time.Now(), journal: &journal{registry: p.Registry, subject: stored.String()}}
-	s.report = &reports.Report{
-		Schema: reports.Schema, Name: old.Name, Version: old.Version, Owner: old.Owner, Target: r.Same, Source: old.Source, Seed: seed,
-		Digests: reports.Digests{Source: old.Digests.Source, Image: old.Digests.Image}, Contents: old.Contents, Timings: map[string]int64{},
+	report, sbom, err := p.observeAgain(ctx, stored, stored.request(stored.recipe.Same, seed))
+	if err == nil {
+		err = p.addSupplyChain(ctx, report, sbom)
 	}
-	image, err := p.Registry.Image(stored.Entry)
 	if err != nil {
 		return nil, err
 	}
+	p.Policy.Judge(report)
+	return report, p.Registry.ApplyWaivers(ctx, report)
+}
+
+func (p *Pipeline) observeAgain(ctx context.Context, stored Stored, request Request) (report *reports.Report, sbom []byte, err error) {
+	if p.Workers != nil {
+		task := p.NewTask(request)
+		task.Step, task.Old = StepAgain, stored.Report
+		o, err := p.delegate(ctx, task)
+		if _, store := p.Registry.Stores(); err == nil {
+			sbom, err = store.Get(o.SBOM)
+		}
+		return o.Report, sbom, err
+	}
+	image, err := p.Registry.Image(stored.Entry)
+	if err != nil {
+		return nil, nil, err
+	}
+	s := p.newSubmission(request)
+	err = s.runAgain(ctx, stored.Report, image)
+	return s.report, s.files.SBOM, errors.Join(err, s.journal.failure())
+}
+
+func (s *submission) runAgain(ctx context.Context, old *reports.Report, image v1.Image) (err error) {
+	r, now := s.earlier, s.report
+	s.journal.subject = old.Name
+	now.Name, now.Version, now.Owner, now.Source, now.Contents = old.Name, old.Version, old.Owner, old.Source, old.Contents
+	now.Digests = reports.Digests{Source: old.Digests.Source, Image: old.Digests.Image}
 	s.pinned = &pinning.Pinned{Name: r.Name, Description: r.Description, Manifest: r.Manifest}
-	if s.pinned.Program, err = pinning.Unpack(image, r.Program, p.Home.Cache()); err != nil {
-		return nil, err
+	if s.pinned.Program, err = pinning.Unpack(image, r.Program, s.Home.Cache()); err != nil {
+		return err
 	}
 	if s.helper, err = findHelper(); err != nil {
-		return nil, err
+		return err
 	}
-	if s.work, err = workdir.New(p.Home.Work()); err != nil {
-		return nil, err
+	if s.work, err = workdir.New(s.Home.Work()); err != nil {
+		return err
 	}
 	defer s.work.Close()
 	s.plan = launch.Resume(s.pinned.Program, old.Launch, r.Shapes)
 	if err := s.examine(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	s.journal.blocked(s.seen.Blocked())
-	p.Policy.Judge(s.report)
-	return s.report, errors.Join(p.Registry.ApplyWaivers(ctx, s.report), s.journal.failure())
+	s.journal.note("ran-again", map[string]any{"image": old.Digests.Image, "ms": time.Since(s.began).Milliseconds()})
+	return nil
+}
+
+// resolve finishes what tells whether a pinned target has changed. For a remote server that is what it lists.
+func (s *submission) resolve(ctx context.Context) error {
+	if s.pinned.Remote != "" {
+		if err := s.examine(ctx); err != nil {
+			return err
+		}
+	}
+	s.journal.note("resolved", map[string]any{"source": s.report.Digests.Source, "ms": time.Since(s.began).Milliseconds()})
+	return s.journal.failure()
 }
 
 // Candidate resolves a target as a stored entry's was. If wanted says so, it is vetted and stored, but never signed.
 // The report then has a status; otherwise it has only what pinning, or listing a remote server, gave.
 func (p *Pipeline) Candidate(ctx context.Context, stored Stored, target string, seed uint64, wanted func(*reports.Report) (bool, error)) (*reports.Report, error) {
-	r := stored.recipe
-	request := Request{Target: target, Name: stored.Name, Owner: stored.Owner, Env: r.Env, Args: r.Args, Seed: seed, Lock: IgnoreLock, earlier: r, unasked: true}
-	for name, value := range stored.Report.Launch.Headers {
-		request.Headers = append(request.Headers, name+": "+value)
+	request := stored.request(target, seed)
+	if p.Workers != nil {
+		return p.delegateCandidate(ctx, request, wanted)
 	}
-	return p.process(ctx, request, func(s *submission) error {
-		if s.pinned.Remote != "" {
-			if err := s.examine(ctx); err != nil {
-				return err
-			}
+	return p.newSubmission(request).process(ctx, func(s *submission) error {
+		if err := s.resolve(ctx); err != nil {
+			return err
 		}
 		if vet, err := wanted(s.report); !vet || err != nil {
-			return errors.Join(err, s.journal.failure())
+			return err
 		}
-		if s.pinned.Remote == "" {
-			return s.vet(ctx)
+		if s.pinned.Remote != "" {
+			return s.concludeHere(ctx)
 		}
-		return s.conclude(ctx)
+		return s.vet(ctx)
 	})
+}
+
+func (p *Pipeline) delegateCandidate(ctx context.Context, request Request, wanted func(*reports.Report) (bool, error)) (*reports.Report, error) {
+	task := p.NewTask(request)
+	task.Step = StepResolve
+	o, err := p.delegate(ctx, task)
+	if err != nil {
+		return nil, err
+	}
+	if vet, err := wanted(o.Report); !vet || err != nil {
+		return o.Report, err
+	}
+	task = p.NewTask(request)
+	if o, err = p.Workers(ctx, task); err == nil {
+		_, err = p.Conclude(ctx, task, o)
+	}
+	if err == nil && o.Error != "" {
+		err = errors.New(o.Error)
+	}
+	return o.Report, err
 }

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -58,46 +57,70 @@ func (s *submission) settleLock() (stale bool, err error) {
 	return len(findings) > 0, nil
 }
 
-func (s *submission) conclude(ctx context.Context) error {
-	r := s.report
-	stale, err := s.settleLock()
-	if err != nil {
-		return err
+// evidence is all that examining a submission gave.
+type evidence struct {
+	registry.Submission
+	stale bool // its lock is
+}
+
+func (s *submission) gather() (found evidence, err error) {
+	found.Submission = registry.Submission{Report: s.report, Image: s.pinned.Image, SBOM: s.files.SBOM, Description: s.pinned.Description, Run: s.journal.run}
+	if found.stale, err = s.settleLock(); err != nil {
+		return found, err
 	}
-	predecessor, err := s.addHistory(ctx, r)
+	var traceErr, recipeErr error
+	if s.seen != nil && (s.Registry != nil || s.journal.keep) {
+		s.journal.blocked(s.seen.Blocked())
+		found.Trace, traceErr = json.Marshal(s.seen)
+	}
+	found.Recipe, recipeErr = s.recipe().Encode()
+	s.report.Timings["total"] = time.Since(s.began).Milliseconds()
+	// What could not be logged must not be signed.
+	return found, errors.Join(traceErr, recipeErr, s.journal.failure())
+}
+
+func (s *submission) concludeHere(ctx context.Context) error {
+	found, err := s.gather()
+	if err == nil {
+		_, err = s.conclude(ctx, found, s.earlier != nil)
+	}
+	return err
+}
+
+// conclude gives the verdict and, with a registry, stores it. What is unasked, as a re-scan's candidate is, is never signed.
+func (p *Pipeline) conclude(ctx context.Context, found evidence, unasked bool) (id int64, err error) {
+	r := found.Report
+	if r.Sandbox != "" {
+		if err := p.addSupplyChain(ctx, r, found.SBOM); err != nil {
+			return 0, err
+		}
+	}
+	compare := p.AddHistory
+	if p.Service != nil {
+		compare = p.Service.AddHistory
+	}
+	predecessor, err := compare(ctx, r)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	judge := func(r *reports.Report) {
-		if s.Policy.JudgeUpdate(r, predecessor); s.unasked && r.Verdict == reports.Pass {
+		if p.Policy.JudgeUpdate(r, predecessor); unasked && r.Verdict == reports.Pass {
 			r.Verdict, r.Reason = reports.Review, "nothing was found, but a re-scan signs nothing that it finds upstream"
 		}
 	}
-	r.Timings["total"] = time.Since(s.began).Milliseconds()
-	if s.Registry == nil || stale && len(s.Policy.Blocking(r.Findings)) <= 1 {
-		if judge(r); stale {
-			r.Verdict = reports.Reject // whatever policy makes of the rule
-			s.journal.note("failed", map[string]any{"error": "its " + lockfile.Name + " is stale"})
-		}
-		return nil
+	if p.Registry != nil && (!found.stale || len(p.Policy.Blocking(r.Findings)) > 1) {
+		p.Progress("recording the result")
+		found.Keys = scanners.NameKeys(r)
+		return p.Registry.Add(ctx, found.Submission, judge)
 	}
-	return s.store(ctx, judge)
-}
-
-func (s *submission) store(ctx context.Context, judge func(*reports.Report)) error {
-	s.Progress("recording the result")
-	stored := registry.Submission{Report: s.report, Image: s.pinned.Image, SBOM: s.files.SBOM, Keys: scanners.NameKeys(s.report)}
-	var traceErr, recipeErr error
-	if s.seen != nil {
-		s.journal.blocked(s.seen.Blocked())
-		stored.Trace, traceErr = json.Marshal(s.seen)
+	if judge(r); found.stale {
+		r.Verdict = reports.Reject // whatever policy makes of the rule
 	}
-	stored.Recipe, recipeErr = s.recipe().Encode()
-	// What could not be logged must not be signed.
-	if err := cmp.Or(errors.Join(traceErr, recipeErr), s.journal.failure()); err != nil {
-		return err
+	if p.Registry == nil {
+		return 0, nil
 	}
-	return s.Registry.Add(ctx, stored, judge)
+	failure := registry.Event{Kind: "failed", Subject: r.Target, Run: found.Run, Detail: map[string]any{"error": "its " + lockfile.Name + " is stale"}}
+	return 0, p.Registry.Log(ctx, append(found.Events, failure)...)
 }
 
 // given returns the variables and arguments of the command line, with references in place of credentials.
@@ -114,6 +137,9 @@ func (s *submission) recipe() recipe.Recipe {
 	r := recipe.Recipe{
 		Same: launch.WithoutCredentials(p.Same), Latest: p.Latest, Manifest: s.plan.Scrubbed(p.Manifest), AsReleased: s.asReleased,
 		Name: p.Name, Description: p.Description, Program: p.Program, Shapes: s.plan.Shapes, Launchers: s.launchers,
+	}
+	if s.uploadedAs != "" && p.Same == s.Target {
+		r.Same = ""
 	}
 	r.Program.Command = s.plan.Command
 	r.Env, r.Args = s.given()

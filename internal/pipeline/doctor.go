@@ -26,7 +26,7 @@ type Check struct {
 }
 
 // Doctor tries what a submission would need.
-func Doctor(ctx context.Context, home Home, loadPolicy func() (policy.Policy, error), actor string) []Check {
+func Doctor(ctx context.Context, home Home, loadPolicy func() (policy.Policy, error), open func() (*registry.Registry, error)) []Check {
 	var checks []Check
 	try := func(name string, required bool, check func() (string, error)) {
 		detail, err := check()
@@ -36,7 +36,7 @@ func Doctor(ctx context.Context, home Home, loadPolicy func() (policy.Policy, er
 		checks = append(checks, Check{name, err == nil, required, detail})
 	}
 	try("registry", true, func() (string, error) {
-		r, err := registry.Open(ctx, string(home), actor)
+		r, err := open()
 		if err != nil {
 			return "", err
 		}

@@ -36,8 +36,8 @@ func (p *Pipeline) addNames(ctx context.Context, r *reports.Report) error {
 	return err
 }
 
-// addHistory adds what the registry knows. It returns the approved predecessor, if there is one, with the rights that it was granted.
-func (p *Pipeline) addHistory(ctx context.Context, r *reports.Report) (*reports.Report, error) {
+// AddHistory adds what the registry knows. It returns the approved predecessor, if there is one, with the rights that it was granted.
+func (p *Pipeline) AddHistory(ctx context.Context, r *reports.Report) (*reports.Report, error) {
 	if p.History == nil {
 		return nil, nil
 	}

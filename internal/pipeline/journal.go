@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/safetext"
@@ -15,6 +16,8 @@ import (
 type journal struct {
 	registry *registry.Registry
 	subject  string
+	run      string
+	keep     bool // the events are left waiting, for the service to log
 
 	lock    sync.Mutex
 	waiting []registry.Event
@@ -25,7 +28,14 @@ type journal struct {
 func (j *journal) queue(kind string, detail map[string]any) {
 	j.lock.Lock()
 	defer j.lock.Unlock()
-	j.waiting = append(j.waiting, registry.Event{Kind: kind, Subject: j.subject, Detail: detail})
+	j.waiting = append(j.waiting, registry.Event{Kind: kind, Subject: j.subject, Run: j.run, At: time.Now().UTC(), Detail: detail})
+}
+
+// phase notes the end of one, and returns how long it took.
+func (j *journal) phase(name string, began time.Time) time.Duration {
+	took := time.Since(began)
+	j.queue("phase", map[string]any{"phase": name, "ms": took.Milliseconds()})
+	return took
 }
 
 func (j *journal) note(kind string, detail map[string]any) {
@@ -42,7 +52,9 @@ func (j *journal) flush() {
 			j.err = fmt.Errorf("write the audit log: %w", err)
 		}
 	}
-	j.waiting = nil
+	if !j.keep {
+		j.waiting = nil
+	}
 }
 
 func (j *journal) failure() error {
@@ -55,7 +67,7 @@ func (j *journal) SandboxStarted(task string, limits sandbox.Limits) {
 }
 
 func (j *journal) SandboxEnded(task string, ending sandbox.Ending) {
-	j.note("sandbox-end", map[string]any{"task": task, "reason": ending.Reason, "status": ending.Status})
+	j.note("sandbox-end", ending.Detail(task))
 }
 
 func (j *journal) downloaded(request string, allowed bool, status int) {

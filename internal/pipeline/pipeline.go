@@ -11,16 +11,14 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/sync/errgroup"
-
 	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/clientconfig"
+	"vet.invalid/vet/internal/confine"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/lockfile"
 	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/recipe"
 	"vet.invalid/vet/internal/safetext"
-	"vet.invalid/vet/internal/surface"
 	"vet.invalid/vet/internal/workdir"
 	"vet.invalid/vet/pinning"
 	"vet.invalid/vet/registry"
@@ -44,8 +42,17 @@ type Pipeline struct {
 	Registry *registry.Registry // nil for a dry run
 	History  *registry.Registry // what a submission is compared with, if anything
 	Progress func(string)
+	Service  Service // if set, it stands in for History
+	// Workers, if set, do all that a re-scan does with a server.
+	Workers func(context.Context, Task) (Outcome, error)
 
 	scratch Home // if set, it stands in for a Home that is not to be made
+}
+
+// Service is a registry elsewhere, that a dry run or a scan is compared with.
+type Service interface {
+	AddHistory(context.Context, *reports.Report) (predecessor *reports.Report, err error)
+	Approved(context.Context) ([]registry.Entry, error)
 }
 
 func (p *Pipeline) workHome() Home { return cmp.Or(p.scratch, p.Home) }
@@ -60,8 +67,9 @@ type Request struct {
 	Seed        uint64
 	Lock        LockUse
 
-	earlier *recipe.Recipe // of the entry whose upstream this is
-	unasked bool           // no one submitted it, so it is never signed
+	DefaultOwner string // if neither the request nor the manifest names one
+
+	earlier *recipe.Recipe // of the entry whose upstream this is. No one submitted it, so it is never signed
 }
 
 // NewSeed returns a random seed, small enough for JavaScript to hold exactly.
@@ -72,6 +80,7 @@ type submission struct {
 	*Pipeline
 	Request
 	asReleased bool
+	uploadedAs string // its source, if it was uploaded
 	lock       *lockfile.Lock
 	began      time.Time
 	journal    *journal
@@ -87,36 +96,46 @@ type submission struct {
 
 // Submit vets a target, and stores the result if the pipeline has a registry.
 func (p *Pipeline) Submit(ctx context.Context, request Request) (*reports.Report, error) {
-	return p.process(ctx, request, func(s *submission) error { return s.vet(ctx) })
+	return p.newSubmission(request).process(ctx, func(s *submission) error { return s.vet(ctx) })
+}
+
+func (p *Pipeline) newSubmission(request Request) *submission {
+	shown := launch.WithoutCredentials(request.Target)
+	return &submission{
+		Pipeline: p, Request: request, began: time.Now(), journal: &journal{registry: p.Registry, subject: shown, run: newRun()},
+		report: &reports.Report{Schema: reports.Schema, Target: shown, Seed: request.Seed, Timings: map[string]int64{}},
+	}
 }
 
 func (s *submission) vet(ctx context.Context) error {
+	return s.examineThen(ctx, func(s *submission) error { return s.concludeHere(ctx) })
+}
+
+func (s *submission) examineThen(ctx context.Context, finish func(*submission) error) error {
 	if err := s.examine(ctx); err != nil {
 		return err
 	}
 	if err := s.retryAsReleased(ctx); err != nil {
 		return err
 	}
-	return s.conclude(ctx)
+	return finish(s)
 }
 
 // process pins a target and hands it to work, with the audit log told of the beginning and of any failure.
-func (p *Pipeline) process(ctx context.Context, request Request, work func(*submission) error) (report *reports.Report, err error) {
-	s := &submission{Pipeline: p, Request: request, journal: &journal{registry: p.Registry, subject: launch.WithoutCredentials(request.Target)}}
-	s.report = &reports.Report{Schema: reports.Schema, Target: s.journal.subject, Seed: request.Seed, Timings: map[string]int64{}}
-	if err := s.checkRequest(); err != nil {
+func (s *submission) process(ctx context.Context, work func(*submission) error) (report *reports.Report, err error) {
+	if err := s.checkRequest(ctx); err != nil {
 		return nil, err
 	}
-	if s.work, err = workdir.New(p.workHome().Work()); err != nil {
+	if s.work, err = workdir.New(s.workHome().Work()); err != nil {
 		return nil, err
 	}
 	defer s.work.Close()
-	s.journal.note("submitted", map[string]any{"seed": request.Seed})
+	s.journal.note("submitted", map[string]any{"seed": s.Seed})
 	if err = cmp.Or(s.journal.err, s.pin(ctx)); err == nil {
 		err = work(s)
 	}
 	if err = cmp.Or(ctx.Err(), err); err != nil && s.report.Status == "" {
-		s.journal.note("failed", map[string]any{"error": safetext.Clip(err.Error(), 500)})
+		s.journal.note("failed", map[string]any{"error": safetext.Clip(err.Error(), 500), "ms": time.Since(s.began).Milliseconds()})
 		return nil, err
 	}
 	s.report.Timings["total"] = time.Since(s.began).Milliseconds()
@@ -132,15 +151,24 @@ func checkName(name string) error {
 	return nil
 }
 
-func (s *submission) checkRequest() (err error) {
-	s.began = time.Now()
-	if s.Name != "" {
-		if err := checkName(s.Name); err != nil {
+// Check finds what is wrong with a request, without touching its target.
+func (r Request) Check() error {
+	if r.Name != "" {
+		if err := checkName(r.Name); err != nil {
 			return err
 		}
 	}
-	if err := cmp.Or(checkSandbox(s.Sandbox), launch.CheckVariables(s.Env), s.readLock()); err != nil {
+	return cmp.Or(checkSandbox(r.Sandbox), launch.CheckVariables(r.Env))
+}
+
+func (s *submission) checkRequest(ctx context.Context) (err error) {
+	if err := s.Check(); err != nil {
 		return err
+	}
+	if confine.CheckFiles(ctx) == nil {
+		if err := s.readLock(); err != nil {
+			return err
+		}
 	}
 	s.helper, err = findHelper()
 	return err
@@ -178,7 +206,11 @@ func (s *submission) pin(ctx context.Context) (err error) {
 	}
 	r := s.report
 	r.Name, r.Version, r.Source = cmp.Or(s.Name, s.pinned.Name), safetext.Clip(s.pinned.Version, 100), s.pinned.Origin
-	r.Owner, r.Findings = cmp.Or(s.Owner, safetext.Clip(s.pinned.Manifest.Owner, 200)), s.pinned.Findings
+	r.Owner, r.Findings = safetext.Clip(cmp.Or(s.Owner, s.pinned.Manifest.Owner, s.DefaultOwner), 200), s.pinned.Findings
+	if s.uploadedAs != "" && s.pinned.Same == s.Target {
+		r.Source = s.uploadedAs
+	}
+	s.journal.phase("pin", s.began)
 	r.Digests = reports.Digests{Source: s.pinned.SourceDigest, Image: image.String()}
 	r.Resolved, r.Timings["pin"] = s.pinned.Resolved, time.Since(s.began).Milliseconds()
 	r.Contents, s.plan = s.pinned.Contents, launch.New(s.pinned.Program, s.pinned.Manifest, s.Env, s.Args)
@@ -186,84 +218,4 @@ func (s *submission) pin(ctx context.Context) (err error) {
 		s.plan.Reshape(s.earlier.Shapes)
 	}
 	return checkName(r.Name)
-}
-
-// examine scans the files while the server runs.
-func (s *submission) examine(ctx context.Context) error {
-	if s.pinned.Remote != "" {
-		return s.examineRemote(ctx)
-	}
-	var scanning time.Duration
-	group, either := errgroup.WithContext(ctx)
-	began := time.Now()
-	group.Go(func() error {
-		defer func() { scanning = time.Since(began) }()
-		return s.scanFiles(either)
-	})
-	group.Go(func() error {
-		defer func() { s.report.Timings["run"] = time.Since(began).Milliseconds() }()
-		if err := s.observe(either); err != nil {
-			return err
-		}
-		s.Progress("scanning its files")
-		return nil
-	})
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	r := s.report
-	r.Sandbox, r.Launch = nativeSandbox, s.plan.Launch
-	r.Timings["scan"], r.Timings["sandbox_start"] = scanning.Milliseconds(), s.seen.SandboxStart.Milliseconds()
-	s.launchers = addObservation(r, s.seen).Launchers
-	s.addReplay()
-	return s.addFiles(ctx)
-}
-
-func (s *submission) scanFiles(ctx context.Context) (err error) {
-	s.files, err = scanners.Files(ctx, dynamic.Native{Journal: s.journal}, s.Policy.Limits.ForBuild(), s.helper, s.workHome().Cache(), s.report.Name, s.pinned.Program)
-	return err
-}
-
-func (s *submission) observe(ctx context.Context) (err error) {
-	limits, m := s.Policy.Limits, s.pinned.Manifest
-	s.seen, err = dynamic.Observe(ctx, dynamic.Config{
-		Program: s.pinned.Program, Plan: s.plan, Examples: m.Examples, Seed: s.Seed,
-		Limits: limits.ForServer(), StartLimit: time.Duration(limits.Start), CallLimit: time.Duration(limits.Call), PassBudget: time.Duration(limits.Pass),
-		Journal: s.journal, Progress: s.Progress,
-	}, dynamic.Declared{Name: s.pinned.Name, Description: s.pinned.Description, Asked: m.Permissions})
-	return err
-}
-
-func addObservation(r *reports.Report, seen *dynamic.Observation) dynamic.Judgement {
-	judged := seen.Judge()
-	r.Findings = slices.Concat(r.Findings, judged.Findings, scanners.Text(seen.Said(), reports.StageDynamic))
-	r.Permissions, r.Coverage, r.Behaviour, r.Flows = judged.Permissions, judged.Coverage, judged.Behaviour, judged.Flows
-	if r.Surface = seen.Surface(); r.Surface != nil {
-		r.Digests.Surface = surface.Digest(r.Surface)
-	}
-	return judged
-}
-
-func (s *submission) addFiles(ctx context.Context) error {
-	r := s.report
-	r.Findings, r.Coverage.Gaps = scanners.Confirm(append(r.Findings, s.files.Findings...)), append(r.Coverage.Gaps, s.files.Gaps...)
-	r.Coverage.Files, r.Coverage.Packages, r.Contents.Destinations = s.files.Files, s.files.Packages, s.files.Destinations
-	return s.addSupplyChain(ctx, r, s.files.SBOM)
-}
-
-// addReplay gives each finding of the run the command that repeats it. That holds no credential.
-func (s *submission) addReplay() {
-	command := []string{"vet", "submit", s.report.Target, "--dry-run", "--seed", fmt.Sprint(s.Seed)}
-	env, args := s.given()
-	for _, assignment := range env {
-		command = append(command, "--env", assignment)
-	}
-	if len(args) > 0 {
-		command = append(append(command, "--"), args...)
-	}
-	for i, f := range s.report.Findings {
-		if f.Stage == reports.StageDynamic {
-			s.report.Findings[i].Replay = safetext.ShellWords(command...)
-		}
-	}
 }

@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"vet.invalid/vet/internal/confine"
 	"vet.invalid/vet/internal/credential"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/mcpwire"
@@ -34,7 +35,7 @@ func (s *submission) examineRemote(ctx context.Context) error {
 	}
 	r, shown := s.report, launch.WithoutCredentials(s.pinned.Remote)
 	r.Launch = reports.Launch{Transport: shown}
-	header, err := s.remoteHeaders(address.Hostname())
+	header, err := s.remoteHeaders(ctx, address.Hostname())
 	if err != nil {
 		return err
 	}
@@ -42,7 +43,7 @@ func (s *submission) examineRemote(ctx context.Context) error {
 	defer hangUp()
 	greeting, cancel := context.WithTimeout(life, time.Duration(s.Policy.Limits.Start))
 	defer cancel()
-	client := &http.Client{CheckRedirect: func(next *http.Request, before []*http.Request) error {
+	client := &http.Client{Transport: confine.Transport{Inner: http.DefaultTransport}, CheckRedirect: func(next *http.Request, before []*http.Request) error {
 		if next.URL.Host != address.Host || next.URL.Scheme != address.Scheme || len(before) > 3 {
 			return fmt.Errorf("it redirects to %s", next.URL.Host)
 		}
@@ -68,7 +69,9 @@ func (s *submission) examineRemote(ctx context.Context) error {
 var variableReference = regexp.MustCompile(`\$\{(\w+)\}`)
 
 // remoteHeaders fills in the headers from the environment, and notes them in the report as they were written.
-func (s *submission) remoteHeaders(host string) (http.Header, error) {
+func (s *submission) remoteHeaders(ctx context.Context, host string) (http.Header, error) {
+	// A service has variables of its own that no submission may ask for.
+	prefix := map[bool]string{true: "VET_REMOTE_"}[confine.Applies(ctx)]
 	r, header := s.report, http.Header{}
 	r.Launch.Headers, r.Permissions.Credentials, r.Permissions.Places = map[string]string{}, map[string][]string{}, map[string][]string{}
 	for _, line := range slices.Sorted(slices.Values(s.Headers)) {
@@ -80,10 +83,10 @@ func (s *submission) remoteHeaders(host string) (http.Header, error) {
 		}
 		for _, reference := range references {
 			variable := reference[1]
-			if os.Getenv(variable) == "" {
-				return nil, fmt.Errorf("the header %s needs the variable %s, which is not set", name, variable)
+			if os.Getenv(prefix+variable) == "" {
+				return nil, fmt.Errorf("the header %s needs the variable %s, which is not set", name, prefix+variable)
 			}
-			value = strings.ReplaceAll(value, reference[0], os.Getenv(variable))
+			value = strings.ReplaceAll(value, reference[0], os.Getenv(prefix+variable))
 			r.Launch.Secrets, r.Permissions.Env = append(r.Launch.Secrets, variable), append(r.Permissions.Env, variable)
 			r.Permissions.Credentials[variable], r.Permissions.Places[variable] = []string{host}, []string{"header:" + strings.ToLower(name)}
 		}

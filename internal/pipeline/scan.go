@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -46,12 +45,16 @@ func (p *Pipeline) scanTarget(ctx context.Context, request Request) (*reports.Re
 		borrowing.scratch, p = Home(scratch.Path), &borrowing
 	}
 	request.Seed, request.Lock = 0, IgnoreLock
-	return p.process(ctx, request, func(s *submission) error {
+	return p.newSubmission(request).process(ctx, func(s *submission) error {
 		if s.pinned.Remote != "" {
 			return s.examineRemote(ctx)
 		}
 		s.Progress("scanning its files")
-		err := cmp.Or(s.scanFiles(ctx), s.addFiles(ctx))
+		if err := s.scanFiles(ctx); err != nil {
+			return err
+		}
+		s.addFiles()
+		err := s.addSupplyChain(ctx, s.report, s.files.SBOM)
 		s.report.Coverage.Limits = append(s.report.Coverage.Limits, "what it advertises and does when it runs; vet submit shows that")
 		return err
 	})
@@ -117,10 +120,13 @@ func readDocument(path string) (document json.RawMessage, err error) {
 
 func (p *Pipeline) addServers(ctx context.Context, report *reports.Report, servers []clientconfig.Server) (err error) {
 	var approved []registry.Entry
-	if p.History != nil {
-		if approved, err = p.History.Approved(ctx); err != nil {
-			return err
-		}
+	if p.Service != nil {
+		approved, err = p.Service.Approved(ctx)
+	} else if p.History != nil {
+		approved, err = p.History.Approved(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	report.Servers = []reports.ConfiguredServer{}
 	for _, server := range servers {

@@ -33,6 +33,17 @@ func listsOf(rights *reports.Permissions) map[string]*[]string {
 	}
 }
 
+// Spelt returns each of some rights as KIND=VALUE.
+func Spelt(rights reports.Permissions) (spelt []string) {
+	lists := listsOf(&rights)
+	for _, kind := range slices.Sorted(maps.Keys(lists)) {
+		for _, value := range *lists[kind] {
+			spelt = append(spelt, kind+"="+value)
+		}
+	}
+	return spelt
+}
+
 func without(list []string, value string) []string {
 	return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return item == value })
 }

@@ -28,6 +28,7 @@ type Policy struct {
 	RejectAt     reports.Severity            `yaml:"reject_at"`
 	ReviewAt     reports.Severity            `yaml:"review_at"`
 	AlwaysReview bool                        `yaml:"always_review"`
+	Approvers    int                         `yaml:"approvers"`
 	Rules        map[string]reports.Severity `yaml:"rules"`
 	Limits       Limits                      `yaml:"limits"`
 
@@ -73,7 +74,7 @@ func (p Policy) Webhook() string { return cmp.Or(os.Getenv("VET_WEBHOOK"), p.Ale
 // Default is the policy in force when there is no file.
 func Default() Policy {
 	return Policy{
-		RejectAt: reports.Critical, ReviewAt: reports.Medium,
+		RejectAt: reports.Critical, ReviewAt: reports.Medium, Approvers: 1,
 		Gateway: Gateway{Redact: slices.Clone(redactable[:3])}, Advisories: Advisories{MaxAge: Duration(7 * day)}, Rescan: Rescan{OverdueAfter: Duration(2 * day)},
 		Limits: Limits{
 			Memory: 2 << 30, Processes: 512, Scratch: 512 << 20, Output: 256 << 20,
@@ -112,6 +113,9 @@ func (p *Policy) Validate(rules []reports.Rule) error {
 	}
 	if p.ReviewAt.Rank() > p.RejectAt.Rank() {
 		return fmt.Errorf("review_at (%s) is above reject_at (%s)", p.ReviewAt, p.RejectAt)
+	}
+	if p.Approvers < 1 {
+		return errors.New("approvers must be at least 1")
 	}
 	if p.Limits.Processes < minProcesses {
 		return fmt.Errorf("limits: processes must be at least %d, since threads count", minProcesses)

@@ -110,7 +110,6 @@ func checkAll(ctx context.Context, p *pipeline.Pipeline, run registry.Rescan, en
 			if ctx.Err() != nil && !result.Revoked {
 				return ctx.Err()
 			}
-			raw, _ := json.Marshal(result)
 			var alerts []registry.Alert
 			if p.Policy.Webhook() != "" {
 				alerts = alert.OfRescan(result)
@@ -118,7 +117,7 @@ func checkAll(ctx context.Context, p *pipeline.Pipeline, run registry.Rescan, en
 			lock.Lock()
 			summary.Results = append(summary.Results, result)
 			lock.Unlock()
-			return cmp.Or(run.Save(context.WithoutCancel(ctx), entry, result.Status, len(result.Errors) == 0, raw, alerts), ctx.Err())
+			return cmp.Or(run.Save(context.WithoutCancel(ctx), entry, result, alerts), ctx.Err())
 		})
 	}
 	return group.Wait()

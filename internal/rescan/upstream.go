@@ -16,7 +16,7 @@ import (
 
 func (i *inspection) checkUpstream(ctx context.Context, current bool) {
 	same, latest := i.stored.Upstream()
-	if latest == "" && !current {
+	if same == "" || latest == "" && !current {
 		return // a folder, tag or URL has one state, and that is held against the entry signed last
 	}
 	if latest != "" && current {
@@ -116,5 +116,8 @@ func (i *inspection) approveIfWaited(ctx context.Context, entry registry.Entry) 
 	if err != nil {
 		return reports.Held, err
 	}
-	return reports.Approved, i.Registry.Approve(ctx, entry, granted.Permissions, "policy: an update that adds no risk, after its waiting period", i.Policy.Blocking)
+	_, err = i.Registry.Approve(ctx, entry, registry.Terms{
+		Rights: granted.Permissions, Reason: "policy: an update that adds no risk, after its waiting period", Blocking: i.Policy.Blocking,
+	})
+	return reports.Approved, err
 }

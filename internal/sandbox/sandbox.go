@@ -91,7 +91,19 @@ const (
 type Ending struct {
 	Reason Reason `json:"reason"`
 	Status int    `json:"status"` // the command's exit status; 128+N for signal N
+	// Only a Journal is told these.
+	Start, Life, Teardown time.Duration `json:"-"`
 }
+
+// Detail is what the audit log says of the end of a task's sandbox.
+func (e Ending) Detail(task string) map[string]any {
+	return map[string]any{
+		"task": task, "reason": e.Reason, "status": e.Status, "ms": Milliseconds(e.Life), "start_ms": Milliseconds(e.Start), "teardown_ms": Milliseconds(e.Teardown),
+	}
+}
+
+// Milliseconds keeps three decimal places.
+func Milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
 // HitLimit reports whether one of the Limits ended the sandbox.
 func (e Ending) HitLimit() bool {

@@ -28,6 +28,8 @@ type Box struct {
 	Stdout    io.Reader
 	StartedIn time.Duration
 
+	began     time.Time
+	teardown  atomic.Int64
 	spec      sandbox.Spec
 	ownUser   bool
 	journal   sandbox.Journal
@@ -63,7 +65,7 @@ func Create(ctx context.Context, spec sandbox.Spec, mode syscalls.Mode, journal 
 		}
 	}
 	began := time.Now()
-	b := &Box{spec: spec, ownUser: hasOwnUser(spec), journal: journal, rootFD: noFD, stderr: &tail{}, initEnded: make(chan struct{}), ended: make(chan struct{})}
+	b := &Box{began: began, spec: spec, ownUser: hasOwnUser(spec), journal: journal, rootFD: noFD, stderr: &tail{}, initEnded: make(chan struct{}), ended: make(chan struct{})}
 	b.output = meter{limit: spec.Limits.OutputBytes, exceeded: func() { b.abort(sandbox.OutputLimit) }}
 	if err := b.boot(config{Spec: spec, Mode: mode, OwnUser: b.ownUser}); err != nil {
 		b.release()
@@ -212,13 +214,16 @@ func (b *Box) Close() sandbox.Ending {
 		if hit := b.limitHit.Load(); hit != nil {
 			b.ending = *hit
 		}
-		b.journal.SandboxEnded(b.spec.Task, b.ending)
+		timed := b.ending
+		timed.Start, timed.Life, timed.Teardown = b.StartedIn, time.Since(b.began), time.Duration(b.teardown.Load())
+		b.journal.SandboxEnded(b.spec.Task, timed)
 	})
 	return b.ending
 }
 
 // Destroy ends the sandbox. RootFD stays valid until Close, for a recorder that is still finishing.
 func (b *Box) Destroy() {
+	defer func(began time.Time) { b.teardown.Add(int64(time.Since(began))) }(time.Now())
 	if b.root != nil {
 		if reason := b.overLimit(true); reason != "" {
 			b.abort(reason)

@@ -11,9 +11,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"vet.invalid/vet/internal/confine"
 	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/pinning/internal/tree"
 )
@@ -28,6 +30,9 @@ func Git(ctx context.Context, url, ref, folder, scratch, dir string) (commit str
 		cmd := exec.CommandContext(ctx, "git", append([]string{"--git-dir", scratch, "-c", "core.hooksPath=/dev/null", "-c", "core.autocrlf=false", "-c", "gc.auto=0"}, arguments...)...)
 		cmd.Dir, cmd.WaitDelay = scratch, time.Second
 		cmd.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=https:http:ssh:git:file")
+		if confine.Applies(ctx) { // only the first host was checked
+			cmd.Args = slices.Insert(cmd.Args, 1, "-c", "http.followRedirects=false")
+		}
 		return cmd
 	}
 	run := func(arguments ...string) (string, error) {

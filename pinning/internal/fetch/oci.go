@@ -19,6 +19,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
+	"vet.invalid/vet/internal/confine"
 	"vet.invalid/vet/pinning/internal/tree"
 )
 
@@ -26,7 +27,8 @@ var platform = v1.Platform{OS: "linux", Architecture: runtime.GOARCH}
 
 // RemoteImage resolves a reference once, and copies the image that it names into scratch.
 func RemoteImage(ctx context.Context, reference name.Reference, scratch string) (v1.Image, error) {
-	image, err := remote.Image(reference, remote.WithContext(ctx), remote.WithPlatform(platform), remote.WithAuthFromKeychain(authn.DefaultKeychain))
+	image, err := remote.Image(reference, remote.WithContext(ctx), remote.WithPlatform(platform), remote.WithAuthFromKeychain(authn.DefaultKeychain),
+		remote.WithTransport(confine.Transport{Inner: remote.DefaultTransport}))
 	if err != nil {
 		return nil, fmt.Errorf("%w\n  next: check the name and the tag, and docker login if the registry needs it", err)
 	}

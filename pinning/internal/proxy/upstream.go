@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"vet.invalid/vet/internal/confine"
 )
 
 // upstream reaches registries as the host is set up to.
@@ -148,6 +150,7 @@ func Download(ctx context.Context, address string) (*http.Response, error) {
 		return nil, err
 	}
 	clear(u.authorization) // a stranger chose this address
+	u.client.Transport = confine.Transport{Inner: u.client.Transport}
 	return u.get(ctx, address, nil)
 }
 

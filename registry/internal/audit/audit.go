@@ -4,6 +4,7 @@ package audit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"database/sql"
@@ -14,7 +15,8 @@ import (
 
 	"github.com/sigstore/sigstore/pkg/signature"
 
-	"vet.invalid/vet/registry/internal/database"
+	"vet.invalid/vet/internal/database"
+	"vet.invalid/vet/internal/safetext"
 )
 
 // The stored formats.
@@ -29,6 +31,8 @@ type Event struct {
 	Subject string         `json:"subject"`
 	By      string         `json:"by"`
 	Entry   int64          `json:"entry,omitempty"`
+	Run     string         `json:"run,omitempty"` // the vetting, or the gateway's session, that it is a part of
+	At      time.Time      `json:"at,omitzero"`   // when it happened, if that was before it was recorded
 	Detail  map[string]any `json:"detail,omitempty"`
 }
 
@@ -39,7 +43,14 @@ type Record struct {
 	Time     time.Time `json:"time"`
 	Previous string    `json:"previous"`
 	Event
+	Signed Signed `json:"-"`
 }
+
+// Digest is what the next record names.
+func (r Record) Digest() string { return hash(r.Signed.Record) }
+
+// When is the time of the event itself.
+func (r Record) When() time.Time { return cmp.Or(r.At, r.Time) }
 
 // Broken is the error for a log that does not verify.
 type Broken string
@@ -59,69 +70,70 @@ func head(ctx context.Context, db database.Querier) (seq int64, digest string, e
 	return seq, hash(record), err
 }
 
-// Append adds events within the caller's transaction, and returns the last one's number.
-func Append(ctx context.Context, tx database.Querier, signer signature.Signer, events ...Event) (int64, error) {
+// Append adds events within the caller's transaction, and returns their records.
+func Append(ctx context.Context, tx database.Querier, signer signature.Signer, events ...Event) (records []Record, err error) {
 	seq, previous, err := head(ctx, tx)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	for _, event := range events {
 		seq++
-		record, err := json.Marshal(Record{recordSchema, seq, time.Now().UTC(), previous, event})
-		if err != nil {
-			return 0, err
+		r := Record{Schema: recordSchema, Seq: seq, Time: time.Now().UTC(), Previous: previous, Event: event}
+		if r.Signed.Record, err = json.Marshal(r); err != nil {
+			return nil, err
 		}
-		signed, err := signer.SignMessage(bytes.NewReader(record))
-		if err != nil {
-			return 0, err
+		if r.Signed.Signature, err = signer.SignMessage(bytes.NewReader(r.Signed.Record)); err != nil {
+			return nil, err
 		}
-		if _, err := tx.ExecContext(ctx, "INSERT INTO audit VALUES (?, ?, ?, ?)", seq, event.Entry, string(record), signed); err != nil {
-			return 0, err
+		image, _ := r.Detail["image"].(string)
+		if _, err := tx.ExecContext(ctx, "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+			seq, r.Entry, safetext.Clip(r.Subject, 300), image, r.By, r.When().Unix(), string(r.Signed.Record), r.Signed.Signature); err != nil {
+			return nil, err
 		}
-		previous = hash(record)
+		previous, records = r.Digest(), append(records, r)
 	}
-	return seq, nil
+	return records, nil
 }
 
-// Read visits the records in order, or only those about one entry, checking each one's signature.
-func Read(ctx context.Context, db database.Querier, verifier signature.Verifier, entry int64, visit func(record Record, digest string) error) error {
-	query, arguments := "SELECT seq, entry, record, signature FROM audit ORDER BY seq", []any{}
-	if entry != 0 {
-		query, arguments = "SELECT seq, entry, record, signature FROM audit WHERE entry != 0 AND entry = ? ORDER BY seq", []any{entry}
-	}
+// Read visits the records that a filter picks, checking each one's signature. The verifiers are in the order of their use.
+func Read(ctx context.Context, db database.Querier, verifiers []signature.Verifier, filter Filter, visit func(Record) error) error {
+	query, arguments := filter.query()
+	newestKey := 0
 	return database.Each(ctx, db, func(rows *sql.Rows) error {
 		var seq, filedUnder int64
 		var raw, signed []byte
-		var record Record
 		if err := rows.Scan(&seq, &filedUnder, &raw, &signed); err != nil {
 			return err
 		}
-		switch {
-		case verifier.VerifySignature(bytes.NewReader(signed), bytes.NewReader(raw)) != nil || json.Unmarshal(raw, &record) != nil:
+		record, key, ok := Signed{raw, signed}.Open(verifiers)
+		switch newestKey = max(newestKey, key); {
+		case !ok:
 			return broken("audit record %d has been edited: its signature does not match", seq)
+		case key < newestKey && !filter.NewestFirst:
+			return broken("audit record %d was signed by a key that had been replaced", seq)
 		case record.Seq != seq || record.Entry != filedUnder:
 			return broken("audit record %d has been moved: it was written as record %d of entry %d", seq, record.Seq, record.Entry)
 		}
-		return visit(record, hash(raw))
+		return visit(record)
 	}, query, arguments...)
 }
 
 // Verify checks the whole chain, and that it still holds each checkpoint. It returns its length.
-func Verify(ctx context.Context, db database.Querier, verifier signature.Verifier, checkpoints []Checkpoint) (length int64, err error) {
+func Verify(ctx context.Context, db database.Querier, verifiers []signature.Verifier, checkpoints []Checkpoint) (length int64, err error) {
 	previous := ""
-	err = Read(ctx, db, verifier, 0, func(record Record, digest string) error {
+	err = Read(ctx, db, verifiers, Filter{}, func(record Record) error {
 		if length++; record.Seq != length {
 			return broken("audit record %d has been removed: the next is %d", length, record.Seq)
 		}
 		if record.Previous != previous {
 			return broken("audit record %d does not follow record %d: the log was cut there and written on", length, length-1)
 		}
-		previous = digest
+		previous = record.Digest()
 		return nil
 	})
 	for _, checkpoint := range checkpoints {
 		if err == nil {
-			err = checkpoint.Holds(ctx, db, verifier)
+			err = checkpoint.Holds(ctx, db, verifiers)
 		}
 	}
 	return length, err
@@ -135,22 +147,20 @@ type Checkpoint struct {
 	Signature []byte `json:"signature"`
 }
 
-func (c Checkpoint) signedPart() *bytes.Reader {
-	return bytes.NewReader(fmt.Appendln(nil, c.Schema, c.Seq, c.Hash))
-}
+func (c Checkpoint) signedPart() []byte { return fmt.Appendln(nil, c.Schema, c.Seq, c.Hash) }
 
 // NewCheckpoint notes the log as it stands.
 func NewCheckpoint(ctx context.Context, db database.Querier, signer signature.Signer) (c Checkpoint, err error) {
 	c.Schema = checkpointSchema
 	if c.Seq, c.Hash, err = head(ctx, db); err == nil {
-		c.Signature, err = signer.SignMessage(c.signedPart())
+		c.Signature, err = signer.SignMessage(bytes.NewReader(c.signedPart()))
 	}
 	return c, err
 }
 
 // Holds checks that the log still has the record that the checkpoint notes.
-func (c Checkpoint) Holds(ctx context.Context, db database.Querier, verifier signature.Verifier) error {
-	if c.Schema != checkpointSchema || verifier.VerifySignature(bytes.NewReader(c.Signature), c.signedPart()) != nil {
+func (c Checkpoint) Holds(ctx context.Context, db database.Querier, verifiers []signature.Verifier) error {
+	if c.Schema != checkpointSchema || signedBy(verifiers, c.Signature, c.signedPart()) < 0 {
 		return broken("the checkpoint was not signed by this registry's key")
 	}
 	var record []byte

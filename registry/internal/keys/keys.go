@@ -1,86 +1,188 @@
-// Package keys keeps the registry's signing key.
+// Package keys keeps the registry's signing key, and the public keys of those before it.
 package keys
 
 import (
 	"bytes"
+	"context"
 	"crypto"
+	"crypto/elliptic"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync"
 
-	"github.com/sigstore/cosign/v2/pkg/cosign"
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
 	"github.com/sigstore/sigstore/pkg/signature"
+	"github.com/sigstore/sigstore/pkg/signature/kms"
 
 	"vet.invalid/vet/internal/atomicfile"
 )
 
-// Folder holds one key pair.
-type Folder string
+const (
+	schema             = "vet.keys/v1"
+	firstKey, ringFile = "signing.key", "ring.json"
+	passphraseVariable = "VET_KEY_PASSPHRASE"
+)
 
-func (f Folder) private() string { return filepath.Join(string(f), "signing.key") }
+// Key is a public key that has signed for the registry.
+type Key struct {
+	ID         string `json:"id"`
+	Public     string `json:"public"`
+	Distrusted bool   `json:"distrusted"`
 
-// Public is the path of the key that verifies, as cosign takes it.
-func (f Folder) Public() string { return filepath.Join(string(f), "cosign.pub") }
+	verifier signature.Verifier
+}
+
+// Ring is the keys, oldest first, and where the last one's private half is: a file in the folder, or a KMS.
+type Ring struct {
+	Schema  string `json:"schema"`
+	Keys    []Key  `json:"keys"`
+	Private string `json:"private"`
+
+	signer signature.Signer
+}
+
+// Folder holds a ring. Until the first rotation it is only a key pair.
+type Folder struct {
+	Dir string
+
+	lock   sync.Mutex
+	stored []byte
+	ring   *Ring
+}
+
+// Public is the path of the present key, as cosign takes it.
+func (f *Folder) Public() string { return filepath.Join(f.Dir, "cosign.pub") }
 
 // Ensure makes the pair on first use. Of several vets that race, one key wins.
-func (f Folder) Ensure() error {
+func (f *Folder) Ensure() error {
 	if _, err := os.Stat(f.Public()); err == nil {
 		return nil
 	}
-	if err := os.MkdirAll(string(f), 0o700); err != nil {
+	if err := f.generate(firstKey); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	key, err := cosign.GeneratePrivateKey()
+	_, key, err := f.load(firstKey)
 	if err != nil {
 		return err
 	}
-	pem, err := cryptoutils.MarshalPrivateKeyToPEM(key)
-	if err != nil {
+	return atomicfile.Write(f.Public(), f.Dir, strings.NewReader(key.Public))
+}
+
+func passphrase(bool) ([]byte, error) {
+	if words := os.Getenv(passphraseVariable); words != "" {
+		return []byte(words), nil
+	}
+	return nil, nil
+}
+
+func (f *Folder) generate(name string) error {
+	private, _, err := cryptoutils.GeneratePEMEncodedECDSAKeyPair(elliptic.P256(), passphrase)
+	if err = errors.Join(err, os.MkdirAll(f.Dir, 0o700)); err != nil {
 		return err
 	}
-	if err := atomicfile.Create(f.private(), string(f), bytes.NewReader(pem)); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
+	return atomicfile.Create(filepath.Join(f.Dir, name), f.Dir, bytes.NewReader(private))
+}
+
+func isKMS(private string) bool { return strings.Contains(private, "://") }
+
+func (f *Folder) load(private string) (signer signature.Signer, key Key, err error) {
+	if isKMS(private) {
+		signer, err = kms.Get(context.Background(), private, crypto.SHA256)
+	} else if signer, err = signature.LoadSignerFromPEMFile(filepath.Join(f.Dir, private), crypto.SHA256, passphrase); errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w\n  next: restore it from a backup", err)
+	} else if err != nil {
+		err = fmt.Errorf("%w\n  next: if it has a passphrase, set %s", err, passphraseVariable)
 	}
-	signer, err := f.Signer()
-	if err != nil {
-		return err
+	var public crypto.PublicKey
+	var pem []byte
+	if err == nil {
+		public, err = signer.PublicKey()
 	}
-	public, err := signer.PublicKey()
 	if err == nil {
 		pem, err = cryptoutils.MarshalPublicKeyToPEM(public)
 	}
 	if err != nil {
-		return err
+		return nil, key, fmt.Errorf("load the signing key %s: %w", private, err)
 	}
-	return atomicfile.Write(f.Public(), string(f), bytes.NewReader(pem))
-}
-
-// Signer loads the private key.
-func (f Folder) Signer() (signature.Signer, error) {
-	signer, err := signature.LoadSignerFromPEMFile(f.private(), crypto.SHA256, nil)
-	if err != nil {
-		return nil, fmt.Errorf("load the signing key %s: %w\n  next: restore it from a backup", f.private(), err)
-	}
-	return signer, nil
+	key, err = Parse(string(pem))
+	return signer, key, err
 }
 
 // Parse reads a public key in PEM.
-func Parse(pem string) (signature.Verifier, error) {
-	key, err := cryptoutils.UnmarshalPEMToPublicKey([]byte(pem))
+func Parse(pem string) (key Key, err error) {
+	public, err := cryptoutils.UnmarshalPEMToPublicKey([]byte(pem))
+	if err != nil {
+		return key, err
+	}
+	der, _ := cryptoutils.MarshalPublicKeyToDER(public) // it was just read
+	key = Key{ID: fmt.Sprintf("%.8x", sha256.Sum256(der)), Public: pem}
+	key.verifier, err = signature.LoadVerifier(public, crypto.SHA256)
+	return key, err
+}
+
+// Ring returns the keys as they are now, since another process may have rotated them.
+func (f *Folder) Ring() (*Ring, error) {
+	stored, err := os.ReadFile(filepath.Join(f.Dir, ringFile))
+	ring := &Ring{Schema: schema, Private: firstKey}
+	if errors.Is(err, fs.ErrNotExist) {
+		stored, err = os.ReadFile(f.Public())
+		ring.Keys = []Key{{Public: string(stored)}}
+	}
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	if err == nil && bytes.Equal(stored, f.stored) && f.ring != nil {
+		return f.ring, nil
+	}
+	if err == nil && ring.Keys == nil && (json.Unmarshal(stored, ring) != nil || ring.Schema != schema || len(ring.Keys) == 0) {
+		err = fmt.Errorf("%s is not in the format %s", ringFile, schema)
+	}
+	for i := 0; i < len(ring.Keys) && err == nil; i++ {
+		distrusted := ring.Keys[i].Distrusted
+		ring.Keys[i], err = Parse(ring.Keys[i].Public)
+		ring.Keys[i].Distrusted = distrusted
+	}
+	if err != nil {
+		return nil, fmt.Errorf("load the public key in %s: %w", f.Dir, err)
+	}
+	f.stored, f.ring = stored, ring
+	return ring, nil
+}
+
+// Signer loads the present private key.
+func (f *Folder) Signer() (signature.Signer, error) {
+	ring, err := f.Ring()
 	if err != nil {
 		return nil, err
 	}
-	return signature.LoadVerifier(key, crypto.SHA256)
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	if ring.signer == nil {
+		signer, key, err := f.load(ring.Private)
+		if err != nil {
+			return nil, err
+		} else if key.ID != ring.Present().ID {
+			return nil, fmt.Errorf("the signing key %s is not the one that the registry's public key belongs to", ring.Private)
+		}
+		ring.signer = signer
+	}
+	return ring.signer, nil
 }
 
-// Verifier loads the public key.
-func (f Folder) Verifier() (signature.Verifier, error) {
-	verifier, err := signature.LoadVerifierFromPEMFile(f.Public(), crypto.SHA256)
-	if err != nil {
-		return nil, fmt.Errorf("load the public key %s: %w", f.Public(), err)
+// Present is the key that signs now.
+func (r *Ring) Present() Key { return r.Keys[len(r.Keys)-1] }
+
+// Verifiers returns those of some keys, in their order, with or without the distrusted.
+func Verifiers(keys []Key, distrustedToo bool) (verifiers []signature.Verifier) {
+	for _, key := range keys {
+		if distrustedToo || !key.Distrusted {
+			verifiers = append(verifiers, key.verifier)
+		}
 	}
-	return verifier, nil
+	return verifiers
 }

@@ -2,7 +2,6 @@ package blobs
 
 import (
 	"io"
-	"os"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/partial"
@@ -49,7 +48,7 @@ func (l storedLayer) Size() (int64, error)                { return l.descriptor.
 func (l storedLayer) MediaType() (types.MediaType, error) { return l.descriptor.MediaType, nil }
 
 func (l storedLayer) Compressed() (io.ReadCloser, error) {
-	file, err := os.Open(l.layout.path(l.descriptor.Digest))
+	file, err := l.layout.Open(l.descriptor.Digest)
 	if err != nil {
 		return nil, err
 	}

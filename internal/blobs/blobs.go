@@ -12,12 +12,15 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"vet.invalid/vet/internal/atomicfile"
+	"vet.invalid/vet/internal/workdir"
 )
 
 // Layout is a folder in the OCI image layout.
@@ -25,6 +28,26 @@ type Layout struct {
 	Dir string
 	// Staging returns a folder on the same file system, for files being written.
 	Staging func() (string, error)
+	Remote  *Remote
+}
+
+// InHome returns the layout of a state folder, and what releases it. With a repository, the blobs are kept there too.
+func InHome(home, repository string) (l Layout, release func(), err error) {
+	var staging atomic.Pointer[workdir.Dir]
+	l = Layout{Dir: filepath.Join(home, "oci"), Staging: sync.OnceValues(func() (string, error) {
+		dir, err := workdir.New(filepath.Join(home, "tmp"))
+		if err != nil {
+			return "", err
+		}
+		staging.Store(dir)
+		return dir.Path, nil
+	})}
+	l.Remote, err = NewRemote(repository)
+	return l, func() {
+		if dir := staging.Load(); dir != nil {
+			dir.Close()
+		}
+	}, err
 }
 
 func (l Layout) path(digest v1.Hash) string {
@@ -51,7 +74,7 @@ func (c *checked) Read(data []byte) (int, error) {
 
 // Copy writes a blob to out, and fails if it is not what its digest says.
 func (l Layout) Copy(out io.Writer, digest v1.Hash) error {
-	file, err := os.Open(l.path(digest))
+	file, err := l.Open(digest)
 	if err != nil {
 		return fmt.Errorf("the blob %s is missing: %w", digest, err)
 	}
@@ -73,16 +96,27 @@ func (l Layout) Get(digest string) ([]byte, error) {
 
 // Put stores a small blob and returns its digest.
 func (l Layout) Put(data []byte) (string, error) {
-	digest, _, err := v1.SHA256(bytes.NewReader(data))
+	return l.PutFrom(bytes.NewReader(data))
+}
+
+// PutFrom stores a blob of any size, and returns its digest. with are stored blobs that go with it.
+func (l Layout) PutFrom(content io.ReadSeeker, with ...v1.Hash) (string, error) {
+	digest, _, err := v1.SHA256(content)
+	if err == nil {
+		err = l.put(digest, func() (io.ReadCloser, error) {
+			_, err := content.Seek(0, io.SeekStart)
+			return io.NopCloser(content), err
+		})
+	}
 	if err != nil {
 		return "", err
 	}
-	return digest.String(), l.put(digest, func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil })
+	return digest.String(), l.share(append(with, digest)...)
 }
 
 // put leaves a sound blob alone, and replaces a damaged one.
 func (l Layout) put(digest v1.Hash, open func() (io.ReadCloser, error)) error {
-	if l.Copy(io.Discard, digest) == nil {
+	if (Layout{Dir: l.Dir}).Copy(io.Discard, digest) == nil {
 		return nil
 	}
 	content, err := open()
@@ -114,10 +148,11 @@ func (l Layout) PutImage(image v1.Image) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	var parts []v1.Hash
 	for _, layer := range append(layers, config) {
 		digest, err := layer.Digest()
 		if err == nil {
-			err = l.put(digest, layer.Compressed)
+			parts, err = append(parts, digest), l.put(digest, layer.Compressed)
 		}
 		if err != nil {
 			return "", err
@@ -127,7 +162,7 @@ func (l Layout) PutImage(image v1.Image) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return l.Put(manifest)
+	return l.PutFrom(bytes.NewReader(manifest), parts...)
 }
 
 // Manifest reads an image's manifest.

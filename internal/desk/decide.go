@@ -1,0 +1,129 @@
+package desk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"vet.invalid/vet/internal/policy"
+	"vet.invalid/vet/internal/surface"
+	"vet.invalid/vet/registry"
+	"vet.invalid/vet/reports"
+)
+
+// The actions of a Decision.
+const (
+	Approve   = "approve"
+	Reject    = "reject"
+	Revoke    = "revoke"
+	RevokeAll = "revoke-all"
+	Waive     = "waive"
+)
+
+// Decision is what an admin makes of an entry.
+type Decision struct {
+	Action  string    `json:"action" jsonschema:"approve, reject, revoke, revoke-all or waive"`
+	Reason  string    `json:"reason"`
+	Grant   []string  `json:"grant,omitempty" jsonschema:"rights to add to an approval, as KIND=VALUE"`
+	Drop    []string  `json:"drop,omitempty" jsonschema:"rights, or tools as tool=NAME, to leave out of an approval"`
+	Finding string    `json:"finding,omitempty" jsonschema:"the id of the finding to waive, or of its rule"`
+	Until   time.Time `json:"until,omitzero" jsonschema:"when the grants or the waiver end"`
+}
+
+// Decided is the entry after a decision.
+type Decided struct {
+	registry.Entry
+	Awaited int               `json:"approvals_awaited,omitempty"`
+	Revoked int               `json:"revoked,omitempty"`
+	Waived  []reports.Finding `json:"waived,omitempty"`
+	Expires time.Time         `json:"expires,omitzero"`
+}
+
+// Decide implements Desk.
+func (d Local) Decide(ctx context.Context, reference string, decision Decision) (*Decided, error) {
+	r := d.Registry
+	find := r.Find
+	switch {
+	case strings.TrimSpace(decision.Reason) == "":
+		return nil, Mistake{errors.New("a reason is required, for the audit log\n  next: add --reason TEXT")}
+	case !decision.Until.IsZero() && decision.Until.Before(time.Now()):
+		return nil, Mistake{errors.New("the end of a grant or a waiver must be in the future")}
+	case decision.Action == Revoke || decision.Action == RevokeAll:
+		find = r.FindSigned
+	}
+	entry, err := find(ctx, reference)
+	if err != nil {
+		return nil, err
+	}
+	decided := &Decided{}
+	switch decision.Action {
+	case Approve:
+		decided.Awaited, err = d.approve(ctx, entry, decision)
+	case Reject:
+		err = r.Reject(ctx, entry, decision.Reason)
+	case Revoke:
+		err = r.Revoke(ctx, entry, decision.Reason)
+	case RevokeAll:
+		var revoked []registry.Entry
+		revoked, err = r.RevokeAll(ctx, entry.Name, decision.Reason)
+		decided.Revoked = len(revoked)
+	case Waive:
+		if decided.Expires = decision.Until; decided.Expires.IsZero() {
+			decided.Expires = time.Now().AddDate(0, 0, 90).UTC().Truncate(24 * time.Hour)
+		}
+		if err = d.checkOtherPerson(ctx, entry); err == nil {
+			decided.Waived, err = r.Waive(ctx, entry, decision.Finding, decision.Reason, decided.Expires)
+		}
+	default:
+		err = Mistake{fmt.Errorf("there is no action %q", decision.Action)}
+	}
+	if err != nil {
+		return nil, err
+	}
+	decided.Entry, err = r.Find(context.WithoutCancel(ctx), fmt.Sprint("#", entry.ID))
+	return decided, err
+}
+
+func (d Local) checkOtherPerson(ctx context.Context, entry registry.Entry) error {
+	submitters, err := d.Registry.Submitters(ctx, entry)
+	if d.Shared && slices.ContainsFunc(submitters, func(submitter string) bool { return strings.EqualFold(submitter, d.Registry.Actor()) }) {
+		return registry.NewRefusal(fmt.Sprintf("you submitted %s, so another admin must decide on it", entry))
+	}
+	return err
+}
+
+func (d Local) approve(ctx context.Context, entry registry.Entry, decision Decision) (awaited int, err error) {
+	if err := d.checkOtherPerson(ctx, entry); err != nil {
+		return 0, err
+	}
+	report, err := d.Registry.Report(ctx, entry)
+	if err != nil {
+		return 0, err
+	}
+	rights, err := d.Proposed(ctx, entry, report)
+	if err != nil {
+		return 0, err
+	}
+	amendment := policy.Amendment{Grant: decision.Grant, Drop: decision.Drop, Until: decision.Until}
+	for _, tool := range surface.Tools(report.Surface) {
+		amendment.Tools = append(amendment.Tools, tool.Name)
+	}
+	if rights, err = amendment.Apply(rights, string(d.Home)); err != nil {
+		return 0, Mistake{err}
+	}
+	return d.Registry.Approve(ctx, entry, registry.Terms{Rights: rights, Reason: decision.Reason, Approvers: d.Policy.Approvers, Blocking: d.Policy.Blocking})
+}
+
+// Proposed returns the rights that an approval starts from: those that another admin has endorsed, or else the report's.
+func (d Local) Proposed(ctx context.Context, entry registry.Entry, report *reports.Report) (reports.Permissions, error) {
+	endorsed, err := d.Registry.Endorsements(ctx, entry)
+	for _, e := range endorsed {
+		if e.By != d.Registry.Actor() {
+			return e.Rights, err
+		}
+	}
+	return report.Permissions, err
+}
