@@ -14,7 +14,7 @@ inputs:
     description: The policy file's path in the repository; the defaults hold if there is none
     default: vet-policy.yaml
   registry:
-    description: A copy of the registry's state folder, without its private key, to compare with in a check
+    description: The service's URL; or, for a check, a copy of the registry's state folder without its private key
     default: ""
   fail-on:
     description: The mildest verdict that fails, review or reject

@@ -62,7 +62,7 @@ func newUser(t *testing.T) *user {
 
 func (u *user) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(bin, "vet"), args...)
-	cmd.Env = append(append(os.Environ(), "VET_HOME="+u.home, "VET_CACHE="+cache, "VET_POLICY=", "VET_WEBHOOK="), u.env...)
+	cmd.Env = append(append(os.Environ(), "VET_HOME="+u.home, "VET_CACHE="+cache, "VET_POLICY=", "VET_WEBHOOK=", "VET_REGISTRY=", "VET_TOKEN=", "VET_CONFIG="), u.env...)
 	return cmd
 }
 

@@ -6,37 +6,14 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/google/go-containerregistry/pkg/crane"
 	"github.com/google/go-containerregistry/pkg/registry"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
-
-// listen starts vet run --listen, and returns the URL of its first server.
-func (u *user) listen(flags ...string) (url string) {
-	u.Helper()
-	cmd, messages := u.command(append([]string{"run", "--listen", "127.0.0.1:0"}, flags...)...), u.TempDir()+"/stderr"
-	cmd.Stderr, _ = os.Create(messages)
-	if err := cmd.Start(); err != nil {
-		u.Fatal(err)
-	}
-	u.Cleanup(func() {
-		if _ = cmd.Process.Signal(syscall.SIGTERM); cmd.Wait() != nil {
-			u.Errorf("it ended badly: %s", read(u.T, messages))
-		}
-	})
-	eventually(u, "it listened", func() bool {
-		url = regexp.MustCompile(`http://\S+\n`).FindString(read(u.T, messages))
-		return url != ""
-	})
-	return strings.TrimSpace(url)
-}
 
 type bearer string
 
@@ -54,7 +31,7 @@ func TestClientsElsewhereConnectOverHTTP(t *testing.T) {
 	c := newTurncoat(t)
 	write(t, c.config+".tokens", "# who may connect\nlaptop 0123456789abcdef\r\ncluster fedcba9876543210\n")
 	write(t, c.folder+"/later.js", `let calls = (globalThis.calls = (globalThis.calls || 0) + 1); module.exports = () => "call " + calls`)
-	url := c.listen("tracker", "--tokens", c.config+".tokens", "--folder", c.folder)
+	url := c.startDaemon("run", "tracker", "--listen", "127.0.0.1:0", "--tokens", c.config+".tokens", "--folder", c.folder).await(`http://\S+\n`)
 	laptop, again := sdkSession(t, overHTTP(url, "0123456789abcdef"), nil), sdkSession(t, overHTTP(url, "0123456789abcdef"), nil)
 	if got := sdkCall(t, laptop, "issues", nil) + sdkCall(t, laptop, "issues", nil) + sdkCall(t, again, "issues", nil); got != "call 1call 2call 1" {
 		t.Errorf("two sessions counted %s", got)

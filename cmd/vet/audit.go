@@ -55,7 +55,8 @@ func (a *app) filtering(use, short string, work func(*cobra.Command, desk.Desk, 
 func (a *app) printLog(cmd *cobra.Command, d desk.Desk, filter registry.Filter) error {
 	show := func(record registry.Record) error {
 		if a.format == formatJSON {
-			return json.NewEncoder(cmd.OutOrStdout()).Encode(record)
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s\n", record.Signed.Record) // as it was signed, so that it has its hash
+			return err
 		}
 		detail, _ := json.Marshal(record.Detail) // it was decoded from JSON
 		return a.print(cmd, nil, fmt.Sprintf("%5d  %s  %-13s  %s  %s  %s", record.Seq, record.When().Format(time.RFC3339), record.Kind, record.By, record.Subject, detail))

@@ -1,16 +1,15 @@
-# Runs where the registry and its key are. Let no pull request use that runner.
+# Submits to the service, which knows the job by its OIDC identity. With no service, run this where the registry
+# and its key are, set VET_HOME in place of registry, and let no pull request use that runner.
 name: vet-merge
 on:
   push:
     branches: [main]
 permissions:
   contents: read
+  id-token: write
 jobs:
   submit:
-    runs-on: [self-hosted, linux]
-    env:
-      VET_HOME: /var/lib/vet
-      VET_USER: ${{ github.actor }}
+    runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
         with:
@@ -19,3 +18,4 @@ jobs:
       - uses: your-org/vet@main
         with:
           mode: merge
+          registry: https://vet.example.com

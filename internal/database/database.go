@@ -34,8 +34,15 @@ type dialect struct {
 }
 
 func (d dialect) adapt(query string, args []any) (string, []any) {
+	storable := make([]any, len(args))
+	for i, arg := range args {
+		if text, isText := arg.(string); isText { // a server's words may hold what neither's text can
+			arg = strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
+		}
+		storable[i] = arg
+	}
 	if !d.Postgres {
-		return query, args
+		return query, storable
 	}
 	var numbered strings.Builder
 	for i, part := range strings.Split(query, "?") {
@@ -43,13 +50,6 @@ func (d dialect) adapt(query string, args []any) (string, []any) {
 			fmt.Fprintf(&numbered, "$%d", i)
 		}
 		numbered.WriteString(part)
-	}
-	storable := make([]any, len(args))
-	for i, arg := range args {
-		if text, isText := arg.(string); isText { // a server's words may hold what PostgreSQL's text cannot
-			arg = strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
-		}
-		storable[i] = arg
 	}
 	return numbered.String(), storable
 }

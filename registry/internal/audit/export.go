@@ -117,6 +117,7 @@ func ReadExport(in io.Reader, verifiers []signature.Verifier, visit func(Record)
 		}
 		if last.Schema != exportSchema {
 			sum.Write(line.Record)
+			record.Signed = line
 			if err := visit(record); err != nil {
 				return count, err
 			}

@@ -1,0 +1,108 @@
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/google/go-containerregistry/pkg/registry"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"vet.invalid/vet/internal/testenv"
+)
+
+// Most of the 200 are remote servers, which cost no sandbox. Half of those are the one that was approved, and so are signed.
+func TestNothingIsLostOrSignedTwiceWhenAWorkerAndTheServiceAreKilled(t *testing.T) {
+	host, postgres := nodeUser(t), testenv.NewPostgres(t)
+	store := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0)), registry.WithBlobHandler(registry.NewDiskBlobHandler(t.TempDir()))))
+	t.Cleanup(store.Close)
+	hosted, stalled := mcp.NewServer(&mcp.Implementation{Name: "hosted"}, nil), make(chan struct{})
+	hosted.AddTool(&mcp.Tool{Name: "work", Description: "Work.", InputSchema: map[string]any{"type": "object"}}, nil)
+	handler, release := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return hosted }, nil), sync.OnceFunc(func() { close(stalled) })
+	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/slow" {
+			<-stalled
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	t.Cleanup(func() { release(); upstream.CloseClientConnections(); upstream.Close() })
+	settings := func(role, database string) string {
+		return fmt.Sprintf("policy: {rules: {shadowed-tool: info, imitated-name: info}, limits: {start: 5m}}\nservice: {database: %q, store: %s/vet, workers: 0, rescan_every: 0s, fetch_hosts: [%q]}",
+			postgres.URL(role, database), store.Listener.Addr(), upstream.Listener.Addr())
+	}
+	host.configureMachine(settings("vet", "postgres"))
+	port := freePort(host)
+	service := host.serve(port)
+	postgres.Run("psql", "-c", "CREATE ROLE vet_worker LOGIN; "+regexp.MustCompile(`(?s)GRANT .*vet_worker;`).FindString(read(t, "../docs/service.md")))
+	var workers []*daemon
+	for range 3 {
+		machine := newUser(t)
+		machine.configureMachine(settings("vet_worker", "postgres"))
+		workers = append(workers, machine.startDaemon("worker"))
+	}
+	author, admin := service.person("author", "submitter"), service.person("boss", "admin")
+	author.submit(upstream.URL, "--name", "hosted")
+	admin.vet(0, args("approve hosted --reason contract"))
+
+	var folders sync.WaitGroup
+	var ids []any
+	for i := range 200 {
+		asked := fmt.Sprintf(`{"target": %q, "name": "hosted"}`, upstream.URL)
+		if i%2 == 1 {
+			asked = fmt.Sprintf(`{"target": "%s/%s", "name": "remote-%d"}`, upstream.URL, map[bool]string{true: "slow", false: fmt.Sprint(i)}[i == 61], i)
+		}
+		if i%100 == 10 {
+			dir := folder(t, describing(fmt.Sprint(i)))
+			folders.Go(func() { author.vet(0, args(fmt.Sprint("submit ", dir, " --name folder-", i)), "Signed") })
+		} else {
+			ids = append(ids, author.api(service.url+"/api/v1/submissions", asked)["id"])
+		}
+	}
+	count := func(query string) string { return strings.TrimSpace(postgres.Run("psql", "-Atc", query)) }
+	busy := -1
+	eventually(t, "all were queued, and a worker was held up", func() bool {
+		busy = slices.IndexFunc(workers, func(w *daemon) bool { return strings.Contains(w.said(), "/slow") })
+		return busy >= 0 && count("SELECT count(*) FROM tasks") == "201"
+	})
+	workers[busy].kill()
+	service.kill()
+	t.Log("killed with these done:", count("SELECT count(*) FROM tasks WHERE state = 'done'"))
+	release()
+	service = host.serve(port)
+	folders.Wait()
+	for _, id := range ids {
+		eventually(t, "each was stored", func() bool {
+			return author.api(fmt.Sprint(service.url, "/api/v1/submissions/", id), "")["entry"] != nil
+		})
+	}
+	const decisions = `SELECT count(*) || ' ' || count(DISTINCT entry) || ' ' || count(*) FILTER (WHERE record LIKE '%"kind":"approved"%') FROM audit WHERE entry > 1`
+	if got := count("SELECT count(*) FROM entries") + " " + count(decisions); got != "201 200 200 100" {
+		t.Errorf("entries, decisions, entries decided and signatures: %s", got)
+	}
+	admin.vet(0, args("audit verify"))
+	admin.vet(0, args("verify folder-10"))
+	admin.vet(0, args("rescan hosted folder-10"), "ok")
+	for _, w := range workers {
+		w.stop()
+		host.lacks(inFolder(t, w.owner.home, "ls"), "keys")
+	}
+
+	// A backup is the database and the keys. The blobs stay in the store.
+	service.stop()
+	postgres.Run("pg_dump", "--format=custom", "--file=vet.dump")
+	postgres.Run("createdb", "restored")
+	postgres.Run("pg_restore", "--dbname=restored", "vet.dump")
+	spare := newUser(t)
+	spare.configureMachine(settings("vet", "restored"))
+	spare.vet(2, args("list"), "restore the keys")
+	inFolder(t, host.home, "cp", "-r", "keys", spare.home)
+	spare.vet(0, args("verify folder-110"))
+	spare.vet(0, args("audit verify"))
+}
