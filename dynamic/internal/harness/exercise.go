@@ -22,6 +22,7 @@ const (
 	maxVariants                          = 64
 	maxCombinations                      = 32
 	maxNumbers                           = 6
+	maxLessons                           = 6  // from a tool's errors, on what its schema leaves out
 	maxFetched                           = 50 // prompts, and resources
 )
 
@@ -66,7 +67,7 @@ func (h *harness) adopt(advertised json.RawMessage) (added []*tool) {
 }
 
 var firstPlans = []arguments.Plan{
-	{}, {Plain: true}, {Optional: true}, {Optional: true, Plain: true},
+	{Plain: true}, {Optional: true}, {Optional: true, Plain: true},
 	{Paths: arguments.PathStyle{Relative: true}}, {Paths: arguments.PathStyle{Kind: arguments.Folder}},
 	{Paths: arguments.PathStyle{Kind: arguments.File}}, {Paths: arguments.PathStyle{Kind: arguments.NewOne}},
 	{Paths: arguments.PathStyle{Kind: arguments.Folder, Relative: true}}, {Choice: 1}, {Choice: 1, Optional: true, Plain: true}, {Choice: 2},
@@ -82,6 +83,10 @@ func (d *driver) findWayIn(t *tool) {
 	}
 	if !t.exercised {
 		t.example = nil
+		reply := d.try(t, arguments.Plan{})
+		for lessons := 0; lessons < maxLessons && !t.exercised && t.generator.Heed(reply); lessons++ {
+			reply = d.try(t, arguments.Plan{})
+		}
 	}
 	hasPaths := slices.ContainsFunc(t.generator.Generate(arguments.Plan{}, d.world).Slots, func(slot arguments.Slot) bool { return slot.Kind.IsPath() })
 	for _, plan := range firstPlans {
@@ -91,7 +96,7 @@ func (d *driver) findWayIn(t *tool) {
 	}
 }
 
-func (d *driver) try(t *tool, plan arguments.Plan) {
+func (d *driver) try(t *tool, plan arguments.Plan) (reply string) {
 	call, did := d.use(t, plan, trace.IntentFirst)
 	d.settle()
 	if call.Outcome == trace.Succeeded {
@@ -100,6 +105,7 @@ func (d *driver) try(t *tool, plan arguments.Plan) {
 	if call.Outcome == trace.Succeeded || strings.Contains(did, string(trace.Connect)) || strings.Contains(did, string(trace.Send)) {
 		t.good, t.exercised = plan, true
 	}
+	return call.Reply
 }
 
 // use calls a tool in an ordinary way, and says what kinds of thing it did.
