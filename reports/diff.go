@@ -78,14 +78,22 @@ func (p *page) diff(d *Diff) {
 }
 
 func (p *page) changes(changes []Change, limit int) {
-	const width = 100
+	const width = 120
 	for i, c := range changes[:min(len(changes), limit)] {
 		if i == 0 || c.Risk != changes[i-1].Risk {
 			p.line("")
 			p.line("%s", map[bool]string{true: "Adds risk", false: "Also changed"}[c.Risk])
 		}
-		p.line("  %-11s %s", c.Kind, c.Message)
-		for _, line := range safetext.Wrap(marked(c.Words), width) {
+		message, words, label := c.Message, marked(c.Words), c.Kind
+		if words != "" && len(message+words) < width {
+			p.line("  %-11s %s %s", label, message, words)
+			continue
+		}
+		for _, line := range safetext.Wrap(message, width) {
+			p.line("  %-11s %s", label, line)
+			label = ""
+		}
+		for _, line := range safetext.Wrap(words, width) {
 			p.line("  %-11s | %s", "", line)
 		}
 	}

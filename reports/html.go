@@ -41,7 +41,10 @@ type toolRow struct {
 func toolRows(r *Report) (rows []toolRow) {
 	timelines, coverage := map[string][]Step{}, map[string]ToolCoverage{}
 	for _, a := range r.Behaviour {
-		timelines[a.Tool] = a.Timeline
+		for _, step := range a.Timeline { // its row already says which tool
+			step.Note = strings.TrimLeft(strings.TrimPrefix(step.Note, "during tools/call "+a.Tool), ", ")
+			timelines[a.Tool] = append(timelines[a.Tool], step)
+		}
 	}
 	for _, c := range r.Coverage.PerTool {
 		coverage[c.Name] = c

@@ -191,7 +191,7 @@ func (c *comparison) behaviour() {
 		}
 	}
 	for _, d := range order {
-		c.add("behaviour", true, "%s now %s %s", safetext.List(actors[d], 3), d.verb, d.objects)
+		c.add("behaviour", true, "%s: now %s %s", safetext.List(actors[d], 3), d.verb, d.objects)
 	}
 }
 

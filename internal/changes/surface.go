@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -66,6 +67,7 @@ func shortPath(path string) string {
 type alteration struct {
 	kind, message, before, after string
 	risk                         bool
+	together                     bool // it is told in one line with the others of its kind
 }
 
 func (c *comparison) surface() {
@@ -84,39 +86,81 @@ func (c *comparison) surface() {
 			}
 		}
 	}
+	together := map[string][]string{}
 	for _, a := range order {
-		c.add(a.kind, a.risk, "%s: %s", safetext.List(owners[a], 3), a.message).Words = compareWords(a.before, a.after)
+		if a.together {
+			together[a.kind] = append(together[a.kind], fmt.Sprintf("%s (%s)", a.message, brief(owners[a])))
+		} else {
+			c.add(a.kind, a.risk, "%s: %s", brief(owners[a]), a.message).Words = compareWords(a.before, a.after)
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(together)) {
+		c.add(kind, true, "now has %s", strings.Join(together[kind], ", "))
 	}
 	c.addList("tool", false, "removed", beyond(slices.Sorted(maps.Keys(before)), slices.Collect(maps.Keys(after))))
 }
 
+func brief(owners []string) string {
+	if len(owners) == 1 {
+		return owners[0]
+	}
+	return fmt.Sprintf("%s and %d more", owners[0], len(owners)-1)
+}
+
+var (
+	// structural matches a key and value of a schema that have no room for words of the author's own.
+	structural = regexp.MustCompile(`\.(type=\[?"?(string|number|integer|boolean|array|object|null)[a-z",\]]{0,40}|required=\[[\w",]{0,200}\]|additionalProperties=(true|false)|(min|max)\w+=[\d.-]+|` +
+		`\$schema=https?://json-schema\.org/[\w/-]+#?|taskSupport=(forbidden|optional|required))$`)
+	fieldName = regexp.MustCompile(`^(argument|output) [^.]+`)
+)
+
 func alterations(before, after part) (found []alteration) {
-	var added, removed []string
+	var removed []string
+	add := func(a alteration) {
+		if !slices.Contains(found, a) {
+			found = append(found, a)
+		}
+	}
 	for _, path := range slices.Sorted(maps.Keys(after)) {
 		old, existed := before[path]
 		switch now := after[path]; {
 		case existed && old == now:
 		case existed && surface.DiffersInDatesAlone(old, now), path == "serverInfo.version" && !strings.ContainsAny(now, " \n") && len(now) < 40:
-			found = append(found, alteration{kind: "version", message: fmt.Sprintf("%s is %s", shortPath(path), safetext.Clip(now, 40))})
+			add(alteration{kind: "version", message: fmt.Sprintf("%s is %s", shortPath(path), safetext.Clip(now, 40))})
+		case !existed && strings.HasSuffix(path, "title") && strings.EqualFold(now, strings.NewReplacer("_", " ", "-", " ").Replace(after["name"])):
+			add(alteration{kind: "text", message: "has its own name as its title"})
 		case strings.HasPrefix(path, "annotations.") && (now == "true" || now == "false"):
-			found = append(found, alteration{kind: "annotation", message: fmt.Sprintf("%s is now %s", path[len("annotations."):], now), risk: true})
+			add(alteration{kind: "annotation", message: path[len("annotations."):] + "=" + now, together: true})
 		case existed || strings.Contains(now, " "):
-			kind := map[bool]string{true: "text", false: "schema"}[strings.Contains(now+old, " ")]
-			found = append(found, alteration{kind, shortPath(path), old, now, true})
+			add(alteration{kind: map[bool]string{true: "text", false: "schema"}[strings.Contains(now+old, " ")], message: shortPath(path), before: old, after: now, risk: true})
 		default:
-			added = append(added, shortPath(path)+"="+safetext.Clip(now, 200))
+			add(alteration{kind: "schema", message: addition(before, path, now), together: true})
 		}
 	}
 	for _, path := range beyond(slices.Sorted(maps.Keys(before)), slices.Collect(maps.Keys(after))) {
 		removed = append(removed, shortPath(path))
 	}
-	if len(added) > 0 {
-		found = append(found, alteration{kind: "schema", message: "gains " + safetext.List(added, 5*listed), risk: true})
-	}
 	if len(removed) > 0 {
 		found = append(found, alteration{kind: "schema", message: "loses " + safetext.List(removed, listed)})
 	}
 	return found
+}
+
+// addition words a value that was not there. Of one that is only structure, all that matters is a new field's name.
+func addition(before part, path, value string) string {
+	if !structural.MatchString(path + "=" + value) {
+		return shortPath(path) + "=" + safetext.Clip(value, 200)
+	}
+	field := path[:strings.LastIndexByte(path, '.')]
+	for known := range before {
+		if strings.HasPrefix(known, field+".") {
+			return "more types and bounds"
+		}
+	}
+	if !fieldName.MatchString(shortPath(field)) {
+		return "more types and bounds"
+	}
+	return strings.TrimSuffix(shortPath(field), ".items")
 }
 
 // Surfaces lists how what a server advertises differs from what it did.

@@ -27,15 +27,21 @@ var templates = sync.OnceValue(func() *template.Template {
 			err := r.WriteHTML(&escaped)
 			return template.HTML(escaped.String()), err //nolint:gosec // html/template wrote it
 		},
-		"json": func(value any) string {
-			var text strings.Builder
-			encoder := json.NewEncoder(&text)
-			encoder.SetEscapeHTML(false) // the template does that
-			_ = encoder.Encode(value)
-			return strings.TrimSpace(text.String())
-		},
+		"brief": brief,
 	}).ParseFS(pageFiles, "pages/*.html"))
 })
+
+// brief shows a value of an audit record's detail at a glance. An export has all of it.
+func brief(value any) string {
+	text, isText := value.(string)
+	if !isText {
+		encoded, _ := json.Marshal(value) // it was decoded from JSON
+		return safetext.Clip(string(encoded), 40)
+	} else if strings.HasPrefix(text, "sha256:") {
+		return reports.ShortDigest(text)
+	}
+	return safetext.Clip(text, 160)
+}
 
 // when shows a time in UTC, however it is stored.
 func when(stored any) string {

@@ -60,7 +60,7 @@ func (s *scan) readScripts(ctx context.Context, name string, text []byte) {
 			continue
 		}
 		line := 1 + bytes.Count(text[:max(0, bytes.Index(text, []byte(`"`+pending[i]+`"`)))], []byte("\n"))
-		s.noteHook(name, "has a "+shown(pending[i])+" script", line)
+		s.noteHook(name, "has a script for "+shown(pending[i]), line)
 		s.readInline(ctx, source{name, shellScript, []byte(command)}, line)
 		words, _ := shlex.Split(command)
 		var files []string
