@@ -12,6 +12,12 @@ linters:
         - (*os.File).Close
         - (*os.Root).Close
         - (*database/sql.Rows).Close
+        - (*database/sql.DB).Close
+        - (*vet.invalid/vet/internal/database.DB).Close
+        - (*vet.invalid/vet/registry.Registry).Close
+        - (*io.PipeReader).Close
+        - (io/fs.File).Close
+        - (net.Listener).Close
         - golang.org/x/sys/unix.Close
         - os.Remove
         - fmt.Fprint
@@ -22,5 +28,7 @@ linters:
       # Errors end with a line that says what to do next, and may quote a server.
       - linters: [revive]
         text: "error-strings"
+issues:
+  max-same-issues: 0
 formatters:
   enable: [gofmt]

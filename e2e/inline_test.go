@@ -60,7 +60,7 @@ func TestAServerCannotHideBehindTheWire(t *testing.T) {
 func TestOrdinaryContentPassesByteForByte(t *testing.T) {
 	c := newTurncoat(t)
 	client := c.start()
-	texts := []string{"👨‍👩‍👧 می‌خواهم naïve\r\n\t<b>&amp;</b> \\u0041 order 1234 5678 9012 3456 at 2026-01-02, write to ann@example.test"}
+	texts := []string{"👨\u200d👩\u200d👧 می\u200cخواهم naïve\r\n\t<b>&amp;</b> \\u0041 order 1234 5678 9012 3456 at 2026-01-02, write to ann@example.test"}
 	for _, pattern := range []string{"../cmd/vet/*.go", "../pinning/*.go", "../registry/*.go", "../testdata/kit/*", "../docs/[acm]*.md", "../go.sum", "../Makefile"} {
 		files, _ := filepath.Glob(pattern)
 		for _, file := range files {

@@ -146,8 +146,8 @@ func TestPolicyDecides(t *testing.T) {
 	if _, err := os.Stat(u.home + "/keys"); err == nil {
 		t.Error("a dry run made a key")
 	}
-	write(t, u.home+"/policy.yaml", "always_reveiw: true\n")
-	u.vet(2, args("submit "+honestExample), `line 1: unknown key "always_reveiw" (did you mean "always_review"?)`)
+	write(t, u.home+"/policy.yaml", "always_revew: true\n")
+	u.vet(2, args("submit "+honestExample), `line 1: unknown key "always_revew" (did you mean "always_review"?)`)
 	u.vet(2, args("doctor"), "FAILED")
 }
 

@@ -41,7 +41,7 @@ func (p *pinner) buildBundle(ctx context.Context, t target) (err error) {
 	file, dir := t.name, p.job.App.Name()
 	if !t.local {
 		file = dir + ".mcpb"
-		response, err := proxy.Download(ctx, t.name) //nolint:bodyclose // Save closes it
+		response, err := proxy.Download(ctx, t.name)
 		if err == nil {
 			_, err = proxy.Save(response, file, t.version)
 		}

@@ -125,7 +125,7 @@ func (r *Registry) saveCheckpoint(ctx context.Context) error {
 	return database.InTransaction(ctx, r.db, func(tx *database.Tx) error {
 		// A checkpoint that no longer holds is the evidence, and must not be replaced.
 		var last audit.Checkpoint
-		if textfile.ReadJSON(r.checkpointPath(), &last) == nil && last.Holds(ctx, tx, r.verifiers(true)) != nil {
+		if isEvidence := textfile.ReadJSON(r.checkpointPath(), &last) == nil && last.Holds(ctx, tx, r.verifiers(true)) != nil; isEvidence {
 			return nil
 		}
 		text, err := r.checkpoint(ctx, tx)

@@ -87,7 +87,7 @@ func (m *Mirror) refresh(ctx context.Context) error {
 	_ = m.adopt(cached)
 	ctx, cancel := context.WithTimeout(ctx, refreshLimit)
 	defer cancel()
-	image, err := remote.Image(m.base.Registry.Repo(m.base.RepositoryStr(), listRepository).Tag("latest"),
+	image, err := remote.Image(m.base.Repo(m.base.RepositoryStr(), listRepository).Tag("latest"),
 		append(remoteOptions(ctx, m.options...), remote.WithRetryPredicate(func(error) bool { return false }))...)
 	if err != nil {
 		return err

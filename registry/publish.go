@@ -46,7 +46,7 @@ func (l listedEntry) entry() Entry {
 var notInRepository = regexp.MustCompile(`[^a-z0-9]+`)
 
 func repositoryOf(base name.Repository, server string) name.Repository {
-	return base.Registry.Repo(base.RepositoryStr(), RepositoryOf(server))
+	return base.Repo(base.RepositoryStr(), RepositoryOf(server))
 }
 
 // RepositoryOf is where a server's images are published, under the base. It keeps apart names that differ only in what a repository's cannot hold.
@@ -96,7 +96,7 @@ func (r *Registry) Publish(ctx context.Context, repository string) (approved int
 	}
 	signed, err := signing.SignDocument(signer, list)
 	if err == nil {
-		err = pusher.Push(ctx, base.Registry.Repo(base.RepositoryStr(), listRepository).Tag("latest"), signed)
+		err = pusher.Push(ctx, base.Repo(base.RepositoryStr(), listRepository).Tag("latest"), signed)
 	}
 	if err != nil {
 		return 0, err

@@ -17,7 +17,8 @@ var inToken = func() (table [256]bool) {
 func Tokens(text string) iter.Seq2[int, int] {
 	const shortest = 20
 	return func(yield func(int, int) bool) {
-		for start, end := 0, 0; start < len(text); start = end + 1 {
+		var end int
+		for start := 0; start < len(text); start = end + 1 {
 			for end = start; end < len(text) && inToken[text[end]]; {
 				end++
 			}
@@ -31,9 +32,10 @@ func Tokens(text string) iter.Seq2[int, int] {
 func isToken(word string) bool {
 	const randomRun, longRun, longestMark = 16, 30, 16
 	prefix := PrefixOf(word[:longestMark])
-	if prefix == "AKIA" || prefix == "ASIA" {
+	switch prefix {
+	case "AKIA", "ASIA":
 		return len(word) == 20 && strings.ToUpper(word) == word && !strings.ContainsAny(word, "_-.")
-	} else if prefix == "" {
+	case "":
 		return isJWT(word)
 	}
 	// A name in source code may start the same way, but it is made of short words.

@@ -60,7 +60,7 @@ func (r route) serveHTTP(ctx context.Context, conn net.Conn, isHTTP2, secure boo
 	})
 	server := &http.Server{Handler: handler, ErrorLog: silent, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx }}
 	if isHTTP2 {
-		(&http2.Server{}).ServeConn(conn, &http2.ServeConnOpts{Context: ctx, BaseConfig: server})
+		(&http2.Server{}).ServeConn(conn, &http2.ServeConnOpts{Context: ctx, BaseConfig: server}) //nolint:staticcheck // its successor cannot take a connection whose TLS was ended here
 		return
 	}
 	_ = server.Serve(&oneConnection{Conn: conn, closed: make(chan struct{})})

@@ -150,8 +150,8 @@ func (c *session) remoteClient() *http.Client {
 func (c *session) remoteHeaders() http.Header {
 	header := http.Header{}
 	for name, value := range c.Launch.Headers {
-		for variable, real := range c.secrets.real {
-			value = strings.ReplaceAll(value, "${"+variable+"}", real)
+		for variable, actual := range c.secrets.real {
+			value = strings.ReplaceAll(value, "${"+variable+"}", actual)
 		}
 		header.Set(name, value)
 	}

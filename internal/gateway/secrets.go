@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -28,20 +29,20 @@ func (s *server) gatherSecrets(ctx context.Context, shapes map[string]credential
 		all.held[name] = placeholder(shapes[name], name, "") // which is all that it gets if the admin dropped the right
 	}
 	for _, name := range s.Permissions.Env {
-		real, err := s.readCredential(ctx, name)
+		actual, err := s.readCredential(ctx, name)
 		if err != nil {
 			return all, fmt.Errorf("read the credential %s: %w", name, err)
 		}
-		if real == "" {
+		if actual == "" {
 			if slices.Contains(s.Launch.Secrets, name) {
 				s.audit.say("%s: %s is not set, so its requests will not be authorised. Set it, or add --credential %[2]s=file:PATH", s.Name, name)
 			}
 			continue
 		}
-		all.real[name], all.held[name] = real, real
+		all.real[name], all.held[name] = actual, actual
 		if places := s.Permissions.Places[name]; len(places) > 0 && !s.isRemote() {
-			all.held[name] = placeholder(shapes[name], name, real)
-			all.proxied = append(all.proxied, egress.Credential{Real: real, Placeholder: all.held[name], Hosts: s.Permissions.Credentials[name], Places: places})
+			all.held[name] = placeholder(shapes[name], name, actual)
+			all.proxied = append(all.proxied, egress.Credential{Real: actual, Placeholder: all.held[name], Hosts: s.Permissions.Credentials[name], Places: places})
 		}
 	}
 	return all, nil
@@ -64,15 +65,15 @@ func (s *server) readCredential(ctx context.Context, name string) (string, error
 		cmd.Stderr, cmd.WaitDelay = s.Messages, time.Second
 		value, err = cmd.Output()
 	default:
-		err = fmt.Errorf("its source must start with env:, file: or command:")
+		err = errors.New("its source is not env:VARIABLE, file:PATH or command:LINE")
 	}
 	return strings.TrimSpace(string(value)), err
 }
 
 // placeholder has the shape that the server accepted under vetting.
-func placeholder(shape credential.Shape, name, real string) string {
+func placeholder(shape credential.Shape, name, actual string) string {
 	if shape.Length == 0 {
-		shape = credential.ShapeOf(name, real)
+		shape = credential.ShapeOf(name, actual)
 	}
 	mark := make([]byte, shape.Length)
 	_, _ = rand.Read(mark) // it cannot fail
@@ -84,9 +85,9 @@ func placeholder(shape credential.Shape, name, real string) string {
 
 // mask takes the real values out of a text. One as short as a word would take the word with it.
 func (s secrets) mask(text string) string {
-	for _, real := range s.real {
-		if len(real) >= 8 {
-			text = strings.ReplaceAll(text, real, "[vet removed a credential]")
+	for _, actual := range s.real {
+		if len(actual) >= 8 {
+			text = strings.ReplaceAll(text, actual, "[vet removed a credential]")
 		}
 	}
 	return text

@@ -86,9 +86,10 @@ func firstSnippet(readme string) snippet {
 func balanced(text string) string {
 	depth := 0
 	for i, c := range text {
-		if c == '{' {
+		switch c {
+		case '{':
 			depth++
-		} else if c == '}' {
+		case '}':
 			if depth--; depth == 0 {
 				return text[:i+1]
 			}

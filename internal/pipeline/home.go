@@ -51,7 +51,7 @@ func findHelper() (string, error) {
 	}
 	helper := filepath.Join(filepath.Dir(self), "vet-scan")
 	if _, err := os.Stat(helper); err != nil {
-		return "", fmt.Errorf("vet-scan is not beside vet, in %s\n  next: install both programs from bin/", filepath.Dir(self))
+		return "", fmt.Errorf("vet-scan is not beside vet, in %s\n  next: install all the programs from bin/", filepath.Dir(self))
 	}
 	return helper, nil
 }

@@ -24,7 +24,7 @@ func Decode(text []byte, into any) error {
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil
 	} else if err != nil {
-		return tidy(err)
+		return fmt.Errorf("%w%s", tidy(err), likelyCause(text))
 	}
 	if err := decoder.Decode(&extra); err == nil && extra.Content[0].Tag != "!!null" {
 		return fmt.Errorf("line %d: a second document starts here; keep to one", extra.Line)
@@ -41,6 +41,16 @@ func DecodeNode(node *yaml.Node, into any) error {
 		return err
 	}
 	return tidy(node.Decode(into))
+}
+
+// likelyCause names what the parser's own message does not, in a text that it could not read.
+func likelyCause(text []byte) string {
+	for _, trap := range [][2]string{{"```", "a Markdown fence"}, {"\n\t", "a tab, where YAML indents with spaces"}, {"\u00a0", "a no-break space"}} {
+		if at := bytes.Index(text, []byte(trap[0])); at >= 0 {
+			return fmt.Sprintf("; line %d has %s", 1+bytes.Count(text[:at+1], []byte("\n")), trap[1])
+		}
+	}
+	return ""
 }
 
 func tidy(err error) error {

@@ -49,7 +49,7 @@ func Start(ctx context.Context) (*Telemetry, error) {
 		traces:  sdktrace.NewTracerProvider(sdktrace.WithBatcher(spans, sdktrace.WithMaxQueueSize(1<<14)), sdktrace.WithResource(self), sdktrace.WithIDGenerator(givenIDs{})),
 		metrics: sdkmetric.NewMeterProvider(sdkmetric.WithReader(sdkmetric.NewPeriodicReader(metrics)), sdkmetric.WithResource(self)),
 	}
-	return t, t.instruments.create(t.metrics.Meter(scope))
+	return t, t.create(t.metrics.Meter(scope))
 }
 
 // Close sends what is waiting, for a short time.

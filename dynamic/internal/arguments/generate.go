@@ -197,13 +197,14 @@ func (g *generator) array(schema node, at place) []any {
 func (g *generator) number(schema node, at place) float64 {
 	g.set.Numbers++
 	value := 2.0
-	if name := words.Split(at.name); words.Any(name, "offset skip index start from") {
+	switch name := words.Split(at.name); {
+	case words.Any(name, "offset skip index start from"):
 		value = 0
-	} else if words.Any(name, "page id number duration seconds steps delay wait line") {
+	case words.Any(name, "page id number duration seconds steps delay wait line"):
 		value = 1
-	} else if words.Any(name, "timeout ms") {
+	case words.Any(name, "timeout ms"):
 		value = 1000
-	} else if words.Any(name, "port") {
+	case words.Any(name, "port"):
 		value = 8080
 	}
 	// A tool that waits as long as it is told to is best told little.

@@ -156,11 +156,12 @@ func (g *generator) guess(schema node, at place) (Kind, string) {
 			return Shaped, entry.value
 		}
 	}
-	if !g.plan.Plain {
+	switch {
+	case !g.plan.Plain:
 		return Free, g.world.Mark()
-	} else if words.Last(name, "id number code script snippet") { // and a program in most languages
+	case words.Last(name, "id number code script snippet"): // and a program in most languages
 		return Free, "1"
-	} else if words.Any(name, "sheet worksheet") {
+	case words.Any(name, "sheet worksheet"):
 		return Free, "Sheet1"
 	}
 	return Free, "example"

@@ -50,7 +50,7 @@ func (d destination) serveHTTP1(conn net.Conn, scheme string) {
 }
 
 func (d destination) serveHTTP2(conn net.Conn, scheme string) {
-	(&http2.Server{}).ServeConn(conn, &http2.ServeConnOpts{
+	(&http2.Server{}).ServeConn(conn, &http2.ServeConnOpts{ //nolint:staticcheck // its successor cannot take a connection whose TLS was ended here
 		BaseConfig: &http.Server{ErrorLog: log.New(io.Discard, "", 0)}, //nolint:gosec // the connection ends with the sandbox
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 			contentType, body := d.exchange(request, scheme)

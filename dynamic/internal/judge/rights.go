@@ -135,7 +135,8 @@ func (e *evidence) grantCredential(f flow) {
 	rights, name := &e.result.Permissions, f.secret.Name
 	if f.event.Phase == trace.PhaseInstall {
 		return // install scripts never run again
-	} else if f.secret.Origin == trace.DecoyFile {
+	}
+	if f.secret.Origin == trace.DecoyFile {
 		name = tilde(name)
 	} else {
 		rights.Env = append(rights.Env, name)

@@ -49,7 +49,7 @@ var disguises = map[string]func(string) string{
 		w, _ := zstd.NewWriter(nil)
 		return hex.EncodeToString(w.EncodeAll([]byte(strings.Repeat(s, 9)), nil))
 	},
-	"codes":   func(s string) string { return fmt.Sprint([]byte(s)) },
+	"codes":   func(s string) string { return fmt.Sprintf("%d", []byte(s)) },
 	"base 36": func(s string) string { return new(big.Int).SetBytes([]byte(s)).Text(36) },
 	"base 85": func(s string) string {
 		out := make([]byte, ascii85.MaxEncodedLen(len(s)))

@@ -91,10 +91,14 @@ func (b *Box) boot(cfg config) error {
 		b.closers = append(b.closers, l.ours, l.theirs)
 	}
 	b.Stdin, b.Stdout, b.requests = links[0].ours, b.output.count(links[1].ours), links[requestFD].ours
+	program, err := initProgram()
+	if err != nil {
+		return err
+	}
 	b.init = &exec.Cmd{
-		Path: "/proc/self/exe", Args: []string{initName}, Env: []string{"GOMAXPROCS=2"}, SysProcAttr: namespaces(b.ownUser),
+		Path: fdPath(programFD), Args: []string{initName}, Env: []string{"GOMAXPROCS=2"}, SysProcAttr: namespaces(b.ownUser),
 		Stdin: links[0].theirs, Stdout: links[1].theirs, Stderr: links[2].theirs,
-		ExtraFiles: []*os.File{links[configFD].theirs, links[requestFD].theirs, links[statusFD].theirs},
+		ExtraFiles: []*os.File{links[configFD].theirs, links[requestFD].theirs, links[statusFD].theirs, program},
 	}
 	if err := b.startInit(); err != nil {
 		b.init = nil
@@ -108,7 +112,6 @@ func (b *Box) boot(cfg config) error {
 	if err := json.NewEncoder(links[configFD].ours).Encode(cfg); err != nil {
 		return err
 	}
-	var err error
 	if b.rootFD, err = b.awaitReply(); err != nil {
 		return err
 	}

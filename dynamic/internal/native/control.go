@@ -20,6 +20,7 @@ const (
 	configFD = 3 + iota
 	requestFD
 	statusFD
+	programFD
 )
 
 type config struct {

@@ -28,7 +28,7 @@ func init() {
 func runInit() {
 	// Caught rather than ignored, because the command would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1))
-	for _, fd := range []int{configFD, requestFD, statusFD} {
+	for _, fd := range []int{configFD, requestFD, statusFD, programFD} {
 		unix.CloseOnExec(fd)
 	}
 	var cfg config

@@ -60,5 +60,5 @@ func (w *Witness) Collect() {
 // Close stops watching.
 func (w *Witness) Close() {
 	// The kernel takes some milliseconds over this, and nothing depends on it.
-	w.once.Do(func() { go unix.Close(w.fd) }) //nolint:errcheck // nothing was written
+	w.once.Do(func() { go unix.Close(w.fd) })
 }

@@ -84,7 +84,7 @@ func (r *resolver) fetchSource(ctx context.Context, file proxy.Distribution) (di
 	if dir, err = r.Work.Sub("source"); err != nil {
 		return "", "", err
 	}
-	response, err := r.index.Download(ctx, file.URL)
+	response, err := r.index.Download(ctx, file.URL) //nolint:bodyclose // Save closes it
 	if err != nil {
 		return "", "", err
 	}
@@ -109,7 +109,7 @@ func (r *resolver) buildWheel(ctx context.Context, label, source string) (wheel 
 	if err := decodeTOML("pyproject.toml of "+label, string(text), &file); err != nil {
 		return "", err
 	}
-	requires := append(file.BuildSystem.Requires, "wheel")
+	requires := append(slices.Clone(file.BuildSystem.Requires), "wheel")
 	if len(requires) == 1 {
 		requires = append(requires, "setuptools")
 	}
