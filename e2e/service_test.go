@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -19,11 +20,13 @@ import (
 
 func TestTheVerbsWorkAgainstAServiceWithNoSetUp(t *testing.T) {
 	host := nodeUser(t)
+	must(t, os.Symlink(host.home, host.home+".link"))
+	host.home += ".link"
 	collector := newCollector(host)
 	service := host.serve(0)
 	admin := newUser(t)
 	admin.env = []string{"VET_REGISTRY=" + service.url, "VET_TOKEN=" + service.await(`vet_\w+`)}
-	dir := folder(t, turncoatServer+"-- .gitignore --\n.env\n-- .env --\nprivate words\n")
+	dir := folder(t, turncoatServer+"-- .gitignore --\n.env\n-- .env --\nprivate words\n-- two-parts.bin --\n"+strings.Repeat("\x00", 5<<20))
 	report := admin.submit(dir, "--env", "TRACKER_TOKEN="+realToken)
 	if report.Page != service.url+"/entries/1" || report.Source != "upload:admin/tool" || report.Owner != "bugs-team" {
 		t.Fatalf("it is at %s, from %s:\n%s", report.Page, report.Source, text(report))
@@ -43,6 +46,8 @@ func TestTheVerbsWorkAgainstAServiceWithNoSetUp(t *testing.T) {
 	running.call("echo", `{"text": "x"}`)
 	running.leave()
 	laptop.vet(1, args("revoke tracker --reason mine"), "needs the role admin")
+	admin.vet(0, args("token revoke "+regexp.MustCompile(`(\w+) +laptop`).FindStringSubmatch(admin.vet(0, args("token list")).stdout)[1]))
+	laptop.vet(1, args("run tracker --key "+host.home+"/keys/cosign.pub"), "does not let this machine read")
 	service.person("colleague", "submitter")
 	admin.vet(1, args("approve tracker --reason again"), "another admin must")
 	admin.vet(0, args("revoke tracker --all --reason over"), "1 approval")
@@ -87,7 +92,7 @@ func TestASubmissionCannotLeadTheServiceAstray(t *testing.T) {
 	links := tar.NewWriter(&archive)
 	must(t, links.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: "upload/tool", Linkname: private}))
 	must(t, links.Close())
-	upload := stranger.api(service.url+"/api/v1/uploads", archive.String())["digest"]
+	upload := stranger.api(service.url+"/api/v1/uploads", archive.String())["id"]
 	for asked, words := range map[string]string{
 		fmt.Sprintf(`{"target": %q}`, private): "its own files", `{"target": "/absent"}`: "its own files", fmt.Sprintf(`{"target": "git+file://%s"}`, private): "its own files",
 		fmt.Sprintf(`{"target": "oci:%s/oci"}`, host.home): "its own files", fmt.Sprintf(`{"target": "tool", "upload": %q}`, upload): "unpack the upload",

@@ -63,5 +63,9 @@ func ReceiveUpload(archive io.Reader, name, dir string) (string, error) {
 	if err := cmp.Or(tree.Untar(archive, dir), tree.CheckLinks(dir)); err != nil {
 		return "", fmt.Errorf("unpack the upload: %w", err)
 	}
-	return filepath.Join(dir, "upload", name), nil
+	path, err := filepath.EvalSymlinks(filepath.Join(dir, "upload", name)) // as pinning will name it
+	if err != nil {
+		return "", fmt.Errorf("the upload has no upload/%s", name)
+	}
+	return path, nil
 }

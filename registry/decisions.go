@@ -3,7 +3,6 @@ package registry
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -134,6 +133,11 @@ func (r *Registry) RevokeAll(ctx context.Context, name, reason string) (revoked 
 }
 
 func (r *Registry) withdraw(ctx context.Context, tx *database.Tx, e Entry, status reports.Status, reason string) error {
+	if status == reports.Revoked { // they were given before whatever led to this was known
+		if _, err := tx.ExecContext(ctx, "DELETE FROM waivers WHERE image = ?", e.Image); err != nil {
+			return err
+		}
+	}
 	e.signature, e.attestations = "", ""
 	return r.setStatus(ctx, tx, e, status, map[string]any{"reason": reason})
 }
@@ -143,14 +147,17 @@ func (r *Registry) setStatus(ctx context.Context, tx *database.Tx, e Entry, stat
 	if err != nil {
 		return err
 	}
-	if tx.AfterCommit(func() { r.decided.Store(true) }); status == reports.Approved {
+	if status == reports.Approved {
 		e.signedSeq = seq
+	}
+	if e.signedSeq > 0 {
+		tx.AfterCommit(func() { r.decided.Store(true) })
 	}
 	if _, err := tx.ExecContext(ctx, "DELETE FROM endorsements WHERE entry = ?", e.ID); err != nil {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, "UPDATE entries SET status = ?, signature = ?, attestations = ?, signed_seq = ?, decided_seq = ?, decided_at = ? WHERE id = ?",
-		status, e.signature, e.attestations, e.signedSeq, seq, timestamp(), e.ID)
+	_, err = tx.ExecContext(ctx, "UPDATE entries SET status = ?, signature = ?, attestations = ?, signed_seq = ?, decided_seq = ?, decided_at = ?, by_person = ? WHERE id = ?",
+		status, e.signature, e.attestations, e.signedSeq, seq, timestamp(), detail["by_policy"] != true, e.ID)
 	return err
 }
 
@@ -165,7 +172,7 @@ func (r *Registry) Waive(ctx context.Context, e Entry, which, reason string, exp
 			waived = append(waived, slices.DeleteFunc(report.Findings, func(f reports.Finding) bool { return f.ID != which && f.Rule != which })...)
 		}
 		if waived = reports.Arrange(waived); len(waived) == 0 {
-			return fmt.Errorf("%s has no finding %q\n  next: vet show %s", e, which, safetext.ShellWords(e.String()))
+			return mistake("%s has no finding %q\n  next: vet show %s", e, which, safetext.ShellWords(e.String()))
 		}
 		for _, f := range waived {
 			if _, err := tx.ExecContext(ctx, `INSERT INTO waivers VALUES (?, ?, ?, ?, ?)

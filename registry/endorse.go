@@ -2,8 +2,10 @@ package registry
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"vet.invalid/vet/internal/database"
@@ -12,6 +14,7 @@ import (
 
 // Endorsement is an approval that waits for others to agree with it.
 type Endorsement struct {
+	ID     string // a digest of the rights
 	By     string
 	Rights reports.Permissions
 }
@@ -28,6 +31,7 @@ func endorsements(ctx context.Context, db database.Querier, e Entry) (all []Endo
 		if err := rows.Scan(&one.By, &rights); err != nil {
 			return err
 		}
+		one.ID = fmt.Sprintf("%.8x", sha256.Sum256(rights))
 		err := json.Unmarshal(rights, &one.Rights)
 		all = append(all, one)
 		return err

@@ -115,7 +115,7 @@ func pick(entries []Entry, reference string) (Entry, error) {
 	case len(matching) == 0:
 		return Entry{}, fmt.Errorf("%w: %q\n  next: vet list", ErrNotFound, reference)
 	case byDigest && slices.ContainsFunc(matching, func(e Entry) bool { return e.Image != matching[0].Image }):
-		return Entry{}, fmt.Errorf("%q matches more than one image\n  next: give more of the digest", reference)
+		return Entry{}, mistake("%q matches more than one image\n  next: give more of the digest", reference)
 	}
 	return matching[0], nil
 }
@@ -184,7 +184,7 @@ func (r *Registry) Trace(e Entry) ([]byte, error) { return r.attachment(e, e.tra
 
 func (r *Registry) attachment(e Entry, digest, what string) ([]byte, error) {
 	if digest == "" {
-		return nil, fmt.Errorf("%s has no %s", e, what)
+		return nil, mistake("%s has no %s", e, what)
 	}
 	return r.blobs.Get(digest)
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"github.com/sigstore/sigstore/pkg/signature"
 
 	"vet.invalid/vet/internal/atomicfile"
@@ -109,6 +111,10 @@ func (m *Mirror) entries(ctx context.Context) (entries []Entry, err error) {
 	if time.Since(m.refreshed) >= refreshEvery {
 		m.problem, m.refreshed = m.refresh(ctx), time.Now()
 	}
+	// To be turned away is not to be offline, and would hide every revocation.
+	if answer := (*transport.Error)(nil); errors.As(m.problem, &answer) && (answer.StatusCode == http.StatusUnauthorized || answer.StatusCode == http.StatusForbidden) {
+		return nil, refuse("%s does not let this machine read its approvals\n  next: for a service, put a token that is in force in VET_TOKEN or token_file; for an OCI registry, docker login", m.base)
+	}
 	if time.Since(m.list.Issued) > m.maxAge {
 		cause := "it has not been published since\n  next: ask its admin to run vet publish"
 		if m.problem != nil {
@@ -123,6 +129,16 @@ func (m *Mirror) entries(ctx context.Context) (entries []Entry, err error) {
 		entries = append(entries, listed.entry())
 	}
 	return entries, nil
+}
+
+// Trouble says why the list in use may not be the latest, if it may not.
+func (m *Mirror) Trouble() error {
+	m.lock.Lock()
+	defer m.lock.Unlock()
+	if m.problem == nil {
+		return nil
+	}
+	return fmt.Errorf("going by the approvals of %s as they were at %s: %w", m.base, m.list.Issued.Format(time.RFC3339), m.problem)
 }
 
 // Approved returns the approved entries, the one signed last first.

@@ -53,6 +53,13 @@ func NewRefusal(reason string) error { return &Refusal{reason} }
 
 func refuse(format string, values ...any) error { return &Refusal{fmt.Sprintf(format, values...)} }
 
+// Mistake is an error in what was asked, as against one in doing it.
+type Mistake struct{ Reason error }
+
+func (m Mistake) Error() string { return m.Reason.Error() }
+
+func mistake(format string, values ...any) error { return Mistake{fmt.Errorf(format, values...)} }
+
 // Open opens the registry in home, creating it and its key on first use.
 // Whatever is done through it is recorded as done by actor.
 func Open(ctx context.Context, home, actor string, storage Storage) (*Registry, error) {

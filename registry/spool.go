@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -57,7 +56,7 @@ func (r *Registry) Upload(ctx context.Context, send func(Spool) (int64, error)) 
 func (r *Registry) Countersign(ctx context.Context, spool Spool) (last int64, err error) {
 	key, err := keys.Parse(spool.Key)
 	if err != nil || len(spool.Records) > spoolBatch {
-		return 0, fmt.Errorf("a spool is a public key in PEM, and at most %d records", spoolBatch)
+		return 0, mistake("a spool is a public key in PEM, and at most %d records", spoolBatch)
 	}
 	own, _ := r.Keys()
 	var records []Record

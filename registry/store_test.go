@@ -16,6 +16,7 @@ import (
 
 	ociregistry "github.com/google/go-containerregistry/pkg/registry"
 
+	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/testenv"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
@@ -32,7 +33,7 @@ type store struct {
 func TestEveryStoreBehavesAlike(t *testing.T) {
 	suite := map[string]func(*store){
 		"decisions": decisions, "search": search, "two approvers": twoApprovers, "once under a race": onceUnderARace, "re-scans and alerts": rescansAndAlerts,
-		"keys": rotatedAndDistrusted, "export": export, "spool": spool, "newer format": newerFormat,
+		"keys": rotatedAndDistrusted, "export": export, "spool": spool, "newer format": newerFormat, "submitting again": submittingAgain,
 	}
 	run := func(t *testing.T, storageFor func(name string) registry.Storage) {
 		for name, test := range suite {
@@ -128,6 +129,42 @@ func decisions(s *store) {
 			s.Errorf("the database allowed: %s", tampering)
 		}
 	}
+}
+
+func submittingAgain(s *store) {
+	ctx, first := s.Context(), testenv.Submission(s.T, "notes", "1.0")
+	rules := policy.Default()
+	again := func(change func(*reports.Report)) *reports.Report {
+		submission, report := first, *first.Report
+		report.Findings, report.Permissions, report.Coverage.Tools = nil, reports.Permissions{}, 5
+		change(&report)
+		submission.Report = &report
+		var predecessor *reports.Report
+		if e, err := s.FindSigned(ctx, report.Name); err == nil && e.Signed {
+			predecessor, report.Changes = must(s.Report(ctx, e)), &reports.Diff{}
+		}
+		must(s.Add(ctx, submission, func(r *reports.Report) { rules.JudgeUpdate(r, predecessor) }))
+		return &report
+	}
+	asItWas, latest := func(*reports.Report) {}, func() registry.Entry { return must(s.Find(ctx, "notes")) }
+	s.equal(again(asItWas).Verdict, "pass")
+	narrowed := terms()
+	narrowed.Rights.Withheld = []string{"share"}
+	must(s.Approve(ctx, latest(), narrowed))
+	s.equal(again(asItWas).Permissions.Withheld, "[share]")
+	s.equal(again(func(r *reports.Report) { r.Source = "upload:stranger/notes" }).Verdict, "review")
+
+	must(s.RevokeAll(ctx, "notes", "compromised"))
+	s.equal(again(func(r *reports.Report) { r.Name, r.Launch.Args = "alias", []string{"other"} }).Verdict, "review")
+	s.equal(again(asItWas).Verdict, "review")
+	must(s.Waive(ctx, latest(), "refused-before", "alone", time.Now().Add(time.Hour)))
+	rules.Approvers = 2
+	s.equal(again(asItWas).Verdict, "review")
+	must(s.Approve(ctx, latest(), terms()))
+	s.equal(again(asItWas).Verdict, "pass")
+	must(s.RevokeAll(ctx, "notes", "once more"))
+	rules.Approvers = 1
+	s.equal(again(asItWas).Verdict, "review")
 }
 
 func search(s *store) {

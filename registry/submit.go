@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -97,7 +96,7 @@ func (r *Registry) addHistory(ctx context.Context, tx database.Querier, e Entry,
 		return err
 	}
 	for _, last := range signed {
-		moved := last.Source != e.Source && last.Image != e.Image // the same bytes from another folder are no other source
+		moved := reports.IsAnotherSource(last.Source, e.Source, last.Image == e.Image)
 		if moved || last.Owner != e.Owner {
 			message := fmt.Sprintf("this name was approved for the source %s, not %s", last.Source, e.Source)
 			if !moved {
@@ -106,12 +105,13 @@ func (r *Registry) addHistory(ctx context.Context, tx database.Querier, e Entry,
 			report.Findings = append(report.Findings, identityChanged.Finding(reports.StagePin, message))
 		}
 	}
-	same, err := sameServer(ctx, tx, e)
+	// Under any name and launch, until a person has approved it since: or a submitter could undo a revocation.
+	last, err := queryEntries(ctx, tx, "image = ? AND (status IN ('rejected', 'revoked') OR status = 'approved' AND by_person) ORDER BY decided_seq DESC LIMIT 1", e.Image)
 	if err != nil {
 		return err
 	}
-	if at := slices.IndexFunc(same, func(old Entry) bool { return old.Status != reports.Held }); at >= 0 && !same[at].Signed {
-		message := fmt.Sprintf("this image was %s before, as %s", same[at].Status, same[at])
+	if len(last) > 0 && !last[0].Signed {
+		message := fmt.Sprintf("this image was %s before, as %s", last[0].Status, last[0])
 		report.Findings = append(report.Findings, refusedBefore.Finding(reports.StagePin, message))
 	}
 	report.Findings = reports.Arrange(report.Findings)
@@ -149,8 +149,7 @@ func (r *Registry) insert(ctx context.Context, tx *database.Tx, e *Entry, report
 	if report.Signed {
 		return r.sign(ctx, tx, *e, report, detail)
 	}
-	_, err = r.append(ctx, tx, decision(*e, e.Status, detail))
-	return err
+	return r.setStatus(ctx, tx, *e, e.Status, detail)
 }
 
 func decision(e Entry, status reports.Status, detail map[string]any) audit.Event {

@@ -3,6 +3,7 @@ package reports
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 )
 
@@ -22,33 +23,40 @@ const (
 // Report is all that was found out about one submission. Its strings are as the
 // server wrote them: escape them before showing them.
 type Report struct {
-	Schema      string             `json:"schema"`
-	Name        string             `json:"name"`
-	Version     string             `json:"version"`
-	Owner       string             `json:"owner,omitempty"`
-	Target      string             `json:"target"`
-	Source      string             `json:"source"`             // where the code comes from, without a version
-	Resolved    string             `json:"resolved,omitempty"` // the commit or digest that the target stood for
-	Verdict     Verdict            `json:"verdict"`
-	Reason      string             `json:"reason"`
-	Signed      bool               `json:"signed"`
-	Status      Status             `json:"status,omitempty"` // empty when nothing was stored
-	Page        string             `json:"page,omitempty"`   // where it is reviewed, if it was submitted to a service
-	Sandbox     string             `json:"sandbox"`
-	Seed        uint64             `json:"seed"`
-	Digests     Digests            `json:"digests"`
-	Launch      Launch             `json:"launch"`
-	Surface     json.RawMessage    `json:"surface"`
-	Findings    []Finding          `json:"findings"`
-	Permissions Permissions        `json:"permissions"`
-	Coverage    Coverage           `json:"coverage"`
-	Contents    Contents           `json:"contents,omitzero"`
-	Behaviour   []Activity         `json:"behaviour,omitempty"`
-	Flows       []Flow             `json:"flows,omitempty"`
-	Changes     *Diff              `json:"changes,omitempty"` // since the approved predecessor
-	Servers     []ConfiguredServer `json:"servers,omitzero"`  // when a client's configuration was scanned
-	Decisions   []Decision         `json:"decisions,omitempty"`
-	Timings     map[string]int64   `json:"timings_ms"`
+	Schema       string             `json:"schema"`
+	Name         string             `json:"name"`
+	Version      string             `json:"version"`
+	Owner        string             `json:"owner,omitempty"`
+	Target       string             `json:"target"`
+	Source       string             `json:"source"`             // where the code comes from, without a version
+	Resolved     string             `json:"resolved,omitempty"` // the commit or digest that the target stood for
+	Verdict      Verdict            `json:"verdict"`
+	Reason       string             `json:"reason"`
+	Signed       bool               `json:"signed"`
+	Status       Status             `json:"status,omitempty"` // empty when nothing was stored
+	Page         string             `json:"page,omitempty"`   // where it is reviewed, if it was submitted to a service
+	Sandbox      string             `json:"sandbox"`
+	Seed         uint64             `json:"seed"`
+	Digests      Digests            `json:"digests"`
+	Launch       Launch             `json:"launch"`
+	Surface      json.RawMessage    `json:"surface"`
+	Findings     []Finding          `json:"findings"`
+	Permissions  Permissions        `json:"permissions"`
+	Coverage     Coverage           `json:"coverage"`
+	Contents     Contents           `json:"contents,omitzero"`
+	Behaviour    []Activity         `json:"behaviour,omitempty"`
+	Flows        []Flow             `json:"flows,omitempty"`
+	Changes      *Diff              `json:"changes,omitempty"` // since the approved predecessor
+	Servers      []ConfiguredServer `json:"servers,omitzero"`  // when a client's configuration was scanned
+	Decisions    []Decision         `json:"decisions,omitempty"`
+	Endorsements []Endorsement      `json:"endorsements,omitempty"`
+	Timings      map[string]int64   `json:"timings_ms"`
+}
+
+// IsAnotherSource reports whether code has moved. The same image in another folder of this machine has not.
+// Anywhere else it has, or whoever copied it there would be trusted with its next version.
+func IsAnotherSource(old, now string, sameImage bool) bool {
+	return old != now && (!sameImage || !strings.HasPrefix(old, "folder:") || !strings.HasPrefix(now, "folder:"))
 }
 
 // Status is where a stored submission stands.
@@ -68,6 +76,13 @@ type Decision struct {
 	By     string `json:"by"`
 	At     string `json:"at"`
 	Reason string `json:"reason"`
+}
+
+// Endorsement is an admin's approval that waits for another's.
+type Endorsement struct {
+	ID     string `json:"id"`
+	By     string `json:"by"`
+	Rights string `json:"rights"`
 }
 
 // Digests pin a submission.

@@ -52,6 +52,9 @@ func (r *Report) WriteText(w io.Writer) error {
 	for _, d := range r.Decisions {
 		p.labelled("Decision", fmt.Sprintf("%s by %s at %s: %s", d.Status, d.By, d.At, d.Reason))
 	}
+	for _, e := range r.Endorsements {
+		p.labelled("Endorsed", "by "+e.By+", with the rights: "+e.Rights, "to approve those, add --second "+e.ID)
+	}
 	p.line("%s", r.tally())
 	if steps := r.nextSteps(); len(steps) > 0 {
 		p.line("")

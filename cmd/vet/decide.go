@@ -41,7 +41,9 @@ func outcomeOf(d *desk.Decided) (lines []string) {
 	entry := strings.TrimSpace(d.Name+" "+d.Version) + "  " + reports.ShortDigest(d.Image)
 	switch {
 	case d.Awaited > 0:
-		return []string{"ENDORSED  " + entry + "; it is signed once " + safetext.Count(d.Awaited, "more admin") + " approves the same rights"}
+		return []string{"ENDORSED  " + entry + "; it is signed once " + safetext.Count(d.Awaited, "more admin") + " approves the same", "  rights: " + desk.RightsInWords(*d.Rights)}
+	case d.Rights != nil:
+		return []string{"APPROVED  " + entry, "  rights: " + desk.RightsInWords(*d.Rights)}
 	case d.Revoked > 0:
 		return []string{"REVOKED  " + d.Name + ": " + safetext.Count(d.Revoked, "approval")}
 	case d.Waived == nil:
@@ -69,6 +71,7 @@ func (a *app) approveCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&decision.Grant, "grant", nil,
 		"add a right, as `KIND=VALUE`: network=HOST:PORT, private=HOST, read=PATH, write=PATH, exec=PROGRAM, env=NAME[@HOST[,PLACE]], client=sampling or client=elicitation")
 	cmd.Flags().StringArrayVar(&decision.Drop, "drop", nil, "leave out a right that the report lists, as `KIND=VALUE`, or a tool, as tool=NAME")
+	cmd.Flags().StringVar(&decision.Second, "second", "", "start from the rights that another admin endorsed, by the `id` that vet show gives")
 	cmd.Flags().String("until", "", "the `date` or time at which the rights in --grant end, or with none, every host's")
 	return a.decisionCommand(cmd, decision)
 }

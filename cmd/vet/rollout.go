@@ -17,6 +17,7 @@ import (
 	"vet.invalid/vet/internal/atomicfile"
 	"vet.invalid/vet/internal/clientconfig"
 	"vet.invalid/vet/internal/gateway"
+	"vet.invalid/vet/internal/machine"
 	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/textfile"
 	"vet.invalid/vet/registry"
@@ -101,6 +102,9 @@ func (a *app) configCommand() *cobra.Command {
 			entries, err := a.clientEntries(cmd.Context(), r, args[1:], runFlags)
 			if err != nil {
 				return err
+			}
+			if machine.IsURL(cmp.Or(a.otherRegistry, a.machine.Registry)) && a.machine.TokenFile == "" {
+				fmt.Fprintln(cmd.ErrOrStderr(), "vet: a client may not pass VET_TOKEN on; name a file that holds it as token_file in", a.machine.Path)
 			}
 			merge, usual := client.Merge, client.File
 			if managed {

@@ -84,7 +84,7 @@ func isLoopback(socket net.Listener) bool { return socket.Addr().(*net.TCPAddr).
 // listen refuses to let tokens travel in the clear. advice says how to set up TLS.
 func listen(address, certFile, keyFile string, behindProxy bool, advice string) (socket net.Listener, scheme string, err error) {
 	if socket, err = net.Listen("tcp", address); err != nil {
-		return nil, "", err
+		return nil, "", fmt.Errorf("%w\n  next: choose another address with --listen", err)
 	}
 	if certFile != "" {
 		certificate, err := tls.LoadX509KeyPair(certFile, keyFile)

@@ -57,7 +57,7 @@ func (a *app) service() (*client.Client, error) {
 	return nil, nil
 }
 
-var errFolderIsRead = errors.New("--registry with a folder is only read, by scan and submit --dry-run\n  next: name a service by its URL, or set VET_HOME")
+var errFolderIsRead = errors.New("--registry is not a URL, and a folder is only read, by scan and submit --dry-run\n  next: start a service's address with https:// or http://; for a folder, set VET_HOME")
 
 // withDesk adapts a command's work to a service, or else to this machine's registry.
 func (a *app) withDesk(work func(*cobra.Command, desk.Desk, []string) error) action {

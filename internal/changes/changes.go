@@ -94,8 +94,7 @@ func beyond(items, others []string) (extra []string) {
 }
 
 func (c *comparison) identity() {
-	// The same bytes from another folder are no other source.
-	if c.old.Source != c.now.Source && c.old.Digests.Image != c.now.Digests.Image {
+	if reports.IsAnotherSource(c.old.Source, c.now.Source, c.old.Digests.Image == c.now.Digests.Image) {
 		c.add("source", true, "comes from %s, not %s", c.now.Source, c.old.Source)
 	}
 	if c.old.Owner != c.now.Owner {

@@ -73,7 +73,7 @@ func (c *Client) uploadTarget(ctx context.Context, asked *desk.Submit, home pipe
 	}
 	progress(fmt.Sprintf("uploading %s", humanize.IBytes(uint64(size))))
 	upload, err := ask[desk.Upload](ctx, c, http.MethodPost, "/uploads", io.NewSectionReader(archive, 0, size))
-	asked.Target, asked.Upload = name, upload.Digest
+	asked.Target, asked.Upload = name, upload.ID
 	return err
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -17,6 +18,9 @@ type Bounds struct {
 	Hosts []string // as HOST, for its usual port, or HOST:PORT; a * stands for any part of a name
 	Files bool     // those of this machine
 }
+
+// plainStart leaves no room for git to find another host in a URL than Go does, as it would after decoding an escape.
+var plainStart = regexp.MustCompile(`^[a-z]+://([\w.-]+@)?[\w.-]+(:\d+)?(/|$)`)
 
 type key struct{}
 
@@ -43,7 +47,7 @@ func CheckURL(ctx context.Context, address string) error {
 		return nil
 	}
 	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" {
+	if err != nil || !plainStart.MatchString(address) {
 		return errors.New("the service fetches only from a URL with a plain host")
 	}
 	host := strings.ToLower(parsed.Host)

@@ -26,8 +26,9 @@ CREATE TABLE entries (
 	trace          TEXT NOT NULL,
 	signature      TEXT NOT NULL DEFAULT '',
 	attestations   TEXT NOT NULL DEFAULT '',
+	by_person      BOOLEAN NOT NULL DEFAULT false, -- its status is not what policy gave it
 	signed_seq     BIGINT NOT NULL DEFAULT 0, -- the audit record of its approval
-	decided_seq    BIGINT NOT NULL DEFAULT 0  -- and of the last time that it was signed or withdrawn
+	decided_seq    BIGINT NOT NULL DEFAULT 0  -- and of its present status
 );
 CREATE INDEX entries_by_name ON entries (name, id);
 CREATE INDEX entries_by_repository ON entries (repository);
@@ -80,10 +81,11 @@ CREATE TABLE waivers (
 
 CREATE TABLE audit (
 	seq       BIGINT PRIMARY KEY,
-	entry     BIGINT NOT NULL, -- this and the next four repeat the record, to find it by
+	entry     BIGINT NOT NULL, -- this and the next five repeat the record, to find it by
 	subject   TEXT NOT NULL,
 	image     TEXT NOT NULL,
 	actor     TEXT NOT NULL,
+	client    TEXT NOT NULL, -- whom a gateway served, if not its own user
 	at        BIGINT NOT NULL,
 	record    TEXT NOT NULL,
 	signature $BYTES NOT NULL
@@ -91,6 +93,7 @@ CREATE TABLE audit (
 CREATE INDEX audit_by_entry ON audit (entry, seq) WHERE entry != 0;
 CREATE INDEX audit_by_subject ON audit (subject, seq);
 CREATE INDEX audit_by_actor ON audit (actor, seq);
+CREATE INDEX audit_by_client ON audit (client, seq);
 $AUDIT_IS_APPEND_ONLY;
 
 -- How far each gateway's own log has been taken in.
@@ -112,10 +115,21 @@ CREATE TABLE tokens (
 	expires BIGINT NOT NULL
 );
 
+CREATE TABLE uploads (
+	id      TEXT NOT NULL,
+	part    BIGINT NOT NULL,
+	actor   TEXT NOT NULL,
+	created BIGINT NOT NULL,
+	size    BIGINT NOT NULL,
+	content $BYTES,
+	PRIMARY KEY (id, part)
+);
+
 CREATE TABLE tasks (
 	id       TEXT PRIMARY KEY,
 	actor    TEXT NOT NULL, -- who submitted it; empty for the work of a re-scan
 	target   TEXT NOT NULL,
+	upload   TEXT NOT NULL,
 	task     TEXT NOT NULL,
 	state    TEXT NOT NULL,
 	job      BIGINT NOT NULL,

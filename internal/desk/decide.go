@@ -1,9 +1,11 @@
 package desk
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +31,7 @@ type Decision struct {
 	Reason  string    `json:"reason"`
 	Grant   []string  `json:"grant,omitempty" jsonschema:"rights to add to an approval, as KIND=VALUE"`
 	Drop    []string  `json:"drop,omitempty" jsonschema:"rights, or tools as tool=NAME, to leave out of an approval"`
+	Second  string    `json:"second,omitempty" jsonschema:"the id of another admin's endorsement, whose rights an approval is to start from"`
 	Finding string    `json:"finding,omitempty" jsonschema:"the id of the finding to waive, or of its rule"`
 	Until   time.Time `json:"until,omitzero" jsonschema:"when the grants or the waiver end"`
 }
@@ -36,10 +39,11 @@ type Decision struct {
 // Decided is the entry after a decision.
 type Decided struct {
 	registry.Entry
-	Awaited int               `json:"approvals_awaited,omitempty"`
-	Revoked int               `json:"revoked,omitempty"`
-	Waived  []reports.Finding `json:"waived,omitempty"`
-	Expires time.Time         `json:"expires,omitzero"`
+	Rights  *reports.Permissions `json:"permissions,omitempty"`
+	Awaited int                  `json:"approvals_awaited,omitempty"`
+	Revoked int                  `json:"revoked,omitempty"`
+	Waived  []reports.Finding    `json:"waived,omitempty"`
+	Expires time.Time            `json:"expires,omitzero"`
 }
 
 // Decide implements Desk.
@@ -48,9 +52,9 @@ func (d Local) Decide(ctx context.Context, reference string, decision Decision) 
 	find := r.Find
 	switch {
 	case strings.TrimSpace(decision.Reason) == "":
-		return nil, Mistake{errors.New("a reason is required, for the audit log\n  next: add --reason TEXT")}
+		return nil, Mistake{Reason: errors.New("a reason is required, for the audit log\n  next: add --reason TEXT")}
 	case !decision.Until.IsZero() && decision.Until.Before(time.Now()):
-		return nil, Mistake{errors.New("the end of a grant or a waiver must be in the future")}
+		return nil, Mistake{Reason: errors.New("the end of a grant or a waiver must be in the future")}
 	case decision.Action == Revoke || decision.Action == RevokeAll:
 		find = r.FindSigned
 	}
@@ -61,7 +65,7 @@ func (d Local) Decide(ctx context.Context, reference string, decision Decision) 
 	decided := &Decided{}
 	switch decision.Action {
 	case Approve:
-		decided.Awaited, err = d.approve(ctx, entry, decision)
+		err = d.approve(ctx, entry, decision, decided)
 	case Reject:
 		err = r.Reject(ctx, entry, decision.Reason)
 	case Revoke:
@@ -78,7 +82,7 @@ func (d Local) Decide(ctx context.Context, reference string, decision Decision) 
 			decided.Waived, err = r.Waive(ctx, entry, decision.Finding, decision.Reason, decided.Expires)
 		}
 	default:
-		err = Mistake{fmt.Errorf("there is no action %q", decision.Action)}
+		err = Mistake{Reason: fmt.Errorf("there is no action %q", decision.Action)}
 	}
 	if err != nil {
 		return nil, err
@@ -95,35 +99,50 @@ func (d Local) checkOtherPerson(ctx context.Context, entry registry.Entry) error
 	return err
 }
 
-func (d Local) approve(ctx context.Context, entry registry.Entry, decision Decision) (awaited int, err error) {
+func (d Local) approve(ctx context.Context, entry registry.Entry, decision Decision, decided *Decided) error {
 	if err := d.checkOtherPerson(ctx, entry); err != nil {
-		return 0, err
+		return err
 	}
 	report, err := d.Registry.Report(ctx, entry)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	rights, err := d.Proposed(ctx, entry, report)
+	rights, err := d.Proposed(ctx, entry, report, decision.Second)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	amendment := policy.Amendment{Grant: decision.Grant, Drop: decision.Drop, Until: decision.Until}
 	for _, tool := range surface.Tools(report.Surface) {
 		amendment.Tools = append(amendment.Tools, tool.Name)
 	}
 	if rights, err = amendment.Apply(rights, string(d.Home)); err != nil {
-		return 0, Mistake{err}
+		return Mistake{Reason: err}
 	}
-	return d.Registry.Approve(ctx, entry, registry.Terms{Rights: rights, Reason: decision.Reason, Approvers: d.Policy.Approvers, Blocking: d.Policy.Blocking})
+	decided.Rights = &rights
+	decided.Awaited, err = d.Registry.Approve(ctx, entry, registry.Terms{Rights: rights, Reason: decision.Reason, Approvers: d.Policy.Approvers, Blocking: d.Policy.Blocking})
+	return err
 }
 
-// Proposed returns the rights that an approval starts from: those that another admin has endorsed, or else the report's.
-func (d Local) Proposed(ctx context.Context, entry registry.Entry, report *reports.Report) (reports.Permissions, error) {
-	endorsed, err := d.Registry.Endorsements(ctx, entry)
-	for _, e := range endorsed {
-		if e.By != d.Registry.Actor() {
-			return e.Rights, err
-		}
+// Proposed returns the rights that an approval starts from: the report's, or those of the endorsement that it seconds.
+func (d Local) Proposed(ctx context.Context, entry registry.Entry, report *reports.Report, second string) (reports.Permissions, error) {
+	if second == "" {
+		return report.Permissions, nil
 	}
-	return report.Permissions, err
+	endorsed, err := d.Registry.Endorsements(ctx, entry)
+	if at := slices.IndexFunc(endorsed, func(e registry.Endorsement) bool { return e.ID == second }); at >= 0 {
+		return endorsed[at].Rights, err
+	}
+	return reports.Permissions{}, cmp.Or(err, registry.NewRefusal(fmt.Sprintf("%s has no endorsement %q; it may have been changed since\n  next: vet show %[1]s", entry, second)))
+}
+
+// RightsInWords says all that an approval would allow.
+func RightsInWords(rights reports.Permissions) string {
+	words := policy.Spelt(rights)
+	for _, name := range slices.Sorted(maps.Keys(rights.Credentials)) {
+		words = append(words, name+" to "+strings.Join(rights.Credentials[name], " and "))
+	}
+	for _, tool := range rights.Withheld {
+		words = append(words, "not the tool "+tool)
+	}
+	return cmp.Or(strings.Join(words, ", "), "none")
 }

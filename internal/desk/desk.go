@@ -2,6 +2,7 @@
 package desk
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -67,7 +68,15 @@ func (d Local) Report(ctx context.Context, reference string) (*reports.Report, e
 	if err != nil {
 		return nil, err
 	}
-	return d.Registry.Report(ctx, entry)
+	report, reportErr := d.Registry.Report(ctx, entry)
+	endorsed, err := d.Registry.Endorsements(ctx, entry)
+	if err = cmp.Or(reportErr, err); err != nil {
+		return nil, err
+	}
+	for _, e := range endorsed {
+		report.Endorsements = append(report.Endorsements, reports.Endorsement{ID: e.ID, By: e.By, Rights: RightsInWords(e.Rights)})
+	}
+	return report, nil
 }
 
 // Evidence implements Desk.
@@ -88,7 +97,7 @@ func (d Local) Evidence(ctx context.Context, reference, kind string) ([]byte, er
 		}
 		return d.AsSPDX(ctx, sbom)
 	}
-	return nil, Mistake{fmt.Errorf("there is no SBOM format %q: choose cyclonedx or spdx", kind)}
+	return nil, Mistake{Reason: fmt.Errorf("there is no SBOM format %q: choose cyclonedx or spdx", kind)}
 }
 
 // Diff implements Desk.
@@ -145,7 +154,7 @@ func (d Local) Tokens(ctx context.Context) ([]access.Token, error) {
 // CreateToken implements Desk.
 func (d Local) CreateToken(ctx context.Context, asked access.Token) (*access.Token, error) {
 	if err := asked.Check(); err != nil {
-		return nil, Mistake{err}
+		return nil, Mistake{Reason: err}
 	}
 	return access.Tokens{Registry: d.Registry}.Create(ctx, asked)
 }
@@ -156,6 +165,4 @@ func (d Local) RevokeToken(ctx context.Context, id string) error {
 }
 
 // Mistake is an error in what was asked, as against one in doing it.
-type Mistake struct{ Reason error }
-
-func (m Mistake) Error() string { return m.Reason.Error() }
+type Mistake = registry.Mistake

@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -13,6 +14,8 @@ func ParseFilter(server, user, since, until string) (f registry.Filter, err erro
 	f.Server, f.User = strings.TrimSpace(server), strings.TrimSpace(user)
 	if at := strings.Index(f.Server, "sha256:"); at >= 0 {
 		f.Server, f.Image = strings.TrimSuffix(f.Server[:at], "@"), f.Server[at:]
+	} else if strings.LastIndexByte(f.Server, '@') > 0 {
+		return f, Mistake{Reason: errors.New("records name a server's digest, and not its version\n  next: write NAME, or NAME@sha256:PREFIX as vet list shows it")}
 	}
 	if f.Since, err = ParseTime(since); err == nil {
 		f.Until, err = ParseTime(until)
@@ -30,5 +33,5 @@ func ParseTime(text string) (time.Time, error) {
 			return parsed.UTC(), nil
 		}
 	}
-	return time.Time{}, Mistake{fmt.Errorf("%q is not a date, as YYYY-MM-DD or in RFC 3339", text)}
+	return time.Time{}, Mistake{Reason: fmt.Errorf("%q is not a date, as YYYY-MM-DD or in RFC 3339", text)}
 }

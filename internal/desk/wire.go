@@ -24,7 +24,7 @@ type Entries struct {
 
 // Upload names an archive that the service has.
 type Upload struct {
-	Digest string `json:"digest"`
+	ID string `json:"id"`
 }
 
 // Submit asks for a target to be vetted. It has no place for a report: the service makes its own.

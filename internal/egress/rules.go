@@ -24,13 +24,13 @@ func matches(pattern, host string) bool {
 // anyPort asks whether a name may be looked up at all.
 const anyPort = 0
 
-// allows reports whether a right that has not expired covers a host and port. No pattern covers a literal address.
+// allows reports whether a right that has not expired covers a host and port. No pattern covers a literal address, or localhost.
 func (r Rights) allows(host string, port uint16, now time.Time) bool {
 	return slices.ContainsFunc(r.Network, func(right string) bool {
 		pattern, granted, _ := net.SplitHostPort(strings.ToLower(right))
 		expires, ends := r.Expires["network="+right]
 		return matches(pattern, host) && (port == anyPort || granted == strconv.Itoa(int(port))) && (!ends || now.Before(expires)) &&
-			(!site.IsAddress(host) || !strings.Contains(pattern, "*"))
+			(!site.IsAddress(host) && host != "localhost" || !strings.Contains(pattern, "*"))
 	})
 }
 

@@ -32,7 +32,7 @@ func TestWhatARightCovers(t *testing.T) {
 	for destination, allowed := range map[route]bool{
 		{host: "api.notes.test", port: 443}: true, {host: "a.cdn.test", port: 443}: true, {host: "any.test", port: 80}: true, {host: "10.1.2.3", port: 5432}: true,
 		{host: "api.notes.test", port: 22}: false, {host: "x.api.notes.test", port: 443}: false, {host: "evilcdn.test", port: 443}: false,
-		{host: "169.254.169.254", port: 80}: false, {host: "old.test", port: 443}: false,
+		{host: "169.254.169.254", port: 80}: false, {host: "old.test", port: 443}: false, {host: "localhost", port: 80}: false,
 	} {
 		if rights.allows(destination.host, destination.port, now) != allowed {
 			t.Errorf("%s is allowed: %v", destination, !allowed)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -65,7 +66,7 @@ func (a *auditor) alert(about alert.Subject, identity string, lines ...string) {
 }
 
 func (a *auditor) say(format string, values ...any) {
-	fmt.Fprintln(a.messages, "vet:", safetext.Shown(fmt.Sprintf(format, values...)))
+	fmt.Fprintln(a.messages, "vet:", safetext.Shown(strings.ReplaceAll(fmt.Sprintf(format, values...), "\n  next:", "; next:")))
 }
 
 // upload leaves what the service does not take in this machine's log, for a later run to send.

@@ -89,6 +89,9 @@ func (g *Gateway) admit(ctx context.Context, reference, client string) (*server,
 		g.audit.note(registry.Event{Kind: "run-refused", Subject: reference, Detail: map[string]any{"reason": err.Error()}})
 		return nil, err
 	}
+	if mirror, isCopy := g.Approvals.(*registry.Mirror); isCopy && mirror.Trouble() != nil {
+		g.audit.say("%v", mirror.Trouble())
+	}
 	s := &server{Gateway: g, Admission: admission, client: client}
 	s.Permissions = policy.InForce(s.Permissions, time.Now())
 	stored, err := recipe.Decode(admission.Recipe)

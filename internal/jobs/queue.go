@@ -78,8 +78,8 @@ func (q *Queue) Add(ctx context.Context, task pipeline.Task, actor string) error
 		return err
 	}
 	return database.InTransaction(ctx, q.db, func(tx *database.Tx) error {
-		if _, err := tx.ExecContext(ctx, "INSERT INTO tasks (id, actor, target, task, state, job, created, seen) VALUES (?, ?, ?, ?, ?, 0, ?, 0)",
-			task.Run, actor, task.Request.Target, string(text), Queued, time.Now().Unix()); err != nil {
+		if _, err := tx.ExecContext(ctx, "INSERT INTO tasks (id, actor, target, upload, task, state, job, created, seen) VALUES (?, ?, ?, ?, ?, ?, 0, ?, 0)",
+			task.Run, actor, task.Request.Target, task.Upload, string(text), Queued, time.Now().Unix()); err != nil {
 			return err
 		}
 		return q.dispatch(ctx, tx, task.Run, actor)
@@ -127,7 +127,7 @@ func (q *Queue) Sweep(ctx context.Context) error {
 		if err == nil {
 			_, err = tx.ExecContext(ctx, "DELETE FROM tasks WHERE created < ? AND (state = ? OR actor = '')", time.Now().Add(-keepDone).Unix(), Done)
 		}
-		return err
+		return errors.Join(err, forgetUploads(ctx, tx, ""))
 	})
 }
 
@@ -162,6 +162,9 @@ func (q *Queue) conclude(ctx context.Context, s Submission, conclude Concluder) 
 	var taskText, outcomeText, unstored []byte
 	err := q.db.QueryRowContext(ctx, "SELECT task, outcome FROM tasks WHERE id = ?", s.ID).Scan(&taskText, &outcomeText)
 	if err = errors.Join(err, json.Unmarshal(taskText, &task), json.Unmarshal(outcomeText, &outcome)); err != nil {
+		return err
+	}
+	if err := forgetUploads(ctx, q.db, task.Upload); err != nil {
 		return err
 	}
 	entry, err := conclude(ctx, s.By, task, outcome)

@@ -18,7 +18,7 @@ import (
 	"vet.invalid/vet/internal/safetext"
 )
 
-// Worker does tasks. It needs only the tasks table, River's tables and the blobs.
+// Worker does tasks. It needs only the tasks, the uploads, River's tables and the blobs.
 type Worker struct {
 	river.WorkerDefaults[examine]
 	DB    *database.DB
@@ -68,7 +68,7 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[examine]) error {
 	var progress atomic.Value
 	progress.Store("starting")
 	go w.beat(working, stop, job, &progress)
-	outcome, err := pipeline.Perform(working, w.Home, w.Store, task, func(step string) { progress.Store(step) })
+	outcome, err := pipeline.Perform(working, w.Home, w.Store, task, openUpload(working, w.DB, task.Upload, task.By), func(step string) { progress.Store(step) })
 	stop()
 	always := context.WithoutCancel(ctx)
 	switch {

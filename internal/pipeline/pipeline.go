@@ -158,7 +158,7 @@ func (r Request) Check() error {
 			return err
 		}
 	}
-	return cmp.Or(checkSandbox(r.Sandbox), launch.CheckVariables(r.Env))
+	return cmp.Or(checkHeaders(r.Headers), checkSandbox(r.Sandbox), launch.CheckVariables(r.Env))
 }
 
 func (s *submission) checkRequest(ctx context.Context) (err error) {

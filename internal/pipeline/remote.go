@@ -68,6 +68,21 @@ func (s *submission) examineRemote(ctx context.Context) error {
 
 var variableReference = regexp.MustCompile(`\$\{(\w+)\}`)
 
+func splitHeader(line string) (name, template string) {
+	name, template, _ = strings.Cut(line, ":")
+	return http.CanonicalHeaderKey(name), strings.TrimSpace(template)
+}
+
+func checkHeaders(lines []string) error {
+	for _, line := range lines {
+		name, template := splitHeader(line)
+		if !httpguts.ValidHeaderFieldName(name) || template == "" || !variableReference.MatchString(template) && (credential.IsName(name) || credential.IsValue(template)) {
+			return errors.New("--header takes 'Name: value', with ${VARIABLE} in place of a credential, which would otherwise be stored")
+		}
+	}
+	return nil
+}
+
 // remoteHeaders fills in the headers from the environment, and notes them in the report as they were written.
 func (s *submission) remoteHeaders(ctx context.Context, host string) (http.Header, error) {
 	// A service has variables of its own that no submission may ask for.
@@ -75,12 +90,8 @@ func (s *submission) remoteHeaders(ctx context.Context, host string) (http.Heade
 	r, header := s.report, http.Header{}
 	r.Launch.Headers, r.Permissions.Credentials, r.Permissions.Places = map[string]string{}, map[string][]string{}, map[string][]string{}
 	for _, line := range slices.Sorted(slices.Values(s.Headers)) {
-		name, template, _ := strings.Cut(line, ":")
-		name, template = http.CanonicalHeaderKey(name), strings.TrimSpace(template)
+		name, template := splitHeader(line)
 		references, value := variableReference.FindAllStringSubmatch(template, -1), template
-		if !httpguts.ValidHeaderFieldName(name) || template == "" || len(references) == 0 && (credential.IsName(name) || credential.IsValue(template)) {
-			return nil, errors.New("--header takes 'Name: value', with ${VARIABLE} in place of a credential, which would otherwise be stored")
-		}
 		for _, reference := range references {
 			variable := reference[1]
 			if os.Getenv(prefix+variable) == "" {

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -40,7 +41,7 @@ type Task struct {
 	Step    Step
 	Run     string
 	Request Request
-	Upload  string          // the digest of an archive that holds the target
+	Upload  string          // the id of an archive that holds the target
 	By      string          // who uploaded it
 	Earlier *recipe.Recipe  // of the entry that is run again, or whose upstream this is
 	Old     *reports.Report // of the entry that is run again
@@ -67,7 +68,7 @@ func (p *Pipeline) NewTask(request Request) Task {
 func newRun() string { return strings.ToLower(rand.Text()) }
 
 // Perform does a task, and leaves its image and evidence in a store. It fails only if it was interrupted or the store did; the task may then be tried again.
-func Perform(ctx context.Context, home Home, store blobs.Layout, task Task, progress func(string)) (outcome Outcome, err error) {
+func Perform(ctx context.Context, home Home, store blobs.Layout, task Task, upload io.Reader, progress func(string)) (outcome Outcome, err error) {
 	if task.Schema != taskSchema {
 		return Outcome{Error: fmt.Sprintf("a worker that reads %s was given %q\n  next: upgrade the workers", taskSchema, task.Schema)}, nil
 	}
@@ -94,7 +95,7 @@ func Perform(ctx context.Context, home Home, store blobs.Layout, task Task, prog
 			outcome.SBOM, storeErr = store.Put(s.files.SBOM)
 		}
 	case task.Upload != "":
-		err = s.withUpload(ctx, store, task, keep)
+		err = s.withUpload(ctx, upload, task, keep)
 	case task.Step == StepResolve:
 		_, err = s.process(bounded, func(s *submission) error { return s.resolve(bounded) })
 		outcome.Report = s.report
@@ -107,21 +108,12 @@ func Perform(ctx context.Context, home Home, store blobs.Layout, task Task, prog
 	return outcome, cmp.Or(ctx.Err(), storeErr)
 }
 
-func (s *submission) withUpload(ctx context.Context, store blobs.Layout, task Task, keep func(*submission) error) error {
+func (s *submission) withUpload(ctx context.Context, archive io.Reader, task Task, keep func(*submission) error) error {
 	dir, err := workdir.New(s.Home.Work())
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	digest, err := v1.NewHash(task.Upload)
-	if err != nil {
-		return err
-	}
-	archive, err := store.Open(digest)
-	if err != nil {
-		return errors.New("its upload is not there\n  next: submit it again")
-	}
-	defer archive.Close()
 	into, err := dir.Sub("upload")
 	if err != nil {
 		return err

@@ -10,10 +10,22 @@ import (
 // JudgeUpdate is Judge for a report that may have been compared with an approved predecessor.
 // Where the predecessor's approval carries over, so do the rights that it was granted.
 func (p Policy) JudgeUpdate(report, predecessor *reports.Report) {
-	if p.Judge(report); report.Verdict != reports.Review || predecessor == nil || p.AlwaysReview || !IsHarmless(report) {
+	p.Judge(report)
+	// One admin can waive, and that must not come to more than one admin's approval.
+	if report.Verdict == reports.Pass && p.Approvers > 1 && slices.ContainsFunc(report.Findings, func(f reports.Finding) bool { return f.Waiver != nil }) {
+		report.Verdict, report.Reason = reports.Review, "it has waived findings, and policy asks for more than one approver"
+	}
+	if predecessor == nil || report.Verdict == reports.Reject {
+		return
+	}
+	// Submitting again must not give back a tool that an admin took away.
+	report.Permissions.Withheld = predecessor.Permissions.Withheld
+	if p.AlwaysReview || !IsHarmless(report) {
 		return
 	}
 	switch {
+	case report.Verdict == reports.Pass && report.Digests != predecessor.Digests:
+		return
 	case report.Digests == predecessor.Digests:
 		report.Reason = "it is the very server that was approved, and nothing new was found"
 	case p.Updates.ApproveAfter != nil && *p.Updates.ApproveAfter == 0:

@@ -24,7 +24,7 @@ import (
 func Run(ctx context.Context, p *pipeline.Pipeline, names []string, parallel int) (*reports.Rescan, error) {
 	unlock, err := workdir.Lock(string(p.Home), false)
 	if err != nil {
-		return nil, errors.New("another re-scan of this registry is running\n  next: wait for it to end")
+		return nil, registry.Mistake{Reason: errors.New("another re-scan of this registry is running\n  next: wait for it to end")}
 	}
 	defer unlock()
 	approved, err := p.Registry.Approved(ctx)
@@ -73,7 +73,7 @@ func choose(ctx context.Context, r *registry.Registry, approved []registry.Entry
 		}
 		matches := func(e registry.Entry) bool { return e.Name == entry.Name && (name == e.Name || e.Image == entry.Image) }
 		if !slices.ContainsFunc(approved, matches) {
-			return nil, fmt.Errorf("%s is %s, and only approved entries are re-scanned\n  next: vet list", entry, entry.Status)
+			return nil, registry.Mistake{Reason: fmt.Errorf("%s is %s, and only approved entries are re-scanned\n  next: vet list", entry, entry.Status)}
 		}
 		for _, e := range approved {
 			wanted[e.String()] = wanted[e.String()] || matches(e)

@@ -116,12 +116,13 @@ func (s *Service) showRescans(c *call) error {
 
 func (s *Service) showSubmission(c *call) error {
 	found, err := s.queue.Find(c.Context(), c.PathValue("id"))
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if found.Entry != 0 {
+	case found.Entry != 0:
 		http.Redirect(c.w, c.Request, fmt.Sprint("/entries/", found.Entry), http.StatusSeeOther)
 		return nil
-	} else if found.State != jobs.Done {
+	case found.State != jobs.Done:
 		c.w.Header().Set("Refresh", "3")
 	}
 	return s.render(c, http.StatusOK, "submission", found.Target, found)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"vet.invalid/vet/internal/access"
+	"vet.invalid/vet/internal/desk"
 	"vet.invalid/vet/internal/look"
 	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/reports"
@@ -27,7 +28,7 @@ var templates = sync.OnceValue(func() *template.Template {
 			err := r.WriteHTML(&escaped)
 			return template.HTML(escaped.String()), err //nolint:gosec // html/template wrote it
 		},
-		"brief": brief,
+		"brief": brief, "inWords": desk.RightsInWords,
 	}).ParseFS(pageFiles, "pages/*.html"))
 })
 

@@ -32,6 +32,8 @@ type review struct {
 	Snippets     []snippet
 	Problem      string
 	Typed        func(field string) string
+
+	second string // the endorsement that the choices are of, if any
 }
 
 // choice is a right or a tool that an approval may keep.
@@ -53,7 +55,13 @@ func (s *Service) loadReview(c *call) (*review, error) {
 	if v.Report, err = s.Registry.Report(ctx, entry); err != nil {
 		return nil, err
 	}
-	proposed, err := d.Proposed(ctx, entry, v.Report)
+	if v.Endorsements, err = s.Registry.Endorsements(ctx, entry); err != nil {
+		return nil, err
+	}
+	if at := slices.IndexFunc(v.Endorsements, func(e registry.Endorsement) bool { return e.By != c.User }); at >= 0 {
+		v.second = v.Endorsements[at].ID
+	}
+	proposed, err := d.Proposed(ctx, entry, v.Report, v.second)
 	add := func(to *[]choice, kind, value string, kept bool) {
 		*to = append(*to, choice{len(v.Rights) + len(v.Tools), kind, value, kept})
 	}
@@ -73,10 +81,9 @@ func (s *Service) showReview(c *call, status int, problem string) error {
 	if err != nil {
 		return err
 	}
-	var errs [3]error
-	v.Endorsements, errs[0] = s.Registry.Endorsements(c.Context(), v.Entry)
-	v.Versions, errs[1] = s.deskOf(c.User).List(c.Context(), registry.Query{Name: v.Name, Limit: 20})
-	v.Rescans, errs[2] = s.Registry.PastResults(c.Context(), v.Name, 10)
+	var errs [2]error
+	v.Versions, errs[0] = s.deskOf(c.User).List(c.Context(), registry.Query{Name: v.Name, Limit: 20})
+	v.Rescans, errs[1] = s.Registry.PastResults(c.Context(), v.Name, 10)
 	if err := cmp.Or(errs[:]...); err != nil {
 		return err
 	}
@@ -113,7 +120,7 @@ func (s *Service) takeDecision(c *call) error {
 	if err != nil {
 		return err
 	}
-	decision := desk.Decision{Action: c.PostFormValue("action"), Reason: c.PostFormValue("reason"), Finding: c.PostFormValue("finding")}
+	decision := desk.Decision{Action: c.PostFormValue("action"), Reason: c.PostFormValue("reason"), Finding: c.PostFormValue("finding"), Second: v.second}
 	if decision.Until, err = desk.ParseTime(c.PostFormValue("until")); decision.Action == desk.Approve {
 		decision.Grant = strings.FieldsFunc(c.PostFormValue("grant"), func(r rune) bool { return r == '\n' || r == '\r' })
 		for i := range decision.Grant {

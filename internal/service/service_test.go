@@ -132,7 +132,10 @@ func TestNobodyApprovesTheirOwnAndPolicyCanAskForTwo(t *testing.T) {
 		c.want(200, c.ask(access.Admin, "POST /api/v1/entries/notes/decisions", `{"action": "approve", "reason": "x", "drop": ["tool=share"]}`), `"approvals_awaited":1`)
 	}
 	c.signIn(access.Admin, "third")
-	c.want(200, c.ask(access.Admin, "POST /api/v1/entries/notes/decisions", `{"action": "approve", "reason": "x"}`), `"signed":true`)
+	c.want(200, c.ask(access.Admin, "POST /api/v1/entries/notes/decisions", `{"action": "approve", "reason": "x"}`), `"approvals_awaited":1`, "!withheld")
+	c.want(409, c.ask(access.Admin, "POST /api/v1/entries/notes/decisions", `{"action": "approve", "reason": "x", "second": "old"}`), "may have been changed")
+	c.want(200, c.ask(access.Admin, "GET /api/v1/entries/notes", ""), "not the tool share")
+	c.want(303, c.approve(id, "&keep=0&keep=1&keep=2&keep=3&keep=4"))
 	c.want(200, c.ask(access.Reader, "GET /api/v1/entries/notes/approval", ""), `"second and third"`, `"withheld_tools":["share"]`)
 }
 
@@ -171,6 +174,9 @@ func TestATokenIsHashedAndEndsWithItsSessions(t *testing.T) {
 func TestSizeAndRateAreLimited(t *testing.T) {
 	c := newCompany(t, func(config *Config) { config.RequestsPerSecond = 1 })
 	c.want(413, c.ask(access.Submitter, "POST /api/v1/uploads", strings.Repeat("x", 1<<16+1)), "64 KiB")
+	for _, status := range []int{200, 200, 200, 200, 409} {
+		c.want(status, c.ask(access.Submitter, "POST /api/v1/uploads", strings.Repeat("x", 1<<16)))
+	}
 	c.want(413, c.ask(access.Submitter, "POST /api/v1/submissions", strings.Repeat(" ", maxBody+1)))
 	c.want(400, c.ask(access.Submitter, "POST /api/v1/submissions", `{"target": "npm:notes", "report": {"verdict": "pass"}}`), "unknown field")
 	limited := false

@@ -3,9 +3,7 @@ package service
 import (
 	"context"
 	"fmt"
-	"io"
 	"net/http"
-	"os"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -16,33 +14,19 @@ import (
 	"vet.invalid/vet/internal/jobs"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/pipeline"
-	"vet.invalid/vet/internal/workdir"
 )
 
 const (
-	maxQueuedForUser = 500
-	maxRequestText   = 64 << 10
+	maxQueuedForUser  = 500
+	maxWaitingUploads = 4 // of the largest size, for each user
+	maxRequestText    = 64 << 10
 )
 
 func (s *Service) upload(c *call, _ none) (upload desk.Upload, err error) {
-	work, err := workdir.New(s.Home.Work())
-	if err != nil {
-		return upload, err
-	}
-	defer work.Close()
-	file, err := os.Create(work.Path + "/upload")
-	if err != nil {
-		return upload, err
-	}
-	defer file.Close()
-	size, err := io.Copy(file, c.Body)
+	upload.ID, err = s.queue.Upload(c.Context(), c.User, c.Body, maxWaitingUploads*int64(s.MaxUpload))
 	if statusOf(err) == http.StatusRequestEntityTooLarge {
-		return upload, failure{http.StatusRequestEntityTooLarge, "an upload may have at most " + humanize.IBytes(uint64(s.MaxUpload)) + "\n  next: an admin can raise service.max_upload"}
-	} else if err != nil {
-		return upload, err
+		err = failure{http.StatusRequestEntityTooLarge, "an upload may have at most " + humanize.IBytes(uint64(s.MaxUpload)) + "\n  next: an admin can raise service.max_upload"}
 	}
-	_, store := s.Registry.Stores()
-	upload.Digest, err = store.PutFrom(io.NewSectionReader(file, 0, size))
 	return upload, err
 }
 

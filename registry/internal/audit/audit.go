@@ -86,8 +86,9 @@ func Append(ctx context.Context, tx database.Querier, signer signature.Signer, e
 			return nil, err
 		}
 		image, _ := r.Detail["image"].(string)
-		if _, err := tx.ExecContext(ctx, "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-			seq, r.Entry, safetext.Clip(r.Subject, 300), image, r.By, r.When().Unix(), string(r.Signed.Record), r.Signed.Signature); err != nil {
+		client, _ := r.Detail["user"].(string)
+		if _, err := tx.ExecContext(ctx, "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+			seq, r.Entry, safetext.Clip(r.Subject, 300), image, r.By, safetext.Clip(client, 300), r.When().Unix(), string(r.Signed.Record), r.Signed.Signature); err != nil {
 			return nil, err
 		}
 		previous, records = r.Digest(), append(records, r)

@@ -36,7 +36,7 @@ func (f Filter) query() (string, []any) {
 	where.If(f.Entry != 0, "entry != 0 AND entry = ?", f.Entry)
 	where.If(f.Server != "", "subject = ?", f.Server)
 	where.If(f.Image != "", `image LIKE ? ESCAPE '\'`, database.Literal(f.Image)+"%")
-	where.If(f.User != "", "actor = ?", f.User)
+	where.If(f.User != "", "(actor = ? OR client = ?)", f.User, f.User)
 	where.If(!f.Since.IsZero(), "at >= ?", f.Since.Unix())
 	where.If(!f.Until.IsZero(), "at < ?", f.Until.Unix())
 	where.If(f.After != 0, "seq > ?", f.After)
