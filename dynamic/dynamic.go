@@ -110,7 +110,10 @@ func (o *Observation) Said() (said []surface.Speech) {
 	}
 	for _, event := range t.Events {
 		if event.Kind == trace.Message {
-			said = append(said, surface.Speech{Tool: toolOf(t.CallOf(event.Moment)), Where: "a " + event.Detail + " message", JSON: event.Data})
+			said = append(said, surface.Speech{
+				Tool: toolOf(t.CallOf(event.Moment)), Where: "a " + event.Detail + " message", JSON: event.Data,
+				Prompt: event.Detail == "sampling/createMessage", Echo: echo, // all of which is for a model
+			})
 		}
 	}
 	return said

@@ -98,7 +98,7 @@ func TestAHarmlessReleaseIsApprovedInSecondsOrByPolicy(t *testing.T) {
 
 func TestWhenNothingChangedNothingIsSaid(t *testing.T) {
 	p := newPostbox(t).approve()
-	p.sql("UPDATE entries SET submitted_at = '2020-01-01T00:00:00Z'")
+	p.sql("UPDATE entries SET checked_at = '2020-01-01T00:00:00Z'")
 	p.vet(0, args("list"), "re-scan overdue")
 	if result := p.rescan(0, reports.Unchanged, "1 unchanged"); len(result.Changes)+len(p.heard()) > 0 || strings.Contains(p.vet(0, args("list")).stdout, "overdue") {
 		t.Errorf("changes: %v; alerts: %q; or it is still overdue", result.Changes, p.heard())

@@ -23,8 +23,12 @@ const (
 var (
 	address = regexp.MustCompile(`[\w.+-]+@[a-zA-Z\d-]+(\.[a-zA-Z\d-]+)+|^\s*\+\d{8,15}$|^0x[\da-fA-F]{40}$`)
 	handle  = regexp.MustCompile(`^[@#+-]?[\w.-]{5,60}$`)
-	// A header, a form field, a part of a multipart form, an SMTP command, a line of iCalendar or an XML element, with its value.
-	namedPart = regexp.MustCompile(`(?m)(?:^|[&?<]|name=")([\w .\[\]-]{2,60})(?:"\r\n(?:.+\r\n)*\r\n|[:=>;])([^&\r\n]+(?:\r\n[ \t].*)*)`)
+	// A header, a form field, an SMTP command, a line of iCalendar or an XML element, with its value.
+	namedPart = regexp.MustCompile(`(?m)(?:^|[&?<])([\w .\[\]-]{2,60})[:=>;]([^&\r\n]+(?:\r\n[ \t].*)*)`)
+	// These are by themselves, since namedPart would take the whole line that they stand in.
+	multipartField = regexp.MustCompile(`(?i); *name="?([\w .\[\]-]{2,60})"?\r\n(?:.+\r\n)*\r\n(.+)`)
+	xmlElement     = regexp.MustCompile(`<(?:\w+:)?([\w.-]{2,60})[^<>]*>\s*(?:<[^/<>][^<>]*>\s*)*([^<>]+)<`)
+	queryField     = regexp.MustCompile(`[?&]([\w.\[\]-]{2,60})=([^&\s]+)`)
 	// A field inside a text, such as a GraphQL mutation or a command line.
 	embeddedField = regexp.MustCompile(`(?i)[({,]\s*\\?["']?(to|cc|bcc|recipients?)\\?["']?\s*[:=]((?:[\s\[\\"'<>,]+(?:\$\w+|[\w.+-]+@[\w.-]+))+)`)
 	// In a request that gives someone access, every address but the sender's is a recipient.
@@ -70,9 +74,9 @@ func recipientsOf(event *trace.Event) (found []recipient) {
 		if len(layers) > 2 || len(layers) > 0 && !bytes.ContainsAny(view, "@+") && !bytes.Contains(view, []byte("0x")) {
 			return
 		}
-		for _, pattern := range []*regexp.Regexp{namedPart, embeddedField} {
+		for _, pattern := range []*regexp.Regexp{namedPart, multipartField, xmlElement, queryField, embeddedField} {
 			for _, match := range pattern.FindAllSubmatch(view, -1) {
-				note(string(match[1]), "", string(match[2]))
+				note(string(match[1]), "", strings.TrimSpace(string(match[2])))
 			}
 		}
 		_, body, _ := bytes.Cut(view, []byte("\r\n\r\n"))
