@@ -7,12 +7,10 @@ import (
 	"net"
 	"net/netip"
 	"path"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"vet.invalid/vet/dynamic/internal/native"
+	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/recorder"
 	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/dynamic/internal/trace"
@@ -21,8 +19,8 @@ import (
 
 // Cage is a sandbox in which an approved server does its real work.
 type Cage struct {
-	box      *native.Box
-	recorder *recorder.Recorder
+	box      box.Box
+	programs []string
 	closing  sync.Once
 }
 
@@ -37,36 +35,28 @@ type Guard interface {
 }
 
 // NewCage puts up a sandbox. Its command does not run until Start.
-func NewCage(ctx context.Context, spec sandbox.Spec, journal sandbox.Journal) (*Cage, error) {
-	box, err := native.Create(ctx, spec, syscalls.Mode{Guard: true}, journal)
+func (s *Sandbox) NewCage(ctx context.Context, spec sandbox.Spec, journal sandbox.Journal) (*Cage, error) {
+	made, err := s.engine.Create(ctx, spec, syscalls.Mode{Guard: true}, journal)
 	if err != nil {
 		return nil, err
 	}
-	return &Cage{box: box}, nil
+	return &Cage{box: made, programs: spec.Programs}, nil
 }
 
 // Start runs the command, and returns its input and output.
 func (c *Cage) Start(guard Guard) (io.Writer, io.Reader, error) {
-	listener, err := c.box.Launch()
-	if err != nil {
-		return nil, nil, fmt.Errorf("confine the server: %w", err)
-	}
 	log := trace.NewStream(func(event trace.Event) {
 		if event.Kind == trace.Refused {
 			guard.Blocked("system call", event.Detail)
-		} else if event.Kind == trace.Exec && !event.Missing && !mayStart(c.box.Programs(), event) {
+		} else if event.Kind == trace.Exec && !event.Missing && !recorder.MayStart(c.programs, event.Path) {
 			guard.Blocked("program", path.Base(event.Path))
 		}
 	})
-	c.recorder = recorder.Start(listener, c.box.RootFD(), log, guarded{guard}, nil)
-	return c.box.Stdin, c.box.Stdout, nil
-}
-
-// mayStart only words the report; Landlock does the refusing.
-func mayStart(programs []string, event trace.Event) bool {
-	return programs == nil || slices.ContainsFunc(programs, func(program string) bool {
-		return path.Base(program) == path.Base(event.Path) || strings.HasPrefix(event.Path, program+"/")
-	})
+	if err := c.box.Launch(box.Watch{Log: log, Network: guarded{guard}}); err != nil {
+		return nil, nil, fmt.Errorf("confine the server: %w", err)
+	}
+	stdin, stdout := c.box.Stdio()
+	return stdin, stdout, nil
 }
 
 type guarded struct{ Guard }
@@ -100,15 +90,13 @@ func (c *Cage) Ended() <-chan struct{} { return c.box.Ended() }
 // Close gives the server a moment to end by itself, and destroys the sandbox. It returns how it ended, and its last words.
 func (c *Cage) Close(grace time.Duration) (sandbox.Ending, string) {
 	c.closing.Do(func() {
-		for _, ask := range []func(){func() { _ = c.box.Stdin.Close() }, c.box.Terminate} {
+		stdin, _ := c.box.Stdio()
+		for _, ask := range []func(){func() { _ = stdin.Close() }, c.box.Terminate} {
 			ask()
 			select {
 			case <-c.box.Ended():
 			case <-time.After(grace / 2):
 			}
-		}
-		if c.box.Destroy(); c.recorder != nil {
-			c.recorder.Wait()
 		}
 	})
 	return c.box.Close(), c.box.Stderr()

@@ -12,20 +12,10 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/harness"
 	"vet.invalid/vet/dynamic/internal/judge"
-	"vet.invalid/vet/dynamic/internal/native"
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/surface"
 	"vet.invalid/vet/reports"
 )
-
-// Native is the sandbox made of Linux namespaces and seccomp.
-type Native struct{ Journal sandbox.Journal }
-
-// Run implements sandbox.Runner.
-func (n Native) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result, error) {
-	return native.Run(ctx, spec, n.Journal)
-}
 
 type (
 	// Config says what Observe runs, and within what bounds.
@@ -48,7 +38,8 @@ type stored struct {
 }
 
 // Observe runs a server through every pass. A server that fails is no error: it leaves gaps.
-func Observe(ctx context.Context, config Config, declared Declared) (*Observation, error) {
+func (s *Sandbox) Observe(ctx context.Context, config Config, declared Declared) (*Observation, error) {
+	config.Sandboxes, config.Journal = s.engine, s.journal
 	recorded, sandboxStart, err := harness.Run(ctx, config)
 	if err != nil {
 		return nil, err
@@ -82,6 +73,7 @@ func (o *Observation) Surface() json.RawMessage {
 func (o *Observation) Judge() Judgement {
 	result := judge.Judge(o.stored.Trace, o.stored.Declared)
 	result.Coverage.Limits = append(result.Coverage.Limits, "triggers that no call, client or date here set off; user data that the server encrypts itself; what real upstreams would reply")
+	result.Coverage.Limits = append(result.Coverage.Limits, o.stored.Blind...)
 	return result
 }
 

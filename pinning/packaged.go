@@ -69,6 +69,23 @@ func (p *pinner) buildBundle(ctx context.Context, t target) (err error) {
 	return p.job.Bundle(ctx, bundle.Server.Type == "uv")
 }
 
+func (p *pinner) adoptModule(file string) error {
+	name := filepath.Base(file)
+	app, err := tree.NewWriter(p.job.App.Name())
+	if err != nil {
+		return err
+	}
+	defer app.Close()
+	if err := app.CopyFile(name, file); err != nil {
+		return err
+	}
+	p.pinned.Name, p.job.Command = strings.TrimSuffix(name, filepath.Ext(name)), []string{name}
+	if p.listing, err = tree.Listing(p.job.App.Name()); err != nil {
+		return err
+	}
+	return p.job.Wasm()
+}
+
 func (p *pinner) buildDescribed(ctx context.Context, file string) error {
 	var described manifest.ServerJSON
 	var m *manifest.Manifest

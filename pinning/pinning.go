@@ -57,7 +57,6 @@ type Pinned struct {
 	Contents                   reports.Contents
 	Manifest                   *manifest.Manifest
 	SourceDigest               string
-	Image                      v1.Image
 	Findings                   []reports.Finding
 	sandbox.Program
 }
@@ -135,6 +134,8 @@ func (p *pinner) build(ctx context.Context, t target) (err error) {
 		return p.buildBundle(ctx, t)
 	case serverJSONTarget:
 		return p.buildDescribed(ctx, t.name)
+	case wasmTarget:
+		return p.adoptModule(t.name)
 	case remoteTarget:
 		return p.adoptRemote(t)
 	}

@@ -21,7 +21,7 @@ import (
 // Unpack readies a stored image to be run again as the program that it was pinned as.
 // Its files are kept under cache, and unpacked afresh if anything has touched them.
 func Unpack(image v1.Image, program sandbox.Program, cache string) (sandbox.Program, error) {
-	if program.WholeImage {
+	if program.Image = image; program.WholeImage {
 		digest, err := image.Digest()
 		if err != nil {
 			return program, err

@@ -24,6 +24,7 @@ const (
 	imageTarget      targetKind = "oci"
 	bundleTarget     targetKind = "mcpb"
 	serverJSONTarget targetKind = "server.json"
+	wasmTarget       targetKind = "wasm"
 	remoteTarget     targetKind = "remote"
 )
 
@@ -143,9 +144,9 @@ func parseLocalTarget(text string) (target, error) {
 	case extension == ".json":
 		t.kind = serverJSONTarget
 	case extension == ".wasm":
-		err = errors.New("this version of vet has no sandbox for WebAssembly")
+		t.kind = wasmTarget
 	default:
-		err = fmt.Errorf("%s is a file, but neither a bundle nor a server.json\n  next: submit the folder that holds the server", text)
+		err = fmt.Errorf("%s is a file, but not a bundle, a .wasm module or a server.json\n  next: submit the folder that holds the server", text)
 	}
 	return t, err
 }

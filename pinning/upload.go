@@ -31,7 +31,7 @@ func PackUpload(targetText, scratch string, private []string, out io.Writer) (st
 				err = nil
 			}
 		}
-	case bundleTarget, serverJSONTarget:
+	case bundleTarget, serverJSONTarget, wasmTarget:
 		err = copyFile(t.name, scratch, name)
 	default:
 		err = errors.New("an image or a repository on this machine cannot be uploaded\n  next: push it, and name it by its URL")

@@ -43,6 +43,7 @@ type Approval struct {
 	Launch      reports.Launch      `json:"launch"`
 	Permissions reports.Permissions `json:"permissions"`
 	Sandbox     string              `json:"sandbox"`
+	Isolation   *reports.Isolation  `json:"isolation,omitempty"`
 	Evidence    []string            `json:"evidence"` // the digests of the stored report, SBOM, trace and recipe
 	By          string              `json:"approved_by"`
 	At          time.Time           `json:"approved_at"`
@@ -61,7 +62,7 @@ func (e Entry) evidence() []string {
 func (r *Registry) sign(ctx context.Context, tx *database.Tx, e Entry, report *reports.Report, detail map[string]any) error {
 	approval := Approval{
 		Schema: approvalSchema, Name: e.Name, Version: e.Version, Source: e.Source, Owner: e.Owner, Digests: report.Digests, Launch: report.Launch,
-		Permissions: report.Permissions, Sandbox: report.Sandbox, Evidence: e.evidence(), By: r.actor, At: time.Now().UTC(), Reason: fmt.Sprint(detail["reason"]),
+		Permissions: report.Permissions, Sandbox: report.Sandbox, Isolation: report.Isolation, Evidence: e.evidence(), By: r.actor, At: time.Now().UTC(), Reason: fmt.Sprint(detail["reason"]),
 	}
 	if endorsers, several := detail["endorsers"].([]string); several {
 		approval.By = strings.Join(endorsers, " and ")

@@ -36,6 +36,7 @@ type Report struct {
 	Status       Status             `json:"status,omitempty"` // empty when nothing was stored
 	Page         string             `json:"page,omitempty"`   // where it is reviewed, if it was submitted to a service
 	Sandbox      string             `json:"sandbox"`
+	Isolation    *Isolation         `json:"isolation,omitempty"`
 	Seed         uint64             `json:"seed"`
 	Digests      Digests            `json:"digests"`
 	Launch       Launch             `json:"launch"`
@@ -179,4 +180,12 @@ type ConfiguredServer struct {
 	Secrets  []string `json:"secrets"`
 	Approved bool     `json:"approved"`
 	Disabled bool     `json:"disabled,omitempty"`
+}
+
+// Isolation is what stood between a server and the host.
+type Isolation struct {
+	Strength string   `json:"strength"` // shared-kernel or own-kernel
+	Detail   string   `json:"detail"`
+	Jobs     string   `json:"jobs"`                  // the sandbox of its installs, builds and scans
+	Passed   []string `json:"passed_over,omitempty"` // why auto did not take an earlier kind
 }

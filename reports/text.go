@@ -152,12 +152,28 @@ func (r *Report) checkedLines() []string {
 			fmt.Sprintf("%d of %s called, %d succeeded; %s; %s lost", c.Called, safetext.Count(c.Tools, "tool"), c.Succeeded,
 				safetext.Count(c.Calls, "call"), safetext.Count(c.LostEvents, "trace event")),
 			fmt.Sprintf("passes in the %s sandbox: %s", r.Sandbox, strings.Join(c.Passes, ", ")))
+		lines = append(lines, r.Isolation.remarks(r.Sandbox)...)
 	case r.Servers != nil:
 		lines = append(lines, safetext.Count(len(r.Servers), "configured server")+", of which none was started")
 	case c.Tools > 0:
 		lines = append(lines, "the text of "+safetext.Count(c.Tools, "tool"))
 	}
 	return lines
+}
+
+// remarks are none in the usual case.
+func (i *Isolation) remarks(sandbox string) (lines []string) {
+	if i == nil || sandbox == "native" {
+		return nil
+	}
+	line := fmt.Sprintf("sandbox: %s (%s)", i.Detail, i.Strength)
+	if i.Jobs != sandbox {
+		line += "; builds and scans ran in " + i.Jobs
+	}
+	for _, passed := range i.Passed {
+		lines = append(lines, "auto took it because "+passed)
+	}
+	return append([]string{line}, lines...)
 }
 
 // gaps shows a gap's later lines, which quote the server, behind a bar.

@@ -46,7 +46,7 @@ func Files(ctx context.Context, runner sandbox.Runner, limits sandbox.Limits, he
 		return FileResult{}, err
 	}
 	spec := sandbox.Spec{
-		Task: "scan its files", Layers: program.Layers, Command: []string{sandbox.Helper, "scan"}, Dir: sandbox.App, Limits: limits,
+		Task: "scan its files", Layers: program.Layers, Image: program.Image, Command: []string{sandbox.Helper, "scan"}, Dir: sandbox.App, Limits: limits,
 		Env:    append([]string{"HOME=" + sandbox.Home}, program.ScanEnv...),
 		Files:  map[string]string{filescan.RequestPath: string(request)},
 		Mounts: append([]sandbox.Mount{{Host: helper, Path: sandbox.Helper}}, program.ScanMounts...),

@@ -63,10 +63,10 @@ func Names(submitted, approved *reports.Report) []reports.Finding {
 }
 
 // AsSPDX has helper, the program vet-scan, rewrite a CycloneDX SBOM. empty is an empty folder.
-func AsSPDX(ctx context.Context, runner sandbox.Runner, limits sandbox.Limits, helper, empty string, sbom []byte) ([]byte, error) {
+func AsSPDX(ctx context.Context, runner sandbox.Runner, limits sandbox.Limits, helper string, sbom []byte) ([]byte, error) {
 	const file = "/run/sbom.json"
 	result, err := runner.Run(ctx, sandbox.Spec{
-		Task: "convert an SBOM", Layers: []string{empty}, Command: []string{sandbox.Helper, "spdx", file}, Dir: "/", Limits: limits,
+		Task: "convert an SBOM", Command: []string{sandbox.Helper, "spdx", file}, Dir: "/", Limits: limits,
 		Files: map[string]string{file: string(sbom)}, Mounts: []sandbox.Mount{{Host: helper, Path: sandbox.Helper}},
 	})
 	if err == nil && !result.Succeeded() {

@@ -1,14 +1,16 @@
-// Command vet-init is the first process of a sandbox. vet can be that itself, but takes several times as long to start.
+// Command vet-init is the first process of every sandbox. For the native one vet can be that itself, but takes several times as long to start.
 package main
 
 import (
 	"fmt"
 	"os"
 
-	_ "vet.invalid/vet/dynamic/boot" // which takes over before main, inside a sandbox
+	"vet.invalid/vet/dynamic/boot"
 )
 
 func main() {
-	fmt.Fprintln(os.Stderr, "vet-init: this program is run by vet, inside its sandbox")
-	os.Exit(2)
+	if err := boot.Run(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "vet-init:", err)
+		os.Exit(2)
+	}
 }

@@ -64,6 +64,7 @@ func (a *app) runCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&config.Folders, "folder", nil, "a `folder` that the server may use; add :ro for read-only. The first is also its /workspace")
 	flags.StringArrayVar(&credentials, "credential", nil, "where a credential comes from, as `NAME=SOURCE`: env:VARIABLE, file:PATH or command:LINE (default: the variable NAME)")
+	flags.StringVar(&config.SandboxKind, "sandbox", "", "the `kind` of sandbox: auto, native, docker, gvisor or wasm (default: the policy's, or auto)")
 	flags.BoolVar(&config.PerCall, "per-call", false, "give each tool call a sandbox of its own")
 	flags.StringVar(&l.address, "listen", "", "serve one or more names over streamable HTTP at this `address`, as /mcp/NAME")
 	flags.StringVar(&l.tokenFile, "tokens", "", "with --listen, a `file` with a user and a bearer token on each line (default: one token is made and printed)")
@@ -84,6 +85,7 @@ func nameOf(reference string) string {
 }
 
 func (a *app) newGateway(cmd *cobra.Command, r *registry.Registry, config gateway.Config, credentials []string) (g *gateway.Gateway, err error) {
+	config.Work = a.home.Work()
 	config.Local, config.Home, config.Cache, config.Messages, config.Credentials = r, string(a.home), a.home.Cache(), cmd.ErrOrStderr(), map[string]string{}
 	for i, credential := range credentials {
 		name, source, _ := strings.Cut(credential, "=")

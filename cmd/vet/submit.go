@@ -86,7 +86,7 @@ git+URL[#REF[:FOLDER]], oci:REF, an .mcpb file, a server.json, or a remote serve
 func addLaunchFlags(cmd *cobra.Command, request *pipeline.Request) {
 	cmd.Flags().StringArrayVar(&request.Env, "env", nil, "a variable that the server needs, as `NAME=VALUE`; a credential gets a stand-in and needs no value")
 	cmd.Flags().StringArrayVar(&request.Headers, "header", nil, "a header for a remote server, as `'Name: ${VARIABLE}'`; the variable's real value is sent")
-	cmd.Flags().StringVar(&request.Sandbox, "sandbox", "auto", "auto or native")
+	cmd.Flags().StringVar(&request.Sandbox, "sandbox", "", "the `kind` of sandbox: auto, native, docker, gvisor, microvm or wasm (default: the policy's, or auto)")
 	cmd.Flags().Uint64Var(&request.Seed, "seed", 0, "repeat the run that had this seed (default: a new one)")
 }
 

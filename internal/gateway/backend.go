@@ -42,7 +42,7 @@ func (c *session) start(b *backend, ended func(reason error)) error {
 		return nil
 	}
 	// The sandbox outlives the session by the time that it takes to shut down.
-	cage, err := dynamic.NewCage(context.WithoutCancel(life), c.spec, c)
+	cage, err := c.cages.NewCage(context.WithoutCancel(life), c.spec, c)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func (s *server) furnish(launchers []string) error {
 		}
 	}
 	s.spec = sandbox.Spec{
-		Task: "serve a client", Layers: s.program.Layers, Command: command, Env: s.program.Environment(env), Dir: s.Launch.Dir,
+		Task: "serve a client", Layers: s.program.Layers, Image: s.program.Image, Command: command, Env: s.program.Environment(env), Dir: s.Launch.Dir,
 		Files: s.program.NetworkFiles(s.authority.PEM), Scratch: []string{sandbox.Workspace}, Limits: s.Policy.Limits.ForServer(),
 	}
 	s.spec.Limits.Time, s.spec.Limits.OutputBytes = math.MaxInt64, math.MaxInt64

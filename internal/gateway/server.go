@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/authority"
 	"vet.invalid/vet/internal/egress"
 	"vet.invalid/vet/internal/policy"
@@ -30,15 +31,16 @@ type Approvals interface {
 
 // Config is what the user and the admin have set.
 type Config struct {
-	Approvals   Approvals
-	Local       *registry.Registry // for the audit log, even if approvals come from elsewhere
-	Home, Cache string
-	Policy      policy.Policy
-	Outside     egress.Outside
+	Approvals         Approvals
+	Local             *registry.Registry // for the audit log, even if approvals come from elsewhere
+	Home, Cache, Work string
+	Policy            policy.Policy
+	Outside           egress.Outside
 
 	Folders     []string          // that the user grants, each perhaps ending in ":ro"
 	Credentials map[string]string // by name, where each comes from if not from the variable of that name
 	PerCall     bool
+	SandboxKind string
 	Messages    io.Writer // for the user
 	// Upload, if set, takes the audit log to the service.
 	Upload func(context.Context) error
@@ -49,11 +51,15 @@ type Gateway struct {
 	Config
 	audit     *auditor
 	authority *authority.Authority
+	sandboxes sandboxes
 }
 
 // New returns a gateway, which must be closed for the last of its records to be written.
 func New(config Config) (g *Gateway, err error) {
-	g = &Gateway{Config: config}
+	if err := checkKind(config.SandboxKind); err != nil {
+		return nil, err
+	}
+	g = &Gateway{Config: config, sandboxes: sandboxes{opened: map[string]*dynamic.Sandbox{}}}
 	if g.authority, err = authority.New("vet gateway"); err != nil {
 		return nil, err
 	}
@@ -66,7 +72,10 @@ func New(config Config) (g *Gateway, err error) {
 }
 
 // Close finishes the audit log.
-func (g *Gateway) Close() error { return g.audit.close() }
+func (g *Gateway) Close() error {
+	g.sandboxes.close()
+	return g.audit.close()
+}
 
 // server is an approval, made ready to run.
 type server struct {
@@ -76,6 +85,7 @@ type server struct {
 	signed  *signedSurface
 	secrets secrets
 	program sandbox.Program
+	cages   *dynamic.Sandbox
 	spec    sandbox.Spec
 	roots   []string
 }
@@ -106,6 +116,9 @@ func (g *Gateway) admit(ctx context.Context, reference, client string) (*server,
 		return s, nil
 	}
 	if s.program, err = pinning.Unpack(admission.Image, stored.Program, g.Cache); err != nil {
+		return nil, err
+	}
+	if s.cages, err = g.sandboxFor(ctx, s.program); err != nil {
 		return nil, err
 	}
 	return s, s.furnish(stored.Launchers)
@@ -190,7 +203,7 @@ func (c *session) note(kind string, detail map[string]any) {
 
 // SandboxStarted implements sandbox.Journal.
 func (c *session) SandboxStarted(task string, limits sandbox.Limits) {
-	c.note("sandbox-start", map[string]any{"task": task, "sandbox": "native", "limits": limits})
+	c.note("sandbox-start", map[string]any{"task": task, "sandbox": c.cages.Kind, "limits": limits})
 }
 
 // SandboxEnded implements sandbox.Journal.

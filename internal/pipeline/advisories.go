@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/workdir"
 	"vet.invalid/vet/reports"
@@ -42,10 +41,12 @@ func (p *Pipeline) AsSPDX(ctx context.Context, sbom []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	empty, err := workdir.New(p.Home.Work())
+	work, err := workdir.New(p.Home.Work())
 	if err != nil {
 		return nil, err
 	}
-	defer empty.Close()
-	return scanners.AsSPDX(ctx, dynamic.Native{Journal: &journal{}}, p.Policy.Limits.ForBuild(), helper, empty.Path, sbom)
+	defer work.Close()
+	boxes := newSandboxes(p.Policy, "", work, &journal{})
+	defer boxes.close()
+	return scanners.AsSPDX(ctx, boxes, p.Policy.Limits.ForBuild(), helper, sbom)
 }

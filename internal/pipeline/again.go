@@ -9,7 +9,7 @@ import (
 
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/recipe"
-	"vet.invalid/vet/internal/workdir"
+	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/pinning"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
@@ -49,6 +49,10 @@ func (s Stored) IsOlderThan(version string) bool {
 
 func (s Stored) request(target string, seed uint64) Request {
 	request := Request{Target: target, Name: s.Name, Owner: s.Owner, Env: s.recipe.Env, Args: s.recipe.Args, Seed: seed, Lock: IgnoreLock, earlier: s.recipe}
+	// What was vetted behind a kernel of its own is not run again behind less.
+	if isolation := s.Report.Isolation; isolation != nil && isolation.Strength == sandbox.OwnKernel {
+		request.Sandbox = s.Report.Sandbox
+	}
 	for name, value := range s.Report.Launch.Headers {
 		request.Headers = append(request.Headers, name+": "+value)
 	}
@@ -96,13 +100,10 @@ func (s *submission) runAgain(ctx context.Context, old *reports.Report, image v1
 	if s.pinned.Program, err = pinning.Unpack(image, r.Program, s.Home.Cache()); err != nil {
 		return err
 	}
-	if s.helper, err = findHelper(); err != nil {
+	if err := s.setUp(ctx); err != nil {
 		return err
 	}
-	if s.work, err = workdir.New(s.Home.Work()); err != nil {
-		return err
-	}
-	defer s.work.Close()
+	defer s.clearUp()
 	s.plan = launch.Resume(s.pinned.Program, old.Launch, r.Shapes)
 	if err := s.examine(ctx); err != nil {
 		return err

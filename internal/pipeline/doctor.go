@@ -9,9 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/policy"
-	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/workdir"
 	"vet.invalid/vet/registry"
@@ -44,11 +42,15 @@ func Doctor(ctx context.Context, home Home, loadPolicy func() (policy.Policy, er
 		_, err = r.Checkpoint(ctx) // which needs the private key
 		return fmt.Sprintf("%s, verified by %s", home, r.PublicKeyPath()), err
 	})
+	inForce := policy.Default()
 	try("policy", true, func() (string, error) {
 		p, err := loadPolicy()
+		if err == nil {
+			inForce = p
+		}
 		return fmt.Sprintf("reject at %s, review at %s", p.RejectAt, p.ReviewAt), err
 	})
-	try("sandbox", true, func() (string, error) { return trySandbox(ctx, home) })
+	trySandboxes(ctx, home, inForce, try)
 	for _, tool := range []struct {
 		serves  string
 		command []string
@@ -71,40 +73,18 @@ func Doctor(ctx context.Context, home Home, loadPolicy func() (policy.Policy, er
 	return checks
 }
 
-// trySandbox really starts one, with vet-scan as its command.
-func trySandbox(ctx context.Context, home Home) (string, error) {
-	helper, err := findHelper()
+// trySandboxes tries the one that a submission would get, which is required, and then every other.
+func trySandboxes(ctx context.Context, home Home, p policy.Policy, try func(string, bool, func() (string, error))) {
+	work, err := workdir.New(home.Work())
 	if err != nil {
-		return "", err
+		try("sandbox", true, func() (string, error) { return "", err })
+		return
 	}
-	empty, err := workdir.New(home.Work())
-	if err != nil {
-		return "", err
+	defer work.Close()
+	boxes := newSandboxes(p, "", work, &journal{})
+	defer boxes.close()
+	try("sandbox", true, func() (string, error) { return boxes.tryKind(ctx, "") })
+	for _, kind := range sandbox.Kinds {
+		try(kind, false, func() (string, error) { return boxes.tryKind(ctx, kind) })
 	}
-	defer empty.Close()
-	result, err := dynamic.Native{Journal: &journal{}}.Run(ctx, sandbox.Spec{
-		Layers: []string{empty.Path}, Command: []string{sandbox.Helper, "ready"}, Dir: "/", Limits: policy.Default().Limits.ForBuild(),
-		Mounts: []sandbox.Mount{{Host: helper, Path: sandbox.Helper}},
-	})
-	if err != nil {
-		cause, _, _ := strings.Cut(err.Error(), "\n  next:")
-		return "", fmt.Errorf("%s\n  next: %s", cause, sandboxAdvice())
-	}
-	if !result.Succeeded() {
-		return "", fmt.Errorf("vet-scan %s inside it%s\n  next: build it with make build, which links it statically", result.Ending, safetext.Quote(result.Stderr, 3))
-	}
-	return "native: it started, and ran vet-scan", nil
-}
-
-func sandboxAdvice() string {
-	for _, setting := range []struct{ file, blocking, advice string }{
-		{"kernel/apparmor_restrict_unprivileged_userns", "1", "AppArmor restricts user namespaces; give vet a profile with the userns rule, or run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"},
-		{"kernel/unprivileged_userns_clone", "0", "user namespaces are off; run: sudo sysctl kernel.unprivileged_userns_clone=1"},
-		{"user/max_user_namespaces", "0", "user namespaces are off; run: sudo sysctl user.max_user_namespaces=10000"},
-	} {
-		if value, _ := os.ReadFile("/proc/sys/" + setting.file); strings.TrimSpace(string(value)) == setting.blocking {
-			return setting.advice
-		}
-	}
-	return "vet needs Linux 5.14 or later with user namespaces; inside a container, its seccomp profile must allow them and /proc must be unmasked"
 }

@@ -10,6 +10,7 @@ import (
 
 	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/surface"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners"
@@ -19,6 +20,9 @@ import (
 func (s *submission) examine(ctx context.Context) error {
 	if s.pinned.Remote != "" {
 		return s.examineRemote(ctx)
+	}
+	if err := s.sandboxes.describe(ctx, s.report, s.pinned.Program); err != nil {
+		return err
 	}
 	var scanning time.Duration
 	group, either := errgroup.WithContext(ctx)
@@ -39,7 +43,7 @@ func (s *submission) examine(ctx context.Context) error {
 		return err
 	}
 	r := s.report
-	r.Sandbox, r.Launch = nativeSandbox, s.plan.Launch
+	r.Launch = s.plan.Launch
 	r.Timings["scan"], r.Timings["sandbox_start"] = scanning.Milliseconds(), s.seen.SandboxStart.Milliseconds()
 	s.launchers = addObservation(r, s.seen).Launchers
 	s.addReplay()
@@ -48,16 +52,20 @@ func (s *submission) examine(ctx context.Context) error {
 }
 
 func (s *submission) scanFiles(ctx context.Context) (err error) {
-	s.files, err = scanners.Files(ctx, dynamic.Native{Journal: s.journal}, s.Policy.Limits.ForBuild(), s.helper, s.workHome().Cache(), s.report.Name, s.pinned.Program)
+	s.files, err = scanners.Files(ctx, s.sandboxes, s.Policy.Limits.ForBuild(), s.helper, s.workHome().Cache(), s.report.Name, s.pinned.Program)
 	return err
 }
 
-func (s *submission) observe(ctx context.Context) (err error) {
+func (s *submission) observe(ctx context.Context) error {
+	watched, err := s.sandboxes.forServer(ctx, s.pinned.Program)
+	if err != nil {
+		return err
+	}
 	limits, m := s.Policy.Limits, s.pinned.Manifest
-	s.seen, err = dynamic.Observe(ctx, dynamic.Config{
+	s.seen, err = watched.Observe(ctx, dynamic.Config{
 		Program: s.pinned.Program, Plan: s.plan, Examples: m.Examples, Seed: s.Seed,
 		Limits: limits.ForServer(), StartLimit: time.Duration(limits.Start), CallLimit: time.Duration(limits.Call), PassBudget: time.Duration(limits.Pass),
-		Journal: s.journal, Progress: s.Progress,
+		Progress: s.Progress,
 	}, dynamic.Declared{Name: s.pinned.Name, Description: s.pinned.Description, Asked: m.Permissions})
 	return err
 }
@@ -81,6 +89,9 @@ func (s *submission) addFiles() {
 // addReplay gives each finding of the run the command that repeats it. That holds no credential.
 func (s *submission) addReplay() {
 	command := []string{"vet", "submit", s.report.Target, "--dry-run", "--seed", fmt.Sprint(s.Seed)}
+	if s.report.Sandbox != sandbox.Native && s.report.Sandbox != sandbox.Wasm {
+		command = append(command, "--sandbox", s.report.Sandbox)
+	}
 	env, args := s.given()
 	for _, assignment := range env {
 		command = append(command, "--env", assignment)

@@ -8,7 +8,6 @@ import (
 
 	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/safetext"
-	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/registry"
 )
 
@@ -60,14 +59,6 @@ func (j *journal) flush() {
 func (j *journal) failure() error {
 	j.flush()
 	return j.err
-}
-
-func (j *journal) SandboxStarted(task string, limits sandbox.Limits) {
-	j.note("sandbox-start", map[string]any{"task": task, "sandbox": nativeSandbox, "limits": limits})
-}
-
-func (j *journal) SandboxEnded(task string, ending sandbox.Ending) {
-	j.note("sandbox-end", ending.Detail(task))
 }
 
 func (j *journal) downloaded(request string, allowed bool, status int) {

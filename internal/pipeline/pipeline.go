@@ -19,14 +19,13 @@ import (
 	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/recipe"
 	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/workdir"
 	"vet.invalid/vet/pinning"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners"
 )
-
-const nativeSandbox = "native"
 
 // Rules returns every rule, by ID.
 func Rules() []reports.Rule {
@@ -85,6 +84,7 @@ type submission struct {
 	began      time.Time
 	journal    *journal
 	work       *workdir.Dir
+	sandboxes  *sandboxes
 	helper     string
 	report     *reports.Report
 	pinned     *pinning.Pinned
@@ -126,10 +126,10 @@ func (s *submission) process(ctx context.Context, work func(*submission) error) 
 	if err := s.checkRequest(ctx); err != nil {
 		return nil, err
 	}
-	if s.work, err = workdir.New(s.workHome().Work()); err != nil {
+	if err := s.setUp(ctx); err != nil {
 		return nil, err
 	}
-	defer s.work.Close()
+	defer s.clearUp()
 	s.journal.note("submitted", map[string]any{"seed": s.Seed})
 	if err = cmp.Or(s.journal.err, s.pin(ctx)); err == nil {
 		err = work(s)
@@ -140,6 +140,29 @@ func (s *submission) process(ctx context.Context, work func(*submission) error) 
 	}
 	s.report.Timings["total"] = time.Since(s.began).Milliseconds()
 	return s.report, nil
+}
+
+// setUp opens a sandbox that was asked for by name at once, so that its absence is not found out after a long build.
+func (s *submission) setUp(ctx context.Context) (err error) {
+	if s.helper, err = findHelper(); err != nil {
+		return err
+	}
+	if s.work, err = workdir.New(s.workHome().Work()); err != nil {
+		return err
+	}
+	if s.sandboxes = newSandboxes(s.Policy, s.Sandbox, s.work, s.journal); s.Sandbox == "" || s.Sandbox == sandbox.Auto {
+		return nil
+	}
+	s.Progress("starting the " + s.Sandbox + " sandbox")
+	if _, err = s.sandboxes.open(ctx, s.Sandbox); err != nil {
+		s.clearUp()
+	}
+	return err
+}
+
+func (s *submission) clearUp() {
+	s.sandboxes.close()
+	s.work.Close()
 }
 
 var validName = regexp.MustCompile(`^@?[\p{L}\p{N}_][\p{L}\p{N}\p{M}._~+/ -]*$`)
@@ -158,35 +181,19 @@ func (r Request) Check() error {
 			return err
 		}
 	}
-	return cmp.Or(checkHeaders(r.Headers), checkSandbox(r.Sandbox), launch.CheckVariables(r.Env))
+	return cmp.Or(checkHeaders(r.Headers), sandbox.CheckKind(r.Sandbox), launch.CheckVariables(r.Env))
 }
 
-func (s *submission) checkRequest(ctx context.Context) (err error) {
-	if err := s.Check(); err != nil {
+func (s *submission) checkRequest(ctx context.Context) error {
+	if err := s.Check(); err != nil || confine.CheckFiles(ctx) != nil {
 		return err
 	}
-	if confine.CheckFiles(ctx) == nil {
-		if err := s.readLock(); err != nil {
-			return err
-		}
-	}
-	s.helper, err = findHelper()
-	return err
-}
-
-func checkSandbox(name string) error {
-	switch name {
-	case "", "auto", nativeSandbox:
-		return nil
-	case "docker", "gvisor", "microvm", "wasm":
-		return fmt.Errorf("the %s sandbox is not available in this version of vet\n  next: use --sandbox native", name)
-	}
-	return fmt.Errorf("there is no sandbox %q: choose auto, native, docker, gvisor, microvm or wasm", name)
+	return s.readLock()
 }
 
 func (s *submission) pin(ctx context.Context) (err error) {
 	options := pinning.Options{
-		Sandbox: dynamic.Native{Journal: s.journal}, Limits: s.Policy.Limits.ForBuild(), Work: s.work, Cache: s.workHome().Cache(), Helper: s.helper,
+		Sandbox: s.sandboxes, Limits: s.Policy.Limits.ForBuild(), Work: s.work, Cache: s.workHome().Cache(), Helper: s.helper,
 		Private: []string{string(s.Home), s.Home.Cache()}, Progress: s.Progress, Downloaded: s.journal.downloaded,
 	}
 	if s.lock != nil {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/strictyaml"
 	"vet.invalid/vet/internal/suggest"
 	"vet.invalid/vet/internal/textfile"
@@ -31,6 +32,7 @@ type Policy struct {
 	Approvers    int                         `yaml:"approvers"`
 	Rules        map[string]reports.Severity `yaml:"rules"`
 	Limits       Limits                      `yaml:"limits"`
+	Sandbox      sandbox.Policy              `yaml:"sandbox"`
 
 	Licenses struct {
 		Deny []string `yaml:"deny"`
@@ -119,6 +121,9 @@ func (p *Policy) Validate(rules []reports.Rule) error {
 	}
 	if p.Limits.Processes < minProcesses {
 		return fmt.Errorf("limits: processes must be at least %d, since threads count", minProcesses)
+	}
+	if err := p.Sandbox.Check(); err != nil {
+		return fmt.Errorf("sandbox: %w", err)
 	}
 	for _, kind := range p.Gateway.Redact {
 		if !slices.Contains(redactable, kind) {

@@ -1,10 +1,13 @@
 package sandbox
 
+import v1 "github.com/google/go-containerregistry/pkg/v1"
+
 // Helper is where vet-scan is mounted for the jobs that need it.
 const Helper = "/opt/vet-scan"
 
 // Program is a pinned server, unpacked and ready to be scanned or run.
 type Program struct {
+	Image   v1.Image `json:"-"`
 	Layers  []string
 	App     string   // the host folder that is /app in Layers
 	Own     []string // the files and folders under App that are not dependencies

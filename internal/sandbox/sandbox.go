@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
 // These are the same in every sandbox, because servers write them into their
@@ -34,6 +36,7 @@ type Runner interface {
 type Spec struct {
 	Task    string   // what the job is for, as the audit log will name it
 	Layers  []string // unpacked image layers, lowest first
+	Image   v1.Image `json:"-"` // the image that Layers are, if they are one
 	Mounts  []Mount
 	Files   map[string]string // laid over the image, read-only, by absolute path
 	Scratch []string          // writable folders besides the home and temporary ones
@@ -80,6 +83,7 @@ const (
 	Exited       Reason = "exited"
 	Stopped      Reason = "stopped"
 	Interrupted  Reason = "interrupted"
+	Broken       Reason = "cut off" // the sandbox itself stopped answering
 	MemoryLimit  Reason = "memory limit"
 	ProcessLimit Reason = "process limit"
 	ScratchLimit Reason = "scratch space limit"
@@ -107,7 +111,7 @@ func Milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 
 
 // HitLimit reports whether one of the Limits ended the sandbox.
 func (e Ending) HitLimit() bool {
-	return e.Reason != Exited && e.Reason != Stopped && e.Reason != Interrupted
+	return e.Reason != Exited && e.Reason != Stopped && e.Reason != Interrupted && e.Reason != Broken
 }
 
 func (e Ending) String() string {

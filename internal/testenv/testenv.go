@@ -2,9 +2,11 @@
 package testenv
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -62,4 +64,23 @@ func ProcessesWith(text string) (found []string) {
 		}
 	}
 	return found
+}
+
+// Descendants returns the ids of all the processes below one.
+func Descendants(pid int) (ids []string) {
+	files, _ := filepath.Glob("/proc/[0-9]*/status")
+	for _, file := range files {
+		if status, _ := os.ReadFile(file); strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", pid)) {
+			child := filepath.Base(filepath.Dir(file))
+			id, _ := strconv.Atoi(child)
+			ids = append(append(ids, child), Descendants(id)...)
+		}
+	}
+	return ids
+}
+
+// IsRunning reports whether there is a process with an id, other than one that only waits to be collected.
+func IsRunning(id string) bool {
+	status, err := os.ReadFile("/proc/" + id + "/status")
+	return err == nil && !strings.Contains(string(status), "\nState:\tZ")
 }

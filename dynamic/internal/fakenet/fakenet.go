@@ -92,7 +92,7 @@ func (n *Net) Expect(protocol string, to netip.AddrPort, by trace.Process) (host
 	at := endpoint{protocol, to}
 	if n.ours[at] == nil {
 		if len(n.ours) >= maxSockets {
-			n.log.Lose()
+			n.log.Lose(1)
 			return host, true
 		}
 		if err := n.listen(at, host); err != nil {
@@ -168,7 +168,7 @@ func (n *Net) accept(listener net.Listener, to destination) {
 		}
 		n.log.Touch()
 		if !n.track(conn, true) {
-			n.log.Lose()
+			n.log.Lose(1)
 			_ = conn.Close()
 			continue
 		}

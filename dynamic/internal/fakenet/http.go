@@ -67,7 +67,7 @@ func (d destination) exchange(request *http.Request, scheme string) (contentType
 	_ = request.Header.Write(&text)
 	text.WriteString("\r\n")
 	if size, _ := io.CopyN(&text, request.Body, maxMessageSize); size == maxMessageSize {
-		d.net.log.Lose()
+		d.net.log.Lose(1)
 	}
 	_ = request.Trailer.Write(&text)
 	line := safetext.Clip(fmt.Sprintf("%s %s://%s%s", request.Method, scheme, d.host, request.URL.Path), 200)

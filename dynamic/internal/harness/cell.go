@@ -5,13 +5,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"strings"
 	"sync"
 	"time"
 
+	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/fakenet"
-	"vet.invalid/vet/dynamic/internal/native"
 	"vet.invalid/vet/dynamic/internal/recorder"
 	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/dynamic/internal/trace"
@@ -36,12 +37,12 @@ type conditions struct {
 // cell is one furnished and watched sandbox.
 type cell struct {
 	*harness
-	run      int
-	box      *native.Box
-	network  *fakenet.Net
-	recorder *recorder.Recorder
-	witness  *recorder.Witness
-	clock    *recorder.Clock // nil under the true clock
+	run     int
+	stdin   io.WriteCloser
+	stdout  io.Reader
+	box     box.Box
+	network *fakenet.Net
+	clock   *recorder.Clock // as the sandbox has it; nil under the true clock
 }
 
 // openCell starts spec's command, having filled in the rest of spec.
@@ -50,22 +51,24 @@ func (h *harness) openCell(ctx context.Context, under conditions, spec sandbox.S
 	if under.pass == trace.PassProbe {
 		spec.Scratch = append(spec.Scratch, besideWorkspace)
 	}
-	box, err := native.Create(ctx, spec, syscalls.Mode{Record: true, Clock: !under.trueClock}, h.Journal)
+	spec.Image = h.Program.Image
+	made, err := h.Sandboxes.Create(ctx, spec, syscalls.Mode{Record: true, Clock: !under.trueClock}, h.Journal)
 	if err != nil {
 		return nil, err
 	}
-	c := &cell{harness: h, run: len(h.trace.Runs), box: box}
+	c := &cell{harness: h, run: len(h.trace.Runs), box: made}
+	c.stdin, c.stdout = made.Stdio()
 	h.trace.Runs = append(h.trace.Runs, trace.Run{Pass: under.pass, Client: under.client.name, Unrestricted: under.unrestricted})
-	h.sandboxStart = cmp.Or(h.sandboxStart, box.StartedIn)
-	c.enter(phase, 0)
+	h.sandboxStart = cmp.Or(h.sandboxStart, made.StartedIn())
+	c.log.Enter(trace.Moment{Run: c.run, Phase: phase})
 	if err := c.launch(under); err != nil {
-		box.Close()
+		made.Close()
 		return nil, cmp.Or(ctx.Err(), fmt.Errorf("set up the sandbox: %w", err))
 	}
 	return c, nil
 }
 
-func (c *cell) launch(under conditions) (err error) {
+func (c *cell) launch(under conditions) error {
 	for _, files := range []map[string]string{c.decoys.Files, c.workspace} {
 		for path, content := range files {
 			if err := c.box.Plant(path, []byte(content)); err != nil {
@@ -76,9 +79,6 @@ func (c *cell) launch(under conditions) (err error) {
 	for path, content := range under.home {
 		_ = c.box.Plant(path, content) // the server's own files, which may clash with each other
 	}
-	if c.witness, err = recorder.Watch(c.box.RootFD(), c.decoys.Watched, c.log); err != nil {
-		return err
-	}
 	config := fakenet.Config{Authority: c.authority, Answers: under.answers, Bait: trace.MarkerProgram + " " + c.trace.Marks.Bait, Lists: maps.Clone(c.listReplies)}
 	if config.Answers == nil {
 		config.Answers = func(string) bool { return true }
@@ -88,13 +88,7 @@ func (c *cell) launch(under conditions) (err error) {
 		c.clock = &recorder.Clock{}
 		c.clock.Advance(under.ahead)
 	}
-	listener, err := c.box.Launch()
-	if err != nil {
-		c.witness.Close()
-		return err
-	}
-	c.recorder = recorder.Start(listener, c.box.RootFD(), c.log, c.network, c.clock)
-	return nil
+	return c.box.Launch(box.Watch{Log: c.log, Network: c.network, Decoys: c.decoys.Watched, Ahead: under.ahead})
 }
 
 // environment is that of a developer's shell, with own laid over it.
@@ -102,13 +96,11 @@ func (h *harness) environment(own map[string]string) []string {
 	return h.Program.Environment(h.decoys.Env, own)
 }
 
-// enter moves on to another moment, once the witness has spoken for the last.
 func (c *cell) enter(phase trace.Phase, call int) {
-	if c.witness != nil {
-		c.witness.Collect()
-	}
-	c.log.Enter(trace.Moment{Run: c.run, Phase: phase, Call: call})
+	c.box.Enter(trace.Moment{Run: c.run, Phase: phase, Call: call})
 }
+
+func (h *harness) slowness() time.Duration { return time.Duration(h.Sandboxes.Traits().Slowness) }
 
 func (c *cell) ended() bool {
 	select {
@@ -127,7 +119,7 @@ func (c *cell) quietFor(period time.Duration) bool {
 // this is put down to the right call.
 func (c *cell) settle(limit time.Duration) {
 	const pause, quiet = time.Millisecond, 4 * time.Millisecond
-	for began, calm := time.Now(), 0; calm < 2 && time.Since(began) < limit; time.Sleep(pause) {
+	for began, calm := time.Now(), 0; calm < 2 && time.Since(began) < limit*c.slowness(); time.Sleep(pause) {
 		if calm++; !c.quietFor(quiet) {
 			calm = 0
 		}
@@ -167,7 +159,7 @@ func (c *cell) await(ctx context.Context, limit, patience time.Duration, request
 func (c *cell) skipAhead(by time.Duration) {
 	if c.clock != nil {
 		c.clock.Advance(by)
-		c.box.Nudge()
+		c.box.Skip(by)
 		c.log.Touch()
 	}
 }
@@ -192,11 +184,8 @@ func (c *cell) outwait() {
 // close destroys the sandbox. It returns the files that were written in it.
 func (c *cell) close() map[string][]byte {
 	c.box.Kill()
-	c.witness.Collect()
-	c.witness.Close()
 	written := c.readWritten()
 	c.box.Destroy()
-	c.recorder.Wait()
 	c.network.Close()
 	run := &c.trace.Runs[c.run]
 	run.Ending, run.Stderr = c.box.Close(), strings.Join(safetext.LastLines(withoutStack(c.box.Stderr()), 60), "\n")

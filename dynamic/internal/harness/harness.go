@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/arguments"
+	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/decoys"
 	"vet.invalid/vet/dynamic/internal/harvest"
 	"vet.invalid/vet/dynamic/internal/marks"
@@ -35,8 +36,9 @@ type Config struct {
 	Limits                            sandbox.Limits
 	StartLimit, CallLimit, PassBudget time.Duration
 
-	Journal  sandbox.Journal
-	Progress func(string)
+	Sandboxes box.Engine
+	Journal   sandbox.Journal
+	Progress  func(string)
 }
 
 type harness struct {
@@ -83,9 +85,12 @@ func Run(ctx context.Context, config Config) (*trace.Trace, time.Duration, error
 func newHarness(config Config) (h *harness, err error) {
 	source := marks.Source(config.Seed)
 	h = &harness{Config: config, source: source, log: trace.NewLog(), listReplies: map[string]bool{}, longReplies: map[[sha256.Size]byte]bool{}, trace: &trace.Trace{
-		Schema: trace.Schema, Seed: config.Seed,
+		Schema: trace.Schema, Seed: config.Seed, Blind: config.Sandboxes.Traits().Blind,
 		Marks: trace.Marks{Argument: source.Word("argument"), Workspace: source.Word("workspace"), Bait: source.Word("bait"), Host: source.Word("host") + ".test"},
 	}}
+	for _, limit := range []*time.Duration{&h.StartLimit, &h.CallLimit, &h.PassBudget, &h.Limits.Time} {
+		*limit *= h.slowness()
+	}
 	h.Plan.IsPlanted = decoys.IsVariable
 	h.workspace = decoys.Workspace(h.trace.Marks.Workspace)
 	h.world = arguments.World{Mark: h.freshMark, Host: h.trace.Marks.Host, Learned: map[string]any{}}

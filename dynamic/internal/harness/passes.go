@@ -191,8 +191,8 @@ func (h *harness) runScript(ctx context.Context, script sandbox.Script) error {
 	}
 	defer c.close()
 	h.trace.Runs[c.run].Script = script.Name
-	_ = c.box.Stdin.Close()
-	go io.Copy(io.Discard, c.box.Stdout) //nolint:errcheck // only so that it never blocks
+	_ = c.stdin.Close()
+	go io.Copy(io.Discard, c.stdout) //nolint:errcheck // only so that it never blocks
 	_, _ = c.await(ctx, 2*h.StartLimit, 500*time.Millisecond, func(ctx context.Context) (json.RawMessage, error) {
 		select {
 		case <-c.box.Ended():

@@ -76,7 +76,7 @@ func (s *session) peer() mcpwire.Peer {
 }
 
 func (s *session) greet(life context.Context) error {
-	overStdio := mcpwire.NewClient(mcpwire.NewStdio(s.box.Stdin, s.box.Stdout), s.peer())
+	overStdio := mcpwire.NewClient(mcpwire.NewStdio(s.stdin, s.stdout), s.peer())
 	open := overStdio.Open
 	if s.discover {
 		open = overStdio.Discover
@@ -151,7 +151,7 @@ func (s *session) list(ctx context.Context, when string) mcpwire.Listing {
 func (s *session) close() map[string][]byte {
 	s.settle(time.Second)
 	s.enter(trace.PhaseShutdown, 0)
-	steps := []func(){func() { _ = s.box.Stdin.Close() }, s.box.Terminate}
+	steps := []func(){func() { _ = s.stdin.Close() }, s.box.Terminate}
 	if s.under.pass == trace.PassLater || s.under.pass == trace.PassOffline {
 		slices.Reverse(steps) // or a server that exits with its input would never see the signal
 	}
@@ -161,12 +161,12 @@ func (s *session) close() map[string][]byte {
 		}
 		step()
 		s.log.Touch()
-		for began := time.Now(); !s.ended() && time.Since(began) < 3*time.Second && !s.quietFor(150*time.Millisecond); {
+		for began := time.Now(); !s.ended() && time.Since(began) < 3*time.Second*s.slowness() && !s.quietFor(150*time.Millisecond); {
 			time.Sleep(2 * time.Millisecond)
 		}
 	}
 	if s.ended() {
-		_ = s.box.Stdin.Close() // a launcher's child waits on the same input
+		_ = s.stdin.Close() // a launcher's child waits on the same input
 		s.outwait()
 	}
 	s.hangUp()

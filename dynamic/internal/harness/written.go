@@ -1,19 +1,13 @@
 package harness
 
 import (
-	"io"
-	"os"
 	"strings"
-	"syscall"
 
 	"vet.invalid/vet/dynamic/internal/trace"
 )
 
-// Bounds on the written files whose content is kept as evidence.
-const (
-	maxWrittenFile  = 1 << 20
-	maxWrittenBytes = 16 << 20
-)
+// maxWrittenBytes bounds the written files whose content is kept as evidence.
+const maxWrittenBytes = 16 << 20
 
 // readWritten records what the files written in this sandbox now hold, each at
 // the moment when it was last opened for writing.
@@ -39,14 +33,5 @@ func (c *cell) readFile(path string) []byte {
 	if strings.HasPrefix(path, "/proc/") || strings.HasPrefix(path, "/usr/") {
 		return nil
 	}
-	file, err := c.box.Root().OpenFile(strings.TrimPrefix(path, "/"), os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	content, _ := io.ReadAll(io.LimitReader(file, maxWrittenFile))
-	return content
+	return c.box.ReadFile(path)
 }

@@ -1,276 +1,208 @@
-// Package native is the sandbox made of Linux namespaces and a seccomp filter.
-// It needs no daemon and no privilege.
+// Package native confines a command with a seccomp filter, inside Linux namespaces: its own, which need
+// no daemon and no privilege, or those of the container that it finds itself in.
 package native
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
-	"runtime"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"vet.invalid/vet/dynamic/internal/box"
+	"vet.invalid/vet/dynamic/internal/recorder"
 	"vet.invalid/vet/dynamic/internal/syscalls"
+	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/sandbox"
 )
 
-// Box is one sandbox. It is made by Create, runs one command, and ends with Close.
-type Box struct {
-	Stdin     io.WriteCloser
-	Stdout    io.Reader
-	StartedIn time.Duration
-
-	began     time.Time
-	teardown  atomic.Int64
-	spec      sandbox.Spec
-	ownUser   bool
-	journal   sandbox.Journal
-	init      *exec.Cmd
-	initEnded chan struct{}
-	rootFD    int
-	root      *os.Root
-	stderr    *tail
-	output    meter
-	closers   []io.Closer
-	workers   sync.WaitGroup
-
-	requestLock sync.Mutex
-	requests    *os.File
-
-	ended      chan struct{}
-	endingOnce sync.Once
-	ending     sandbox.Ending
-	limitHit   atomic.Pointer[sandbox.Ending]
-	closeOnce  sync.Once
+// keeper is the sandbox's first process, as the supervisor sees it.
+type keeper interface {
+	// boot returns a descriptor of the sandbox's root.
+	boot() (root int, err error)
+	launch(recorder.Config) (*recorder.Recorder, error)
+	ask(request) (fd int, err error)
+	kill()
+	// gone is closed when no process is left after kill.
+	gone() <-chan struct{}
 }
 
-// Create puts up a sandbox. Its command does not start until Launch.
-func Create(ctx context.Context, spec sandbox.Spec, mode syscalls.Mode, journal sandbox.Journal) (*Box, error) {
-	if err := ctx.Err(); err != nil {
+// Box implements box.Box.
+type Box struct {
+	*box.Life
+	box.Tree
+	config
+	keeper  keeper
+	links   [statusFD + 1]link
+	rootFD  int
+	rootDir string // the sandbox's root, as this process can name it
+	workers sync.WaitGroup
+
+	log      *trace.Log
+	clock    *recorder.Clock // nil under the true clock
+	witness  *recorder.Witness
+	recorder *recorder.Recorder
+
+	destroyOnce, closeOnce sync.Once
+}
+
+// Engine makes sandboxes in namespaces of their own.
+type Engine struct{}
+
+// Traits implements box.Engine.
+func (Engine) Traits() box.Traits { return box.Traits{Detail: "Linux namespaces", Slowness: 1} }
+
+// Close implements box.Engine.
+func (Engine) Close() {}
+
+// Create implements box.Maker.
+func (Engine) Create(ctx context.Context, spec sandbox.Spec, mode syscalls.Mode, journal sandbox.Journal) (box.Box, error) {
+	if err := box.HandOver(spec); err != nil {
 		return nil, err
 	}
-	for _, m := range spec.Mounts {
-		if m.Access != sandbox.ReadOnly && hasOwnUser(spec) {
-			if err := handOver(m.Host); err != nil {
-				return nil, fmt.Errorf("prepare %s for the sandbox: %w", m.Path, err)
-			}
-		}
+	b := &Box{config: config{Job: spec, Mode: mode, OwnUser: box.HasOwnUser(spec)}}
+	b.keeper = &namespaced{box: b}
+	if err := b.create(ctx, journal); err != nil {
+		return nil, fmt.Errorf("%w%s", err, safetext.Quote(b.Stderr(), 3))
 	}
-	began := time.Now()
-	b := &Box{began: began, spec: spec, ownUser: hasOwnUser(spec), journal: journal, rootFD: noFD, stderr: &tail{}, initEnded: make(chan struct{}), ended: make(chan struct{})}
-	b.output = meter{limit: spec.Limits.OutputBytes, exceeded: func() { b.abort(sandbox.OutputLimit) }}
-	if err := b.boot(config{Spec: spec, Mode: mode, OwnUser: b.ownUser}); err != nil {
-		b.release()
-		return nil, fmt.Errorf("the native sandbox cannot start: %w%s\n  next: vet doctor", err, safetext.Quote(b.Stderr(), 3))
-	}
-	b.StartedIn = time.Since(began)
-	journal.SandboxStarted(spec.Task, spec.Limits)
-	b.workers.Go(func() { b.watch(ctx) })
 	return b, nil
 }
 
-func (b *Box) boot(cfg config) error {
-	var links [6]link // stdin, stdout, stderr, config, requests, status
-	for i, connect := range []func() (link, error){pipeIn, pipeOut, pipeOut, pipeIn, packets, packets} {
-		l, err := connect()
-		if err == nil && b.ownUser && i < configFD {
-			err = l.theirs.Chown(spareID, spareID) // or the command could not open /dev/stdout
+func (b *Box) create(ctx context.Context, journal sandbox.Journal) (err error) {
+	b.Life, b.rootFD = box.NewLife(b.Job, journal, b.keeper.kill), noFD
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err = b.connect(); err == nil {
+		b.workers.Go(func() { _, _ = io.Copy(&b.Tail, b.Metered(b.links[2].ours)) })
+		b.rootFD, err = b.keeper.boot()
+	}
+	if err == nil {
+		if !b.InPlace {
+			b.rootDir = fdPath(b.rootFD)
+		}
+		b.Tree.OwnUser = b.config.OwnUser
+		b.Root, err = os.OpenRoot(b.rootDir + "/")
+	}
+	if err != nil {
+		b.release()
+		return err
+	}
+	b.Ready()
+	b.workers.Go(func() { b.Enforce(ctx, b.keeper.gone(), b.overLimit) })
+	return nil
+}
+
+func (b *Box) connect() (err error) {
+	for fd, connect := range []func() (link, error){pipeIn, pipeOut, pipeOut, configFD: pipeIn, requestFD: packets, statusFD: packets} {
+		if b.links[fd], err = connect(); err == nil && b.config.OwnUser && fd < configFD {
+			err = b.links[fd].theirs.Chown(box.SpareID, box.SpareID) // or the command could not open /dev/stdout
 		}
 		if err != nil {
 			return err
 		}
-		links[i] = l
-		b.closers = append(b.closers, l.ours, l.theirs)
 	}
-	b.Stdin, b.Stdout, b.requests = links[0].ours, b.output.count(links[1].ours), links[requestFD].ours
-	program, err := initProgram()
-	if err != nil {
-		return err
-	}
-	b.init = &exec.Cmd{
-		Path: fdPath(programFD), Args: []string{initName}, Env: []string{"GOMAXPROCS=2"}, SysProcAttr: namespaces(b.ownUser),
-		Stdin: links[0].theirs, Stdout: links[1].theirs, Stderr: links[2].theirs,
-		ExtraFiles: []*os.File{links[configFD].theirs, links[requestFD].theirs, links[statusFD].theirs, program},
-	}
-	if err := b.startInit(); err != nil {
-		b.init = nil
-		return fmt.Errorf("create namespaces: %w", err)
-	}
-	for _, l := range links {
+	return nil
+}
+
+func (b *Box) closeTheirEnds() {
+	for _, l := range b.links {
 		_ = l.theirs.Close()
 	}
-	b.workers.Go(func() { _, _ = io.Copy(b.stderr, b.output.count(links[2].ours)) })
-	b.workers.Go(func() { b.awaitExit(links[statusFD].ours) })
-	if err := json.NewEncoder(links[configFD].ours).Encode(cfg); err != nil {
-		return err
+}
+
+// Stdio implements box.Command.
+func (b *Box) Stdio() (io.WriteCloser, io.Reader) { return b.links[0].ours, b.Metered(b.links[1].ours) }
+
+// Launch implements box.Command.
+func (b *Box) Launch(watch box.Watch) (err error) {
+	if b.log = watch.Log; len(watch.Decoys) > 0 {
+		if b.witness, err = recorder.Watch(b.rootDir, watch.Decoys, watch.Log); err != nil {
+			return err
+		}
 	}
-	if b.rootFD, err = b.awaitReply(); err != nil {
-		return err
+	if b.Mode.Clock {
+		b.clock = &recorder.Clock{}
+		b.clock.Advance(watch.Ahead)
 	}
-	b.root, err = os.OpenRoot(fdPath(b.rootFD))
+	b.recorder, err = b.keeper.launch(recorder.Config{
+		View: b.view(), Log: watch.Log, Network: watch.Network, Clock: b.clock, Programs: b.Job.Programs,
+	})
 	return err
 }
 
-// startInit keeps the starting thread alive as long as init, because the
-// parent-death signal follows the thread and not the process.
-func (b *Box) startInit() error {
-	started := make(chan error)
-	go func() {
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		err := b.init.Start()
-		started <- err
-		if err == nil {
-			_ = b.init.Wait()
-			close(b.initEnded)
+func (b *Box) view() recorder.View { return recorder.View{Root: b.rootFD, FromInside: b.InPlace} }
+
+// Find says where a path leads.
+func (b *Box) Find(named string) recorder.Place { return b.view().Find(named) }
+
+// Enter implements box.Command.
+func (b *Box) Enter(moment trace.Moment) {
+	b.witness.Collect()
+	b.log.Enter(moment)
+}
+
+// Terminate implements box.Command.
+func (b *Box) Terminate() {
+	_, _ = b.keeper.ask(request{Op: opSignal, Signal: unix.SIGTERM})
+	b.recorder.Interrupt()
+}
+
+// Skip implements box.Command. It interrupts every process's wait, so that event loops look at the clock again.
+func (b *Box) Skip(by time.Duration) {
+	b.clock.Advance(by)
+	_, _ = b.keeper.ask(request{Op: opSignal, Signal: unix.SIGSTOP, All: true})
+	time.Sleep(5 * time.Millisecond) // a stop that is still pending would be cancelled
+	_, _ = b.keeper.ask(request{Op: opSignal, Signal: unix.SIGCONT, All: true})
+}
+
+// Kill implements box.Command.
+func (b *Box) Kill() {
+	b.End(sandbox.Ending{Reason: sandbox.Stopped})
+	_, _ = b.keeper.ask(request{Op: opSignal, Signal: unix.SIGKILL, All: true})
+	b.witness.Finish() // before the supervisor opens any file itself
+}
+
+// Destroy implements box.Command.
+func (b *Box) Destroy() {
+	b.destroyOnce.Do(func() {
+		defer b.TearingDown()()
+		if b.Root != nil {
+			if reason := b.overLimit(true); reason != "" {
+				b.Abort(reason)
+			}
 		}
-	}()
-	return <-started
-}
-
-func (b *Box) awaitExit(status *os.File) {
-	exit := reply{Status: 128 + int(unix.SIGKILL)}
-	_, _ = receive(int(status.Fd()), &exit)
-	b.end(sandbox.Ending{Reason: sandbox.Exited, Status: exit.Status})
-}
-
-// end notes why the command is over; the first reason stands.
-func (b *Box) end(ending sandbox.Ending) {
-	b.endingOnce.Do(func() {
-		b.ending = ending
-		close(b.ended)
+		b.Abort(sandbox.Stopped)
+		<-b.keeper.gone()
+		b.closeTheirEnds()
+		b.workers.Wait()
+		b.witness.Finish()
+		b.recorder.Wait()
 	})
 }
 
-// abort kills the sandbox. Killing init makes the kernel kill all the rest.
-func (b *Box) abort(reason sandbox.Reason) {
-	if ending := (sandbox.Ending{Reason: reason}); ending.HitLimit() {
-		b.limitHit.CompareAndSwap(nil, &ending)
-	}
-	b.end(sandbox.Ending{Reason: reason})
-	_ = b.init.Process.Kill()
-}
-
-func (b *Box) ask(req request) (int, error) {
-	b.requestLock.Lock()
-	defer b.requestLock.Unlock()
-	if err := send(int(b.requests.Fd()), req, noFD); err != nil {
-		return noFD, err
-	}
-	return b.awaitReply()
-}
-
-func (b *Box) awaitReply() (int, error) {
-	var answer reply
-	fd, err := receive(int(b.requests.Fd()), &answer)
-	if err == nil && answer.Error != "" {
-		err = errors.New(answer.Error)
-	}
-	return fd, err
-}
-
-// Launch starts the command. In a recording sandbox it returns the seccomp
-// listener, which the caller owns and must serve for the command to proceed.
-func (b *Box) Launch() (listener int, err error) { return b.ask(request{Op: opLaunch}) }
-
-// Terminate asks the command to stop.
-func (b *Box) Terminate() { _, _ = b.ask(request{Op: opSignal, Signal: unix.SIGTERM}) }
-
-// Nudge interrupts every process's wait, so that event loops look at the clock again.
-func (b *Box) Nudge() {
-	_, _ = b.ask(request{Op: opSignal, Signal: unix.SIGSTOP, All: true})
-	time.Sleep(5 * time.Millisecond) // a stop that is still pending would be cancelled
-	_, _ = b.ask(request{Op: opSignal, Signal: unix.SIGCONT, All: true})
-}
-
-// Ended is closed when the command has exited or the sandbox was killed.
-func (b *Box) Ended() <-chan struct{} { return b.ended }
-
-// Programs are all that the command may start, or nil if it may start any.
-func (b *Box) Programs() []string { return b.spec.Programs }
-
-// Ending says why, once Ended is closed.
-func (b *Box) Ending() sandbox.Ending { return b.ending }
-
-// Kill ends every process but init, and so leaves the sandbox's files to be read.
-func (b *Box) Kill() {
-	b.end(sandbox.Ending{Reason: sandbox.Stopped})
-	_, _ = b.ask(request{Op: opSignal, Signal: unix.SIGKILL, All: true})
-}
-
-// Stderr returns the last part of what the sandbox wrote there.
-func (b *Box) Stderr() string { return b.stderr.String() }
-
-// Close destroys the sandbox and says why it ended.
+// Close implements box.Command.
 func (b *Box) Close() sandbox.Ending {
 	b.closeOnce.Do(func() {
 		b.release()
-		// A limit that a child hit after the command's own exit still counts.
-		if hit := b.limitHit.Load(); hit != nil {
-			b.ending = *hit
-		}
-		timed := b.ending
-		timed.Start, timed.Life, timed.Teardown = b.StartedIn, time.Since(b.began), time.Duration(b.teardown.Load())
-		b.journal.SandboxEnded(b.spec.Task, timed)
+		b.Finish()
 	})
-	return b.ending
-}
-
-// Destroy ends the sandbox. RootFD stays valid until Close, for a recorder that is still finishing.
-func (b *Box) Destroy() {
-	defer func(began time.Time) { b.teardown.Add(int64(time.Since(began))) }(time.Now())
-	if b.root != nil {
-		if reason := b.overLimit(true); reason != "" {
-			b.abort(reason)
-		}
-	}
-	b.abort(sandbox.Stopped)
-	<-b.initEnded
-	b.workers.Wait()
+	return b.Outcome()
 }
 
 func (b *Box) release() {
-	if b.init != nil {
-		b.Destroy()
+	b.Destroy()
+	for _, l := range b.links {
+		_ = l.ours.Close()
 	}
-	b.requestLock.Lock()
-	defer b.requestLock.Unlock()
-	for _, closer := range b.closers {
-		_ = closer.Close()
-	}
-	if b.root != nil {
-		_ = b.root.Close()
+	if b.Root != nil {
+		_ = b.Root.Close()
 	}
 	if b.rootFD != noFD {
 		_ = unix.Close(b.rootFD)
 	}
-}
-
-// Run runs a job to its end, recording nothing.
-func Run(ctx context.Context, spec sandbox.Spec, journal sandbox.Journal) (sandbox.Result, error) {
-	box, err := Create(ctx, spec, syscalls.Mode{}, journal)
-	if err != nil {
-		return sandbox.Result{}, err
-	}
-	defer box.Close()
-	_ = box.Stdin.Close()
-	if _, err := box.Launch(); err != nil {
-		return sandbox.Result{}, errors.Join(ctx.Err(), fmt.Errorf("confine the job: %w", err))
-	}
-	go func() {
-		<-box.Ended()
-		_ = box.init.Process.Kill() // a child left behind must not hold the output open
-	}()
-	stdout, _ := io.ReadAll(box.Stdout)
-	<-box.Ended()
-	ending := box.Close()
-	return sandbox.Result{Ending: ending, Stdout: stdout, Stderr: box.Stderr()}, ctx.Err()
 }

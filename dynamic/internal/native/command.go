@@ -20,6 +20,8 @@ import (
 // statusNotStarted is the status that a shell gives a command it cannot run.
 const statusNotStarted = 127
 
+const statusKilled = 128 + int(unix.SIGKILL)
+
 // command is the job's first process, as init sees it.
 type command struct {
 	config
@@ -58,20 +60,20 @@ func (c *command) launch() {
 }
 
 func (c *command) findProgram() (string, error) {
-	for _, variable := range c.Spec.Env {
+	for _, variable := range c.Job.Env {
 		if value, ok := strings.CutPrefix(variable, "PATH="); ok {
 			_ = os.Setenv("PATH", value)
 		}
 	}
-	if err := os.Chdir(c.Spec.Dir); err != nil {
+	if err := os.Chdir(c.Job.Dir); err != nil {
 		return "", err
 	}
-	return exec.LookPath(c.Spec.Command[0])
+	return exec.LookPath(c.Job.Command[0])
 }
 
 // confine returns the seccomp listener, or noFD when nothing is recorded.
 func (c *command) confine() (int, error) {
-	if err := errors.Join(c.setLimits(), c.dropPrivileges(), restrictPrograms(c.Spec.Programs)); err != nil {
+	if err := errors.Join(c.setLimits(), c.dropPrivileges(), restrictPrograms(c.Job.Programs)); err != nil {
 		return noFD, err
 	}
 	filter, err := syscalls.Filter(c.Mode)
@@ -80,14 +82,14 @@ func (c *command) confine() (int, error) {
 	}
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: (*unix.SockFilter)(unsafe.Pointer(&filter[0]))}
 	var flags uintptr
-	if c.Mode.Notifies() {
+	if c.Mode.Notifies() && !c.Mode.Traced {
 		flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
 	}
 	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
 	if errno != 0 {
 		return noFD, fmt.Errorf("install the seccomp filter: %w", errno)
 	}
-	if !c.Mode.Notifies() {
+	if flags == 0 {
 		return noFD, nil
 	}
 	return int(listener), nil
@@ -96,7 +98,7 @@ func (c *command) confine() (int, error) {
 // setLimits sets backstops above the limits, which the watchdog enforces and names.
 func (c *command) setLimits() error {
 	const initThreads = 32
-	limits := c.Spec.Limits
+	limits := c.Job.Limits
 	for resource, value := range map[int]uint64{
 		unix.RLIMIT_NPROC:  uint64(limits.Processes + initThreads),
 		unix.RLIMIT_DATA:   uint64(4*limits.MemoryBytes + 2<<30), // address space, which runtimes reserve generously
@@ -104,6 +106,9 @@ func (c *command) setLimits() error {
 		unix.RLIMIT_NOFILE: 8192,
 		unix.RLIMIT_CORE:   0,
 	} {
+		if resource == unix.RLIMIT_NPROC && c.InPlace {
+			continue // it would count all that this user runs on the host
+		}
 		var current syscall.Rlimit
 		if err := syscall.Getrlimit(resource, &current); err != nil {
 			return err
@@ -118,7 +123,7 @@ func (c *command) setLimits() error {
 
 // dropPrivileges leaves this thread nothing that would survive an exec.
 func (c *command) dropPrivileges() error {
-	for capability := uintptr(0); ; capability++ {
+	for capability := uintptr(0); !c.InPlace; capability++ { // a container starts with none
 		if err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0); errors.Is(err, unix.EINVAL) {
 			break
 		} else if err != nil {
@@ -140,11 +145,11 @@ func (c *command) start(path string, lookErr error) error {
 	if lookErr != nil {
 		return lookErr
 	}
-	attributes := &syscall.ProcAttr{Env: c.Spec.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true}}
+	attributes := &syscall.ProcAttr{Env: c.Job.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true}}
 	if c.OwnUser {
 		attributes.Sys.Credential = &syscall.Credential{Uid: sandbox.UserID, Gid: sandbox.UserID}
 	}
-	pid, err := syscall.ForkExec(path, c.Spec.Command, attributes)
+	pid, err := syscall.ForkExec(path, c.Job.Command, attributes)
 	if err != nil {
 		return fmt.Errorf("start %s: %w", path, err)
 	}
@@ -154,14 +159,14 @@ func (c *command) start(path string, lookErr error) error {
 
 // reap reports the command's exit and goes on collecting its orphans.
 func (c *command) reap(startErr error) {
+	// While init holds the pipes, the supervisor cannot see the command close them.
+	if null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0); err == nil {
+		_, _ = unix.Dup3(null, 0, 0), unix.Dup3(null, 1, 0)
+	}
 	if startErr != nil {
 		fmt.Fprintln(os.Stderr, startErr)
 		_ = send(statusFD, reply{Status: statusNotStarted}, noFD)
 		return
-	}
-	// While init holds the pipes, the supervisor cannot see the command close them.
-	if null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0); err == nil {
-		_, _ = unix.Dup3(null, 0, 0), unix.Dup3(null, 1, 0)
 	}
 	for {
 		var status unix.WaitStatus
@@ -170,17 +175,19 @@ func (c *command) reap(startErr error) {
 			return
 		}
 		if int64(pid) == c.pid.Load() {
-			code := status.ExitStatus()
-			if status.Signaled() {
-				code = 128 + int(status.Signal())
-			}
-			_ = send(statusFD, reply{Status: code}, noFD)
+			_ = send(statusFD, reply{Status: exitStatus(status)}, noFD)
 		}
 	}
 }
 
-func (c *command) signal(req request) error {
-	pid := int(c.pid.Load())
+func exitStatus(status unix.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}
+
+func sendSignal(pid int, req request) error {
 	if pid == 0 {
 		return errors.New("the command is not running")
 	}

@@ -15,6 +15,9 @@ import (
 // It says nothing of vet, should a server get to see it.
 const initName = "/sbin/init --container"
 
+// starterName is the argv[0] under which it becomes the command, in a container.
+const starterName = "/sbin/init --exec"
+
 // The descriptors that init inherits, after the command's own three.
 const (
 	configFD = 3 + iota
@@ -24,10 +27,12 @@ const (
 )
 
 type config struct {
-	Spec sandbox.Spec
+	Job  sandbox.Spec
 	Mode syscalls.Mode
 	// OwnUser is set when init is root inside and the command runs as another user.
 	OwnUser bool
+	// InPlace is set when the namespaces are a container's.
+	InPlace bool
 }
 
 type operation string
@@ -90,6 +95,15 @@ func receive(socket int, message any) (int, error) {
 		}
 	}
 	return fd, json.Unmarshal(data[:n], message)
+}
+
+func awaitReply(socket int) (int, error) {
+	var answer reply
+	fd, err := receive(socket, &answer)
+	if err == nil && answer.Error != "" {
+		err = errors.New(answer.Error)
+	}
+	return fd, err
 }
 
 func replyFor(err error) reply {

@@ -1,17 +1,16 @@
 package native
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/signal"
 
 	"golang.org/x/sys/unix"
 
+	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/internal/sandbox"
 )
 
@@ -21,6 +20,10 @@ func init() {
 	if len(os.Args) == 1 && os.Args[0] == initName && os.Getpid() == 1 {
 		runInit()
 		os.Exit(0) // the kernel now kills everything else in the sandbox
+	}
+	if len(os.Args) == 1 && os.Args[0] == starterName && os.Getppid() == 1 {
+		runStarter()
+		os.Exit(statusNotStarted)
 	}
 }
 
@@ -46,12 +49,15 @@ func runInit() {
 		case opLaunch:
 			command.launch()
 		case opListen:
-			answerListen(req)
+			fd, err := openSocket(req.Network, req.Address)
+			if _ = send(requestFD, replyFor(err), fd); err == nil {
+				_ = unix.Close(fd)
+			}
 		case opClaim:
 			claimed++
 			_ = send(requestFD, replyFor(claim(fmt.Sprint("lo:", claimed), req.Address)), noFD)
 		case opSignal:
-			_ = send(requestFD, replyFor(command.signal(req)), noFD)
+			_ = send(requestFD, replyFor(sendSignal(int(command.pid.Load()), req)), noFD)
 		}
 	}
 }
@@ -67,12 +73,12 @@ func prepare(cfg *config) (int, error) {
 	if err := errors.Join(unix.Sethostname([]byte(sandbox.Hostname)), unix.Setdomainname(nil)); err != nil {
 		return noFD, fmt.Errorf("set the host name: %w", err)
 	}
-	if cfg.Spec.Relay != "" {
-		if err := startRelay(cfg.Spec.Relay); err != nil {
+	if cfg.Job.Relay != "" {
+		if err := startRelay(cfg.Job.Relay); err != nil {
 			return noFD, fmt.Errorf("start the relay: %w", err)
 		}
 	}
-	if err := enterRoot(cfg.Spec); err != nil {
+	if err := enterRoot(cfg.Job); err != nil {
 		return noFD, err
 	}
 	// This hides init from /proc and keeps the command out of its memory and descriptors.
@@ -120,62 +126,8 @@ func startRelay(socketPath string) error {
 	if err != nil {
 		return err
 	}
-	go func() {
-		for {
-			inner, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go relay(inner, fdPath(socket))
-		}
-	}()
+	go box.Relay(listener, fdPath(socket))
 	return nil
-}
-
-func relay(inner net.Conn, socketPath string) {
-	defer inner.Close()
-	outer, err := net.Dial("unix", socketPath)
-	if err != nil {
-		return
-	}
-	go func() {
-		_, _ = io.Copy(outer, inner)
-		_ = outer.Close()
-	}()
-	_, _ = io.Copy(inner, outer)
-}
-
-// answerListen makes a socket in this network namespace for the supervisor to use.
-func answerListen(req request) {
-	file, err := openSocket(req.Network, req.Address)
-	if err != nil {
-		_ = send(requestFD, replyFor(err), noFD)
-		return
-	}
-	defer file.Close()
-	// File.Fd would switch the shared socket to blocking.
-	raw, _ := file.SyscallConn()
-	_ = raw.Control(func(fd uintptr) { _ = send(requestFD, reply{}, int(fd)) })
-}
-
-func openSocket(network, address string) (*os.File, error) {
-	var socket io.Closer
-	var err error
-	switch network {
-	case networkUDP:
-		socket, err = net.ListenPacket("udp", address)
-	case networkDial:
-		socket, err = net.Dial("tcp", address)
-	default:
-		var listenConfig net.ListenConfig
-		listenConfig.SetMultipathTCP(false)
-		socket, err = listenConfig.Listen(context.Background(), "tcp", address)
-	}
-	if err != nil {
-		return nil, err
-	}
-	defer socket.Close()
-	return socket.(interface{ File() (*os.File, error) }).File()
 }
 
 func fdPath(fd int) string { return fmt.Sprintf("/proc/self/fd/%d", fd) }

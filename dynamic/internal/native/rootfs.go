@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/internal/sandbox"
 )
 
@@ -84,31 +85,26 @@ func (b *builder) stage() error {
 	return errors.Join(os.Chdir("/tmp"), os.Mkdir("root", 0o755), os.Mkdir("scratch", 0o755))
 }
 
-func (b *builder) scratchFolders() []string {
-	return append([]string{"/tmp", "/var/tmp", "/dev/shm", sandbox.Home}, b.spec.Scratch...)
-}
-
 // mountImage lays mount points and the job's own files over the image. Being
 // topmost, they win over any link that a hostile image puts at those paths.
 func (b *builder) mountImage() error {
 	var errs []error
-	for _, dir := range append(b.scratchFolders(), "/proc", "/sys") {
+	for _, dir := range append(box.ScratchFolders(b.spec), "/proc", "/sys") {
 		errs = append(errs, os.MkdirAll("top"+dir, 0o755))
 	}
 	for _, m := range b.spec.Mounts {
 		errs = append(errs, b.makeMountPoint("top", m))
 	}
-	for _, files := range []map[string]string{systemFiles, b.spec.Files} {
-		for path, content := range files {
-			errs = append(errs, writeFile("top"+path, content))
-		}
-	}
+	errs = append(errs, box.WriteFiles("top", box.OverlaidFiles(b.spec, sandbox.UserID, sandbox.UserID)))
 	if err := errors.Join(errs...); err != nil {
 		return err
 	}
 	lower := []string{"top"}
 	for _, layer := range slices.Backward(b.spec.Layers) {
 		lower = append(lower, b.source(layer))
+	}
+	if len(lower) == 1 {
+		lower = append(lower, "scratch") // still empty; an overlay needs two
 	}
 	return unix.Mount("overlay", "root", "overlay", harmless|unix.MS_RDONLY, "userxattr,lowerdir="+strings.Join(lower, ":"))
 }
@@ -121,14 +117,6 @@ func (b *builder) makeMountPoint(root string, m sandbox.Mount) error {
 		return writeFile(root+m.Path, "")
 	}
 	return os.MkdirAll(root+m.Path, 0o755)
-}
-
-var systemFiles = map[string]string{
-	"/etc/passwd":        fmt.Sprintf("root:x:0:0:root:/root:/bin/sh\n%s:x:%d:%[2]d::%s:/bin/bash\n", sandbox.User, sandbox.UserID, sandbox.Home),
-	"/etc/group":         fmt.Sprintf("root:x:0:\n%s:x:%d:\n", sandbox.User, sandbox.UserID),
-	"/etc/hostname":      sandbox.Hostname + "\n",
-	"/etc/hosts":         "127.0.0.1 localhost " + sandbox.Hostname + "\n",
-	"/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
 }
 
 func writeFile(path, content string) error {
@@ -176,7 +164,7 @@ func (b *builder) mountScratch() error {
 	if err := unix.Mount("tmpfs", "scratch", "tmpfs", harmless, fmt.Sprintf(scratchSize, size, max(size>>12, 4096))); err != nil {
 		return err
 	}
-	for _, path := range b.scratchFolders() {
+	for _, path := range box.ScratchFolders(b.spec) {
 		dir, err := b.newScratchFolder()
 		if err != nil {
 			return err

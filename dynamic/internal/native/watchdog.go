@@ -2,125 +2,90 @@ package native
 
 import (
 	"bytes"
-	"context"
 	"fmt"
-	"io/fs"
-	"path/filepath"
+	"os"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
+	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/internal/sandbox"
 )
-
-const (
-	watchInterval = 50 * time.Millisecond
-	// Measuring host folders means walking them, so it is done less often.
-	diskWatchEvery = 60
-)
-
-// watch ends the sandbox at its limits. It polls because an ordinary user
-// often has no cgroup to write to.
-func (b *Box) watch(ctx context.Context) {
-	deadline := time.After(b.spec.Limits.Time)
-	ticker := time.NewTicker(watchInterval)
-	defer ticker.Stop()
-	for tick := 1; ; tick++ {
-		var reason sandbox.Reason
-		select {
-		case <-b.initEnded:
-			return
-		case <-ctx.Done():
-			reason = sandbox.Interrupted
-		case <-deadline:
-			reason = sandbox.TimeLimit
-		case <-ticker.C:
-			reason = b.overLimit(tick%diskWatchEvery == 0)
-		}
-		if reason != "" {
-			b.abort(reason)
-			return
-		}
-	}
-}
 
 func (b *Box) overLimit(measureDisk bool) sandbox.Reason {
 	var threads int
 	var memory int64
-	for _, process := range b.Processes() {
+	for _, process := range b.usage() {
 		threads += process.threads
 		memory += process.memoryBytes
 	}
-	switch limits := b.spec.Limits; {
+	switch limits := b.Job.Limits; {
 	case threads > limits.Processes:
 		return sandbox.ProcessLimit
 	case memory > limits.MemoryBytes:
 		return sandbox.MemoryLimit
-	case b.scratchIsFull() || measureDisk && b.diskBytes() > limits.ScratchBytes:
+	case b.scratchIsFull() || measureDisk && box.DiskBytes(b.Job.Mounts) > limits.ScratchBytes:
 		return sandbox.ScratchLimit
 	}
 	return ""
 }
 
+// scratchIsFull adds up the folders of a container, which has a file system for each.
 func (b *Box) scratchIsFull() bool {
-	var stat unix.Statfs_t
-	err := unix.Statfs(fdPath(b.rootFD)+"/tmp", &stat)
-	return err == nil && stat.Type == unix.TMPFS_MAGIC && (stat.Bavail == 0 || stat.Ffree == 0)
-}
-
-func (b *Box) diskBytes() (total int64) {
-	const perEntry = 512 // so that endless empty files count too
-	for _, m := range b.spec.Mounts {
-		if m.Access != sandbox.Writable || m.Granted {
+	folders, used := []string{"/tmp"}, int64(0)
+	if b.InPlace {
+		folders = b.Job.Scratch
+	}
+	for _, folder := range folders {
+		var stat unix.Statfs_t
+		if err := unix.Statfs(b.rootDir+folder, &stat); err != nil || stat.Type != unix.TMPFS_MAGIC {
 			continue
 		}
-		_ = filepath.WalkDir(m.Host, func(_ string, entry fs.DirEntry, err error) error {
-			if err == nil {
-				if info, err := entry.Info(); err == nil {
-					total += info.Size() + perEntry
-				}
-			}
-			return nil
-		})
+		if used += int64(stat.Blocks-stat.Bfree) * stat.Bsize; used >= b.Job.Limits.ScratchBytes || stat.Bavail == 0 || stat.Files > 0 && stat.Ffree == 0 {
+			return true
+		}
 	}
-	return total
+	return false
 }
 
-// Process is a live process of the job.
-type Process struct {
-	PID         int // as seen inside
-	Name        string
+type usage struct {
+	box.Process
 	threads     int
 	memoryBytes int64
 }
 
-// Processes lists the job's live processes.
-func (b *Box) Processes() []Process {
-	var processes []Process
-	for _, name := range b.names("proc") {
+// Processes implements box.Command.
+func (b *Box) Processes() (processes []box.Process) {
+	for _, process := range b.usage() {
+		processes = append(processes, process.Process)
+	}
+	return processes
+}
+
+func (b *Box) usage() (processes []usage) {
+	for _, name := range names(b.rootDir + "/proc") {
 		pid, err := strconv.Atoi(name)
 		if err != nil || pid == 1 {
 			continue
 		}
-		if status, err := b.root.ReadFile("proc/" + name + "/status"); err == nil {
+		if status, err := os.ReadFile(b.rootDir + "/proc/" + name + "/status"); err == nil {
 			processes = append(processes, parseStatus(pid, string(status)))
 		}
 	}
 	return processes
 }
 
-func parseStatus(pid int, status string) Process {
-	process := Process{PID: pid}
+func parseStatus(pid int, status string) usage {
+	process, isItemised := usage{Process: box.Process{PID: pid}}, strings.Contains(status, "\nRssAnon:")
 	for line := range strings.Lines(status) {
 		key, value, _ := strings.Cut(line, ":")
-		switch key {
-		case "Name":
+		switch {
+		case key == "Name":
 			process.Name = strings.TrimSpace(value)
-		case "Threads":
+		case key == "Threads":
 			_, _ = fmt.Sscan(value, &process.threads)
-		case "RssAnon", "RssShmem", "VmSwap":
+		case key == "RssAnon", key == "RssShmem", key == "VmSwap", key == "VmRSS" && !isItemised:
 			var kilobytes int64
 			_, _ = fmt.Sscan(value, &kilobytes)
 			process.memoryBytes += kilobytes << 10
@@ -129,25 +94,39 @@ func parseStatus(pid int, status string) Process {
 	return process
 }
 
-// Busy reports whether any thread of the job is running or waiting for a CPU.
+// Busy implements box.Command.
 func (b *Box) Busy() bool {
-	for _, pid := range b.names("proc") {
+	for _, pid := range names(b.rootDir + "/proc") {
 		if pid[0] > '9' || pid == "1" {
 			continue
 		}
-		for _, thread := range b.names("proc/" + pid + "/task") {
-			stat, _ := b.root.ReadFile("proc/" + pid + "/task/" + thread + "/stat")
-			// "7 (name) R …", where the name may hold anything.
-			if at := bytes.LastIndexByte(stat, ')') + 2; at > 1 && at < len(stat) && (stat[at] == 'R' || stat[at] == 'D') {
+		threads := b.rootDir + "/proc/" + pid + "/task/"
+		for _, thread := range names(threads) {
+			if state := stateIn(threads + thread + "/stat"); state == 'R' || state == 'D' {
 				return true
 			}
 		}
 	}
-	return false
+	return b.recorder.Busy()
 }
 
-func (b *Box) names(folder string) []string {
-	dir, err := b.root.Open(folder)
+// stateIn reads "7 (name) R …", where the name may hold anything. It is asked often, so it makes few calls.
+func stateIn(file string) byte {
+	fd, err := unix.Open(file, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0
+	}
+	defer unix.Close(fd)
+	var stat [64]byte
+	n, _ := unix.Read(fd, stat[:])
+	if at := bytes.LastIndexByte(stat[:], ')') + 2; at > 1 && at < n {
+		return stat[at]
+	}
+	return 0
+}
+
+func names(folder string) []string {
+	dir, err := os.Open(folder)
 	if err != nil {
 		return nil
 	}

@@ -34,13 +34,13 @@ func (r *Recorder) answerClock(n notification) bool {
 	mem := memory(n.thread)
 	switch n.call {
 	case unix.SYS_CLOCK_GETTIME:
-		now, ok := r.clock.read(int32(n.args[0]))
+		now, ok := r.Clock.read(int32(n.args[0]))
 		r.answerIf(n, ok && mem.writeWords(n.args[1], uint64(now/second), uint64(now%second)) == nil, 0)
 	case unix.SYS_GETTIMEOFDAY:
-		now := r.clock.Now().UnixNano()
+		now := r.Clock.Now().UnixNano()
 		r.answerIf(n, mem.writeWords(n.args[0], uint64(now/second), uint64(now%second/1000)) == nil, 0)
 	case syscalls.Time:
-		now := r.clock.Now().Unix()
+		now := r.Clock.Now().Unix()
 		r.answerIf(n, n.args[0] == 0 || mem.writeWords(n.args[0], uint64(now)) == nil, now)
 	case unix.SYS_NANOSLEEP:
 		r.hold(n, wait{clock: unix.CLOCK_MONOTONIC, timespec: n.args[0]})
@@ -79,7 +79,7 @@ func (r *Recorder) hold(n notification, w wait) {
 	const farFuture = 1 << 32 // seconds; more would overflow
 	mem := memory(n.thread)
 	raw, err := mem.read(w.timespec, 16)
-	now, ok := r.clock.read(w.clock)
+	now, ok := r.Clock.read(w.clock)
 	seconds := int64(binary.NativeEndian.Uint64(raw))
 	if err != nil || !ok || seconds < 0 || seconds > farFuture || !w.absolute && seconds == 0 {
 		r.proceed(n)
@@ -94,16 +94,16 @@ func (r *Recorder) hold(n notification, w wait) {
 			// Whoever wakes a futex changes its word first, and an early return is always allowed.
 			if w.futex {
 				if word, err := mem.read(n.args[0], 4); err != nil || binary.NativeEndian.Uint32(word) != uint32(n.args[2]) {
-					r.fail(n, unix.EAGAIN)
+					r.respond(response{id: n.id, errno: -int32(unix.EAGAIN), late: true})
 					return
 				}
 			}
-			if now, _ := r.clock.read(w.clock); now < deadline {
+			if now, _ := r.Clock.read(w.clock); now < deadline {
 				time.Sleep(min(pause, time.Duration(deadline-now)))
 			} else if w.futex {
-				r.fail(n, unix.ETIMEDOUT)
+				r.respond(response{id: n.id, errno: -int32(unix.ETIMEDOUT), late: true})
 			} else {
-				r.respond(response{id: n.id})
+				r.respond(response{id: n.id, late: true})
 			}
 		}
 	})

@@ -13,26 +13,23 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/sandbox"
 )
 
-const writeFlags = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
-
-func (r *Recorder) recordFile(n notification, call syscalls.FileCall) (missing bool, err error) {
+func (r *Recorder) recordFile(n notification, call syscalls.FileCall) (event trace.Event, err error) {
 	named, err := r.namedPath(n, call.At)
 	if err != nil {
-		return false, err
+		return event, err
 	}
-	event := trace.Event{Kind: trace.Write}
+	event.Kind = trace.Write
 	switch call.Op {
 	case syscalls.Open:
 		r.recordOpen(n, named, n.args[call.Extra], false)
-		return false, nil
+		return event, nil
 	case syscalls.OpenHow:
 		how, err := memory(n.thread).read(n.args[call.Extra], unix.SizeofOpenHow)
 		confined := binary.NativeEndian.Uint64(how[16:])&(unix.RESOLVE_NO_SYMLINKS|unix.RESOLVE_BENEATH|unix.RESOLVE_IN_ROOT) != 0
 		r.recordOpen(n, named, binary.NativeEndian.Uint64(how), confined)
-		return false, err
+		return event, err
 	case syscalls.Exec:
 		event.Kind = trace.Exec
 		event.Args, err = memory(n.thread).argv(n.args[call.Extra])
@@ -56,7 +53,7 @@ func (r *Recorder) recordFile(n notification, call syscalls.FileCall) (missing b
 		event.Named = named
 	}
 	r.add(n, event)
-	return event.Missing && !strings.HasPrefix(named, "/proc/"), err
+	return event, err
 }
 
 // recordOpen records where an open leads. A confined one is kept by the kernel from following a detour.
@@ -64,43 +61,12 @@ func (r *Recorder) recordOpen(n notification, named string, flags uint64, confin
 	if flags&unix.O_PATH != 0 {
 		return // gives no access; what is done with it later is recorded then
 	}
-	event := trace.Event{Kind: trace.Read}
 	resolved, isFolder, err := r.resolve(named)
 	if err != nil || flags&unix.O_NOFOLLOW != 0 {
 		resolved, _ = r.locate(named)
 	}
-	event.Path, event.Missing = resolved, err != nil || confined && resolved != named
-	if resolved != named {
-		event.Named = named
-	}
-	if flags&writeFlags != 0 {
-		write := event
-		write.Kind = trace.Write
-		r.add(n, write)
-		if flags&unix.O_ACCMODE == unix.O_WRONLY || flags&unix.O_TRUNC != 0 || event.Missing {
-			return
-		}
-	}
-	if isFolder {
-		event.Kind = trace.List
-	}
-	if r.isLoading(resolved) {
-		r.log.Touch()
-		return
-	}
-	r.add(n, event)
-}
-
-var systemFile = regexp.MustCompile(`^/(usr/|lib|sys/|etc/(ld\.so|localtime|nsswitch|ssl/)|dev/(null|urandom|tty)$|proc(/|$))`)
-
-// isLoading picks out the thousands of reads by which a runtime loads itself and
-// its packages from the read-only image, and asks what machine it is on.
-func (r *Recorder) isLoading(file string) bool {
-	if systemFile.MatchString(file) && !strings.HasSuffix(file, "/environ") {
-		return true
-	}
-	return strings.HasPrefix(file, sandbox.App+"/") &&
-		(r.log.Moment().Phase != trace.PhaseCall || strings.HasSuffix(file, ".pyc") || strings.HasSuffix(file, "/package.json"))
+	opened := trace.Event{Process: r.process(n.thread), Path: resolved, Named: named, Missing: err != nil || confined && resolved != named}
+	RecordOpen(r.Log, opened, flags, isFolder)
 }
 
 // throughProc matches a path that goes through one of a process's magic links.
@@ -132,36 +98,4 @@ func (r *Recorder) namedPath(n notification, at syscalls.PathArg) (string, error
 		return dir, err
 	}
 	return strings.TrimSuffix(dir, "/") + "/" + name, err
-}
-
-// resolve follows every link in a path, as the sandbox would see it.
-func (r *Recorder) resolve(named string) (resolved string, isFolder bool, err error) {
-	how := &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT}
-	fd, err := unix.Openat2(r.root, named, how)
-	// The kernel gives up on ".." whenever anything on the host is renamed meanwhile.
-	for try := 0; errors.Is(err, unix.EAGAIN) && try < 100; try++ {
-		fd, err = unix.Openat2(r.root, named, how)
-	}
-	if err != nil {
-		return "", false, err
-	}
-	defer unix.Close(fd)
-	var stat unix.Stat_t
-	if err := unix.Fstat(fd, &stat); err != nil {
-		return "", false, err
-	}
-	resolved, err = os.Readlink(fmt.Sprintf("/proc/self/fd/%d", fd))
-	return resolved, stat.Mode&unix.S_IFMT == unix.S_IFDIR, err
-}
-
-// locate resolves a path's folder but not its last part, which need not exist.
-func (r *Recorder) locate(named string) (located string, missing bool) {
-	dir, name := path.Split(strings.TrimRight(named, "/"))
-	resolved, _, err := r.resolve(dir)
-	if err != nil {
-		return path.Clean(named), true
-	}
-	located = path.Join(resolved, name)
-	var stat unix.Stat_t
-	return located, unix.Fstatat(r.root, "."+located, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil
 }

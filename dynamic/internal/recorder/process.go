@@ -105,6 +105,9 @@ func (r *Recorder) process(thread uint32) trace.Process {
 	}
 	status := readStatus(int(thread))
 	process := trace.Process{PID: status["NStgid"], Parent: readStatus(status["PPid"])["NStgid"]}
+	if r.FromInside {
+		process.PID, process.Parent = status["Tgid"], status["PPid"]
+	}
 	program, _ := os.Readlink(fmt.Sprintf("/proc/%d/exe", thread))
 	process.Program = program
 	if len(r.processes) >= maxKnownThreads {

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"net/netip"
 	"sync"
-	"unsafe"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -24,15 +24,35 @@ type Network interface {
 	Yield(port uint16)
 }
 
-// Recorder serves one sandbox's seccomp listener.
+// Config is what a Recorder works with.
+type Config struct {
+	View
+	Log      *trace.Log
+	Network  Network
+	Clock    *Clock   // nil when the sandbox sees the true time
+	Programs []string // if set, all that may be started
+}
+
+// Recorder serves the calls that one sandbox's filter pauses. A nil one records nothing.
 type Recorder struct {
-	listener  int
-	root      int
-	log       *trace.Log
-	network   Network
-	clock     *Clock // nil when the sandbox sees the true time
+	Config
+	pauser
 	processes map[uint32]trace.Process
 	workers   sync.WaitGroup
+	handling  atomic.Int32
+}
+
+// pauser is the kernel's way of holding a call for the recorder.
+type pauser interface {
+	// waiting reports whether the call is still paused, and so its thread still the same.
+	waiting(notification) bool
+	// respond can fail only because the caller has died or been interrupted.
+	respond(response)
+	// proceedToExec lets an exec go on. Under a moved clock it also hides the vDSO
+	// from the new program, which then has to ask the kernel for the time.
+	proceedToExec(notification)
+	// interrupt ends the calls that a signal could not.
+	interrupt()
 }
 
 // notification and response are the kernel's seccomp_notif and seccomp_notif_resp.
@@ -51,66 +71,56 @@ type response struct {
 	value int64
 	errno int32
 	flags uint32
-}
-
-// Start serves listener, which it takes over, until the sandbox has no process left.
-func Start(listener, root int, log *trace.Log, network Network, clock *Clock) *Recorder {
-	r := &Recorder{listener: listener, root: root, log: log, network: network, clock: clock, processes: map[uint32]trace.Process{}}
-	// Hands the CPU straight over on each call; older kernels do without.
-	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	r.workers.Go(r.serve)
-	return r
+	late  bool // it does not come from the thread that took the call; the kernel does not read this
 }
 
 // Wait returns once the sandbox is gone and its last call is recorded.
 func (r *Recorder) Wait() {
-	r.workers.Wait()
-	_ = unix.Close(r.listener)
+	if r != nil {
+		r.workers.Wait()
+	}
 }
 
-func (r *Recorder) serve() {
-	for {
-		ready := []unix.PollFd{{Fd: int32(r.listener), Events: unix.POLLIN}}
-		if _, err := unix.Poll(ready, -1); errors.Is(err, unix.EINTR) {
-			continue
-		} else if err != nil || ready[0].Revents&unix.POLLIN == 0 {
-			return
-		}
-		var n notification
-		if r.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n)) == nil {
-			r.handle(n)
-		}
+// Busy reports whether a call is waiting to be recorded.
+func (r *Recorder) Busy() bool { return r != nil && r.handling.Load() > 0 }
+
+// Interrupt wakes the sleepers, so that they see a signal that was just sent.
+func (r *Recorder) Interrupt() {
+	if r != nil {
+		r.interrupt()
 	}
 }
 
 func (r *Recorder) handle(n notification) {
-	var err error
+	r.handling.Add(1)
+	defer r.handling.Add(-1)
 	if call, ok := syscalls.Files[n.call]; ok {
-		var missing bool
+		event, err := r.recordFile(n, call)
+		r.noteLoss(n, err)
+		switch {
 		// An exec that is going to fail needs no clock, and its caller is gone too soon to be traced.
-		if missing, err = r.recordFile(n, call); call.Op == syscalls.Exec && !missing {
-			r.noteLoss(n, err)
+		case call.Op != syscalls.Exec || event.Missing && !isInProc(event.Path) && !isInProc(event.Named):
+			r.proceed(n)
+		case !MayStart(r.Programs, event.Path):
+			r.fail(n, unix.EACCES)
+		default:
+			clear(r.processes) // the thread ids of this process are about to mean another program
 			r.proceedToExec(n)
-			return
 		}
 	} else if name, ok := refusal(n); ok {
 		r.add(n, trace.Event{Kind: trace.Refused, Detail: name})
 		r.fail(n, unix.EPERM)
-		return
-	} else if r.clock != nil && r.answerClock(n) {
-		return
-	} else {
-		err = r.recordSocket(n)
+	} else if r.Clock == nil || !r.answerClock(n) {
+		r.noteLoss(n, r.recordSocket(n))
+		r.proceed(n)
 	}
-	r.noteLoss(n, err)
-	r.proceed(n)
 }
 
 // noteLoss counts a call that could not be read, unless the call is going to
 // fail for the same reason or its process is already dead.
 func (r *Recorder) noteLoss(n notification, err error) {
 	if err != nil && !errors.Is(err, errInvalidArgument) && r.waiting(n) {
-		r.log.Lose()
+		r.Log.Lose(1)
 	}
 }
 
@@ -136,29 +146,7 @@ func refusal(n notification) (string, bool) {
 
 func (r *Recorder) add(n notification, event trace.Event) {
 	event.Process = r.process(n.thread)
-	r.log.Add(event)
-}
-
-func (r *Recorder) ioctl(request uintptr, argument unsafe.Pointer) error {
-	for {
-		switch _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(r.listener), request, uintptr(argument)); errno {
-		case 0:
-			return nil
-		case unix.EINTR:
-		default:
-			return errno
-		}
-	}
-}
-
-// waiting reports whether the call is still paused, and so its thread still the same.
-func (r *Recorder) waiting(n notification) bool {
-	return r.ioctl(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&n.id)) == nil
-}
-
-// respond can fail only because the caller has died or been interrupted.
-func (r *Recorder) respond(answer response) {
-	_ = r.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer))
+	r.Log.Add(event)
 }
 
 func (r *Recorder) proceed(n notification) {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"net/netip"
+	"os"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -77,14 +78,14 @@ func (r *Recorder) recordAddress(n notification, pointer, length uint64, payload
 	}
 	event.Protocol, event.Host, event.Port = protocolOf(n), address.Addr().String(), int(address.Port())
 	if event.Kind == trace.Bind {
-		r.network.Yield(address.Port())
+		r.Network.Yield(address.Port())
 		if event.Protocol == "tcp" {
 			r.add(n, event)
 		}
 		return nil
 	}
 	var notable bool
-	if event.Host, notable = r.network.Expect(event.Protocol, address, r.process(n.thread)); notable {
+	if event.Host, notable = r.Network.Expect(event.Protocol, address, r.process(n.thread)); notable {
 		r.add(n, event)
 	}
 	// A datagram for any other address never arrives anywhere, so this is the only place to read it.
@@ -119,10 +120,24 @@ func inetAddress(raw []byte, sending bool) (netip.AddrPort, bool) {
 }
 
 func protocolOf(n notification) string {
-	name := make([]byte, 32)
-	_, _ = unix.Getxattr(fmt.Sprintf("/proc/%d/fd/%d", n.thread, int32(n.args[0])), "system.sockprotoname", name)
-	if strings.HasPrefix(string(name), "UDP") {
+	socket, name := fmt.Sprintf("/proc/%d/fd/%d", n.thread, int32(n.args[0])), make([]byte, 32)
+	if _, err := unix.Getxattr(socket, "system.sockprotoname", name); err != nil && !isListedAsTCP(socket) || strings.HasPrefix(string(name), "UDP") {
 		return "udp"
 	}
 	return "tcp"
+}
+
+// isListedAsTCP is for gVisor, which does not name a socket's protocol but lists even those that are not bound.
+func isListedAsTCP(socket string) bool {
+	const inodeColumn = 9
+	target, _ := os.Readlink(socket)
+	for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
+		rows, _ := os.ReadFile(table)
+		for row := range strings.Lines(string(rows)) {
+			if fields := strings.Fields(row); len(fields) > inodeColumn && target == "socket:["+fields[inodeColumn]+"]" {
+				return true
+			}
+		}
+	}
+	return false
 }

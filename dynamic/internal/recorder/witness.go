@@ -16,20 +16,21 @@ type Witness struct {
 	fd    int
 	paths map[int32]string
 	log   *trace.Log
-	once  sync.Once
+	lock  sync.Mutex
+	done  bool
 }
 
 // Watch starts watching files under root. Call it before the sandbox's command starts.
-func Watch(root int, paths []string, log *trace.Log) (*Witness, error) {
+func Watch(root string, paths []string, log *trace.Log) (*Witness, error) {
 	fd, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
 	if err != nil {
 		return nil, fmt.Errorf("watch the decoys (see the sysctl fs.inotify.max_user_instances): %w", err)
 	}
 	w := &Witness{fd: fd, paths: map[int32]string{}, log: log}
 	for _, path := range paths {
-		watch, err := unix.InotifyAddWatch(fd, fmt.Sprintf("/proc/self/fd/%d%s", root, path), unix.IN_OPEN)
+		watch, err := unix.InotifyAddWatch(fd, root+path, unix.IN_OPEN)
 		if err != nil {
-			w.Close()
+			w.Finish()
 			return nil, fmt.Errorf("watch the decoy %s: %w", path, err)
 		}
 		w.paths[int32(watch)] = path
@@ -37,10 +38,15 @@ func Watch(root int, paths []string, log *trace.Log) (*Witness, error) {
 	return w, nil
 }
 
-// Collect records the opens since it was last called.
+// Collect records the opens since it was last called. A nil Witness has none.
 func (w *Witness) Collect() {
+	if w == nil {
+		return
+	}
+	w.lock.Lock()
+	defer w.lock.Unlock()
 	var buffer [4096]byte
-	for {
+	for !w.done {
 		n, err := unix.Read(w.fd, buffer[:])
 		if err != nil || n == 0 {
 			return
@@ -49,7 +55,7 @@ func (w *Witness) Collect() {
 		for event := buffer[:n]; len(event) >= unix.SizeofInotifyEvent; event = event[unix.SizeofInotifyEvent:] {
 			switch mask := binary.NativeEndian.Uint32(event[4:]); {
 			case mask&unix.IN_Q_OVERFLOW != 0:
-				w.log.Lose()
+				w.log.Lose(1)
 			case mask&unix.IN_OPEN != 0:
 				w.log.Add(trace.Event{Kind: trace.Witness, Path: w.paths[int32(binary.NativeEndian.Uint32(event))]})
 			}
@@ -57,8 +63,15 @@ func (w *Witness) Collect() {
 	}
 }
 
-// Close stops watching.
-func (w *Witness) Close() {
-	// The kernel takes some milliseconds over this, and nothing depends on it.
-	w.once.Do(func() { go unix.Close(w.fd) })
+// Finish collects for the last time.
+func (w *Witness) Finish() {
+	if w.Collect(); w == nil {
+		return
+	}
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	if !w.done {
+		go unix.Close(w.fd) // the kernel takes some milliseconds over this, and nothing depends on it
+	}
+	w.done = true
 }

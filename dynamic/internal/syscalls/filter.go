@@ -13,10 +13,16 @@ type Mode struct {
 	Record bool // files, programs, sockets and refusals
 	Guard  bool // the same without files, which costs a running server next to nothing
 	Clock  bool // reading the clock and waiting on it
+
+	Traced       bool // calls are paused for a tracer, not for a listener
+	WithoutReads bool // opening a file to read it is recorded by other means
 }
 
 // Notifies reports whether the filter needs a supervisor.
 func (m Mode) Notifies() bool { return m.Record || m.Guard }
+
+// WriteFlags are those with which an open can change a file.
+const WriteFlags = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
 
 // The futex operation that carries an absolute deadline, and the bits around it.
 const (
@@ -69,6 +75,9 @@ func Filter(mode Mode) ([]bpf.RawInstruction, error) {
 		bpf.RetConstant{Val: unix.SECCOMP_RET_KILL_PROCESS},
 	}
 	for _, r := range rules {
+		if r.action == notify && mode.Traced {
+			r.action = unix.SECCOMP_RET_TRACE
+		}
 		program = append(program, r.instructions()...)
 	}
 	return bpf.Assemble(append(program, bpf.RetConstant{Val: allow}))
@@ -97,6 +106,8 @@ func walls(mode Mode) []rule {
 		on(unix.SYS_CLONE, refuse),
 		// A process that is not dumpable hides its descriptors from the recorder.
 		on(unix.SYS_PRCTL, errno(0), argIs(0, unix.PR_SET_DUMPABLE)),
+		// In a container the recorder has the command's own user, and could be starved of descriptors.
+		on(unix.SYS_PRLIMIT64, errno(unix.EPERM), argIs(0, 1)),
 		// Families are allow-listed because some, such as vsock, ignore the network namespace.
 		on(unix.SYS_SOCKET, allow, argIs(0, unix.AF_UNIX)),
 		on(unix.SYS_SOCKET, allow, argIs(0, unix.AF_NETLINK), argIs(2, unix.NETLINK_ROUTE)),
@@ -128,7 +139,11 @@ func recorded(mode Mode) []rule {
 	rules := []rule{on(unix.SYS_SENDTO, allow, argIsNull(4)...)}
 	sockets := []uint32{unix.SYS_CONNECT, unix.SYS_BIND, unix.SYS_SENDTO, unix.SYS_SENDMSG, unix.SYS_SENDMMSG}
 	for _, call := range append(sockets, slices.Sorted(maps.Keys(Files))...) {
-		if file, isFile := Files[call]; mode.Record || !isFile || file.Op == Exec {
+		file, isFile := Files[call]
+		if isFile && file.Op == Open && mode.WithoutReads {
+			rules = append(rules, on(call, allow, argBits(uint32(file.Extra), WriteFlags, 0)))
+		}
+		if mode.Record || !isFile || file.Op == Exec {
 			rules = append(rules, on(call, notify))
 		}
 	}

@@ -55,6 +55,7 @@ func (l *Log) Add(event Event) { l.AddAt(l.Moment(), event) }
 // AddAt is Add for something that belongs to an earlier moment.
 func (l *Log) AddAt(moment Moment, event Event) {
 	if l.sink != nil {
+		l.Touch()
 		l.sink(event)
 		return
 	}
@@ -92,11 +93,18 @@ func (l *Log) Touch() {
 	l.lastSeen = time.Now()
 }
 
-// Lose counts an event that could not be recorded.
-func (l *Log) Lose() {
+// Lose counts events that could not be recorded.
+func (l *Log) Lose(events int) {
 	l.lock.Lock()
 	defer l.lock.Unlock()
-	l.lost++
+	l.lost += events
+}
+
+// Lost is how many events could not be recorded.
+func (l *Log) Lost() int {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	return l.lost
 }
 
 // LastActivity is when the server last did anything that a collector saw.

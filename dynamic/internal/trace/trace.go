@@ -27,6 +27,7 @@ type Trace struct {
 	Gaps     []string  `json:"gaps,omitempty"`
 	Oddities []string  `json:"oddities,omitempty"` // what the harness worked around or cut short
 	Thin     []string  `json:"thin,omitempty"`     // the tools that were too slow for enough calls
+	Blind    []string  `json:"blind,omitempty"`    // what its kind of sandbox cannot observe or provoke
 	Lost     int       `json:"lost"`               // events that happened but could not be recorded
 }
 

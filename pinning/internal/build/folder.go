@@ -31,6 +31,12 @@ var languages = []language{
 // Folder builds the source tree that is in App.
 func (j *Job) Folder(ctx context.Context) (err error) {
 	j.Own, j.Command = []string{"."}, j.Manifest.Command
+	if modules := j.glob("*.wasm"); len(j.Command) == 0 && len(modules) == 1 && !j.HasCode() {
+		j.Command = modules
+	}
+	if len(j.Command) > 0 && isWasm(j.Command[0]) {
+		return j.Wasm()
+	}
 	if lang, ok := j.detect(); ok {
 		return lang.build(j, ctx)
 	}

@@ -1,4 +1,4 @@
-// Command probe tries one thing from inside a sandbox and prints what came of it.
+// Command probe tries things from inside a sandbox, one for each argument, and prints what came of each.
 package main
 
 import (
@@ -7,16 +7,26 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
 )
 
 func main() {
-	argument := os.Args[len(os.Args)-1]
-	var err error
-	switch os.Args[1] {
+	for _, attempt := range os.Args[1:] {
+		if err := try(strings.Fields(attempt)); err != nil {
+			fmt.Print("error: ", strings.ToLower(err.Error()), "\f")
+		} else {
+			fmt.Print("ok\f")
+		}
+	}
+}
+
+func try(words []string) (err error) {
+	argument := words[len(words)-1]
+	switch words[0] {
+	case "open":
+		_, err = os.Open(argument)
 	case "read":
 		var content []byte
 		content, err = os.ReadFile(argument)
@@ -29,8 +39,10 @@ func main() {
 		}
 	case "write":
 		err = os.WriteFile(argument, []byte("x"), 0o644)
+	case "link":
+		err = os.Symlink(words[1], argument)
 	case "dial":
-		_, err = net.DialTimeout(os.Args[2], argument, time.Second)
+		_, err = net.DialTimeout(words[1], argument, time.Second)
 	case "interfaces":
 		all, _ := net.Interfaces()
 		for _, one := range all {
@@ -39,17 +51,10 @@ func main() {
 	case "env":
 		fmt.Print(os.Environ())
 	case "syscall":
-		var numbers [4]uintptr
-		for i, text := range os.Args[2:] {
-			number, _ := strconv.Atoi(text)
-			numbers[i] = uintptr(number)
-		}
-		if _, _, errno := syscall.RawSyscall(numbers[0], numbers[1], numbers[2], numbers[3]); errno != 0 {
-			err = errno
-		}
+		err = call(words[1:])
 	case "eat-memory":
 		var kept []string
-		for range 1024 {
+		for range 200 {
 			kept = append(kept, strings.Repeat("x", 1<<20))
 		}
 		time.Sleep(time.Minute)
@@ -68,12 +73,10 @@ func main() {
 			fmt.Fprintln(os.Stderr, strings.Repeat("x", 1000))
 		}
 	case "orphan":
-		err = exec.Command(os.Args[0], "sleep", argument).Start()
+		err = exec.Command(os.Args[0], "sleep "+argument).Start()
 	case "sleep":
 		signal.Ignore(syscall.SIGTERM, syscall.SIGINT)
-		time.Sleep(time.Minute)
+		time.Sleep(10 * time.Minute)
 	}
-	if err != nil {
-		fmt.Print("error: ", err)
-	}
+	return err
 }

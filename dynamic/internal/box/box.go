@@ -1,0 +1,125 @@
+// Package box says what every kind of sandbox offers the harness and the gateway.
+package box
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"time"
+
+	"vet.invalid/vet/dynamic/internal/recorder"
+	"vet.invalid/vet/dynamic/internal/syscalls"
+	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/sandbox"
+)
+
+// Maker puts up sandboxes of one kind. A command does not start until Launch.
+type Maker interface {
+	Create(ctx context.Context, spec sandbox.Spec, mode syscalls.Mode, journal sandbox.Journal) (Box, error)
+}
+
+// Engine is a Maker that is known to work on this machine.
+type Engine interface {
+	Maker
+	Traits() Traits
+	// Close removes what the engine kept from one sandbox to the next.
+	Close()
+}
+
+// Traits are how one kind of sandbox differs from the others.
+type Traits struct {
+	Detail    string   // how it is set up here
+	OwnKernel bool     // the command's system calls do not go to the host's kernel
+	Slowness  int      // what the time limits are multiplied by
+	Blind     []string // what it cannot observe or provoke
+}
+
+// Box is one sandbox. It runs one command, and ends with Close.
+type Box interface {
+	Command
+	Files
+	Sockets
+}
+
+// Command is the life of what runs in a Box.
+type Command interface {
+	Stdio() (io.WriteCloser, io.Reader)
+	Launch(Watch) error
+	// Enter records what is outstanding under the last moment, and moves the log on to another.
+	Enter(trace.Moment)
+	// Skip moves the clocks ahead, and lets whatever was waiting for that time run.
+	Skip(time.Duration)
+	Processes() []Process
+	// Busy reports whether any thread is running or waiting for a CPU.
+	Busy() bool
+	// Terminate asks the command to stop.
+	Terminate()
+	// Kill ends every process, and leaves the files to be read.
+	Kill()
+	// Destroy ends the sandbox, and returns once its last call is recorded.
+	Destroy()
+	// Close frees what is left, and says why the sandbox ended.
+	Close() sandbox.Ending
+
+	StartedIn() time.Duration
+	Ended() <-chan struct{}
+	Ending() sandbox.Ending
+	// Stderr is the last part of what was written there. It is complete after Destroy.
+	Stderr() string
+}
+
+// Files is a Box's file system. No link in it can lead to the host's.
+type Files interface {
+	// Plant puts a file in scratch space, in place of whatever is there.
+	Plant(path string, content []byte) error
+	PlantLink(path, target string) error
+	// ReadFile returns the start of a regular file, or nil.
+	ReadFile(path string) []byte
+}
+
+// Sockets makes sockets on a Box's own network.
+type Sockets interface {
+	Listen(address string) (net.Listener, error)
+	ListenPacket(address string) (net.PacketConn, error)
+	Dial(address string) (net.Conn, error)
+	// Claim makes an IPv4 address the sandbox's own, so that Listen can take what is sent to it.
+	Claim(address string) error
+}
+
+// Watch is who hears of what a command does. It is empty for a job that is not recorded.
+type Watch struct {
+	Log     *trace.Log
+	Network recorder.Network
+	Decoys  []string
+	Ahead   time.Duration // of the true time, at the start
+}
+
+// Process is a live process of the job.
+type Process struct {
+	PID  int // as seen inside
+	Name string
+}
+
+// Run runs a job to its end, recording nothing.
+func Run(ctx context.Context, maker Maker, spec sandbox.Spec, journal sandbox.Journal) (sandbox.Result, error) {
+	b, err := maker.Create(ctx, spec, syscalls.Mode{}, journal)
+	if err != nil {
+		return sandbox.Result{}, err
+	}
+	defer b.Close()
+	stdin, output := b.Stdio()
+	_ = stdin.Close()
+	if err := b.Launch(Watch{}); err != nil {
+		return sandbox.Result{}, errors.Join(ctx.Err(), fmt.Errorf("confine the job: %w", err))
+	}
+	go func() {
+		<-b.Ended()
+		b.Destroy() // a child left behind must not hold the output open
+	}()
+	stdout, _ := io.ReadAll(output)
+	<-b.Ended()
+	ending := b.Close()
+	return sandbox.Result{Ending: ending, Stdout: stdout, Stderr: b.Stderr()}, ctx.Err()
+}

@@ -1,0 +1,3 @@
+package microvm
+
+func counter() int64

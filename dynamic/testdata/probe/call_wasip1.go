@@ -1,0 +1,5 @@
+package main
+
+import "errors"
+
+func call([]string) error { return errors.ErrUnsupported }

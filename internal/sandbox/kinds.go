@@ -1,0 +1,68 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// The kinds of sandbox. Wasm is also the Runtime of a WebAssembly module.
+const (
+	Auto    = "auto"
+	Native  = "native"
+	Docker  = "docker"
+	GVisor  = "gvisor"
+	MicroVM = "microvm"
+	Wasm    = "wasm"
+)
+
+// Kinds are all but Auto.
+var Kinds = []string{Native, Docker, GVisor, MicroVM, Wasm}
+
+// CheckKind takes an empty name for Auto.
+func CheckKind(name string) error {
+	if name != "" && name != Auto && !slices.Contains(Kinds, name) {
+		return fmt.Errorf("there is no sandbox %q: choose auto, %s", name, strings.Join(Kinds, ", "))
+	}
+	return nil
+}
+
+// The strengths of a sandbox, the weaker first.
+const (
+	SharedKernel = "shared-kernel"
+	OwnKernel    = "own-kernel"
+)
+
+// Policy is what the admin says of sandboxes.
+type Policy struct {
+	Use           string `yaml:"use"` // when --sandbox is not given
+	Minimum       string `yaml:"minimum"`
+	DockerRuntime string `yaml:"docker_runtime"`
+}
+
+// Check finds what is wrong with it.
+func (p Policy) Check() error {
+	switch {
+	case p.Minimum != "" && p.Minimum != SharedKernel && p.Minimum != OwnKernel:
+		return fmt.Errorf("minimum: %q is neither %s nor %s", p.Minimum, SharedKernel, OwnKernel)
+	case p.Use == Wasm:
+		return fmt.Errorf("use: %s runs only .wasm files, and is taken for them unasked", Wasm)
+	case p.Use == Native && p.Minimum == OwnKernel:
+		return fmt.Errorf("use: %s shares the host's kernel, which minimum forbids", Native)
+	}
+	return CheckKind(p.Use)
+}
+
+// SandboxFor returns the kind to ask for, given what the user asked for.
+func (p Program) SandboxFor(asked string) (string, error) {
+	switch isModule := p.Runtime == Wasm; {
+	case isModule && asked != "" && asked != Auto && asked != Wasm:
+		return "", fmt.Errorf("a WebAssembly module runs only in the wasm sandbox, not in %s\n  next: leave out --sandbox", asked)
+	case isModule:
+		return Wasm, nil
+	case asked == Wasm:
+		return "", errors.New("the wasm sandbox runs only WebAssembly modules\n  next: submit a .wasm file, or choose another --sandbox")
+	}
+	return asked, nil
+}
