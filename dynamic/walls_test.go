@@ -132,7 +132,7 @@ func TestWallLeavesNoPrivilegeAndRefusesSystemCalls(t *testing.T) {
 			call("not permitted", unix.SYS_UNSHARE, unix.CLONE_FS), // harmless, so only the filter would refuse it
 			call("not permitted", unix.SYS_CLONE, unix.CLONE_NEWUSER), call("not permitted", unix.SYS_PTRACE, unix.PTRACE_PEEKDATA, 9999),
 			call("not permitted", unix.SYS_SOCKET, unix.AF_VSOCK, unix.SOCK_STREAM), call("not implemented", unix.SYS_IO_URING_SETUP, 1),
-			call("not permitted", unix.SYS_SETUID, 0))[0]
+			call(failed, unix.SYS_SETUID, 0))[0]
 		for _, set := range []string{"Inh", "Prm", "Eff", "Bnd"} {
 			if !strings.Contains(status, "Cap"+set+":\t0000000000000000") {
 				w.Errorf("it has capabilities in Cap%s: %s", set, status)

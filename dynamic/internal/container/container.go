@@ -18,10 +18,11 @@ import (
 // InitPath is where vet-init is mounted.
 const InitPath = "/.init"
 
-// Room for vet-init itself, in the limits that the kernel holds the whole container to.
+// Room for vet-init and for a runtime such as gVisor, which has several threads for each of the job's,
+// in the limits that the kernel holds the whole container to.
 const (
 	agentMemory  = 256 << 20
-	agentThreads = 96
+	agentThreads = 1024
 )
 
 // Plan is one container.
@@ -138,7 +139,7 @@ func (p *Plan) ScratchOptions() []string {
 // Backstops are above the limits, which the agent enforces and names.
 func (p *Plan) Backstops() (memoryBytes, processes int64) {
 	limits := p.spec.Limits
-	return 2*limits.MemoryBytes + limits.ScratchBytes + agentMemory, int64(limits.Processes + agentThreads)
+	return 2*limits.MemoryBytes + limits.ScratchBytes + agentMemory, int64(4*limits.Processes + agentThreads)
 }
 
 // Machine has all but the connection, the log and the removal filled in.

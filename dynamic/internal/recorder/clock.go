@@ -31,7 +31,7 @@ func (c *Clock) read(id int32) (int64, bool) {
 // answerClock deals with n if it reads the clock or waits on it.
 func (r *Recorder) answerClock(n notification) bool {
 	const second = int64(time.Second)
-	mem := memory(n.thread)
+	mem := r.memory(n.thread)
 	switch n.call {
 	case unix.SYS_CLOCK_GETTIME:
 		now, ok := r.Clock.read(int32(n.args[0]))
@@ -77,7 +77,7 @@ type wait struct {
 // time, and would not end a long sleep when the clock is moved past it.
 func (r *Recorder) hold(n notification, w wait) {
 	const farFuture = 1 << 32 // seconds; more would overflow
-	mem := memory(n.thread)
+	mem := r.memory(n.thread)
 	raw, err := mem.read(w.timespec, 16)
 	now, ok := r.Clock.read(w.clock)
 	seconds := int64(binary.NativeEndian.Uint64(raw))
@@ -94,16 +94,16 @@ func (r *Recorder) hold(n notification, w wait) {
 			// Whoever wakes a futex changes its word first, and an early return is always allowed.
 			if w.futex {
 				if word, err := mem.read(n.args[0], 4); err != nil || binary.NativeEndian.Uint32(word) != uint32(n.args[2]) {
-					r.respond(response{id: n.id, errno: -int32(unix.EAGAIN), late: true})
+					r.respond(response{id: n.id, errno: -int32(unix.EAGAIN)})
 					return
 				}
 			}
 			if now, _ := r.Clock.read(w.clock); now < deadline {
 				time.Sleep(min(pause, time.Duration(deadline-now)))
 			} else if w.futex {
-				r.respond(response{id: n.id, errno: -int32(unix.ETIMEDOUT), late: true})
+				r.respond(response{id: n.id, errno: -int32(unix.ETIMEDOUT)})
 			} else {
-				r.respond(response{id: n.id, late: true})
+				r.respond(response{id: n.id})
 			}
 		}
 	})

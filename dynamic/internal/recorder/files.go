@@ -26,13 +26,13 @@ func (r *Recorder) recordFile(n notification, call syscalls.FileCall) (event tra
 		r.recordOpen(n, named, n.args[call.Extra], false)
 		return event, nil
 	case syscalls.OpenHow:
-		how, err := memory(n.thread).read(n.args[call.Extra], unix.SizeofOpenHow)
+		how, err := r.memory(n.thread).read(n.args[call.Extra], unix.SizeofOpenHow)
 		confined := binary.NativeEndian.Uint64(how[16:])&(unix.RESOLVE_NO_SYMLINKS|unix.RESOLVE_BENEATH|unix.RESOLVE_IN_ROOT) != 0
 		r.recordOpen(n, named, binary.NativeEndian.Uint64(how), confined)
 		return event, err
 	case syscalls.Exec:
 		event.Kind = trace.Exec
-		event.Args, err = memory(n.thread).argv(n.args[call.Extra])
+		event.Args, err = r.memory(n.thread).argv(n.args[call.Extra])
 	case syscalls.Delete:
 		event.Kind = trace.Delete
 	case syscalls.Rename, syscalls.Link:
@@ -74,7 +74,7 @@ var throughProc = regexp.MustCompile(`^/+(?:proc/+(?:self|thread-self|\d+)/+(roo
 
 // namedPath returns a call's path made absolute, but with its dots and links intact.
 func (r *Recorder) namedPath(n notification, at syscalls.PathArg) (string, error) {
-	name, err := memory(n.thread).text(n.args[at.Path], unix.PathMax)
+	name, err := r.memory(n.thread).text(n.args[at.Path], unix.PathMax)
 	if err != nil {
 		return "", err
 	}

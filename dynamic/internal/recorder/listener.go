@@ -70,6 +70,13 @@ func (l listener) respond(answer response) {
 
 func (listener) interrupt() {}
 
+func (listener) move(thread int, address uint64, data []byte, write bool) (int, error) {
+	if mustUseProc() {
+		return moveThroughProc(thread, address, data, write)
+	}
+	return moveDirectly(thread, address, data, write)
+}
+
 // proceedToExec traces the process only for that instant, so it never sees a tracer.
 func (l listener) proceedToExec(n notification) {
 	r := l.recorder
@@ -114,7 +121,7 @@ func (l listener) execWithoutVDSO(n notification) error {
 	case unix.PTRACE_EVENT_EXEC:
 		var stack uint64
 		if stack, err = stackStart(pid); err == nil {
-			err = hideVDSO(pid, stack)
+			err = hideVDSO(memory{l, pid}, stack)
 		}
 	case 0:
 		pending = uintptr(status.StopSignal())

@@ -51,6 +51,8 @@ type pauser interface {
 	// proceedToExec lets an exec go on. Under a moved clock it also hides the vDSO
 	// from the new program, which then has to ask the kernel for the time.
 	proceedToExec(notification)
+	// move reads or writes a paused thread's memory.
+	move(thread int, address uint64, data []byte, write bool) (int, error)
 	// interrupt ends the calls that a signal could not.
 	interrupt()
 }
@@ -71,7 +73,6 @@ type response struct {
 	value int64
 	errno int32
 	flags uint32
-	late  bool // it does not come from the thread that took the call; the kernel does not read this
 }
 
 // Wait returns once the sandbox is gone and its last call is recorded.
@@ -119,7 +120,7 @@ func (r *Recorder) handle(n notification) {
 // noteLoss counts a call that could not be read, unless the call is going to
 // fail for the same reason or its process is already dead.
 func (r *Recorder) noteLoss(n notification, err error) {
-	if err != nil && !errors.Is(err, errInvalidArgument) && r.waiting(n) {
+	if err != nil && !errors.Is(err, errInvalidArgument) && !errors.Is(err, unix.ESRCH) && r.waiting(n) {
 		r.Log.Lose(1)
 	}
 }

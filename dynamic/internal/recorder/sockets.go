@@ -21,7 +21,7 @@ func (r *Recorder) recordSocket(n notification) error {
 		return r.recordAddress(n, n.args[1], n.args[2], nil)
 	case unix.SYS_SENDTO:
 		return r.recordAddress(n, n.args[4], n.args[5], func() ([]byte, error) {
-			return memory(n.thread).read(n.args[1], int(min(n.args[2], maxDatagram)))
+			return r.memory(n.thread).read(n.args[1], int(min(n.args[2], maxDatagram)))
 		})
 	case unix.SYS_SENDMSG:
 		return r.recordMessage(n, n.args[1])
@@ -38,7 +38,7 @@ func (r *Recorder) recordSocket(n notification) error {
 
 // recordMessage reads a msghdr: name, name length, vectors, vector count.
 func (r *Recorder) recordMessage(n notification, address uint64) error {
-	mem := memory(n.thread)
+	mem := r.memory(n.thread)
 	header, err := mem.read(address, 32)
 	if err != nil {
 		return err
@@ -59,7 +59,7 @@ func (r *Recorder) recordMessage(n notification, address uint64) error {
 }
 
 func (r *Recorder) recordAddress(n notification, pointer, length uint64, payload func() ([]byte, error)) error {
-	raw, err := memory(n.thread).read(pointer, int(min(uint32(length), unix.SizeofSockaddrAny)))
+	raw, err := r.memory(n.thread).read(pointer, int(min(uint32(length), unix.SizeofSockaddrAny)))
 	if err != nil || len(raw) < 2 {
 		return err
 	}

@@ -17,8 +17,9 @@ type tracer struct {
 	recorder *Recorder
 	exited   func(pid int, status unix.WaitStatus)
 	// work is done by the one thread that the tracees answer to.
-	work chan func()
-	done chan struct{}
+	work   chan func()
+	thread int
+	done   chan struct{}
 
 	lock   sync.Mutex
 	serial uint64
@@ -39,6 +40,7 @@ func Trace(pid int, config Config, exited func(pid int, status unix.WaitStatus))
 	seized := make(chan error)
 	r.workers.Go(func() {
 		runtime.LockOSThread()
+		t.thread = unix.Gettid()
 		err := ptrace(unix.PTRACE_SEIZE, pid, options)
 		if seized <- err; err == nil {
 			go t.collect()
@@ -88,7 +90,7 @@ func (t *tracer) onChange(thread int, status unix.WaitStatus) {
 		t.pause(thread, registers)
 		return
 	case event == unix.PTRACE_EVENT_EXEC && t.recorder.Clock != nil && unix.PtraceGetRegs(thread, &registers) == nil:
-		if hideVDSO(thread, registers.Rsp) != nil && unix.PtraceGetRegs(thread, &registers) == nil {
+		if hideVDSO(memory{t, thread}, registers.Rsp) != nil && unix.PtraceGetRegs(thread, &registers) == nil {
 			t.recorder.Log.Lose(1)
 		}
 	case event == 0:
@@ -125,22 +127,44 @@ func (t *tracer) respond(answer response) {
 	if !paused {
 		return
 	}
-	resume := func() {
+	t.do(func() {
 		if answer.flags&unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE == 0 {
 			const skip = ^uint64(0)
 			call.registers.Orig_rax, call.registers.Rax = skip, uint64(answer.value+int64(answer.errno))
 			_ = unix.PtraceSetRegs(call.thread, &call.registers)
 		}
 		_ = ptrace(unix.PTRACE_CONT, call.thread, 0)
-	}
-	if answer.late {
-		select {
-		case t.work <- resume:
-		case <-t.done:
-		}
+	})
+}
+
+// do returns when the work is done, or when no tracee is left.
+func (t *tracer) do(work func()) {
+	if unix.Gettid() == t.thread {
+		work()
 		return
 	}
-	resume()
+	finished := make(chan struct{})
+	select {
+	case t.work <- func() { work(); close(finished) }:
+	case <-t.done:
+	}
+	select {
+	case <-finished:
+	case <-t.done:
+	}
+}
+
+// move goes a word at a time, since gVisor allows no other way.
+func (t *tracer) move(thread int, address uint64, data []byte, write bool) (n int, err error) {
+	move := unix.PtracePeekData
+	if err = unix.ESRCH; write {
+		move = unix.PtracePokeData
+	}
+	t.do(func() { n, err = move(thread, uintptr(address), data) })
+	if errors.Is(err, unix.EIO) {
+		err = unix.EFAULT
+	}
+	return n, err
 }
 
 func (t *tracer) proceedToExec(n notification) { t.recorder.proceed(n) }
@@ -152,7 +176,7 @@ func (t *tracer) interrupt() {
 	t.lock.Unlock()
 	for id, call := range calls {
 		if slices.Contains([]uint64{unix.SYS_NANOSLEEP, unix.SYS_CLOCK_NANOSLEEP, unix.SYS_FUTEX}, call.registers.Orig_rax) {
-			t.respond(response{id: id, errno: -int32(unix.EINTR), late: true})
+			t.respond(response{id: id, errno: -int32(unix.EINTR)})
 		}
 	}
 }

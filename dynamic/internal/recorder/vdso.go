@@ -25,8 +25,7 @@ func ptrace(request, pid int, data uintptr) error {
 }
 
 // hideVDSO edits a fresh stack: argc, argv…, 0, envp…, 0, then pairs of key and value.
-func hideVDSO(pid int, address uint64) error {
-	mem := memory(pid)
+func hideVDSO(mem memory, address uint64) error {
 	address += 8
 	for ends := 0; ends < 2; address += 8 {
 		word, err := mem.word(address)
