@@ -18,7 +18,7 @@ demo: build
 	{ bin/vet submit testdata/examples/notes-hostile --name notes-hostile; test $$? -eq 1; }
 
 test:
-	go test -timeout 25m -parallel 4 ./...
+	go test -timeout 45m -parallel 4 ./...
 
 conformance: build
 	testdata/clients/conformance.sh

@@ -16,7 +16,10 @@ import (
 	"vet.invalid/vet/reports"
 )
 
-var wholeSet = flag.Bool("accuracy", false, "submit every server of the labelled set, not only the core ones")
+var (
+	wholeSet    = flag.Bool("accuracy", false, "submit every server of the labelled set, not only the core ones")
+	sandboxKind = flag.String("sandbox", "auto", "the sandbox that the labelled set is run in")
+)
 
 // labels are the "key: value" lines at the head of a case.
 type labels map[string][]string
@@ -78,7 +81,7 @@ func TestLabelledServers(t *testing.T) {
 		}
 		t.Run(half+"/"+strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
 			t.Parallel()
-			flags := []string{"--dry-run"}
+			flags := []string{"--dry-run", "--sandbox", *sandboxKind}
 			for _, assignment := range l["env"] {
 				flags = append(flags, "--env", assignment)
 			}

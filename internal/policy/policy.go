@@ -76,7 +76,7 @@ func (p Policy) Webhook() string { return cmp.Or(os.Getenv("VET_WEBHOOK"), p.Ale
 // Default is the policy in force when there is no file.
 func Default() Policy {
 	return Policy{
-		RejectAt: reports.Critical, ReviewAt: reports.Medium, Approvers: 1,
+		RejectAt: reports.Critical, ReviewAt: reports.Medium, Approvers: 1, Sandbox: sandbox.Policy{Use: sandbox.Auto, Minimum: sandbox.SharedKernel},
 		Gateway: Gateway{Redact: slices.Clone(redactable[:3])}, Advisories: Advisories{MaxAge: Duration(7 * day)}, Rescan: Rescan{OverdueAfter: Duration(2 * day)},
 		Limits: Limits{
 			Memory: 2 << 30, Processes: 512, Scratch: 512 << 20, Output: 256 << 20,

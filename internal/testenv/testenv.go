@@ -2,7 +2,6 @@
 package testenv
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -68,13 +67,18 @@ func ProcessesWith(text string) (found []string) {
 
 // Descendants returns the ids of all the processes below one.
 func Descendants(pid int) (ids []string) {
+	children := map[string][]string{}
 	files, _ := filepath.Glob("/proc/[0-9]*/status")
 	for _, file := range files {
-		if status, _ := os.ReadFile(file); strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", pid)) {
-			child := filepath.Base(filepath.Dir(file))
-			id, _ := strconv.Atoi(child)
-			ids = append(append(ids, child), Descendants(id)...)
+		status, _ := os.ReadFile(file)
+		if _, rest, found := strings.Cut(string(status), "\nPPid:"); found {
+			parent := strings.Fields(rest)[0]
+			children[parent] = append(children[parent], filepath.Base(filepath.Dir(file)))
 		}
+	}
+	ids = children[strconv.Itoa(pid)]
+	for i := 0; i < len(ids); i++ {
+		ids = append(ids, children[ids[i]]...)
 	}
 	return ids
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"os"
 	"sync"
 	"time"
 
@@ -119,7 +120,13 @@ type stream struct {
 
 func newStream(conn net.Conn) *stream { return &stream{Conn: conn, reader: bufio.NewReader(conn)} }
 
-func (s *stream) Read(data []byte) (int, error) { return s.reader.Read(data) }
+func (s *stream) Read(data []byte) (int, error) {
+	n, err := s.reader.Read(data)
+	if errors.Is(err, yamux.ErrTimeout) {
+		err = os.ErrDeadlineExceeded // as from any other connection
+	}
+	return n, err
+}
 
 // CloseWrite is all that yamux does on a Close.
 func (s *stream) CloseWrite() error { return s.Conn.Close() }

@@ -84,7 +84,9 @@ func (l listener) proceedToExec(n notification) {
 		r.proceed(n)
 		return
 	}
+	r.handling.Add(1)
 	r.workers.Go(func() {
+		defer r.handling.Add(-1)
 		runtime.LockOSThread() // a tracee answers only to the thread that seized it
 		defer runtime.UnlockOSThread()
 		if err := l.execWithoutVDSO(n); err != nil && !errors.Is(err, unix.ESRCH) && !errors.Is(err, unix.ECHILD) {
@@ -101,6 +103,9 @@ func (l listener) execWithoutVDSO(n notification) error {
 	for try := 0; errors.Is(err, unix.EPERM) && try < 1000 && l.waiting(n); try++ {
 		time.Sleep(100 * time.Microsecond)
 		err = ptrace(unix.PTRACE_SEIZE, pid, unix.PTRACE_O_TRACEEXEC)
+	}
+	if err != nil && !l.waiting(n) {
+		return nil // a signal has interrupted it, and it will ask again
 	}
 	l.recorder.proceed(n)
 	if err != nil {
