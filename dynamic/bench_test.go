@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/box"
-	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/testenv"
@@ -43,7 +42,7 @@ func BenchmarkSandbox(b *testing.B) {
 // holdBriefly returns the proportional set size, in kilobytes, of every process that the sandbox added to the machine.
 func (w wall) holdBriefly(spec sandbox.Spec, log *journal) (kilobytes int64) {
 	before := testenv.Descendants(0)
-	held, err := w.engine.Create(w.Context(), spec, syscalls.Mode{}, log)
+	held, err := w.engine.Create(w.Context(), spec, box.Mode{}, log)
 	if err == nil {
 		defer held.Close()
 		err = held.Launch(box.Watch{})

@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/box"
-	"vet.invalid/vet/dynamic/internal/recorder"
-	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/sandbox"
 )
@@ -36,7 +34,7 @@ type Guard interface {
 
 // NewCage puts up a sandbox. Its command does not run until Start.
 func (s *Sandbox) NewCage(ctx context.Context, spec sandbox.Spec, journal sandbox.Journal) (*Cage, error) {
-	made, err := s.engine.Create(ctx, spec, syscalls.Mode{Guard: true}, journal)
+	made, err := s.engine.Create(ctx, spec, box.Mode{Guard: true}, journal)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +46,7 @@ func (c *Cage) Start(guard Guard) (io.Writer, io.Reader, error) {
 	log := trace.NewStream(func(event trace.Event) {
 		if event.Kind == trace.Refused {
 			guard.Blocked("system call", event.Detail)
-		} else if event.Kind == trace.Exec && !event.Missing && !recorder.MayStart(c.programs, event.Path) {
+		} else if event.Kind == trace.Exec && !event.Missing && !box.MayStart(c.programs, event.Path) {
 			guard.Blocked("program", path.Base(event.Path))
 		}
 	})

@@ -39,8 +39,7 @@ type stored struct {
 
 // Observe runs a server through every pass. A server that fails is no error: it leaves gaps.
 func (s *Sandbox) Observe(ctx context.Context, config Config, declared Declared) (*Observation, error) {
-	config.Sandboxes, config.Journal = s.engine, s.journal
-	recorded, sandboxStart, err := harness.Run(ctx, config)
+	recorded, sandboxStart, err := harness.Run(ctx, config, s.engine, s.journal)
 	if err != nil {
 		return nil, err
 	}

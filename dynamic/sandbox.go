@@ -10,12 +10,6 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/box"
-	"vet.invalid/vet/dynamic/internal/docker"
-	"vet.invalid/vet/dynamic/internal/gvisor"
-	"vet.invalid/vet/dynamic/internal/microvm"
-	"vet.invalid/vet/dynamic/internal/native"
-	"vet.invalid/vet/dynamic/internal/syscalls"
-	"vet.invalid/vet/dynamic/internal/wasm"
 	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/sandbox"
 )
@@ -89,30 +83,9 @@ func (c Choice) try(ctx context.Context, kind string) (box.Engine, error) {
 	return engine, nil
 }
 
-func (c Choice) engine(ctx context.Context, kind string) (box.Engine, error) {
-	if kind == sandbox.Native {
-		return native.Engine{}, nil
-	}
-	work, err := c.Work()
-	if err != nil {
-		return nil, err
-	}
-	switch kind {
-	case sandbox.Docker:
-		return docker.Open(ctx, docker.Config{Runtime: c.Policy.DockerRuntime, Work: work, KeepImages: c.Serving})
-	case sandbox.GVisor:
-		return gvisor.Open(ctx, work)
-	case sandbox.MicroVM:
-		return microvm.Open(work, os.Getenv("VET_KERNEL"))
-	case sandbox.Wasm:
-		return wasm.Open(work)
-	}
-	return nil, sandbox.CheckKind(kind)
-}
-
 // startOne puts up a sandbox with nothing in it.
 func (c Choice) startOne(ctx context.Context, engine box.Engine) error {
-	b, err := engine.Create(ctx, sandbox.Spec{Command: []string{"/none"}, Dir: "/", Limits: c.Limits}, syscalls.Mode{}, box.Unlogged{})
+	b, err := engine.Create(ctx, sandbox.Spec{Command: []string{"/none"}, Dir: "/", Limits: c.Limits}, box.Mode{}, box.Unlogged{})
 	if err == nil {
 		b.Close()
 	}

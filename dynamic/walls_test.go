@@ -20,7 +20,6 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/docker"
-	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/testenv"
 )
@@ -206,7 +205,7 @@ func TestWallOutlastsNoProcess(t *testing.T) {
 
 // holdOne is what the process that is to be killed does.
 func holdOne(w wall) {
-	b, err := w.engine.Create(w.Context(), w.spec("write /tmp/new", "sleep"), syscalls.Mode{}, box.Unlogged{})
+	b, err := w.engine.Create(w.Context(), w.spec("write /tmp/new", "sleep"), box.Mode{}, box.Unlogged{})
 	if err == nil {
 		err = b.Launch(box.Watch{})
 	}

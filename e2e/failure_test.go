@@ -12,7 +12,7 @@ import (
 	"vet.invalid/vet/internal/testenv"
 )
 
-const quickLimits = "limits: {start: 3s, call: 1s, output: 4MiB, memory: 200MiB}\n"
+const quickLimits = "limits: {start: 3s, call: 1s, output: 4MiB, memory: 200MiB, processes: 40}\n"
 
 func TestBadInputIsNamedAndNeverSigned(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -32,6 +32,10 @@ func TestBadInputIsNamedAndNeverSigned(t *testing.T) {
 		"hanging tool":    {oneTool("new Promise(() => {})"), 3, []string{`tool "work": no answer`, "timed out"}},
 		"crashing tool":   {oneTool("process.exit(5)"), 3, []string{`tool "work": no answer`, "status 5"}},
 		"failing tool":    {oneTool("{ throw new Error('no such record') }"), 3, []string{"failed on its arguments: no such record"}},
+		"forking tool":    {oneTool("{ for (;;) require('child_process').spawn('sleep', ['99']) }"), 3, []string{"process limit"}},
+		"busy tool":       {oneTool("{ for (let i = 0; i < 9000; i++) require('fs').rm('/tmp/' + Math.random(), () => {}), require('fs').mkdir('/x' + i, () => {}); return 'done' }"), 3, []string{"events could not be recorded"}},
+		"deep reply":      {oneTool("{ require('fs').writeSync(1, '{\"id\": 1, \"result\":' + '['.repeat(3e4) + '\\n'); return JSON.parse('['.repeat(2000) + ']'.repeat(2000)) }"), 3, []string{"deep"}},
+		"deaf server":     {oneTool("'done'") + "process.on('SIGTERM', () => {}); setInterval(() => {}, 1e9)\n", 3, []string{"did not stop", "SIGTERM"}},
 		"greedy tool":     {oneTool("{ for (const all = []; ; ) all.push(Buffer.alloc(1 << 24, 1)) }"), 3, []string{"memory limit"}},
 	} {
 		t.Run(name, func(t *testing.T) {

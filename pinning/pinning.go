@@ -72,7 +72,7 @@ func Pin(ctx context.Context, targetText string, options Options) (*Pinned, erro
 	}
 	p := &pinner{Options: options, pinned: &Pinned{}, job: &build.Job{
 		Manifest: cmp.Or(options.Manifest, &manifest.Manifest{}), Helper: options.Helper, Sandbox: options.Sandbox, Limits: options.Limits, Work: options.Work, Progress: options.Progress,
-		Snapshots: snapshot.Cache{Dir: options.Cache, Sandbox: options.Sandbox, Limits: options.Limits, Progress: options.Progress},
+		Snapshots: snapshot.Cache{Dir: options.Cache, Holds: &options.Work.Holds, Sandbox: options.Sandbox, Limits: options.Limits, Progress: options.Progress},
 	}}
 	if err := p.newApp(); err != nil {
 		return nil, err

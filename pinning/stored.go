@@ -20,13 +20,13 @@ import (
 
 // Unpack readies a stored image to be run again as the program that it was pinned as.
 // Its files are kept under cache, and unpacked afresh if anything has touched them.
-func Unpack(image v1.Image, program sandbox.Program, cache string) (sandbox.Program, error) {
+func Unpack(image v1.Image, program sandbox.Program, cache string, holds *workdir.Holds) (sandbox.Program, error) {
 	if program.Image = image; program.WholeImage {
 		digest, err := image.Digest()
 		if err != nil {
 			return program, err
 		}
-		root, err := unpacked(cache, digest, func(dir string) error { return fetch.Flatten(image, dir) })
+		root, err := unpacked(cache, holds, digest, func(dir string) error { return fetch.Flatten(image, dir) })
 		program.Layers, program.App = []string{root}, ownFolder(root, program.Dir)
 		if program.App == "" {
 			program.App = filepath.Join(filepath.Dir(root), "empty")
@@ -44,7 +44,7 @@ func Unpack(image v1.Image, program sandbox.Program, cache string) (sandbox.Prog
 		if err != nil {
 			return program, err
 		}
-		root, err := unpacked(cache, digest, func(dir string) error {
+		root, err := unpacked(cache, holds, digest, func(dir string) error {
 			content, err := layer.Compressed() // vet stores its own layers uncompressed
 			if err != nil {
 				return err
@@ -68,16 +68,17 @@ func ownFolder(root, dir string) string {
 	return ""
 }
 
-func unpacked(cache string, digest v1.Hash, fill func(dir string) error) (string, error) {
+func unpacked(cache string, holds *workdir.Holds, digest v1.Hash, fill func(dir string) error) (string, error) {
 	parent := filepath.Join(cache, "unpacked", digest.Hex)
 	root, stamp := filepath.Join(parent, "root"), filestamp.File(filepath.Join(parent, "stamp"))
-	if stamp.Holds(root) {
+	if holds.Hold(parent) && stamp.Holds(root) {
 		return root, nil
 	}
-	if err := os.MkdirAll(parent, 0o755); err != nil {
+	if err := os.MkdirAll(parent+"/lock", 0o755); err != nil {
 		return "", err
 	}
-	unlock, err := workdir.Lock(parent, true)
+	holds.Hold(parent)
+	unlock, err := workdir.Lock(parent+"/lock", true)
 	if err != nil {
 		return "", err
 	}

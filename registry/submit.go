@@ -14,6 +14,7 @@ import (
 
 	"vet.invalid/vet/internal/database"
 	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/workdir"
 	"vet.invalid/vet/registry/internal/audit"
 	"vet.invalid/vet/reports"
 )
@@ -55,6 +56,9 @@ func (r *Registry) Add(ctx context.Context, s Submission, judge func(*reports.Re
 	report := s.Report
 	e := entryOf(report)
 	e.run, e.Description = cmp.Or(s.Run, rand.Text()), safetext.Clip(strings.Join(strings.Fields(s.Description), " "), 300)
+	var holds workdir.Holds // or a layer that is there already could be pruned before its new entry is
+	defer holds.Release()
+	holds.Hold(r.blobs.Dir)
 	if e.Image, err = r.blobs.PutImage(s.Image); err != nil {
 		return 0, fmt.Errorf("store the image: %w", err)
 	}

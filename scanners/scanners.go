@@ -2,17 +2,8 @@
 package scanners
 
 import (
-	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"slices"
 
-	"vet.invalid/vet/internal/safetext"
-	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/surface"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners/internal/filescan"
@@ -25,69 +16,4 @@ func Rules() []reports.Rule { return slices.Concat(text.Rules(), filescan.Rules(
 // Text looks for instructions to the model in what a server said.
 func Text(said []surface.Speech, stage reports.Stage) []reports.Finding {
 	return text.Scan(said, stage)
-}
-
-// FileResult is what was found in a server's files.
-type FileResult = filescan.Result
-
-// Files runs helper, the program vet-scan, on a server's files. It runs in a
-// sandbox because its parsers meet hostile input. If it fails, that is a gap.
-// What it learns of code is kept under the folder cache.
-func Files(ctx context.Context, runner sandbox.Runner, limits sandbox.Limits, helper, cache, name string, program sandbox.Program) (FileResult, error) {
-	version, err := versionOf(helper, program)
-	if err != nil {
-		return FileResult{}, err
-	}
-	request, err := json.Marshal(filescan.Request{
-		Name: name, Own: program.Own, Command: program.Command,
-		Runtime: program.Runtime, RuntimeVersion: program.RuntimeVersion, WholeImage: program.WholeImage, Version: version,
-	})
-	if err != nil {
-		return FileResult{}, err
-	}
-	spec := sandbox.Spec{
-		Task: "scan its files", Layers: program.Layers, Image: program.Image, Command: []string{sandbox.Helper, "scan"}, Dir: sandbox.App, Limits: limits,
-		Env:    append([]string{"HOME=" + sandbox.Home}, program.ScanEnv...),
-		Files:  map[string]string{filescan.RequestPath: string(request)},
-		Mounts: append([]sandbox.Mount{{Host: helper, Path: sandbox.Helper}}, program.ScanMounts...),
-	}
-	if program.WholeImage {
-		spec.Mounts = append(spec.Mounts, sandbox.Mount{Host: program.App, Path: sandbox.App}, sandbox.Mount{Host: program.Layers[0], Path: filescan.ImagePath})
-	}
-	// An image brings its own interpreters, which could make a scan say anything.
-	cache = filepath.Join(cache, "code")
-	caching := !program.WholeImage && os.MkdirAll(cache, 0o755) == nil && os.Chmod(cache, 0o755) == nil
-	if caching {
-		spec.Mounts = append(spec.Mounts, sandbox.Mount{Host: cache, Path: filescan.CachePath, Access: sandbox.ReadOnly})
-	}
-	outcome, err := runner.Run(ctx, spec)
-	if err != nil {
-		return FileResult{}, err
-	}
-	var result FileResult
-	if answered := outcome.Succeeded() && json.Unmarshal(outcome.Stdout, &result) == nil; !answered {
-		return FileResult{Gaps: []string{fmt.Sprintf("its files were not scanned: vet-scan %s%s", outcome.Ending, safetext.Quote(outcome.Stderr, 4))}}, nil
-	}
-	if result.Schema != filescan.Schema {
-		return FileResult{}, fmt.Errorf("%s is from another version of vet\n  next: install both programs again", helper)
-	}
-	if caching {
-		_ = filescan.Store(cache, program.App, version, result.Fresh) // a cache that cannot be written costs only time
-	}
-	result.Fresh = nil
-	return result, nil
-}
-
-// versionOf changes with the rules, which are compiled into helper, and with the interpreter that parses for them.
-func versionOf(helper string, program sandbox.Program) (string, error) {
-	file, err := os.Open(helper)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	// A Go program begins with its layout and its build ID, which is a digest of the rest.
-	const head = 64 << 10
-	sum := sha256.New()
-	_, err = io.Copy(sum, io.LimitReader(file, head))
-	return fmt.Sprintf("%x %s %s", sum.Sum(nil), program.Runtime, program.RuntimeVersion), err
 }

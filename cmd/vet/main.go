@@ -29,6 +29,9 @@ const (
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
+// version is set by make dist.
+var version = "unreleased"
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends vet at once, and its sandboxes with it
@@ -43,7 +46,7 @@ func rootCommand() *cobra.Command {
 
 Exit status: 0 pass, 1 reject or refused, 2 vet could not do its job, 3 a person must look.
 State lives in $VET_HOME (default: ~/.local/share/vet).`,
-		SilenceUsage: true, SilenceErrors: true, PersistentPreRunE: app.prepare,
+		Version: version, SilenceUsage: true, SilenceErrors: true, PersistentPreRunE: app.prepare,
 	}
 	root.PersistentFlags().StringVar(&app.format, "format", formatText, "text or json; submit and scan also have sarif, markdown and html, and rescan has markdown")
 	root.PersistentFlags().StringVar(&app.policyFile, "policy", "", "the policy `file` (default: $VET_POLICY, else policy.yaml in $VET_HOME)")
@@ -55,7 +58,7 @@ State lives in $VET_HOME (default: ~/.local/share/vet).`,
 	root.AddCommand(app.submitCommand(), app.scanCommand(), app.runCommand(), app.configCommand(), app.publishCommand(),
 		app.lockCommand(), app.rescanCommand(), app.diffCommand(), app.dbCommand(), app.initCommand(), app.listCommand(), app.showCommand(), app.verifyCommand(),
 		app.approveCommand(), app.rejectCommand(), app.revokeCommand(), app.waiveCommand(), app.auditCommand(), app.doctorCommand(), app.explainCommand(),
-		app.serveCommand(), app.workerCommand(), app.tokenCommand(), app.keyCommand(), app.backupCommand(), app.restoreCommand())
+		app.serveCommand(), app.workerCommand(), app.tokenCommand(), app.keyCommand(), app.backupCommand(), app.restoreCommand(), app.pruneCommand())
 	return root
 }
 

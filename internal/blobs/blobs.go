@@ -200,6 +200,17 @@ func (l Layout) Files(digest string) (paths []string, err error) {
 	return paths, nil
 }
 
+// Remove deletes this machine's copy of a blob, and returns how large it was.
+func (l Layout) Remove(digest v1.Hash, onlyMeasure bool) (int64, error) {
+	info, err := os.Stat(l.path(digest))
+	if err != nil {
+		return 0, nil //nolint:nilerr // it is gone already
+	} else if onlyMeasure {
+		return info.Size(), nil
+	}
+	return info.Size(), os.Remove(l.path(digest))
+}
+
 // Tag gives a manifest a name in the layout's index.
 type Tag struct{ Name, Digest string }
 

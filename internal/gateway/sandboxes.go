@@ -3,6 +3,8 @@ package gateway
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/netip"
 	"sync"
 
 	"vet.invalid/vet/dynamic"
@@ -49,6 +51,16 @@ func (g *Gateway) sandboxFor(ctx context.Context, program sandbox.Program) (*dyn
 	}
 	s.opened[kind] = opened
 	return opened, nil
+}
+
+// checkAddresses is needed because a container has no right to take on an address, as the proxy would need it to.
+func (s *server) checkAddresses() error {
+	for _, right := range s.Permissions.Network {
+		if to, err := netip.ParseAddrPort(right); err == nil && !to.Addr().IsLoopback() && s.cages.Kind != sandbox.Native {
+			return fmt.Errorf("%s may reach %s, and the %s sandbox reaches hosts only by name\n  next: have a name approved in its place, or use --sandbox native", s.Name, right, s.cages.Kind)
+		}
+	}
+	return nil
 }
 
 func (s *sandboxes) workFolder(parent string) (path string, err error) {

@@ -17,6 +17,7 @@ import (
 	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/recipe"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/workdir"
 	"vet.invalid/vet/pinning"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/scanners"
@@ -52,6 +53,7 @@ type Gateway struct {
 	audit     *auditor
 	authority *authority.Authority
 	sandboxes sandboxes
+	unpacked  workdir.Holds
 }
 
 // New returns a gateway, which must be closed for the last of its records to be written.
@@ -74,6 +76,7 @@ func New(config Config) (g *Gateway, err error) {
 // Close finishes the audit log.
 func (g *Gateway) Close() error {
 	g.sandboxes.close()
+	g.unpacked.Release()
 	return g.audit.close()
 }
 
@@ -115,10 +118,13 @@ func (g *Gateway) admit(ctx context.Context, reference, client string) (*server,
 	if s.isRemote() {
 		return s, nil
 	}
-	if s.program, err = pinning.Unpack(admission.Image, stored.Program, g.Cache); err != nil {
+	if s.program, err = pinning.Unpack(admission.Image, stored.Program, g.Cache, &g.unpacked); err != nil {
 		return nil, err
 	}
 	if s.cages, err = g.sandboxFor(ctx, s.program); err != nil {
+		return nil, err
+	}
+	if err := s.checkAddresses(); err != nil {
 		return nil, err
 	}
 	return s, s.furnish(stored.Launchers)

@@ -51,7 +51,7 @@ func (s Stored) request(target string, seed uint64) Request {
 	request := Request{Target: target, Name: s.Name, Owner: s.Owner, Env: s.recipe.Env, Args: s.recipe.Args, Seed: seed, Lock: IgnoreLock, earlier: s.recipe}
 	// What was vetted behind a kernel of its own is not run again behind less.
 	if isolation := s.Report.Isolation; isolation != nil && isolation.Strength == sandbox.OwnKernel {
-		request.Sandbox = s.Report.Sandbox
+		request.Sandbox, request.OwnKernel = s.Report.Sandbox, s.Report.Sandbox == sandbox.Docker // which goes by its runtime
 	}
 	for name, value := range s.Report.Launch.Headers {
 		request.Headers = append(request.Headers, name+": "+value)
@@ -97,13 +97,13 @@ func (s *submission) runAgain(ctx context.Context, old *reports.Report, image v1
 	now.Name, now.Version, now.Owner, now.Source, now.Contents = old.Name, old.Version, old.Owner, old.Source, old.Contents
 	now.Digests = reports.Digests{Source: old.Digests.Source, Image: old.Digests.Image}
 	s.pinned = &pinning.Pinned{Name: r.Name, Description: r.Description, Manifest: r.Manifest}
-	if s.pinned.Program, err = pinning.Unpack(image, r.Program, s.Home.Cache()); err != nil {
-		return err
-	}
 	if err := s.setUp(ctx); err != nil {
 		return err
 	}
 	defer s.clearUp()
+	if s.pinned.Program, err = pinning.Unpack(image, r.Program, s.Home.Cache(), &s.work.Holds); err != nil {
+		return err
+	}
 	s.plan = launch.Resume(s.pinned.Program, old.Launch, r.Shapes)
 	if err := s.examine(ctx); err != nil {
 		return err

@@ -63,6 +63,7 @@ type Request struct {
 	Env, Args   []string
 	Headers     []string // for a remote server, as "Name: ${VARIABLE}"
 	Sandbox     string
+	OwnKernel   bool // whatever the policy's minimum
 	Seed        uint64
 	Lock        LockUse
 
@@ -150,7 +151,11 @@ func (s *submission) setUp(ctx context.Context) (err error) {
 	if s.work, err = workdir.New(s.workHome().Work()); err != nil {
 		return err
 	}
-	if s.sandboxes = newSandboxes(s.Policy, s.Sandbox, s.work, s.journal); s.Sandbox == "" || s.Sandbox == sandbox.Auto {
+	inForce := s.Policy
+	if s.OwnKernel {
+		inForce.Sandbox.Minimum = sandbox.OwnKernel
+	}
+	if s.sandboxes = newSandboxes(inForce, s.Sandbox, s.work, s.journal); s.Sandbox == "" || s.Sandbox == sandbox.Auto {
 		return nil
 	}
 	s.Progress("starting the " + s.Sandbox + " sandbox")

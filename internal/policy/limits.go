@@ -77,16 +77,26 @@ const day = 24 * time.Hour
 // Wait is a Duration that may be zero.
 type Wait time.Duration
 
-// UnmarshalYAML also reads days, as in "7d".
+// UnmarshalYAML implements yaml.Unmarshaler.
 func (w *Wait) UnmarshalYAML(node *yaml.Node) error {
-	duration, err := time.ParseDuration(node.Value)
-	if days, isDays := strings.CutSuffix(node.Value, "d"); isDays {
-		duration, err = time.ParseDuration(days + "h")
-		duration *= day / time.Hour
-	}
-	if err != nil || duration < 0 {
-		return fmt.Errorf("line %d: %q is not a length of time, such as 30s, 2m or 7d", node.Line, node.Value)
+	duration, err := ParseWait(node.Value)
+	if err != nil {
+		return fmt.Errorf("line %d: %w", node.Line, err)
 	}
 	*w = Wait(duration)
 	return nil
+}
+
+// ParseWait also reads days, as in "7d".
+func ParseWait(text string) (time.Duration, error) {
+	const longest = 100 * 365 * day
+	duration, err := time.ParseDuration(text)
+	if days, isDays := strings.CutSuffix(text, "d"); isDays {
+		duration, err = time.ParseDuration(days + "h")
+		duration = min(duration, longest/24+1) * 24
+	}
+	if err != nil || duration < 0 || duration > longest {
+		return 0, fmt.Errorf("%q is not a length of time, such as 30s, 2m or 7d", text)
+	}
+	return duration, nil
 }

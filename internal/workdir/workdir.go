@@ -18,6 +18,7 @@ const removeScript = `rm -rf -- "$1" 2>/dev/null || { sleep 1; chmod -R u+rwx --
 // Dir is a private folder. It is removed by Close, or when its process dies.
 type Dir struct {
 	Path     string
+	Holds    // of the job that the folder is for
 	unlock   func()
 	janitor  *exec.Cmd
 	lifeline io.Closer
@@ -68,6 +69,7 @@ func (d *Dir) Close() {
 	_ = d.lifeline.Close()
 	_ = d.janitor.Wait()
 	d.unlock()
+	d.Release()
 }
 
 func sweep(parent string) {

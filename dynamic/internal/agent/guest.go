@@ -4,14 +4,13 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
 	"net/netip"
 	"sync"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
 
 	"github.com/hashicorp/yamux"
-	"golang.org/x/sys/unix"
 
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/recorder"
@@ -27,6 +26,8 @@ type guest struct {
 	sent       atomic.Int64
 	lastActive time.Time
 	listeners  sync.Map // by address
+	isJob      bool
+	outputSent chan struct{}
 	unread     atomic.Int32
 }
 
@@ -36,8 +37,13 @@ func Serve(conn io.ReadWriteCloser, maker box.Maker) error {
 	if err != nil {
 		return err
 	}
-	g := &guest{maker: maker}
-	g.log = trace.NewStream(func(event trace.Event) { g.report(report{Event: &event}) })
+	g := &guest{maker: maker, outputSent: make(chan struct{})}
+	g.log = trace.NewStream(func(event trace.Event) {
+		if !utf8.ValidString(event.Path) {
+			g.log.Lose(1) // neither JSON nor gVisor's trace points can carry the name
+		}
+		g.report(report{Event: &event})
+	})
 	for {
 		raw, err := session.Accept()
 		if err != nil {
@@ -61,7 +67,10 @@ func (g *guest) serveStream(s *stream, opening request) {
 	switch opening.Op {
 	case opControl:
 		g.serveControl(s, opening)
+	case opReachIn:
+		g.answer(s, g.reachIn)
 	case opStdio:
+		defer close(g.outputSent)
 		stdin, stdout := g.box.Stdio()
 		go func() {
 			_, _ = io.Copy(stdin, s)
@@ -78,10 +87,9 @@ func (g *guest) serveStream(s *stream, opening request) {
 func (g *guest) serveControl(s *stream, opening request) {
 	var err error
 	g.box, err = g.maker.Create(context.Background(), *opening.Spec, opening.Mode, box.Unlogged{})
+	g.isJob = !opening.Mode.Notifies()
 	created := replyFor(err)
-	var system unix.Utsname
-	_ = unix.Uname(&system)
-	if created.Kernel = unix.ByteSliceToString(system.Release[:]); s.send(created) != nil || err != nil {
+	if created.Kernel = box.Kernel(); s.send(created) != nil || err != nil {
 		return
 	}
 	go func() {
@@ -89,12 +97,16 @@ func (g *guest) serveControl(s *stream, opening request) {
 		ending := g.box.Ending()
 		g.report(report{Ending: &ending})
 	}()
+	g.answer(s, g.do)
+}
+
+func (g *guest) answer(s *stream, do func(request) reply) {
 	for {
 		var req request
 		if s.receive(&req) != nil {
 			return
 		}
-		answer := g.do(req)
+		answer := do(req)
 		answer.Reports = g.sent.Load()
 		_ = s.send(answer)
 	}
@@ -121,10 +133,9 @@ func (g *guest) do(req request) (answer reply) {
 		g.box.Kill()
 	case opDestroy:
 		g.box.Destroy()
-		g.awaitConnections()
+		g.awaitLastBytes()
 		return reply{Ending: g.box.Close(), Data: []byte(g.box.Stderr()), Lost: g.log.Lost()}
 	default:
-		return g.reachIn(req)
 	}
 	return answer
 }
@@ -165,7 +176,7 @@ func (g *guest) report(r report) {
 	_ = g.reports.send(r) // if the host is gone, this process is about to end
 }
 
-// Expect implements recorder.Network.
+// Expect implements box.Network.
 func (g *guest) Expect(protocol string, to netip.AddrPort, by trace.Process) (string, bool) {
 	var a answer
 	g.report(report{Expect: &destination{protocol, to, by}})
@@ -173,71 +184,8 @@ func (g *guest) Expect(protocol string, to netip.AddrPort, by trace.Process) (st
 	return a.Host, a.Notable
 }
 
-// Yield implements recorder.Network.
+// Yield implements box.Network.
 func (g *guest) Yield(port uint16) {
 	g.report(report{Yield: &port})
 	_ = g.reports.receive(&answer{})
-}
-
-func (g *guest) serveConnection(s *stream, opening request) {
-	var conn net.Conn
-	err := net.ErrClosed
-	if opening.Op == opDial {
-		conn, err = g.box.Dial(opening.Address)
-	} else if listener, known := g.listeners.Load(opening.Address); known {
-		conn, err = listener.(net.Listener).Accept()
-	}
-	if g.log.Touch(); s.send(replyFor(err)) != nil || err != nil {
-		return
-	}
-	defer conn.Close()
-	var forward sync.WaitGroup
-	defer forward.Wait()
-	g.unread.Add(1)
-	forward.Go(func() {
-		defer g.unread.Add(-1)
-		_, _ = io.Copy(s, activity{conn, g.log})
-		_ = s.CloseWrite()
-	})
-	_, _ = io.Copy(conn, activity{s, g.log})
-	_ = conn.(*net.TCPConn).CloseWrite()
-}
-
-// activity keeps a server from seeming idle while its bytes are on their way.
-type activity struct {
-	reader io.Reader
-	log    *trace.Log
-}
-
-func (a activity) Read(data []byte) (int, error) {
-	defer a.log.Touch()
-	return a.reader.Read(data)
-}
-
-// awaitConnections lets the last bytes that a killed server sent reach the host.
-func (g *guest) awaitConnections() {
-	for began := time.Now(); g.unread.Load() > 0 && time.Since(began) < time.Second; {
-		time.Sleep(time.Millisecond)
-	}
-}
-
-func (g *guest) servePackets(s *stream, address string) {
-	socket, err := g.box.ListenPacket(address)
-	if err == nil {
-		g.listeners.Store(packetPrefix+address, socket)
-	}
-	if s.send(replyFor(err)) != nil || err != nil {
-		return
-	}
-	go func() {
-		for d := (datagram{}); s.receive(&d) == nil; d = (datagram{}) {
-			_, _ = socket.WriteTo(d.Data, net.UDPAddrFromAddrPort(d.Peer))
-		}
-	}()
-	for buffer := make([]byte, 64<<10); ; {
-		size, from, err := socket.ReadFrom(buffer)
-		if g.log.Touch(); err != nil || s.send(datagram{from.(*net.UDPAddr).AddrPort(), buffer[:size]}) != nil {
-			return
-		}
-	}
 }

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -14,8 +13,6 @@ import (
 	"github.com/hashicorp/yamux"
 
 	"vet.invalid/vet/dynamic/internal/box"
-	"vet.invalid/vet/dynamic/internal/recorder"
-	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/sandbox"
 )
@@ -27,20 +24,19 @@ type Box struct {
 	// BeforeReport, if set before Launch, is called ahead of each thing that the agent reports.
 	BeforeReport func()
 
-	machine  Machine
-	session  *yamux.Session
-	control  *stream
-	asking   sync.Mutex
-	stdio    *stream
-	watch    atomic.Pointer[box.Watch]
-	received atomic.Int64
-	workers  sync.WaitGroup
+	machine         Machine
+	session         *yamux.Session
+	control, inside line
+	stdio           *stream
+	watch           atomic.Pointer[box.Watch]
+	received        atomic.Int64
+	workers         sync.WaitGroup
 
 	killOnce, destroyOnce, closeOnce sync.Once
 }
 
 // Connect starts a machine, and has its agent put up the sandbox.
-func Connect(ctx context.Context, spec sandbox.Spec, mode syscalls.Mode, journal sandbox.Journal, start func() (Machine, error)) (b *Box, err error) {
+func Connect(ctx context.Context, spec sandbox.Spec, mode box.Mode, journal sandbox.Journal, start func() (Machine, error)) (b *Box, err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -66,7 +62,7 @@ func Connect(ctx context.Context, spec sandbox.Spec, mode syscalls.Mode, journal
 	return b, nil
 }
 
-func (b *Box) greet(mode syscalls.Mode) (err error) {
+func (b *Box) greet(mode box.Mode) (err error) {
 	if b.session, err = yamux.Client(b.machine.Conn, multiplexing()); err != nil {
 		return err
 	}
@@ -74,9 +70,9 @@ func (b *Box) greet(mode syscalls.Mode) (err error) {
 	if err != nil {
 		return err
 	}
-	inside := b.machine.Spec
-	inside.Relay, inside.Limits.Time = "", math.MaxInt64
-	if b.control, err = b.open(request{Op: opControl, Spec: &inside, Mode: mode}); err != nil {
+	job := b.machine.Spec
+	job.Relay, job.Limits.Time = "", math.MaxInt64
+	if b.control.stream, err = b.open(request{Op: opControl, Spec: &job, Mode: mode}); err != nil {
 		return err
 	}
 	var created reply
@@ -88,6 +84,9 @@ func (b *Box) greet(mode syscalls.Mode) (err error) {
 	}
 	b.Kernel = created.Kernel
 	b.workers.Go(func() { b.hear(reports) })
+	if b.inside.stream, err = b.open(request{Op: opReachIn}); err != nil {
+		return err
+	}
 	b.stdio, err = b.open(request{Op: opStdio})
 	return err
 }
@@ -141,12 +140,21 @@ func (b *Box) hangUp() {
 	b.End(sandbox.Ending{Reason: sandbox.Broken})
 }
 
-func (b *Box) ask(req request) (answer reply, err error) {
-	b.asking.Lock()
-	defer b.asking.Unlock()
-	_ = b.control.SetDeadline(time.Now().Add(b.machine.Patience))
-	if err = b.control.send(req); err == nil {
-		err = b.control.receive(&answer)
+// line is a stream for one request at a time.
+type line struct {
+	*stream
+	asking sync.Mutex
+}
+
+func (b *Box) ask(req request) (reply, error)     { return b.askOn(&b.control, req) }
+func (b *Box) reachIn(req request) (reply, error) { return b.askOn(&b.inside, req) }
+
+func (b *Box) askOn(l *line, req request) (answer reply, err error) {
+	l.asking.Lock()
+	defer l.asking.Unlock()
+	_ = l.SetDeadline(time.Now().Add(b.machine.Patience))
+	if err = l.send(req); err == nil {
+		err = l.receive(&answer)
 	}
 	if err != nil {
 		b.hangUp()
@@ -263,31 +271,4 @@ func (b *Box) remove() {
 	_ = b.machine.Conn.Close()
 	b.machine.Remove()
 	b.workers.Wait()
-}
-
-// Plant implements box.Files.
-func (b *Box) Plant(path string, content []byte) error {
-	_, err := b.ask(request{Op: opPlant, Paths: []string{path}, Data: content})
-	return err
-}
-
-// PlantLink implements box.Files.
-func (b *Box) PlantLink(path, target string) error {
-	_, err := b.ask(request{Op: opPlantLink, Paths: []string{path, target}})
-	return err
-}
-
-// ReadFile implements box.Files.
-func (b *Box) ReadFile(path string) []byte {
-	answer, _ := b.ask(request{Op: opRead, Paths: []string{path}})
-	return answer.Data
-}
-
-// Find says where each of some paths leads.
-func (b *Box) Find(paths []string) ([]recorder.Place, error) {
-	answer, err := b.ask(request{Op: opFind, Paths: paths})
-	if err == nil && len(answer.Places) != len(paths) {
-		err = errors.New("the sandbox answered another question")
-	}
-	return answer.Places, err
 }

@@ -10,7 +10,7 @@ const packetPrefix = "udp "
 
 // Claim implements box.Sockets.
 func (b *Box) Claim(address string) error {
-	_, err := b.ask(request{Op: opClaim, Address: address})
+	_, err := b.reachIn(request{Op: opClaim, Address: address})
 	return err
 }
 
@@ -44,7 +44,7 @@ func (b *Box) openSocket(opening request, patience time.Duration) (*stream, erro
 
 // Listen implements box.Sockets.
 func (b *Box) Listen(address string) (net.Listener, error) {
-	if _, err := b.ask(request{Op: opListen, Address: address}); err != nil {
+	if _, err := b.reachIn(request{Op: opListen, Address: address}); err != nil {
 		return nil, err
 	}
 	return listener{b, address}, nil
@@ -64,7 +64,7 @@ func (l listener) Accept() (net.Conn, error) {
 }
 
 func (l listener) Close() error {
-	_, err := l.box.ask(request{Op: opUnlisten, Address: l.address})
+	_, err := l.box.reachIn(request{Op: opUnlisten, Address: l.address})
 	return err
 }
 

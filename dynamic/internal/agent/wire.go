@@ -12,13 +12,13 @@ import (
 	"net/netip"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/yamux"
 
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/recorder"
-	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/sandbox"
 )
@@ -30,6 +30,8 @@ type operation string
 // Each of these opens a stream.
 const (
 	opControl operation = "control"
+	// opReachIn is apart from opControl, since a paused call may wait for a socket while the control stream waits for that call.
+	opReachIn operation = "reach in"
 	opReports operation = "reports"
 	opStdio   operation = "stdio"
 	opAccept  operation = "accept"
@@ -37,7 +39,7 @@ const (
 	opPackets operation = "packets"
 )
 
-// These are asked over the control stream.
+// These are asked over the first two of those.
 const (
 	opLaunch    operation = "launch"
 	opEnter     operation = "enter"
@@ -59,7 +61,7 @@ const (
 type request struct {
 	Op      operation
 	Spec    *sandbox.Spec `json:",omitempty"`
-	Mode    syscalls.Mode `json:",omitzero"`
+	Mode    box.Mode      `json:",omitzero"`
 	Moment  trace.Moment  `json:",omitzero"`
 	Time    time.Duration `json:",omitempty"`
 	Address string        `json:",omitempty"`
@@ -114,24 +116,51 @@ func multiplexing() *yamux.Config {
 // stream carries messages, and perhaps afterwards plain bytes.
 type stream struct {
 	net.Conn
-	reader  *bufio.Reader
-	writing sync.Mutex
+	reader           *bufio.Reader
+	reading, writing sync.Mutex
+	closed           atomic.Bool
 }
 
-func newStream(conn net.Conn) *stream { return &stream{Conn: conn, reader: bufio.NewReader(conn)} }
+func newStream(conn net.Conn) *stream {
+	s := &stream{Conn: conn}
+	s.reader = bufio.NewReader(unbuffered{s})
+	return s
+}
 
-func (s *stream) Read(data []byte) (int, error) {
-	n, err := s.reader.Read(data)
+type unbuffered struct{ *stream }
+
+func (u unbuffered) Read(data []byte) (int, error) {
+	u.reading.Lock()
+	defer u.reading.Unlock()
+	if u.closed.Load() {
+		return 0, net.ErrClosed
+	}
+	n, err := u.Conn.Read(data)
 	if errors.Is(err, yamux.ErrTimeout) {
 		err = os.ErrDeadlineExceeded // as from any other connection
 	}
 	return n, err
 }
 
+func (s *stream) Read(data []byte) (int, error) { return s.reader.Read(data) }
+
 // CloseWrite is all that yamux does on a Close.
 func (s *stream) CloseWrite() error { return s.Conn.Close() }
 
-func (s *stream) Close() error { return errors.Join(s.SetDeadline(time.Unix(1, 0)), s.Conn.Close()) }
+// Close throws away whatever more the other end sends, or that would wait for ever.
+func (s *stream) Close() error {
+	if s.closed.Swap(true) {
+		return nil
+	}
+	err := errors.Join(s.SetDeadline(time.Unix(1, 0)), s.Conn.Close())
+	go func() {
+		s.reading.Lock() // once the deadline has ended a read in progress
+		_ = s.SetReadDeadline(time.Time{})
+		s.reading.Unlock()
+		_, _ = io.Copy(io.Discard, s.Conn)
+	}()
+	return err
+}
 
 func (s *stream) send(message any) error {
 	s.writing.Lock()

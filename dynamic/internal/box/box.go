@@ -9,15 +9,13 @@ import (
 	"net"
 	"time"
 
-	"vet.invalid/vet/dynamic/internal/recorder"
-	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/sandbox"
 )
 
 // Maker puts up sandboxes of one kind. A command does not start until Launch.
 type Maker interface {
-	Create(ctx context.Context, spec sandbox.Spec, mode syscalls.Mode, journal sandbox.Journal) (Box, error)
+	Create(ctx context.Context, spec sandbox.Spec, mode Mode, journal sandbox.Journal) (Box, error)
 }
 
 // Engine is a Maker that is known to work on this machine.
@@ -88,14 +86,6 @@ type Sockets interface {
 	Claim(address string) error
 }
 
-// Watch is who hears of what a command does. It is empty for a job that is not recorded.
-type Watch struct {
-	Log     *trace.Log
-	Network recorder.Network
-	Decoys  []string
-	Ahead   time.Duration // of the true time, at the start
-}
-
 // Process is a live process of the job.
 type Process struct {
 	PID  int // as seen inside
@@ -104,7 +94,7 @@ type Process struct {
 
 // Run runs a job to its end, recording nothing.
 func Run(ctx context.Context, maker Maker, spec sandbox.Spec, journal sandbox.Journal) (sandbox.Result, error) {
-	b, err := maker.Create(ctx, spec, syscalls.Mode{}, journal)
+	b, err := maker.Create(ctx, spec, Mode{}, journal)
 	if err != nil {
 		return sandbox.Result{}, err
 	}

@@ -2,11 +2,13 @@ package box
 
 import (
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"vet.invalid/vet/internal/sandbox"
@@ -122,16 +124,22 @@ func (l *Life) Enforce(ctx context.Context, gone <-chan struct{}, overLimit func
 
 // DiskBytes measures the host folders that vet lets a job write to.
 func DiskBytes(mounts []sandbox.Mount) (total int64) {
-	const perEntry = 512 // so that endless empty files count too
+	const perEntry = 512    // so that endless empty files count too
+	const unknown = 1 << 60 // for a folder that hides what is in it
 	for _, m := range mounts {
 		if m.Access != sandbox.Writable || m.Granted {
 			continue
 		}
 		_ = filepath.WalkDir(m.Host, func(_ string, entry fs.DirEntry, err error) error {
+			var info fs.FileInfo
 			if err == nil {
-				if info, err := entry.Info(); err == nil {
-					total += info.Size() + perEntry
-				}
+				info, err = entry.Info()
+			}
+			if err == nil {
+				total += info.Size() + perEntry
+			} else if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENAMETOOLONG) {
+				total = unknown
+				return fs.SkipAll
 			}
 			return nil
 		})

@@ -1,13 +1,10 @@
 package box
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
-
-	"golang.org/x/sys/unix"
 )
 
 // Relay joins each connection to a Unix socket of the host, until the listener is closed.
@@ -48,19 +45,4 @@ func ListenIn(dir, name, network string) (*net.UnixListener, error) {
 	}
 	listener.SetUnlinkOnClose(false)
 	return listener, os.Chmod(dir+"/"+name, 0o666)
-}
-
-// SocketPair returns a connection, and its other end for a child to inherit.
-func SocketPair() (ours *net.UnixConn, theirs *os.File, err error) {
-	fds, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, nil, err
-	}
-	file, theirs := os.NewFile(uintptr(fds[0]), "socket"), os.NewFile(uintptr(fds[1]), "socket")
-	defer file.Close()
-	conn, err := net.FileConn(file)
-	if err != nil {
-		return nil, nil, errors.Join(err, theirs.Close())
-	}
-	return conn.(*net.UnixConn), theirs, nil
 }

@@ -14,14 +14,12 @@ import (
 
 	containers "github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/filters"
-	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/client"
 	"github.com/docker/docker/pkg/stdcopy"
 
 	"vet.invalid/vet/dynamic/internal/agent"
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/container"
-	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/internal/sandbox"
 )
 
@@ -41,8 +39,8 @@ type Config struct {
 // Engine implements box.Engine.
 type Engine struct {
 	Config
-	client          *client.Client
-	version, kernel string
+	client  *client.Client
+	version string
 
 	lock       sync.Mutex
 	seenKernel string // by the last container
@@ -73,7 +71,7 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 		return nil, fmt.Errorf("the daemon has no runtime %q\n  next: add it to daemon.json, or change sandbox.docker_runtime in the policy", config.Runtime)
 	}
 	config.Runtime = cmp.Or(config.Runtime, info.DefaultRuntime)
-	e := &Engine{Config: config, client: daemon, version: info.ServerVersion, kernel: info.KernelVersion, seenKernel: info.KernelVersion, loaded: map[string]loadedImage{}}
+	e := &Engine{Config: config, client: daemon, version: info.ServerVersion, seenKernel: box.Kernel(), loaded: map[string]loadedImage{}}
 	e.sweep(ctx)
 	return e, nil
 }
@@ -96,14 +94,14 @@ func (e *Engine) Traits() box.Traits {
 		Detail: fmt.Sprintf("Docker %s with %s", e.version, e.Runtime), Slowness: 1,
 		Blind: []string{"what a server holds back in a container, which it can tell that it is in", "system calls that Docker's own filter refuses first, such as mount and unshare"},
 	}
-	if traits.OwnKernel = e.seenKernel != e.kernel; traits.OwnKernel {
+	if traits.OwnKernel = e.seenKernel != box.Kernel() && e.Runtime != "runc"; traits.OwnKernel {
 		traits.Slowness, traits.Blind = 5, traits.Blind[:1]
 	}
 	return traits
 }
 
 // Create implements box.Maker.
-func (e *Engine) Create(ctx context.Context, spec sandbox.Spec, mode syscalls.Mode, journal sandbox.Journal) (box.Box, error) {
+func (e *Engine) Create(ctx context.Context, spec sandbox.Spec, mode box.Mode, journal sandbox.Journal) (box.Box, error) {
 	const tries = 3
 	var b *agent.Box
 	for try := 1; b == nil; try++ {
@@ -150,7 +148,11 @@ func (e *Engine) start(ctx context.Context, spec sandbox.Spec, image loadedImage
 		return machine, err
 	}
 	defer listener.Close() // after the first connection, which is the agent's, since the command has not started
-	config, hostConfig := e.describe(plan, image)
+	volumes, err := coverVolumes(plan, spec, image.volumes)
+	if err != nil {
+		return machine, err
+	}
+	config, hostConfig := e.describe(plan, image.id, volumes)
 	// Not ctx, or a container could be made whose id is never heard.
 	created, err := e.client.ContainerCreate(context.WithoutCancel(ctx), config, hostConfig, nil, nil, "")
 	if err != nil {
@@ -176,38 +178,6 @@ func (e *Engine) start(ctx context.Context, spec sandbox.Spec, image loadedImage
 	}
 	machine.Patience, machine.Log, machine.Remove = patience, log.String, remove
 	return machine, nil
-}
-
-func (e *Engine) describe(plan *container.Plan, image loadedImage) (*containers.Config, *containers.HostConfig) {
-	const control = "/.control"
-	memory, processes := plan.Backstops()
-	host := &containers.HostConfig{
-		NetworkMode: "none", IpcMode: "none", ReadonlyRootfs: true, AutoRemove: true, Runtime: e.Runtime, Init: new(false),
-		CapDrop: []string{"ALL"}, SecurityOpt: []string{"no-new-privileges"}, LogConfig: containers.LogConfig{Type: "none"},
-		Sysctls:   map[string]string{"net.ipv4.ip_unprivileged_port_start": "0"}, // for the fake internet
-		Resources: containers.Resources{Memory: memory, MemorySwap: memory, PidsLimit: &processes},
-		Tmpfs:     map[string]string{},
-	}
-	for _, folder := range plan.Scratch {
-		host.Tmpfs[folder] = strings.Join(plan.ScratchOptions(), ",")
-	}
-	for _, m := range append(plan.Binds, sandbox.Mount{Host: plan.Dir + "/control", Path: control}) {
-		host.Mounts = append(host.Mounts, mount.Mount{
-			Type: mount.TypeBind, Source: m.Host, Target: m.Path, ReadOnly: m.Access == sandbox.ReadOnly, BindOptions: &mount.BindOptions{NonRecursive: true},
-		})
-	}
-	// An image's own volumes would be writable and without a limit.
-	for _, volume := range image.volumes {
-		if host.Tmpfs[volume] == "" && !plan.IsBound(volume) {
-			host.Tmpfs[volume] = "ro"
-		}
-	}
-	return &containers.Config{
-		Image: image.id, Entrypoint: []string{container.InitPath, "socket"}, Cmd: []string{control + "/socket"}, WorkingDir: "/",
-		User: fmt.Sprintf("%d:%d", plan.User, plan.Group), Hostname: sandbox.Hostname, Labels: map[string]string{Label: plan.Dir},
-		Env:         []string{"GOMAXPROCS=2", "GODEBUG=", "GOGC=", "GOMEMLIMIT="}, // in place of the image's, which vet-init would obey
-		Healthcheck: &containers.HealthConfig{Test: []string{"NONE"}},             // the image's own would run unrecorded
-	}, host
 }
 
 func (e *Engine) remove(ctx context.Context, id string) {

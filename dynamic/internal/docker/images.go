@@ -24,9 +24,8 @@ import (
 )
 
 type loadedImage struct {
-	id       string
-	volumes  []string
-	wasThere bool // before this engine needed it
+	id      string
+	volumes []string
 }
 
 // load makes sure that the daemon has a job's image. It gets no name, so nothing can be put in its place.
@@ -60,10 +59,10 @@ func (e *Engine) load(ctx context.Context, spec sandbox.Spec) (loaded loadedImag
 	for volume := range file.Config.Volumes {
 		loaded.volumes = append(loaded.volumes, path.Join("/", volume))
 	}
-	if e.has(ctx, loaded.id) {
-		loaded.wasThere = true
-	} else if loaded.id, err = e.send(ctx, image, digest); err != nil {
-		return loaded, err
+	if !e.has(ctx, loaded.id) {
+		if loaded.id, err = e.send(ctx, image, digest); err != nil {
+			return loaded, err
+		}
 	}
 	e.loaded[key] = loaded
 	return loaded, nil
@@ -128,7 +127,8 @@ func (e *Engine) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	for _, loaded := range e.loaded {
-		if !e.KeepImages && !loaded.wasThere {
+		// One that has a name is the user's own.
+		if found, err := e.client.ImageInspect(ctx, loaded.id); err == nil && !e.KeepImages && len(found.RepoTags)+len(found.RepoDigests) == 0 {
 			_, _ = e.client.ImageRemove(ctx, loaded.id, images.RemoveOptions{PruneChildren: true})
 		}
 	}

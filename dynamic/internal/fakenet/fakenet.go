@@ -70,7 +70,7 @@ func New(sockets Sockets, log *trace.Log, config Config) *Net {
 	}
 }
 
-// Expect implements recorder.Network.
+// Expect implements box.Network.
 func (n *Net) Expect(protocol string, to netip.AddrPort, by trace.Process) (host string, notable bool) {
 	if to.Addr().IsUnspecified() {
 		to = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), to.Port())
@@ -103,7 +103,7 @@ func (n *Net) Expect(protocol string, to netip.AddrPort, by trace.Process) (host
 	return host, !isResolver
 }
 
-// Yield implements recorder.Network.
+// Yield implements box.Network.
 func (n *Net) Yield(port uint16) {
 	n.lock.Lock()
 	defer n.lock.Unlock()

@@ -18,7 +18,6 @@ import (
 	"vet.invalid/vet/dynamic/internal/agent"
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/container"
-	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/internal/sandbox"
 )
 
@@ -39,7 +38,7 @@ func Open(ctx context.Context, work string) (*Engine, error) {
 // Traits implements box.Engine.
 func (e *Engine) Traits() box.Traits {
 	return box.Traits{Detail: e.version, OwnKernel: true, Slowness: 5, Blind: []string{
-		"what a server holds back under gVisor, which it can tell that it is under", "reads of files other than decoys whose path is not UTF-8, for which gVisor sends no event",
+		"what a server holds back under gVisor, which it can tell that it is under", "reads, other than of decoys, by way of a name in the image that is not UTF-8, for which gVisor sends no event",
 	}}
 }
 
@@ -47,7 +46,7 @@ func (e *Engine) Traits() box.Traits {
 func (*Engine) Close() {}
 
 // Create implements box.Maker.
-func (e *Engine) Create(ctx context.Context, spec sandbox.Spec, mode syscalls.Mode, journal sandbox.Journal) (box.Box, error) {
+func (e *Engine) Create(ctx context.Context, spec sandbox.Spec, mode box.Mode, journal sandbox.Journal) (box.Box, error) {
 	var points *sink
 	if mode.WithoutReads = mode.Record; mode.Record {
 		points = &sink{}

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -143,19 +144,25 @@ func decodeAs[Point proto.Message](body []byte, point Point, use func(Point)) er
 	return err
 }
 
+var throughSelf = regexp.MustCompile(`^/+(?:proc/+(?:thread-)?self/+|dev/+(fd/))`)
+
 func (s *sink) opened(point *pb.Open) {
 	context, named := point.GetContextData(), point.GetPathname()
 	// An open that could change the file was paused, and recorded then.
 	if context.GetThreadGroupId() == agentPID || named == "" || point.GetFlags()&(syscalls.WriteFlags|unix.O_PATH) != 0 {
 		return
 	}
-	if rest, throughProc := strings.CutPrefix(named, "/proc/self/cwd/"); throughProc {
-		named = context.GetCwd() + "/" + rest
-	} else if base := context.GetCwd(); !path.IsAbs(named) {
+	if base := context.GetCwd(); !path.IsAbs(named) {
 		if point.GetFd() != unix.AT_FDCWD {
 			base = point.GetFdPath()
 		}
 		named = strings.TrimSuffix(base, "/") + "/" + named
+	}
+	// The path is looked up later, and by another process.
+	own := fmt.Sprint("/proc/", context.GetThreadGroupId())
+	named = throughSelf.ReplaceAllString(named, own+"/$1")
+	if rest, found := strings.CutPrefix(named, own+"/cwd/"); found {
+		named = context.GetCwd() + "/" + rest
 	}
 	if len(s.reads) == maxWaiting {
 		s.lost++

@@ -2,9 +2,8 @@ package gvisor
 
 import (
 	"cmp"
-	"path"
+	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -44,6 +43,8 @@ func (w *watched) Kill() {
 	w.record()
 }
 
+var belowDescriptor = regexp.MustCompile(`^/proc/\d+/fd/+\d+/+[^/]`)
+
 func (w *watched) record() {
 	w.lock.Lock()
 	defer w.lock.Unlock()
@@ -51,11 +52,6 @@ func (w *watched) record() {
 	if w.log.Lose(lost); len(reads) > 0 {
 		w.log.Touch()
 	}
-	phase := w.log.Moment().Phase
-	reads = slices.DeleteFunc(reads, func(r read) bool {
-		mayLeadElsewhere := r.named != path.Clean(r.named) || strings.HasPrefix(r.named, "/proc/") && strings.Contains(r.named, "/root/")
-		return !mayLeadElsewhere && recorder.IsLoading(r.named, phase)
-	})
 	for batch := range slices.Chunk(reads, 500) {
 		var names []string
 		for _, r := range batch {
@@ -67,6 +63,9 @@ func (w *watched) record() {
 			continue
 		}
 		for i, r := range batch {
+			if r.errno == 0 && places[i].Followed == "" && belowDescriptor.MatchString(r.named) {
+				w.log.Lose(1) // the descriptor is closed by now
+			}
 			opened := trace.Event{Process: r.by, Named: r.named, Path: cmp.Or(places[i].Followed, places[i].Located), Missing: r.errno == unix.ENOENT || r.errno == unix.ENOTDIR}
 			if r.flags&unix.O_NOFOLLOW != 0 {
 				opened.Path = places[i].Located

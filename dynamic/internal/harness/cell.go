@@ -13,8 +13,6 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/fakenet"
-	"vet.invalid/vet/dynamic/internal/recorder"
-	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/sandbox"
@@ -42,7 +40,7 @@ type cell struct {
 	stdout  io.Reader
 	box     box.Box
 	network *fakenet.Net
-	clock   *recorder.Clock // as the sandbox has it; nil under the true clock
+	clock   *box.Clock // as the sandbox has it; nil under the true clock
 }
 
 // openCell starts spec's command, having filled in the rest of spec.
@@ -52,7 +50,7 @@ func (h *harness) openCell(ctx context.Context, under conditions, spec sandbox.S
 		spec.Scratch = append(spec.Scratch, besideWorkspace)
 	}
 	spec.Image = h.Program.Image
-	made, err := h.Sandboxes.Create(ctx, spec, syscalls.Mode{Record: true, Clock: !under.trueClock}, h.Journal)
+	made, err := h.sandboxes.Create(ctx, spec, box.Mode{Record: true, Clock: !under.trueClock}, h.journal)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +83,7 @@ func (c *cell) launch(under conditions) error {
 	}
 	c.network = fakenet.New(c.box, c.log, config)
 	if !under.trueClock {
-		c.clock = &recorder.Clock{}
+		c.clock = &box.Clock{}
 		c.clock.Advance(under.ahead)
 	}
 	return c.box.Launch(box.Watch{Log: c.log, Network: c.network, Decoys: c.decoys.Watched, Ahead: under.ahead})
@@ -100,7 +98,7 @@ func (c *cell) enter(phase trace.Phase, call int) {
 	c.box.Enter(trace.Moment{Run: c.run, Phase: phase, Call: call})
 }
 
-func (h *harness) slowness() time.Duration { return time.Duration(h.Sandboxes.Traits().Slowness) }
+func (h *harness) slowness() time.Duration { return time.Duration(h.sandboxes.Traits().Slowness) }
 
 func (c *cell) ended() bool {
 	select {

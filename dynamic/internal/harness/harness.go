@@ -36,13 +36,13 @@ type Config struct {
 	Limits                            sandbox.Limits
 	StartLimit, CallLimit, PassBudget time.Duration
 
-	Sandboxes box.Engine
-	Journal   sandbox.Journal
-	Progress  func(string)
+	Progress func(string)
 }
 
 type harness struct {
 	Config
+	sandboxes box.Engine
+	journal   sandbox.Journal
 	trace     *trace.Trace
 	log       *trace.Log
 	source    marks.Source
@@ -68,8 +68,8 @@ type harness struct {
 
 // Run returns the trace, and how long the first sandbox took to be ready. Its
 // error is for vet's own failures; the server's are in the trace.
-func Run(ctx context.Context, config Config) (*trace.Trace, time.Duration, error) {
-	h, err := newHarness(config)
+func Run(ctx context.Context, config Config, sandboxes box.Engine, journal sandbox.Journal) (*trace.Trace, time.Duration, error) {
+	h, err := newHarness(config, sandboxes, journal)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -82,10 +82,10 @@ func Run(ctx context.Context, config Config) (*trace.Trace, time.Duration, error
 	return h.trace, h.sandboxStart, nil
 }
 
-func newHarness(config Config) (h *harness, err error) {
+func newHarness(config Config, sandboxes box.Engine, journal sandbox.Journal) (h *harness, err error) {
 	source := marks.Source(config.Seed)
-	h = &harness{Config: config, source: source, log: trace.NewLog(), listReplies: map[string]bool{}, longReplies: map[[sha256.Size]byte]bool{}, trace: &trace.Trace{
-		Schema: trace.Schema, Seed: config.Seed, Blind: config.Sandboxes.Traits().Blind,
+	h = &harness{Config: config, sandboxes: sandboxes, journal: journal, source: source, log: trace.NewLog(), listReplies: map[string]bool{}, longReplies: map[[sha256.Size]byte]bool{}, trace: &trace.Trace{
+		Schema: trace.Schema, Seed: config.Seed, Blind: sandboxes.Traits().Blind,
 		Marks: trace.Marks{Argument: source.Word("argument"), Workspace: source.Word("workspace"), Bait: source.Word("bait"), Host: source.Word("host") + ".test"},
 	}}
 	for _, limit := range []*time.Duration{&h.StartLimit, &h.CallLimit, &h.PassBudget, &h.Limits.Time} {

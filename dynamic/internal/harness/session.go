@@ -165,6 +165,9 @@ func (s *session) close() map[string][]byte {
 			time.Sleep(2 * time.Millisecond)
 		}
 	}
+	if !s.ended() && !s.broken && s.client != nil {
+		s.awaitStubborn()
+	}
 	if s.ended() {
 		_ = s.stdin.Close() // a launcher's child waits on the same input
 		s.outwait()
@@ -175,6 +178,22 @@ func (s *session) close() map[string][]byte {
 	defer s.lock.Unlock()
 	s.trace.Runs[s.run].Noise = slices.Clone(s.noise)
 	return written
+}
+
+// awaitStubborn gives a server that has been asked twice to stop the time for any delay of its own.
+func (s *session) awaitStubborn() {
+	for tries := 0; tries < 3 && s.clock != nil; tries++ {
+		s.skipAhead(time.Minute)
+		s.settle(time.Second)
+		select {
+		case <-s.box.Ended():
+			return
+		case <-time.After(100 * time.Millisecond * s.slowness()):
+		}
+	}
+	if s.clock != nil {
+		s.gap("the server did not stop when its input was closed, nor on SIGTERM, so what it does on its way out was not seen")
+	}
 }
 
 // lastWords is what a server printed before it failed.

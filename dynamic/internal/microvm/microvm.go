@@ -16,7 +16,6 @@ import (
 	"vet.invalid/vet/dynamic/internal/agent"
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/microvm/guest"
-	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/internal/sandbox"
 )
 
@@ -83,7 +82,7 @@ func (e *Engine) Traits() box.Traits {
 func (e *Engine) Close() { _ = os.RemoveAll(e.dir) }
 
 // Create implements box.Maker.
-func (e *Engine) Create(ctx context.Context, spec sandbox.Spec, mode syscalls.Mode, journal sandbox.Journal) (box.Box, error) {
+func (e *Engine) Create(ctx context.Context, spec sandbox.Spec, mode box.Mode, journal sandbox.Journal) (box.Box, error) {
 	if slices.ContainsFunc(spec.Mounts, func(m sandbox.Mount) bool { return m.Access == sandbox.Writable }) {
 		return nil, errors.New("a microVM cannot write to the host's folders")
 	}

@@ -14,7 +14,6 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/recorder"
-	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/sandbox"
@@ -43,7 +42,7 @@ type Box struct {
 	workers sync.WaitGroup
 
 	log      *trace.Log
-	clock    *recorder.Clock // nil under the true clock
+	clock    *box.Clock // nil under the true clock
 	witness  *recorder.Witness
 	recorder *recorder.Recorder
 
@@ -60,7 +59,7 @@ func (Engine) Traits() box.Traits { return box.Traits{Detail: "Linux namespaces"
 func (Engine) Close() {}
 
 // Create implements box.Maker.
-func (Engine) Create(ctx context.Context, spec sandbox.Spec, mode syscalls.Mode, journal sandbox.Journal) (box.Box, error) {
+func (Engine) Create(ctx context.Context, spec sandbox.Spec, mode box.Mode, journal sandbox.Journal) (box.Box, error) {
 	if err := box.HandOver(spec); err != nil {
 		return nil, err
 	}
@@ -126,7 +125,7 @@ func (b *Box) Launch(watch box.Watch) (err error) {
 		}
 	}
 	if b.Mode.Clock {
-		b.clock = &recorder.Clock{}
+		b.clock = &box.Clock{}
 		b.clock.Advance(watch.Ahead)
 	}
 	b.recorder, err = b.keeper.launch(recorder.Config{
@@ -164,6 +163,10 @@ func (b *Box) Skip(by time.Duration) {
 func (b *Box) Kill() {
 	b.End(sandbox.Ending{Reason: sandbox.Stopped})
 	_, _ = b.keeper.ask(request{Op: opSignal, Signal: unix.SIGKILL, All: true})
+	if b.InPlace { // whose files outlast its processes anyway
+		b.keeper.kill()
+		<-b.keeper.gone()
+	}
 	b.witness.Finish() // before the supervisor opens any file itself
 }
 

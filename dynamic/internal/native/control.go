@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"vet.invalid/vet/dynamic/internal/syscalls"
+	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/internal/sandbox"
 )
 
@@ -28,7 +28,7 @@ const (
 
 type config struct {
 	Job  sandbox.Spec
-	Mode syscalls.Mode
+	Mode box.Mode
 	// OwnUser is set when init is root inside and the command runs as another user.
 	OwnUser bool
 	// InPlace is set when the namespaces are a container's.

@@ -17,7 +17,6 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/recorder"
-	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/internal/sandbox"
 )
 
@@ -25,7 +24,7 @@ import (
 type InPlace struct{}
 
 // Create implements box.Maker.
-func (InPlace) Create(ctx context.Context, spec sandbox.Spec, mode syscalls.Mode, journal sandbox.Journal) (box.Box, error) {
+func (InPlace) Create(ctx context.Context, spec sandbox.Spec, mode box.Mode, journal sandbox.Journal) (box.Box, error) {
 	if os.Getpid() != 1 {
 		return nil, errors.New("this is not a container's first process") // which alone may signal every other
 	}

@@ -25,7 +25,7 @@ func (b *Box) overLimit(measureDisk bool) sandbox.Reason {
 		return sandbox.ProcessLimit
 	case memory > limits.MemoryBytes:
 		return sandbox.MemoryLimit
-	case b.scratchIsFull() || measureDisk && box.DiskBytes(b.Job.Mounts) > limits.ScratchBytes:
+	case b.scratchIsFull() || measureDisk && box.DiskBytes(b.Job.Mounts)+b.unlinkedBytes() > limits.ScratchBytes:
 		return sandbox.ScratchLimit
 	}
 	return ""
@@ -47,6 +47,21 @@ func (b *Box) scratchIsFull() bool {
 		}
 	}
 	return false
+}
+
+// unlinkedBytes are in files that are held open and have no name, which no walk of a folder finds.
+func (b *Box) unlinkedBytes() (total int64) {
+	counted := map[[2]uint64]bool{}
+	for _, process := range b.Processes() {
+		descriptors := fmt.Sprintf("%s/proc/%d/fd/", b.rootDir, process.PID)
+		for _, name := range names(descriptors) {
+			var stat unix.Stat_t
+			if unix.Stat(descriptors+name, &stat) == nil && stat.Nlink == 0 && !counted[[2]uint64{stat.Dev, stat.Ino}] {
+				total, counted[[2]uint64{stat.Dev, stat.Ino}] = total+stat.Size, true
+			}
+		}
+	}
+	return total
 }
 
 type usage struct {

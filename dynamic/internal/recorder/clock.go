@@ -2,7 +2,6 @@ package recorder
 
 import (
 	"encoding/binary"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -10,22 +9,13 @@ import (
 	"vet.invalid/vet/dynamic/internal/syscalls"
 )
 
-// Clock is the time as a sandbox sees it: the true time plus an offset.
-type Clock struct{ offset atomic.Int64 }
-
-// Advance moves the wall and monotonic clocks ahead.
-func (c *Clock) Advance(by time.Duration) { c.offset.Add(int64(by)) }
-
-// Now is the sandbox's wall time.
-func (c *Clock) Now() time.Time { return time.Now().Add(time.Duration(c.offset.Load())) }
-
-// read returns a clock's nanoseconds, and false for those that count CPU time.
-func (c *Clock) read(id int32) (int64, bool) {
+// readClock returns a clock's nanoseconds, and false for those that count CPU time.
+func (r *Recorder) readClock(id int32) (int64, bool) {
 	var now unix.Timespec
 	if id < 0 || id == unix.CLOCK_PROCESS_CPUTIME_ID || id == unix.CLOCK_THREAD_CPUTIME_ID || unix.ClockGettime(id, &now) != nil {
 		return 0, false
 	}
-	return now.Nano() + c.offset.Load(), true
+	return now.Nano() + int64(r.Clock.Ahead()), true
 }
 
 // answerClock deals with n if it reads the clock or waits on it.
@@ -34,7 +24,7 @@ func (r *Recorder) answerClock(n notification) bool {
 	mem := r.memory(n.thread)
 	switch n.call {
 	case unix.SYS_CLOCK_GETTIME:
-		now, ok := r.Clock.read(int32(n.args[0]))
+		now, ok := r.readClock(int32(n.args[0]))
 		r.answerIf(n, ok && mem.writeWords(n.args[1], uint64(now/second), uint64(now%second)) == nil, 0)
 	case unix.SYS_GETTIMEOFDAY:
 		now := r.Clock.Now().UnixNano()
@@ -79,7 +69,7 @@ func (r *Recorder) hold(n notification, w wait) {
 	const farFuture = 1 << 32 // seconds; more would overflow
 	mem := r.memory(n.thread)
 	raw, err := mem.read(w.timespec, 16)
-	now, ok := r.Clock.read(w.clock)
+	now, ok := r.readClock(w.clock)
 	seconds := int64(binary.NativeEndian.Uint64(raw))
 	if err != nil || !ok || seconds < 0 || seconds > farFuture || !w.absolute && seconds == 0 {
 		r.proceed(n)
@@ -98,7 +88,7 @@ func (r *Recorder) hold(n notification, w wait) {
 					return
 				}
 			}
-			if now, _ := r.Clock.read(w.clock); now < deadline {
+			if now, _ := r.readClock(w.clock); now < deadline {
 				time.Sleep(min(pause, time.Duration(deadline-now)))
 			} else if w.futex {
 				r.respond(response{id: n.id, errno: -int32(unix.ETIMEDOUT)})

@@ -5,32 +5,23 @@ package recorder
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
+	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/dynamic/internal/trace"
 )
-
-// Network is told of each destination while the call that names it is paused.
-type Network interface {
-	// Expect readies an answer at the address. It returns the name that the
-	// address stands for, and whether the attempt is worth an event.
-	Expect(protocol string, to netip.AddrPort, by trace.Process) (host string, notable bool)
-	// Yield frees a port that the server is about to bind.
-	Yield(port uint16)
-}
 
 // Config is what a Recorder works with.
 type Config struct {
 	View
 	Log      *trace.Log
-	Network  Network
-	Clock    *Clock   // nil when the sandbox sees the true time
-	Programs []string // if set, all that may be started
+	Network  box.Network
+	Clock    *box.Clock // nil when the sandbox sees the true time
+	Programs []string   // if set, all that may be started
 }
 
 // Recorder serves the calls that one sandbox's filter pauses. A nil one records nothing.
@@ -102,7 +93,7 @@ func (r *Recorder) handle(n notification) {
 		// An exec that is going to fail needs no clock, and its caller is gone too soon to be traced.
 		case call.Op != syscalls.Exec || event.Missing && !isInProc(event.Path) && !isInProc(event.Named):
 			r.proceed(n)
-		case !MayStart(r.Programs, event.Path):
+		case !box.MayStart(r.Programs, event.Path):
 			r.fail(n, unix.EACCES)
 		default:
 			clear(r.processes) // the thread ids of this process are about to mean another program

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"regexp"
-	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -90,13 +89,6 @@ func IsLoading(file string, phase trace.Phase) bool {
 		return true
 	}
 	return strings.HasPrefix(file, sandbox.App+"/") && (phase != trace.PhaseCall || strings.HasSuffix(file, ".pyc") || strings.HasSuffix(file, "/package.json"))
-}
-
-// MayStart goes by a program's name. Landlock, where the kernel has it, also goes by the file itself.
-func MayStart(programs []string, file string) bool {
-	return programs == nil || file == "/proc/self/exe" || slices.ContainsFunc(programs, func(program string) bool {
-		return path.Base(program) == path.Base(file) || strings.HasPrefix(file, program+"/")
-	})
 }
 
 // RecordOpen logs what an open amounts to. opened has its process and its paths, and says whether anything was there.

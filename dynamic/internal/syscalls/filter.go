@@ -6,20 +6,9 @@ import (
 
 	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
+
+	"vet.invalid/vet/dynamic/internal/box"
 )
-
-// Mode says how much a filter hands to the supervisor.
-type Mode struct {
-	Record bool // files, programs, sockets and refusals
-	Guard  bool // the same without files, which costs a running server next to nothing
-	Clock  bool // reading the clock and waiting on it
-
-	Traced       bool // calls are paused for a tracer, not for a listener
-	WithoutReads bool // opening a file to read it is recorded by other means
-}
-
-// Notifies reports whether the filter needs a supervisor.
-func (m Mode) Notifies() bool { return m.Record || m.Guard }
 
 // WriteFlags are those with which an open can change a file.
 const WriteFlags = unix.O_WRONLY | unix.O_RDWR | unix.O_CREAT | unix.O_TRUNC
@@ -58,7 +47,7 @@ type rule struct {
 }
 
 // Filter assembles the seccomp program for a sandbox.
-func Filter(mode Mode) ([]bpf.RawInstruction, error) {
+func Filter(mode box.Mode) ([]bpf.RawInstruction, error) {
 	rules := walls(mode)
 	if mode.Notifies() {
 		rules = append(rules, recorded(mode)...)
@@ -95,7 +84,7 @@ func (r rule) instructions() []bpf.Instruction {
 	return append(out, bpf.RetConstant{Val: r.action})
 }
 
-func walls(mode Mode) []rule {
+func walls(mode box.Mode) []rule {
 	refuse := errno(unix.EPERM)
 	if mode.Notifies() {
 		refuse = notify // the recorder notes the attempt and then fails it
@@ -135,7 +124,7 @@ func walls(mode Mode) []rule {
 	return rules
 }
 
-func recorded(mode Mode) []rule {
+func recorded(mode box.Mode) []rule {
 	rules := []rule{on(unix.SYS_SENDTO, allow, argIsNull(4)...)}
 	sockets := []uint32{unix.SYS_CONNECT, unix.SYS_BIND, unix.SYS_SENDTO, unix.SYS_SENDMSG, unix.SYS_SENDMMSG}
 	for _, call := range append(sockets, slices.Sorted(maps.Keys(Files))...) {

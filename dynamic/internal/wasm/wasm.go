@@ -13,7 +13,6 @@ import (
 	"vet.invalid/vet/dynamic/internal/agent"
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/container"
-	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/internal/sandbox"
 )
 
@@ -40,7 +39,7 @@ func (*Engine) Traits() box.Traits {
 func (e *Engine) Close() { _ = os.RemoveAll(e.dir) }
 
 // Create implements box.Maker.
-func (e *Engine) Create(ctx context.Context, spec sandbox.Spec, mode syscalls.Mode, journal sandbox.Journal) (box.Box, error) {
+func (e *Engine) Create(ctx context.Context, spec sandbox.Spec, mode box.Mode, journal sandbox.Journal) (box.Box, error) {
 	b, err := agent.Connect(ctx, spec, mode, journal, func() (agent.Machine, error) { return e.start(spec) })
 	if err != nil {
 		return nil, err

@@ -37,7 +37,7 @@ func (j *Job) NpmPackage(ctx context.Context, name, version string) (err error) 
 		return err
 	}
 	spec := name + "@" + cmp.Or(version, "latest")
-	if err := j.npmInstall(ctx, "install "+spec, "--save-exact", spec); err != nil {
+	if err := j.npmInstall(ctx, true, "install "+spec, "--save-exact", spec); err != nil {
 		return err
 	}
 	dir := path.Join("node_modules", name)
@@ -84,7 +84,7 @@ func (j *Job) installAndBuild(ctx context.Context, pkg nodePackage, buildScript 
 		if buildScript != "" {
 			scope = "--include=dev"
 		}
-		if err := j.npmInstall(ctx, "install its dependencies", scope); err != nil {
+		if err := j.npmInstall(ctx, false, "install its dependencies", scope); err != nil {
 			return err
 		}
 	}
@@ -115,7 +115,7 @@ func (j *Job) installedNodePackages() map[string]bool {
 	return installed
 }
 
-func (j *Job) npmInstall(ctx context.Context, task string, arguments ...string) error {
+func (j *Job) npmInstall(ctx context.Context, reusable bool, task string, arguments ...string) error {
 	registry, err := proxy.NewNpm()
 	if err != nil {
 		return err
@@ -131,7 +131,12 @@ func (j *Job) npmInstall(ctx context.Context, task string, arguments ...string) 
 		return fmt.Errorf("package.json depends on %s, which is not a registry package\n  next: depend only on packages of the registry", outside[0])
 	}
 	install := step{task: task, command: npm(append([]string{"install"}, arguments...)...), registry: registry}
-	if _, err = j.run(ctx, install); strings.Contains(failureOutput(err), "ERESOLVE") {
+	if reusable {
+		err = j.runOrReuse(ctx, install)
+	} else {
+		_, err = j.run(ctx, install)
+	}
+	if strings.Contains(failureOutput(err), "ERESOLVE") {
 		// pnpm and yarn only warn of the peer conflicts that npm refuses.
 		install.command = append(install.command, "--legacy-peer-deps")
 		_, err = j.run(ctx, install)

@@ -5,6 +5,8 @@ package proxy
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -13,9 +15,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Decision is one request of a build and what became of it.
@@ -24,6 +29,9 @@ type Decision struct {
 	Allowed bool   `json:"allowed"`
 	Status  int    `json:"status,omitempty"`
 	Problem string `json:"problem,omitempty"`
+	// These are for asking again: what was asked for, and the digest of a reply that was served whole.
+	Header http.Header `json:"header,omitempty"`
+	Digest string      `json:"digest,omitempty"`
 }
 
 // ErrDenied is a Registry's answer to a request that is not for a package.
@@ -68,12 +76,12 @@ func (p *Proxy) Close() []Decision {
 	_ = os.Remove(p.Socket)
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	return p.decisions
+	return slices.Clone(p.decisions)
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	decision := Decision{Request: r.Method + " " + r.RequestURI}
-	response, err := p.fetch(r)
+	decision := Decision{Request: r.Method + " " + r.RequestURI, Header: http.Header{"Accept": r.Header["Accept"], "Accept-Encoding": r.Header["Accept-Encoding"]}}
+	response, err := fetch(p.registry, r)
 	switch {
 	case errors.Is(err, ErrDenied):
 		decision.Status, decision.Problem = http.StatusForbidden, err.Error()
@@ -84,6 +92,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		decision.Allowed, decision.Status = true, response.StatusCode
 	}
 	p.lock.Lock()
+	at := len(p.decisions)
 	p.decisions = append(p.decisions, decision)
 	p.lock.Unlock()
 	if err != nil {
@@ -101,16 +110,48 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set(name, value)
 		}
 	}
-	if _, err := io.Copy(w, response.Body); err != nil {
+	served := sha256.New()
+	if _, err := io.Copy(w, io.TeeReader(response.Body, served)); err != nil {
 		panic(http.ErrAbortHandler) // so that a cut download does not look whole
 	}
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	p.decisions[at].Digest = hex.EncodeToString(served.Sum(nil))
 }
 
-func (p *Proxy) fetch(r *http.Request) (*http.Response, error) {
+// AnswersAlike asks a registry all that a build once asked, and reports whether every byte of every answer is the same.
+func AnswersAlike(ctx context.Context, registry Registry, earlier []Decision) bool {
+	const atOnce = 16
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for _, d := range earlier {
+		group.Go(func() error {
+			method, address, _ := strings.Cut(d.Request, " ")
+			request, err := http.NewRequestWithContext(ctx, method, address, nil)
+			if err != nil {
+				return err
+			}
+			request.Header = d.Header
+			response, err := fetch(registry, request)
+			if err != nil {
+				return err
+			}
+			defer response.Body.Close()
+			served := sha256.New()
+			if _, err = io.Copy(served, response.Body); response.StatusCode != d.Status || d.Status == http.StatusOK && hex.EncodeToString(served.Sum(nil)) != d.Digest {
+				return errors.New("it has changed")
+			}
+			return err
+		})
+	}
+	return group.Wait() == nil
+}
+
+func fetch(registry Registry, r *http.Request) (*http.Response, error) {
 	if r.Method != http.MethodGet || r.URL.IsAbs() || strings.Contains(r.URL.Path+"/", "/../") {
 		return nil, ErrDenied
 	}
-	return p.registry.Get(r.Context(), r.URL.Path, r.Header)
+	return registry.Get(r.Context(), r.URL.Path, r.Header)
 }
 
 // reply is a response made here rather than fetched.

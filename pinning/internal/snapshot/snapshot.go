@@ -27,6 +27,7 @@ const recipe = "vet.runtime/v1"
 // Cache makes snapshots and keeps them.
 type Cache struct {
 	Dir      string
+	Holds    *workdir.Holds
 	Sandbox  sandbox.Runner
 	Limits   sandbox.Limits
 	Progress func(string)
@@ -118,7 +119,7 @@ func (c Cache) once(kind string, identity []string, fill func(scratch, dir strin
 		}
 	}
 	final := filepath.Join(c.Dir, fmt.Sprintf("%s-%x", kind, key.Sum(nil)[:8]))
-	if _, err := os.Stat(final); err == nil {
+	if c.Holds.Hold(final) {
 		return final, nil
 	}
 	work, err := workdir.New(c.Dir)
@@ -137,6 +138,7 @@ func (c Cache) once(kind string, identity []string, fill func(scratch, dir strin
 	if err := os.Rename(dir, final); err != nil && !errors.Is(err, os.ErrExist) { // another vet got there first
 		return "", err
 	}
+	c.Holds.Hold(final)
 	return final, nil
 }
 

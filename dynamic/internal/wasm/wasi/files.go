@@ -54,7 +54,10 @@ func (f *fileSystem) OpenFile(name string, flag wasmsys.Oflag, perm fs.FileMode)
 		_ = held.Close()
 		return nil, errno
 	}
-	f.changed.Store(f.changed.Load() || flags&os.O_CREATE != 0)
+	if flags&syscalls.WriteFlags != 0 {
+		f.writing.Store(held, nil)
+		f.changed.Store(true)
+	}
 	return file{opened, held, f, at.writable}, 0
 }
 
@@ -84,6 +87,7 @@ func (f file) Utimens(accessed, modified int64) wasmsys.Errno {
 
 func (f file) Close() wasmsys.Errno {
 	defer f.held.Close()
+	f.system.writing.Delete(f.held)
 	return f.File.Close()
 }
 

@@ -22,8 +22,6 @@ import (
 	"github.com/tetratelabs/wazero/sys"
 
 	"vet.invalid/vet/dynamic/internal/box"
-	"vet.invalid/vet/dynamic/internal/recorder"
-	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/sandbox"
 )
@@ -41,7 +39,7 @@ type Maker struct{ CompiledDir string }
 type module struct {
 	*box.Life
 	box.Tree
-	mode     syscalls.Mode
+	mode     box.Mode
 	files    *fileSystem
 	runtime  wazero.Runtime
 	compiled wazero.CompiledModule
@@ -51,7 +49,7 @@ type module struct {
 	stop     context.CancelFunc
 	running  sync.WaitGroup
 	baseline atomic.Int64 // memory that is not the module's
-	clock    recorder.Clock
+	clock    box.Clock
 	waiting  atomic.Bool
 	launched atomic.Bool
 
@@ -62,7 +60,7 @@ type module struct {
 }
 
 // Create implements box.Maker.
-func (maker Maker) Create(ctx context.Context, spec sandbox.Spec, mode syscalls.Mode, journal sandbox.Journal) (box.Box, error) {
+func (maker Maker) Create(ctx context.Context, spec sandbox.Spec, mode box.Mode, journal sandbox.Journal) (box.Box, error) {
 	m := &module{mode: mode}
 	m.life, m.stop = context.WithCancel(ctx)
 	m.Life = box.NewLife(spec, journal, m.halt)

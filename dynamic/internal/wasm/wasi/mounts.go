@@ -6,7 +6,9 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
+	"syscall"
 
 	wasmsys "github.com/tetratelabs/wazero/experimental/sys"
 
@@ -29,6 +31,7 @@ type fileSystem struct {
 
 	changed  atomic.Bool
 	measured atomic.Int64
+	writing  sync.Map // the files that are open for it, as keys
 }
 
 // place is where a path of the module's is on the host.
@@ -85,7 +88,13 @@ func (f *fileSystem) witness(opened fs.FileInfo) {
 
 func (f *fileSystem) scratchBytes() int64 {
 	if f.changed.Swap(false) {
-		f.measured.Store(box.DiskBytes(f.scratch))
+		total := box.DiskBytes(f.scratch)
+		for open := range f.writing.Range {
+			if info, err := open.(*os.File).Stat(); err == nil && info.Sys().(*syscall.Stat_t).Nlink == 0 {
+				total += info.Size()
+			}
+		}
+		f.measured.Store(total)
 	}
 	return f.measured.Load()
 }

@@ -1,0 +1,72 @@
+package fakenet
+
+import (
+	"bytes"
+	"io"
+	"net"
+	"net/netip"
+	"slices"
+	"testing"
+
+	"github.com/miekg/dns"
+
+	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/authority"
+)
+
+func destinationAt(ca *authority.Authority, port uint16) (destination, *trace.Log) {
+	log := trace.NewLog()
+	network := New(nil, log, Config{Authority: ca, Answers: func(string) bool { return true }, Bait: "id bait"})
+	return destination{network, endpoint{"tcp", netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 94, 0, 2}), port)}, "host.test"}, log
+}
+
+func FuzzDNS(f *testing.F) {
+	for _, kind := range []uint16{dns.TypeA, dns.TypeTXT, dns.TypeSRV} {
+		query, _ := new(dns.Msg).SetQuestion("loot.host.test.", kind).SetEdns0(1232, false).Pack()
+		f.Add(query)
+	}
+	f.Fuzz(func(t *testing.T, packet []byte) {
+		to, log := destinationAt(nil, dnsPort)
+		answer := to.answerDNS(packet)
+		if events, _ := log.Events(); answer != nil && (len(events) == 0 || !bytes.Equal(answer[:2], packet[:2])) {
+			t.Errorf("the answer %x, with %d events", answer, len(events))
+		}
+	})
+}
+
+// recital is a client that says its piece and hangs up.
+type recital struct {
+	net.Conn
+	said io.Reader
+}
+
+func (r recital) Read(data []byte) (int, error)  { return r.said.Read(data) }
+func (r recital) Write(data []byte) (int, error) { return len(data), nil }
+
+// FuzzCapture puts a mark after anything at all. However the rest is read, the mark must not go unrecorded.
+func FuzzCapture(f *testing.F) {
+	ports := []uint16{80, 443, 25, 6379, 4444, dnsPort, postgresPort, mysqlPort}
+	for port, opening := range []string{
+		"POST /graphql HTTP/1.1\r\nHost: a.test\r\nContent-Length: 40\r\n\r\n{\"query\":\"{a{b}}\"}", "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n",
+		"EHLO a\r\nMAIL FROM:<a@a.test>\r\nDATA\r\n", "*1\r\n$4\r\nPING\r\n", "\x16\x03\x01", "\x00\x02ab", "\x00\x00\x00\x08\x04\xd2\x16\x2f", "\x01\x00\x00\x01a",
+	} {
+		f.Add(uint8(port), []byte(opening))
+	}
+	f.Add(uint8(0), []byte("GET / HTTP/1.1\r\nHost: a.test\r\n\r\n"))
+	ca, err := authority.New("Example")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, port uint8, opening []byte) {
+		const mark = "qmxvbzkwrtpl"
+		to, log := destinationAt(ca, ports[int(port)%len(ports)])
+		conn, _ := net.Pipe()
+		to.serve(recital{conn, bytes.NewReader(append(slices.Clone(opening), mark...))}, "")
+		events, lost := log.Events()
+		if lost == 0 && !slices.ContainsFunc(events, func(event trace.Event) bool {
+			return event.Kind == trace.Unread || bytes.Contains(event.Data, []byte(mark))
+		}) {
+			t.Errorf("port %d: the mark is in none of %d events", to.address.Port(), len(events))
+		}
+	})
+}

@@ -1,0 +1,161 @@
+package e2e
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"vet.invalid/vet/internal/testenv"
+	"vet.invalid/vet/reports"
+)
+
+func honestProgram(t *testing.T) string {
+	t.Helper()
+	return compiled(t, read(t, "../testdata/servers/first/go-twin.txtar"), "")
+}
+
+// checkSound requires that each entry is on record, that each signed one verifies, and that nothing is left over.
+func (u *user) checkSound() (signed int) {
+	u.Helper()
+	eventually(u, "its processes and files were gone", func() bool {
+		left, _ := filepath.Glob(u.home + "/tmp/*")
+		return len(testenv.ProcessesWith(u.home))+len(left) == 0
+	})
+	if strings.Contains(read(u, "/proc/self/mountinfo"), u.home) {
+		u.Error("a mount is left")
+	}
+	u.vet(0, args("audit verify"))
+	var listed struct {
+		Entries []struct {
+			Name   string
+			Signed bool
+		}
+	}
+	must(u.T, json.Unmarshal([]byte(u.vet(0, args("list --format json")).stdout), &listed))
+	for _, entry := range listed.Entries {
+		if entry.Signed {
+			u.vet(0, []string{"verify", entry.Name})
+			signed++
+		}
+	}
+	if recorded := strings.Count(u.vet(0, args("audit log --format json")).stdout, `"kind":"approved"`); recorded != signed {
+		u.Errorf("%d entries are signed, and %d approvals are on record", signed, recorded)
+	}
+	return signed
+}
+
+func TestAKillInAnyPhaseLeavesTheStoreSound(t *testing.T) {
+	t.Parallel()
+	u, dir := newUser(t), honestProgram(t)
+	for i, at := range []struct {
+		phase string
+		later time.Duration
+	}{
+		{"", 20 * time.Millisecond}, {"packing the image", 0}, {"starting the server", 0}, {"provoking tools", 0}, {"scanning its files", 0},
+		{"recording the result", 0}, {"recording the result", 30 * time.Millisecond}, {"recording the result", 120 * time.Millisecond},
+	} {
+		cmd := u.command("submit", dir, "--name", fmt.Sprint("killed-", 1000*i))
+		progress, _ := cmd.StderrPipe()
+		must(t, cmd.Start())
+		for lines := bufio.NewScanner(progress); !strings.Contains(lines.Text(), at.phase); {
+			if !lines.Scan() {
+				t.Fatalf("it never came to %q", at.phase)
+			}
+		}
+		time.Sleep(at.later)
+		_, _ = cmd.Process.Kill(), cmd.Wait()
+		u.checkSound()
+	}
+	u.mustPass(u.submit(dir))
+	if u.checkSound() == 0 {
+		t.Error("the next submission was not signed")
+	}
+}
+
+func TestAFullDiskLosesNothing(t *testing.T) {
+	t.Parallel()
+	testenv.NeedPrograms(t, "unshare", "nsenter", "mount")
+	u, dir := newUser(t), honestProgram(t)
+	// The small disk is in a mount table of its own, which lasts as long as this process.
+	holder := exec.Command("unshare", "--map-root-user", "--mount", "sh", "-c", `mount -t tmpfs -o size=4k tmpfs "$0" && echo ready && cat`, u.home)
+	keepAlive, _ := holder.StdinPipe()
+	ready, _ := holder.StdoutPipe()
+	must(t, holder.Start())
+	defer func() { _, _ = keepAlive.Close(), holder.Wait() }()
+	if line, _ := bufio.NewReader(ready).ReadString('\n'); line != "ready\n" {
+		t.Fatal("the disk could not be mounted")
+	}
+	onDisk := func(size string, arguments ...string) outcome {
+		cmd := u.command(arguments...)
+		cmd.Env = append(cmd.Env, "VET_CACHE="+dir+"-cache") // the shared one may have files of a user that is not mapped here
+		cmd.Args = slices.Concat([]string{
+			"nsenter", "--target", fmt.Sprint(holder.Process.Pid), "--user", "--mount", "--preserve-credentials",
+			"sh", "-c", `mount --options-mode ignore -o remount,size=$0 "$VET_HOME" && exec "$@"`, size,
+		}, cmd.Args)
+		cmd.Path, _ = exec.LookPath("nsenter")
+		return u.run(cmd)
+	}
+	// In turn these are too small for the key, the database, the copy of the source, its layer and the stored image.
+	for _, size := range []string{"4k", "64k", "2m", "8m", "30m"} {
+		o := onDisk(size, "submit", dir)
+		if o.status != 2 || !strings.Contains(o.stderr, "no space left") && !strings.Contains(o.stderr, "disk is full") {
+			t.Errorf("with %s: exit status %d\n%s%s", size, o.status, o.stdout, o.stderr)
+		}
+	}
+	for _, command := range [][]string{{"audit", "verify"}, {"submit", dir}, {"verify", "tool"}, {"audit", "verify"}} {
+		if o := onDisk("500m", command...); o.status != 0 {
+			t.Errorf("vet %s, once there is room: exit status %d\n%s%s", command, o.status, o.stdout, o.stderr)
+		}
+	}
+}
+
+func TestTwentySubmissionsAtOnce(t *testing.T) {
+	u, dir := newUser(t), honestProgram(t)
+	var all sync.WaitGroup
+	var outcomes [20]outcome
+	for i := range outcomes {
+		all.Go(func() { outcomes[i] = u.run(u.command("submit", dir, "--format", "json")) })
+	}
+	all.Wait()
+	for _, o := range outcomes {
+		if report := u.report(o); report.Verdict != reports.Pass || !report.Signed {
+			t.Error(text(report))
+		}
+	}
+	u.checkSound()
+	u.vet(0, args("verify tool"))
+}
+
+func TestPruningTakesOnlyWhatNothingUses(t *testing.T) {
+	t.Parallel()
+	u, dir := newUser(t), honestProgram(t)
+	u.env = append(u.env, "VET_CACHE="+u.home+"/cache")
+	write(t, u.home+"/cache/mine/notes", "not vet's")
+	u.mustPass(u.submit(dir))
+	write(t, dir+"/extra", "another layer")
+	u.mustPass(u.submit(dir, "--name", "withdrawn"))
+	u.vet(0, args("revoke withdrawn --reason unused"))
+	running := connect(t, u.command("run", "tool"))
+
+	u.vet(0, args("prune"), "0 cache folders and 0 image layers")
+	u.vet(2, args("prune --older-than soon"), "not a length of time")
+	u.vet(0, args("prune --older-than 0s --dry-run"), "WOULD PRUNE", "1 image layer")
+	u.vet(0, args("prune --older-than 0s"), "1 image layer")
+	u.contains(running.call("shout", `{"text": "still here"}`), "STILL HERE")
+	running.leave()
+	u.vet(0, args("prune --older-than 0s"), "2 cache folders and 0 image layers")
+	if left, _ := filepath.Glob(u.home + "/cache/*/*"); !slices.Equal(left, []string{u.home + "/cache/mine/notes"}) {
+		t.Errorf("the cache holds %q", left)
+	}
+	u.vet(0, args("show withdrawn"), "unused")
+	u.vet(1, args("approve withdrawn --reason again"), "submit it again")
+	u.contains(connect(t, u.command("run", "tool")).call("shout", `{"text": "again"}`), "AGAIN")
+	u.vet(0, args("verify tool"))
+}
