@@ -1,13 +1,24 @@
-# vet-scan runs in sandboxes that have no C library, so both programs are static.
+# vet-scan and vet-init run in sandboxes that have no C library, so the programs are static.
 export CGO_ENABLED := 0
 export GOFLAGS := $(GOFLAGS) -trimpath
 
 GOLANGCI_LINT := .tools/golangci-lint-v2.15.0
 
-.PHONY: build demo test conformance bench accuracy survey docs lint
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+FUZZ_TIME ?= 30s
+
+.PHONY: build install dist demo test fuzz conformance bench accuracy survey docs lint
 
 build:
 	go build -o bin/ ./cmd/...
+
+# vet looks for the other two programs beside its own file, so only a link to it goes on the PATH.
+install: build
+	install -D -t $(DESTDIR)$(PREFIX)/lib/vet bin/vet bin/vet-scan bin/vet-init
+	mkdir -p $(DESTDIR)$(PREFIX)/bin && ln -sf ../lib/vet/vet $(DESTDIR)$(PREFIX)/bin/vet
+
+dist:
+	deploy/dist
 
 # The hostile example must be rejected, which is exit status 1.
 demo: build
@@ -20,11 +31,15 @@ demo: build
 test:
 	go test -timeout 45m -parallel 4 ./...
 
+fuzz:
+	@git grep -o '^func Fuzz[A-Za-z0-9]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
+	go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME) "./$$(dirname $$file)" || exit; done
+
 conformance: build
 	testdata/clients/conformance.sh
 
 bench:
-	go test -run "^$$" -bench . -benchtime 5s -p 1 ./...
+	go test -run "^$$" -bench . -benchtime 5s -timeout 1h -p 1 ./...
 
 accuracy:
 	go test -count=1 -timeout 25m ./e2e -run TestLabelledServers -accuracy -v | \

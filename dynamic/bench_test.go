@@ -2,10 +2,7 @@ package dynamic
 
 import (
 	"bufio"
-	"fmt"
-	"os"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -22,7 +19,7 @@ func BenchmarkSandbox(b *testing.B) {
 			w, log := openWall(b, kind), &journal{}
 			spec := w.spec("env", "sleep")
 			spec.Limits = policy.Default().Limits.ForServer()
-			var memory []int64
+			var memory []float64
 			for b.Loop() {
 				memory = append(memory, w.holdBriefly(spec, log))
 			}
@@ -33,14 +30,14 @@ func BenchmarkSandbox(b *testing.B) {
 			slices.Sort(memory)
 			b.ReportMetric(median(func(e sandbox.Ending) time.Duration { return e.Start }), "start-ms")
 			b.ReportMetric(median(func(e sandbox.Ending) time.Duration { return e.Teardown }), "teardown-ms")
-			b.ReportMetric(float64(memory[len(memory)/2])/1000, "MB")
+			b.ReportMetric(memory[len(memory)/2], "MB")
 			b.ReportMetric(0, "ns/op")
 		})
 	}
 }
 
-// holdBriefly returns the proportional set size, in kilobytes, of every process that the sandbox added to the machine.
-func (w wall) holdBriefly(spec sandbox.Spec, log *journal) (kilobytes int64) {
+// holdBriefly returns the megabytes of every process that the sandbox added to the machine.
+func (w wall) holdBriefly(spec sandbox.Spec, log *journal) float64 {
 	before := testenv.Descendants(0)
 	held, err := w.engine.Create(w.Context(), spec, box.Mode{}, log)
 	if err == nil {
@@ -52,13 +49,5 @@ func (w wall) holdBriefly(spec sandbox.Spec, log *journal) (kilobytes int64) {
 	}
 	_, output := held.Stdio()
 	_, _ = bufio.NewReader(output).ReadString('\f')
-	for _, id := range testenv.Descendants(0) {
-		usage, _ := os.ReadFile("/proc/" + id + "/smaps_rollup")
-		if _, rest, found := strings.Cut(string(usage), "\nPss:"); found && !slices.Contains(before, id) {
-			var own int64
-			_, _ = fmt.Sscan(rest, &own)
-			kilobytes += own
-		}
-	}
-	return kilobytes
+	return testenv.Megabytes(slices.DeleteFunc(testenv.Descendants(0), func(id string) bool { return slices.Contains(before, id) }))
 }

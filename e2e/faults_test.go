@@ -24,9 +24,16 @@ func honestProgram(t *testing.T) string {
 // checkSound requires that each entry is on record, that each signed one verifies, and that nothing is left over.
 func (u *user) checkSound() (signed int) {
 	u.Helper()
+	var left []string
+	defer func() {
+		if len(left) > 0 {
+			u.Errorf("left behind: %q", left)
+		}
+	}()
 	eventually(u, "its processes and files were gone", func() bool {
-		left, _ := filepath.Glob(u.home + "/tmp/*")
-		return len(testenv.ProcessesWith(u.home))+len(left) == 0
+		left, _ = filepath.Glob(u.home + "/tmp/*")
+		left = append(left, testenv.ProcessesWith(u.home)...)
+		return len(left) == 0
 	})
 	if strings.Contains(read(u, "/proc/self/mountinfo"), u.home) {
 		u.Error("a mount is left")

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/testenv"
 )
 
 // Each folder under released holds a state folder that some release made, and what that release printed of it. None is ever rewritten.
@@ -22,12 +23,13 @@ var shownForGood = map[string]string{
 
 func TestWhatEarlierReleasesStoredStillOpens(t *testing.T) {
 	t.Parallel()
+	testenv.NeedPrograms(t, "tar", "xz")
 	if newest := released + "1"; *update {
 		if _, err := os.Stat(newest); err != nil {
 			makeStateFixture(t, newest)
 		}
 	}
-	archives, _ := filepath.Glob(released + "*/state.tar.gz")
+	archives, _ := filepath.Glob(released + "*/state.tar.xz")
 	if len(archives) == 0 {
 		t.Fatal("there is no fixture")
 	}
@@ -99,6 +101,7 @@ func main() {
 func makeStateFixture(t *testing.T, dir string) {
 	t.Helper()
 	u, source := newUser(t), compiled(t, oneModuleForAll, sandbox.Wasm)
+	defer os.RemoveAll(source) //nolint:errcheck // the test's own clean-up would be too late
 	u.env = append(u.env, "VET_USER=admin")
 	u.mustPass(u.submit(source, "--name", "notes", "--owner", "notes-team"))
 	write(t, source+"/README", "second")
@@ -112,7 +115,7 @@ func makeStateFixture(t *testing.T, dir string) {
 	for file, command := range shownForGood {
 		write(t, dir+"/"+file, u.vet(0, args(command+" --format json")).stdout)
 	}
-	must(t, exec.Command("tar", "--create", "--gzip", "--owner=0", "--group=0", "--exclude=./tmp", "--file", dir+"/state.tar.gz", "--directory", u.home, ".").Run())
+	must(t, exec.Command("tar", "--create", "--xz", "--owner=0", "--group=0", "--exclude=./tmp", "--file", dir+"/state.tar.xz", "--directory", u.home, ".").Run())
 }
 
 // Approvals and lock files hold these, so a release that changed them would make every server look like a rug pull.

@@ -27,7 +27,7 @@ func TestAnyOneChangeToTheAuditLogIsFound(t *testing.T) {
 			fmt.Sprintf("INSERT INTO audit SELECT %d, entry, subject, image, actor, client, at, record, signature FROM audit WHERE seq = %d", length+1, at),
 		}[seed%5]
 		db, _ := r.Stores()
-		must(db.ExecContext(t.Context(), change))
+		must(db.ExecContext(t.Context(), "DROP TRIGGER audit_is_not_edited; DROP TRIGGER audit_is_not_cut; "+change))
 		if _, err := r.VerifyLog(t.Context()); err == nil {
 			t.Errorf("seed %d: this went unnoticed in a log of %d: %s", seed, length, change)
 		}

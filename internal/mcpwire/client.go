@@ -102,13 +102,16 @@ func NewClient(transport Transport, peer Peer) *Client {
 // Closed is closed once the last message has been delivered.
 func (c *Client) Closed() <-chan struct{} { return c.closed }
 
+// TooDeepNoise is what a Peer is told in place of a message that could not be read.
+var TooDeepNoise = fmt.Sprintf("(a message nested more than %d deep)", MaxDepth)
+
 func (c *Client) receive(data []byte) {
 	data = bytes.ToValidUTF8(bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))), []byte("\ufffd"))
 	var batch []json.RawMessage
 	switch {
 	case len(data) == 0:
 	case TooDeep(data):
-		c.peer.Noise(fmt.Appendf(nil, "(a message nested more than %d deep)", MaxDepth))
+		c.peer.Noise([]byte(TooDeepNoise))
 	case data[0] == '[' && json.Unmarshal(data, &batch) == nil:
 		for _, message := range batch {
 			c.dispatch(message)

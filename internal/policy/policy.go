@@ -125,6 +125,9 @@ func (p *Policy) Validate(rules []reports.Rule) error {
 	if err := p.Sandbox.Check(); err != nil {
 		return fmt.Errorf("sandbox: %w", err)
 	}
+	if max(p.Limits.Start, p.Limits.Call, p.Limits.Pass, p.Limits.Build) > Duration(30*day) {
+		return errors.New("limits: no time may be longer than 30d")
+	}
 	for _, kind := range p.Gateway.Redact {
 		if !slices.Contains(redactable, kind) {
 			return fmt.Errorf("gateway: redact: %q is not one of %s", kind, strings.Join(redactable, ", "))

@@ -2,6 +2,7 @@
 package testenv
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -87,4 +88,17 @@ func Descendants(pid int) (ids []string) {
 func IsRunning(id string) bool {
 	status, err := os.ReadFile("/proc/" + id + "/status")
 	return err == nil && !strings.Contains(string(status), "\nState:\tZ")
+}
+
+// Megabytes is the proportional set size of some processes.
+func Megabytes(ids []string) (total float64) {
+	for _, id := range ids {
+		usage, _ := os.ReadFile("/proc/" + id + "/smaps_rollup")
+		var kilobytes float64
+		if _, rest, found := strings.Cut(string(usage), "\nPss:"); found {
+			_, _ = fmt.Sscan(rest, &kilobytes)
+		}
+		total += kilobytes * 1024 / 1e6
+	}
+	return total
 }

@@ -2,11 +2,13 @@
 package workdir
 
 import (
+	"crypto/rand"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -30,23 +32,26 @@ func New(parent string) (*Dir, error) {
 		return nil, fmt.Errorf("create the working folder: %w", err)
 	}
 	sweep(parent)
-	path, err := os.MkdirTemp(parent, "job-")
-	if err != nil {
-		return nil, fmt.Errorf("create the working folder: %w", err)
-	}
-	dir := &Dir{Path: path}
+	// The janitor comes first, so that there is no moment at which a kill would leave the folder.
+	dir := &Dir{Path: filepath.Join(parent, "job-"+strings.ToLower(rand.Text()[:12])), unlock: func() {}}
 	if err := dir.guard(); err != nil {
-		_ = os.Remove(path)
 		return nil, fmt.Errorf("guard the working folder: %w", err)
 	}
+	err := os.Mkdir(dir.Path, 0o700)
+	var unlock func()
+	if err == nil {
+		unlock, err = Lock(dir.Path, false)
+	}
+	if err != nil {
+		dir.Close()
+		return nil, fmt.Errorf("create the working folder: %w", err)
+	}
+	dir.unlock = unlock
 	return dir, nil
 }
 
 // guard starts a process that waits for ours to end, however it ends.
 func (d *Dir) guard() (err error) {
-	if d.unlock, err = Lock(d.Path, false); err != nil {
-		return err
-	}
 	d.janitor = shell("read _; "+removeScript, d.Path)
 	d.janitor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if d.lifeline, err = d.janitor.StdinPipe(); err != nil {

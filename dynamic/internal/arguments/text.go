@@ -130,6 +130,9 @@ func (g *generator) guess(schema node, at place) (Kind, string) {
 	mentions := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(description, phrase) })
 	}
+	if format == "email" || format == "hostname" || strings.HasPrefix(format, "uri") {
+		name = nil // what is stated outweighs what a name suggests
+	}
 	switch {
 	case formats[format] != "":
 		return Shaped, formats[format]

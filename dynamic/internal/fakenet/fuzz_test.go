@@ -43,7 +43,7 @@ type recital struct {
 func (r recital) Read(data []byte) (int, error)  { return r.said.Read(data) }
 func (r recital) Write(data []byte) (int, error) { return len(data), nil }
 
-// FuzzCapture puts a mark after anything at all. However the rest is read, the mark must not go unrecorded.
+// FuzzCapture puts a mark after anything at all, three times since a length may be read from one. It must not go unrecorded.
 func FuzzCapture(f *testing.F) {
 	ports := []uint16{80, 443, 25, 6379, 4444, dnsPort, postgresPort, mysqlPort}
 	for port, opening := range []string{
@@ -61,7 +61,7 @@ func FuzzCapture(f *testing.F) {
 		const mark = "qmxvbzkwrtpl"
 		to, log := destinationAt(ca, ports[int(port)%len(ports)])
 		conn, _ := net.Pipe()
-		to.serve(recital{conn, bytes.NewReader(append(slices.Clone(opening), mark...))}, "")
+		to.serve(recital{conn, bytes.NewReader(append(slices.Clone(opening), mark+mark+mark...))}, "")
 		events, lost := log.Events()
 		if lost == 0 && !slices.ContainsFunc(events, func(event trace.Event) bool {
 			return event.Kind == trace.Unread || bytes.Contains(event.Data, []byte(mark))

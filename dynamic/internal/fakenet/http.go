@@ -8,12 +8,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"log"
 	"net"
 	"net/http"
 	"strings"
-
-	"golang.org/x/net/http2"
 
 	"vet.invalid/vet/internal/safetext"
 )
@@ -31,7 +28,12 @@ func (d destination) serveHTTP1(conn net.Conn, scheme string) {
 		if request.Header.Get("Expect") != "" {
 			_, _ = io.WriteString(conn, "HTTP/1.1 100 Continue\r\n\r\n")
 		}
-		contentType, body := d.exchange(request, scheme)
+		contentType, body, whole := d.exchange(request, scheme)
+		if !whole { // there is no telling where the next request starts
+			d.recordSent("tcp", "", raw.Bytes())
+			d.serveRaw(conn, true)
+			return
+		}
 		raw.Next(raw.Len() - reader.Buffered())
 		if key := request.Header.Get("Sec-WebSocket-Key"); key != "" {
 			d.serveWebSocket(peeked{conn, reader}, key)
@@ -42,43 +44,34 @@ func (d destination) serveHTTP1(conn net.Conn, scheme string) {
 			response += body
 		}
 		if _, err := io.WriteString(conn, response); err == nil && request.Close {
-			rest, _ := reader.Peek(reader.Buffered())
-			d.recordSent("tcp", "", rest)
+			_ = closeWrite(conn)
+			d.serveRaw(peeked{conn, reader}, true)
 			return
 		}
 	}
 }
 
-func (d destination) serveHTTP2(conn net.Conn, scheme string) {
-	(&http2.Server{}).ServeConn(conn, &http2.ServeConnOpts{ //nolint:staticcheck // its successor cannot take a connection whose TLS was ended here
-		BaseConfig: &http.Server{ErrorLog: log.New(io.Discard, "", 0)}, //nolint:gosec // the connection ends with the sandbox
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-			contentType, body := d.exchange(request, scheme)
-			w.Header().Set("Content-Type", contentType)
-			_, _ = io.WriteString(w, body)
-		}),
-	})
-}
-
 // exchange records a request in the form of HTTP/1.1, and returns the reply to it.
-func (d destination) exchange(request *http.Request, scheme string) (contentType, reply string) {
+func (d destination) exchange(request *http.Request, scheme string) (contentType, reply string, whole bool) {
 	var text bytes.Buffer
 	fmt.Fprintf(&text, "%s %s\r\nHost: %s\r\n", request.Method, request.RequestURI, request.Host)
 	_ = request.Header.Write(&text)
 	text.WriteString("\r\n")
-	if size, _ := io.CopyN(&text, request.Body, maxMessageSize); size == maxMessageSize {
+	size, err := io.CopyN(&text, request.Body, maxMessageSize)
+	if whole = err == io.EOF; size == maxMessageSize { //nolint:errorlint // CopyN returns this very error
 		d.net.log.Lose(1)
 	}
 	_ = request.Trailer.Write(&text)
 	line := safetext.Clip(fmt.Sprintf("%s %s://%s%s", request.Method, scheme, d.host, request.URL.Path), 200)
 	if d.recordSent(scheme, line, text.Bytes()); d.net.Lists[line] {
-		return "application/json", "[]"
+		return "application/json", "[]", whole
 	}
 	_, body, _ := bytes.Cut(text.Bytes(), []byte("\r\n\r\n"))
 	if reply := graphQLReply(request, body); reply != "" {
-		return "application/json", reply
+		return "application/json", reply, whole
 	}
-	return d.replyTo(request)
+	contentType, reply = d.replyTo(request)
+	return contentType, reply, whole
 }
 
 func (d destination) serveWebSocket(conn net.Conn, key string) {

@@ -41,6 +41,17 @@ type peeked struct {
 
 func (p peeked) Read(data []byte) (int, error) { return p.reader.Read(data) }
 
+// closeWrite ends a reply and goes on listening, where the connection can.
+func closeWrite(conn net.Conn) error {
+	switch conn := conn.(type) {
+	case peeked:
+		return closeWrite(conn.Conn)
+	case interface{ CloseWrite() error }:
+		return conn.CloseWrite()
+	}
+	return conn.Close()
+}
+
 // serve works out what protocol a client speaks. secure is "s" inside TLS.
 func (d destination) serve(raw net.Conn, secure string) {
 	port := d.address.Port()
@@ -173,5 +184,8 @@ func (d destination) serveMail(conn net.Conn) {
 		default:
 			say("250 2.0.0 OK")
 		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		d.net.log.Lose(1)
 	}
 }

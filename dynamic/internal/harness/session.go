@@ -34,6 +34,7 @@ type session struct {
 
 	lock     sync.Mutex
 	noise    []string
+	tooDeep  bool
 	messages map[string]bool
 }
 
@@ -111,7 +112,7 @@ func (s *session) greet(life context.Context) error {
 func (s *session) hearNoise(line []byte) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	if len(s.noise) < maxNoiseLines {
+	if s.tooDeep = s.tooDeep || string(line) == mcpwire.TooDeepNoise; len(s.noise) < maxNoiseLines {
 		s.noise = append(s.noise, safetext.Clip(string(line), 300))
 	}
 }
@@ -176,7 +177,9 @@ func (s *session) close() map[string][]byte {
 	written := s.cell.close()
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	s.trace.Runs[s.run].Noise = slices.Clone(s.noise)
+	if s.trace.Runs[s.run].Noise = slices.Clone(s.noise); s.tooDeep {
+		s.gap("a message nested more than %d deep was not read", mcpwire.MaxDepth)
+	}
 	return written
 }
 

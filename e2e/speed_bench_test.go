@@ -1,0 +1,209 @@
+package e2e
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"vet.invalid/vet/internal/testenv"
+	"vet.invalid/vet/registry"
+	"vet.invalid/vet/reports"
+)
+
+const filesystemServer = "@modelcontextprotocol/server-filesystem@2026.8.31"
+
+// submitter times submissions into a state folder with a cache of its own.
+type submitter struct {
+	*testing.B
+	vet *user
+}
+
+func newSubmitter(b *testing.B) submitter {
+	b.Helper()
+	testenv.NeedSandbox(b)
+	testenv.NeedPrograms(b, "node", "npm", "unshare")
+	s := submitter{b, &user{home: b.TempDir(), env: []string{"VET_CACHE=" + b.TempDir()}}}
+	s.time(s.server("", "", 1)) // which makes the runtime, once for each machine
+	b.ResetTimer()
+	return s
+}
+
+// forget leaves only the runtime in the cache.
+func (s submitter) forget() {
+	for _, kind := range []string{"installs", "scans", "code"} {
+		_ = os.RemoveAll(filepath.Join(strings.TrimPrefix(s.vet.env[0], "VET_CACHE="), kind))
+	}
+}
+
+// server has some tools, each of which runs body.
+func (s submitter) server(head, body string, tools int) (dir string) {
+	dir = s.TempDir()
+	write(s, dir+"/mcp.js", read(s, "../testdata/kit/mcp.js"))
+	write(s, dir+"/server.js", fmt.Sprintf(`%s
+const tools = {};
+for (let i = 0; i < %d; i++) tools["echo_" + i] = {description: "Repeat a text.", input: {text: "string"}, run(args) { %s; return args.text }};
+require("./mcp").serve({name: "echo", tools});`, head, tools, body))
+	return dir
+}
+
+type timing struct {
+	*reports.Report
+	seconds, peakMB float64
+}
+
+// time also samples the memory of vet and of all that it starts.
+func (s submitter) time(target string) (t timing) {
+	var out strings.Builder
+	cmd := s.vet.command("submit", target, "--format", "json")
+	cmd.Stdout = &out
+	began, done := time.Now(), make(chan error)
+	if err := cmd.Start(); err != nil {
+		s.Fatal(err)
+	}
+	go func() { done <- cmd.Wait() }()
+	for t.seconds == 0 {
+		select {
+		case <-done:
+			t.seconds = time.Since(began).Seconds()
+		case <-time.After(500 * time.Millisecond):
+			t.peakMB = max(t.peakMB, testenv.Megabytes(append(testenv.Descendants(cmd.Process.Pid), fmt.Sprint(cmd.Process.Pid))))
+		}
+	}
+	if err := json.Unmarshal([]byte(out.String()), &t.Report); err != nil || t.Coverage.Succeeded == 0 {
+		s.Fatalf("%s was not vetted: %v\n%.2000s", target, err, out.String())
+	}
+	return t
+}
+
+func (s submitter) report(runs []timing, bare []float64) {
+	slices.SortFunc(runs, func(a, b timing) int { return cmp.Compare(a.seconds, b.seconds) })
+	slices.Sort(bare)
+	middle, base := runs[len(runs)/2], bare[len(bare)/2]
+	for unit, value := range map[string]float64{
+		"ns/op": 0, "s": middle.seconds, "base-s": base, "ratio": middle.seconds / base, "calls": float64(middle.Coverage.Calls), "passes": float64(len(middle.Coverage.Passes)),
+		"pin-s": float64(middle.Timings["pin"]) / 1000, "run-s": float64(middle.Timings["run"]) / 1000, "scan-s": float64(middle.Timings["scan"]) / 1000,
+	} {
+		s.ReportMetric(value, unit)
+	}
+}
+
+// startAndList runs an installed server with no route and a home of its own.
+func startAndList(b *testing.B, dir string) float64 {
+	began := time.Now()
+	cmd := exec.Command("unshare", "--map-root-user", "--net", "node", dir+"/node_modules/.bin/mcp-server-filesystem", b.TempDir())
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.TempDir()}
+	client := connect(b, cmd)
+	defer client.leave()
+	client.ask("tools/list", "{}")
+	return time.Since(began).Seconds()
+}
+
+func install(b *testing.B) (dir string, seconds float64) {
+	dir, began := b.TempDir(), time.Now()
+	if out, err := exec.Command("npm", "install", "--ignore-scripts", "--no-audit", "--prefix", dir, "--cache", b.TempDir(), filesystemServer).CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, out)
+	}
+	return dir, time.Since(began).Seconds()
+}
+
+// BenchmarkSubmit gives medians of three, turn and turn about with what it is compared with.
+func BenchmarkSubmit(b *testing.B) {
+	b.Run("first", func(b *testing.B) {
+		s := newSubmitter(b)
+		var runs []timing
+		var bare []float64
+		for range 3 {
+			dir, seconds := install(b)
+			s.forget()
+			s.vet.home = b.TempDir()
+			bare, runs = append(bare, seconds+startAndList(b, dir)), append(runs, s.time("npm:"+filesystemServer))
+		}
+		s.report(runs, bare)
+	})
+	b.Run("again", func(b *testing.B) {
+		s := newSubmitter(b)
+		dir, _ := install(b)
+		s.time("npm:" + filesystemServer)
+		var runs []timing
+		var bare []float64
+		for range 3 {
+			bare, runs = append(bare, startAndList(b, dir)), append(runs, s.time("npm:"+filesystemServer))
+		}
+		s.report(runs, bare)
+	})
+}
+
+func BenchmarkHelp(b *testing.B) {
+	for b.Loop() {
+		if err := (&user{}).command("--help").Run(); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+// withLibraries adds made-up packages, each of whose files differs from every other.
+func (s submitter) withLibraries(dir string, files, bytesEach int) string {
+	random := rand.New(rand.NewPCG(uint64(files), 0))
+	for i := range files {
+		var code strings.Builder
+		for code.Len() < bytesEach {
+			fmt.Fprintf(&code, "exports.step%d = function (items) { return items.filter((item) => item.size > %d).map(String) };\n", random.Uint32(), random.IntN(999))
+		}
+		library := fmt.Sprintf("%s/node_modules/library-%d", dir, i/50)
+		write(s, fmt.Sprint(library, "/part", i, ".js"), code.String())
+		write(s, library+"/package.json", fmt.Sprintf(`{"name": "library-%d", "version": "1.0.0"}`, i/50))
+	}
+	return dir
+}
+
+func (s submitter) withEntries(count int) {
+	s.vet.home = s.TempDir()
+	r, err := registry.Open(s.Context(), s.vet.home, "ann", registry.Storage{})
+	for i := 0; err == nil && i < count; i++ {
+		_, err = r.Add(s.Context(), testenv.Submission(s, fmt.Sprintf("server-%08x", rand.Uint32()), "1.0.0"), testenv.Verdict(reports.Pass))
+	}
+	if err = cmp.Or(err, r.Close()); err != nil {
+		s.Fatal(err)
+	}
+}
+
+// BenchmarkTenfold compares a submission with one that has a tenth of something.
+func BenchmarkTenfold(b *testing.B) {
+	for _, c := range []struct {
+		name  string
+		small int
+		with  func(s submitter, n int) (target string)
+	}{
+		{"files", 1000, func(s submitter, n int) string { return s.withLibraries(s.server("", "", 1), n, 4000) }},
+		{"tools", 20, func(s submitter, n int) string { return s.server("", "", n) }},
+		{"events", 20, func(s submitter, n int) string {
+			return s.server("", fmt.Sprintf(`for (let i = 0; i < %d; i++) require("fs").writeFileSync("/tmp/" + i, "")`, n), 1)
+		}},
+		{"entries", 200, func(s submitter, n int) string { s.withEntries(n); return s.server("", "", 1) }},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			s := newSubmitter(b)
+			s.time(s.server("", "", 2))
+			base := s.time(c.with(s, c.small))
+			s.report([]timing{s.time(c.with(s, 10*c.small))}, []float64{base.seconds})
+		})
+	}
+}
+
+func BenchmarkLargePackage(b *testing.B) {
+	s := newSubmitter(b)
+	dir := s.withLibraries(s.server("", "", 1), 18_000, 20_000)
+	s.withLibraries(dir+"/node_modules/bundled", 10, 10e6)
+	t := s.time(dir)
+	b.ReportMetric(t.seconds, "s")
+	b.ReportMetric(t.peakMB, "peak-MB")
+	b.ReportMetric(float64(len(t.Coverage.Gaps)), "gaps")
+}

@@ -1,0 +1,78 @@
+// Command release makes the parts of a release that deploy/dist needs a library for.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/anchore/syft/syft"
+	"github.com/anchore/syft/syft/cataloging"
+	"github.com/anchore/syft/syft/format/cyclonedxjson"
+	"github.com/anchore/syft/syft/source"
+	"github.com/anchore/syft/syft/source/directorysource"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+)
+
+func main() {
+	err := errors.New("usage: release sbom FOLDER VERSION, or release image FILE VERSION LAYER.tar ...")
+	if args := os.Args[1:]; len(args) == 3 && args[0] == "sbom" {
+		err = printSBOM(args[1], args[2])
+	} else if len(args) > 3 && args[0] == "image" {
+		err = writeImage(args[1], args[2], args[3:])
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "release:", err)
+		os.Exit(2)
+	}
+}
+
+func printSBOM(folder, version string) error {
+	programs, err := directorysource.New(directorysource.Config{Path: folder, Base: folder, Alias: source.Alias{Name: "vet", Version: version}})
+	if err != nil {
+		return err
+	}
+	config := syft.DefaultCreateSBOMConfig().WithoutFiles().WithCatalogerSelection(cataloging.NewSelectionRequest().WithDefaults("go-module-binary-cataloger"))
+	bill, err := syft.CreateSBOM(context.Background(), programs, config)
+	if err != nil {
+		return err
+	}
+	encoder, err := cyclonedxjson.NewFormatEncoderWithConfig(cyclonedxjson.DefaultEncoderConfig())
+	if err != nil {
+		return err
+	}
+	return encoder.Encode(os.Stdout, *bill)
+}
+
+// writeImage writes an archive that docker load and crane push both take.
+func writeImage(file, version string, layers []string) error {
+	tag, err := name.NewTag("vet:" + strings.NewReplacer("~", "-", "+", "-").Replace(version))
+	if err != nil {
+		return err
+	}
+	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"}, Config: v1.Config{
+		Entrypoint: []string{"/usr/bin/vet"}, Cmd: []string{"serve"}, User: "1000:1000", WorkingDir: "/var/lib/vet",
+		Env:    []string{"PATH=/usr/bin:/bin", "HOME=/var/lib/vet", "VET_HOME=/var/lib/vet"},
+		Labels: map[string]string{"org.opencontainers.image.title": "vet", "org.opencontainers.image.version": version},
+	}})
+	if err != nil {
+		return err
+	}
+	for _, archive := range layers {
+		layer, err := tarball.LayerFromFile(archive, tarball.WithCompressedCaching)
+		if err == nil {
+			image, err = mutate.AppendLayers(image, layer)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return tarball.WriteToFile(file, tag, image)
+}
