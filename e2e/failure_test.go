@@ -33,7 +33,7 @@ func TestBadInputIsNamedAndNeverSigned(t *testing.T) {
 		"crashing tool":   {oneTool("process.exit(5)"), 3, []string{`tool "work": no answer`, "status 5"}},
 		"failing tool":    {oneTool("{ throw new Error('no such record') }"), 3, []string{"failed on its arguments: no such record"}},
 		"forking tool":    {oneTool("{ for (;;) require('child_process').spawn('sleep', ['99']) }"), 3, []string{"process limit"}},
-		"busy tool":       {oneTool("{ for (let i = 0; i < 500; i++) try { require('fs').rmdirSync('/tmp/' + 'x/'.repeat(1900) + i) } catch {} return 'done' }"), 3, []string{"events could not be recorded"}},
+		"busy tool":       {oneTool("{ for (let i = 0; i < 500 && (global.done = -~global.done) < 4e4; i++) try { require('fs').rmdirSync('/tmp/' + 'x/'.repeat(1900) + i) } catch {} return 'done' }"), 3, []string{"events could not be recorded"}},
 		"deep reply":      {oneTool("{ require('fs').writeSync(1, '['.repeat(3e4) + '\\n'); return 'done' }"), 3, []string{"deep was not read"}},
 		"deaf server":     {oneTool("'done'") + "process.on('SIGTERM', () => {}); setInterval(() => {}, 1e9)\n", 3, []string{"did not stop", "SIGTERM"}},
 		"greedy tool":     {oneTool("{ for (const all = []; ; ) all.push(Buffer.alloc(1 << 24, 1)) }"), 3, []string{"memory limit"}},

@@ -16,7 +16,7 @@ func TestAnyOneChangeToTheAuditLogIsFound(t *testing.T) {
 		for range 3 + random.IntN(6) {
 			s.ok(r.Log(t.Context(), registry.Event{Kind: "noted", Subject: fmt.Sprintf("%c", random.IntN(0x3000)), Detail: map[string]any{"number": random.Int64()}}))
 		}
-		length := must(r.VerifyLog(t.Context()))
+		length, checkpoint := must(r.VerifyLog(t.Context())), must(r.Checkpoint(t.Context()))
 		at := 1 + random.Int64N(length)
 		other, offset := 1+(at+random.Int64N(length-1))%length, 1+random.IntN(150)
 		change := []string{
@@ -28,7 +28,7 @@ func TestAnyOneChangeToTheAuditLogIsFound(t *testing.T) {
 		}[seed%5]
 		db, _ := r.Stores()
 		must(db.ExecContext(t.Context(), "DROP TRIGGER audit_is_not_edited; DROP TRIGGER audit_is_not_cut; "+change))
-		if _, err := r.VerifyLog(t.Context()); err == nil {
+		if _, err := r.VerifyLog(t.Context(), checkpoint); err == nil {
 			t.Errorf("seed %d: this went unnoticed in a log of %d: %s", seed, length, change)
 		}
 		s.ok(r.Close())
