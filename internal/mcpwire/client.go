@@ -99,9 +99,6 @@ func NewClient(transport Transport, peer Peer) *Client {
 	return c
 }
 
-// Closed is closed once the last message has been delivered.
-func (c *Client) Closed() <-chan struct{} { return c.closed }
-
 // TooDeepNoise is what a Peer is told in place of a message that could not be read.
 var TooDeepNoise = fmt.Sprintf("(a message nested more than %d deep)", MaxDepth)
 

@@ -21,6 +21,7 @@ import (
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/container"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/workdir"
 )
 
 const (
@@ -143,7 +144,7 @@ func (e *Engine) start(ctx context.Context, spec sandbox.Spec, image loadedImage
 	if err := box.MakeFolder(plan.Dir+"/control", "/"); err != nil {
 		return machine, err
 	}
-	listener, err := box.ListenIn(plan.Dir+"/control", "socket", "unix")
+	listener, err := workdir.ListenIn(plan.Dir+"/control", "socket", "unix")
 	if err != nil {
 		return machine, err
 	}

@@ -16,9 +16,9 @@ import (
 	"google.golang.org/protobuf/proto"
 	pb "gvisor.dev/gvisor/pkg/sentry/seccheck/points/points_go_proto"
 
-	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/workdir"
 )
 
 const (
@@ -65,7 +65,7 @@ type read struct {
 
 func (s *sink) listen(dir string) (err error) {
 	s.buffer, s.processes = make([]byte, 1<<20), map[int32]trace.Process{}
-	if s.listener, err = box.ListenIn(dir, socketFile, "unixpacket"); err != nil {
+	if s.listener, err = workdir.ListenIn(dir, socketFile, "unixpacket"); err != nil {
 		return err
 	}
 	go s.serve()

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -21,6 +20,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"vet.invalid/vet/internal/workdir"
 )
 
 // Decision is one request of a build and what became of it.
@@ -53,17 +54,10 @@ type Proxy struct {
 
 // Start listens in dir.
 func Start(dir string, registry Registry) (*Proxy, error) {
-	// A socket's path may have about 100 bytes, so it is named through its open folder.
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer folder.Close()
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: fmt.Sprintf("/proc/self/fd/%d/proxy", folder.Fd())})
+	listener, err := workdir.ListenIn(dir, "proxy", "unix")
 	if err != nil {
 		return nil, fmt.Errorf("start the package proxy: %w", err)
 	}
-	listener.SetUnlinkOnClose(false)
 	p := &Proxy{Socket: filepath.Join(dir, "proxy"), registry: registry}
 	p.server = &http.Server{Handler: p, ReadHeaderTimeout: time.Minute}
 	go p.server.Serve(listener) //nolint:errcheck // it returns only when closed
