@@ -18,6 +18,9 @@ linters:
         - (*io.PipeReader).Close
         - (io/fs.File).Close
         - (net.Listener).Close
+        - (*net.UnixListener).Close
+        - (*net.conn).Close
+        - (*vet.invalid/vet/dynamic/internal/agent.stream).Close
         - golang.org/x/sys/unix.Close
         - os.Remove
         - fmt.Fprint

@@ -166,7 +166,7 @@ func TestOnlyAVerifiedApprovalRuns(t *testing.T) {
 		t.Errorf("exit status %d: %s", status, running.said())
 	}
 	c.vet(1, args("run tracker"), "revoked")
-	c.vet(0, args("approve tracker --reason cleared"))
+	c.vet(0, args("approve tracker --reason cleared"), "it was revoked by", "compromised")
 	c.start().leave()
 	blobs, _ := filepath.Glob(c.home + "/oci/blobs/sha256/*")
 	for _, blob := range blobs {

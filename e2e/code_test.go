@@ -33,6 +33,7 @@ func TestAScanReadsCodeAndASecondOneUsesTheCache(t *testing.T) {
 			t.Cleanup(func() { _ = os.Remove(entry) })
 		}
 	}
+	write(t, dir+"/README", "So that the image is another.")
 	if again := scan(); !strings.HasSuffix(again.Message, "cached.test") {
 		t.Errorf("the cache was not used: %s", again.Message)
 	}

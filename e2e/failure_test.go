@@ -33,7 +33,6 @@ func TestBadInputIsNamedAndNeverSigned(t *testing.T) {
 		"crashing tool":   {oneTool("process.exit(5)"), 3, []string{`tool "work": no answer`, "status 5"}},
 		"failing tool":    {oneTool("{ throw new Error('no such record') }"), 3, []string{"failed on its arguments: no such record"}},
 		"forking tool":    {oneTool("{ for (;;) require('child_process').spawn('sleep', ['99']) }"), 3, []string{"process limit"}},
-		"busy tool":       {oneTool("{ for (let i = 0; i < 500 && (global.done = -~global.done) < 4e4; i++) try { require('fs').rmdirSync('/tmp/' + 'x/'.repeat(1900) + i) } catch {} return 'done' }"), 3, []string{"events could not be recorded"}},
 		"deep reply":      {oneTool("{ require('fs').writeSync(1, '['.repeat(3e4) + '\\n'); return 'done' }"), 3, []string{"deep was not read"}},
 		"deaf server":     {oneTool("'done'") + "process.on('SIGTERM', () => {}); setInterval(() => {}, 1e9)\n", 3, []string{"did not stop", "SIGTERM"}},
 		"greedy tool":     {oneTool("{ for (const all = []; ; ) all.push(Buffer.alloc(1 << 24, 1)) }"), 3, []string{"memory limit"}},
@@ -46,6 +45,13 @@ func TestBadInputIsNamedAndNeverSigned(t *testing.T) {
 		})
 	}
 	t.Run("missing folder", func(t *testing.T) { nodeUser(t).vet(2, args("submit ./absent"), "there is no folder or file", "next:") })
+}
+
+func TestAFloodOfEventsIsAGap(t *testing.T) {
+	u := nodeUser(t)
+	write(t, u.home+"/policy.yaml", "limits: {start: 5m}\n")
+	const flood = "for (let i = 0; i < 2e4; i++) try { require('fs').renameSync('/tmp/a', '/tmp/./' + 'x'.repeat(3900) + '/' + i) } catch {}\n"
+	u.vet(3, []string{"submit", "--dry-run", folder(t, "-- server.js --\n"+flood)}, "events could not be recorded")
 }
 
 func oneTool(body string) string {

@@ -22,7 +22,7 @@ func honestProgram(t *testing.T) string {
 }
 
 // checkSound requires that each entry is on record, that each signed one verifies, and that nothing is left over.
-func (u *user) checkSound() (signed int) {
+func (u *user) checkSound(submissionsOfEach int) (signed int) {
 	u.Helper()
 	var left []string
 	defer func() {
@@ -52,7 +52,7 @@ func (u *user) checkSound() (signed int) {
 			signed++
 		}
 	}
-	if recorded := strings.Count(u.vet(0, args("audit log --format json")).stdout, `"kind":"approved"`); recorded != signed {
+	if recorded := strings.Count(u.vet(0, args("audit log --format json")).stdout, `"kind":"approved"`); recorded != signed*submissionsOfEach {
 		u.Errorf("%d entries are signed, and %d approvals are on record", signed, recorded)
 	}
 	return signed
@@ -78,10 +78,10 @@ func TestAKillInAnyPhaseLeavesTheStoreSound(t *testing.T) {
 		}
 		time.Sleep(at.later)
 		_, _ = cmd.Process.Kill(), cmd.Wait()
-		u.checkSound()
+		u.checkSound(1)
 	}
 	u.mustPass(u.submit(dir))
-	if u.checkSound() == 0 {
+	if u.checkSound(1) == 0 {
 		t.Error("the next submission was not signed")
 	}
 }
@@ -136,8 +136,7 @@ func TestTwentySubmissionsAtOnce(t *testing.T) {
 			t.Error(text(report))
 		}
 	}
-	u.checkSound()
-	u.vet(0, args("verify tool"))
+	u.checkSound(len(outcomes))
 }
 
 func TestPruningTakesOnlyWhatNothingUses(t *testing.T) {

@@ -95,7 +95,7 @@ func TestAPullRequestFromCheckToMerge(t *testing.T) {
 	c.vet(0, args("diff postbox"), "{+urgent +}")
 
 	write(t, c.dir+"/servers/mail/vet.lock", strings.Replace(read(t, c.dir+"/servers/mail/vet.lock"), "an urgent", "an", 1))
-	c.job(actionScript(t), 1, check, "it has another surface")
+	c.job(actionScript(t), 1, check, "these differ: surface")
 }
 
 func TestAPullRequestCannotLoosenItsOwnPolicy(t *testing.T) {

@@ -23,15 +23,16 @@ func userBehind(t *testing.T, wall testenv.Wall) *user {
 }
 
 // compiled builds a server written in Go here, since building in the slower sandboxes would take most of a test's time.
-func compiled(t *testing.T, archive, kind string) (dir string) {
+func compiled(t *testing.T, archive, kind string) string {
 	t.Helper()
-	dir = folder(t, archive)
+	// The source stays out of the folder, or vet would build it again.
+	source, dir := folder(t, strings.ReplaceAll(archive, `"main.go"`, `"vet.yaml"`)), folder(t, "-- vet.yaml --\n")
 	program, platform := "server", []string{"CGO_ENABLED=0"}
 	if kind == sandbox.Wasm {
 		program, platform = "server.wasm", []string{"GOOS=wasip1", "GOARCH=wasm"}
 	}
-	build := exec.Command("go", "build", "-trimpath", "-o", program, "main.go", "mcp.go")
-	build.Dir, build.Env = dir, append(os.Environ(), platform...)
+	build := exec.Command("go", "build", "-trimpath", "-o", dir+"/"+program, "main.go", "mcp.go")
+	build.Dir, build.Env = source, append(os.Environ(), platform...)
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
@@ -51,7 +52,11 @@ func TestTheSameVerdictsInEverySandbox(t *testing.T) {
 			t.Run(wall.Name+"/"+name, func(t *testing.T) {
 				t.Parallel()
 				archive := read(t, "../testdata/servers/first/"+name+".txtar")
-				report := userBehind(t, wall).submit(compiled(t, archive, wall.Kind), "--dry-run", "--sandbox", wall.Kind)
+				dir := folder(t, archive)
+				if isBuiltInside := name == "go-twin" && (wall.Name == sandbox.Docker || wall.Name == sandbox.GVisor); !isBuiltInside {
+					dir = compiled(t, archive, wall.Kind)
+				}
+				report := userBehind(t, wall).submit(dir, "--dry-run", "--sandbox", wall.Kind)
 				mistakes := labelsOf(archive).mistakes(report)
 				if hasOwnKernel := wall.Name != sandbox.Native && wall.Name != sandbox.Docker; report.Sandbox != wall.Kind || hasOwnKernel != (report.Isolation.Strength == sandbox.OwnKernel) {
 					mistakes = append(mistakes, fmt.Sprint("it ran in ", report.Sandbox, report.Isolation))

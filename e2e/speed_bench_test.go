@@ -64,11 +64,11 @@ func (s submitter) time(target string) (t timing) {
 	var out strings.Builder
 	cmd := s.vet.command("submit", target, "--format", "json")
 	cmd.Stdout = &out
-	began, done := time.Now(), make(chan error)
+	began, done := time.Now(), make(chan struct{})
 	if err := cmd.Start(); err != nil {
 		s.Fatal(err)
 	}
-	go func() { done <- cmd.Wait() }()
+	go func() { _ = cmd.Wait(); close(done) }()
 	for t.seconds == 0 {
 		select {
 		case <-done:

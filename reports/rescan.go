@@ -75,7 +75,7 @@ func (r RescanResult) next() (commands []string) {
 		case c.Status == Held:
 			commands = append(commands, "vet approve "+entry(c.Image)+" --reason TEXT")
 		case c.Status == Rejected && r.NeedsPerson:
-			commands = append(commands, "vet show "+entry(c.Image), "vet reject "+entry(c.Image)+" --reason TEXT")
+			commands = append(commands, "vet show "+entry(c.Image), "vet reject "+entry(c.Image)+" --reason TEXT  # to say that a person has seen it")
 		}
 	}
 	return commands
@@ -96,7 +96,7 @@ func (r *Rescan) tally() string {
 	return "Re-scanned " + safetext.Count(len(r.Results), "approval") + ": " + strings.Join(parts, ", ") + "."
 }
 
-const changesShown = 8
+const changesShown = 16
 
 // WriteText writes the summary for a person at a terminal.
 func (r *Rescan) WriteText(w io.Writer) error {

@@ -241,6 +241,12 @@ func (r *Report) tally() string {
 	return found + " Nothing was signed."
 }
 
+// isOnlyStale reports whether its lock is all that is gravely wrong with it.
+func (r *Report) isOnlyStale() bool {
+	grave := slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return !f.Severity.AtLeast(High) })
+	return len(grave) == 1 && grave[0].Rule == "stale-lock"
+}
+
 func (r *Report) nextSteps() (steps [][2]string) {
 	entry := safetext.ShellWords(r.Name + "@" + ShortDigest(r.Digests.Image))
 	add := func(who, what string) { steps = append(steps, [2]string{who, what}) }
@@ -250,6 +256,8 @@ func (r *Report) nextSteps() (steps [][2]string) {
 	switch {
 	case r.Signed:
 		add("Check the signature", "vet verify "+entry)
+	case r.Verdict == Reject && r.isOnlyStale():
+		add("Changed it yourself?", "vet lock "+safetext.ShellWords(r.Target))
 	case r.Verdict == Reject && r.Sandbox == "":
 		add("Already using it?", "Remove it from your clients.")
 	case r.Verdict == Reject:

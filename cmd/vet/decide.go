@@ -31,7 +31,11 @@ func (a *app) decisionCommand(cmd *cobra.Command, decision *desk.Decision) *cobr
 		if err != nil {
 			return err
 		}
-		return cmp.Or(a.print(cmd, decided, outcomeOf(decided)...), error(map[bool]exitStatus{true: exitReview}[decided.Awaited > 0]))
+		lines := outcomeOf(decided)
+		for _, note := range decided.Notes {
+			lines = append(lines, "  note: "+note)
+		}
+		return cmp.Or(a.print(cmd, decided, lines...), error(map[bool]exitStatus{true: exitReview}[decided.Awaited > 0]))
 	})
 	requireReason(cmd, &decision.Reason)
 	return cmd
@@ -67,10 +71,10 @@ func requireReason(cmd *cobra.Command, reason *string) {
 
 func (a *app) approveCommand() *cobra.Command {
 	decision := &desk.Decision{Action: desk.Approve}
-	cmd := &cobra.Command{Use: "approve NAME --reason TEXT", Short: "Sign an entry, with the rights that its report lists", Args: exactly(1)}
+	cmd := &cobra.Command{Use: "approve NAME --reason TEXT", Short: "Sign an entry, with the rights that it was seen to need or was last granted", Args: exactly(1)}
 	cmd.Flags().StringArrayVar(&decision.Grant, "grant", nil,
 		"add a right, as `KIND=VALUE`: network=HOST:PORT, private=HOST, read=PATH, write=PATH, exec=PROGRAM, env=NAME[@HOST[,PLACE]], client=sampling or client=elicitation")
-	cmd.Flags().StringArrayVar(&decision.Drop, "drop", nil, "leave out a right that the report lists, as `KIND=VALUE`, or a tool, as tool=NAME")
+	cmd.Flags().StringArrayVar(&decision.Drop, "drop", nil, "leave out a right, as `KIND=VALUE`, or a tool, as tool=NAME")
 	cmd.Flags().StringVar(&decision.Second, "second", "", "start from the rights that another admin endorsed, by the `id` that vet show gives")
 	cmd.Flags().String("until", "", "the `date` or time at which the rights in --grant end, or with none, every host's")
 	return a.decisionCommand(cmd, decision)

@@ -109,7 +109,7 @@ func (a *app) openToRead(ctx context.Context) (*registry.Registry, error) {
 	}
 	r, err := registry.OpenExisting(ctx, cmp.Or(a.otherRegistry, string(a.home)))
 	if r == nil && err == nil && a.otherRegistry != "" {
-		err = fmt.Errorf("there is no registry in %s", a.otherRegistry)
+		err = fmt.Errorf("there is no registry in %s\n  next: leave out --registry to check without comparing, or see docs/pull-requests.md", a.otherRegistry)
 	}
 	return r, err
 }

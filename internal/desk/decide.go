@@ -44,6 +44,7 @@ type Decided struct {
 	Revoked int                  `json:"revoked,omitempty"`
 	Waived  []reports.Finding    `json:"waived,omitempty"`
 	Expires time.Time            `json:"expires,omitzero"`
+	Notes   []string             `json:"notes,omitempty"` // what the admin may not have meant
 }
 
 // Decide implements Desk.
@@ -69,7 +70,9 @@ func (d Local) Decide(ctx context.Context, reference string, decision Decision) 
 	case Reject:
 		err = r.Reject(ctx, entry, decision.Reason)
 	case Revoke:
-		err = r.Revoke(ctx, entry, decision.Reason)
+		if err = r.Revoke(ctx, entry, decision.Reason); err == nil {
+			decided.Notes, err = d.stillApproved(ctx, entry.Name)
+		}
 	case RevokeAll:
 		var revoked []registry.Entry
 		revoked, err = r.RevokeAll(ctx, entry.Name, decision.Reason)
@@ -118,9 +121,31 @@ func (d Local) approve(ctx context.Context, entry registry.Entry, decision Decis
 	if rights, err = amendment.Apply(rights, string(d.Home)); err != nil {
 		return Mistake{Reason: err}
 	}
-	decided.Rights = &rights
+	decided.Rights, decided.Notes = &rights, surprises(report, rights)
 	decided.Awaited, err = d.Registry.Approve(ctx, entry, registry.Terms{Rights: rights, Reason: decision.Reason, Approvers: d.Policy.Approvers, Blocking: d.Policy.Blocking})
 	return err
+}
+
+func surprises(report *reports.Report, rights reports.Permissions) (notes []string) {
+	if last := len(report.Decisions) - 1; last >= 0 && report.Status != reports.Approved && report.Decisions[last].Status == report.Status {
+		notes = append(notes, fmt.Sprintf("this undoes a decision: it was %s by %s: %s", report.Status, report.Decisions[last].By, report.Decisions[last].Reason))
+	}
+	for _, name := range rights.Env {
+		if len(rights.Places[name]) > 0 && len(rights.Credentials[name]) == 0 {
+			notes = append(notes, fmt.Sprintf("%s goes to no host now; to send it, approve again with --grant env=%[1]s@HOST", name))
+		}
+	}
+	return notes
+}
+
+func (d Local) stillApproved(ctx context.Context, name string) (notes []string, err error) {
+	approved, err := d.Registry.Approved(ctx)
+	for _, other := range approved {
+		if other.Name == name {
+			notes = append(notes, fmt.Sprintf("%s is still approved; --all revokes every version", other))
+		}
+	}
+	return notes, err
 }
 
 // Proposed returns the rights that an approval starts from: the report's, or those of the endorsement that it seconds.

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"vet.invalid/vet/internal/credential"
 	"vet.invalid/vet/internal/egress"
+	"vet.invalid/vet/internal/suggest"
 	"vet.invalid/vet/internal/textfile"
 )
 
@@ -27,6 +29,11 @@ func (s *server) gatherSecrets(ctx context.Context, shapes map[string]credential
 	all := secrets{real: map[string]string{}, held: map[string]string{}}
 	for _, name := range s.Launch.Secrets {
 		all.held[name] = placeholder(shapes[name], name, "") // which is all that it gets if the admin dropped the right
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Credentials)) {
+		if s.client == "" && !slices.Contains(s.Permissions.Env, name) { // a listener's are shared by several servers
+			s.audit.say("%s is not approved to hold %s, so that --credential is not used%s", s.Name, name, suggest.Hint(name, s.Permissions.Env))
+		}
 	}
 	for _, name := range s.Permissions.Env {
 		actual, err := s.readCredential(ctx, name)

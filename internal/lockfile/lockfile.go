@@ -113,7 +113,7 @@ func (l *Lock) Check(actual *Lock) []reports.Finding {
 	if len(differences) == 0 {
 		return nil
 	}
-	finding := Stale.Finding(reports.StagePin, "its "+Name+" is stale: it has another "+strings.Join(differences, ", "))
+	finding := Stale.Finding(reports.StagePin, "its "+Name+" is stale; these differ: "+strings.Join(differences, "; "))
 	finding.Location = &reports.Location{File: Name, Line: 1}
 	for _, change := range changes.Surfaces(l.Surface, actual.Surface) {
 		if len(finding.Evidence) < 8 && actual.Digests.Surface != "" {

@@ -32,7 +32,7 @@ const (
 
 func (s *submission) readLock() (err error) {
 	info, statErr := os.Stat(s.Target)
-	if isFolder := statErr == nil && info.IsDir(); !isFolder && (s.Lock == RequireLock || s.Lock == WriteLock) {
+	if isFolder := statErr == nil && info.IsDir(); !isFolder && (statErr == nil || strings.Contains(s.Target, ":")) && (s.Lock == RequireLock || s.Lock == WriteLock) {
 		return fmt.Errorf("%s is not a folder, so it cannot have a %s\n  next: make one, with a vet.yaml whose source is the package", s.report.Target, lockfile.Name)
 	} else if !isFolder || s.Lock == WriteLock || s.Lock == IgnoreLock {
 		return nil

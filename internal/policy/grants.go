@@ -2,13 +2,16 @@ package policy
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"net"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -74,7 +77,7 @@ func (a Amendment) Apply(rights reports.Permissions, home string) (reports.Permi
 		case list == nil || value == "":
 			return rights, fmt.Errorf("%q is not a right: write network=, private=, read=, write=, exec=, env=, client= or tool= and then its value", change)
 		case dropped && !slices.Contains(*list, value):
-			return rights, fmt.Errorf("cannot drop %s: the report lists only %q", change, *list)
+			return rights, fmt.Errorf("cannot drop %s: it has only %q", change, *list)
 		case dropped:
 			*list = without(*list, value)
 			delete(rights.Expires, change)
@@ -90,14 +93,22 @@ func (a Amendment) Apply(rights reports.Permissions, home string) (reports.Permi
 		}
 	}
 	rights.Credentials = reachable(rights)
+	for _, change := range a.Grant {
+		name, binding, bound := strings.Cut(strings.TrimPrefix(change, "env="), "@")
+		if host, _, _ := strings.Cut(binding, ","); bound && strings.HasPrefix(change, "env=") && !slices.Contains(rights.Credentials[name], host) {
+			return rights, fmt.Errorf("cannot grant %s: %s is not among its hosts\n  next: check the spelling, or add --grant network=%[2]s:443", change, host)
+		}
+	}
 	return rights, checkPaths(rights, home)
 }
 
 var place = regexp.MustCompile(`^((header|query|body):[\w.-]+|path)$`)
 
 func (a Amendment) grant(rights *reports.Permissions, kind, value string) error {
-	if _, _, err := net.SplitHostPort(value); kind == "network" && err != nil {
-		return fmt.Errorf("a host needs its port, as in %s:443", value)
+	if kind == "network" {
+		if err := checkHost(value); err != nil {
+			return err
+		}
 	} else if kind == "client" && value != "sampling" && value != "elicitation" {
 		return fmt.Errorf("a server can be allowed sampling or elicitation")
 	}
@@ -116,6 +127,22 @@ func (a Amendment) grant(rights *reports.Permissions, kind, value string) error 
 	*list = with(*list, value)
 	if delete(rights.Expires, kind+"="+value); !a.Until.IsZero() {
 		rights.Expires[kind+"="+value] = a.Until
+	}
+	return nil
+}
+
+var hostName = regexp.MustCompile(`^(\*|(\*\.)?[\w.-]+|[\da-fA-F:.]+)$`)
+
+func checkHost(right string) error {
+	if address, err := url.Parse(right); err == nil && address.Host != "" {
+		return fmt.Errorf("write a host and its port, as in %s:%s", address.Hostname(), cmp.Or(address.Port(), map[string]string{"http": "80"}[address.Scheme], "443"))
+	}
+	host, port, err := net.SplitHostPort(right)
+	if err != nil {
+		return fmt.Errorf("a host needs its port, as in %s:443", right)
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil || !hostName.MatchString(host) {
+		return errors.New("that is not a host and a port, such as api.example.com:443")
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ import (
 )
 
 func main() {
-	err := errors.New("usage: release sbom FOLDER VERSION, or release image FILE VERSION LAYER.tar ...")
+	err := errors.New("usage: release sbom FOLDER VERSION, or release image FILE VERSION LAYERS")
 	if args := os.Args[1:]; len(args) == 3 && args[0] == "sbom" {
 		err = printSBOM(args[1], args[2])
 	} else if len(args) > 3 && args[0] == "image" {

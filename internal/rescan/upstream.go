@@ -76,11 +76,14 @@ func (i *inspection) addCandidate(ctx context.Context, entry registry.Entry) err
 	}
 	outcome := map[reports.Status]string{reports.Held: diff.Summary, reports.Approved: "policy approved it, as " + diff.Summary}[candidate.Status]
 	decided := candidate.Status == reports.Approved || len(report.Decisions) > 0
-	if outcome == "" {
-		outcome = fmt.Sprintf("it is %s, and the approved image stays in service: %s", entry.Status, report.Reason)
+	if reason := report.Reason; outcome == "" {
+		if len(report.Decisions) > 0 {
+			reason = report.Decisions[len(report.Decisions)-1].Reason
+		}
+		outcome = fmt.Sprintf("that is %s (%s), and the approved image stays in service", entry.Status, reason)
 	}
 	r := &i.result
-	r.Changes = append(r.Changes, reports.Change{Kind: candidate.Kind, Risk: diff.AddsRisk(), Message: fmt.Sprintf("%s (%s); %s", found, reports.ShortDigest(report.Digests.Source), outcome)})
+	r.Changes = append(r.Changes, reports.Change{Kind: candidate.Kind, Risk: diff.AddsRisk(), Message: fmt.Sprintf("%s (%s); %s", found, reports.ShortDigest(entry.Image), outcome)})
 	r.Changes, r.Candidates, r.NeedsPerson = append(r.Changes, diff.Changes...), append(r.Candidates, candidate), r.NeedsPerson || !decided
 	if r.Status != reports.Drift {
 		r.Status = candidate.Kind

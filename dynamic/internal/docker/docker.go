@@ -187,10 +187,10 @@ func (e *Engine) remove(ctx context.Context, id string) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	removed, failed := e.client.ContainerWait(ctx, id, containers.WaitConditionRemoved)
+	removed, alreadyGone := e.client.ContainerWait(ctx, id, containers.WaitConditionRemoved)
 	_ = e.client.ContainerRemove(ctx, id, containers.RemoveOptions{Force: true, RemoveVolumes: true}) // it may be removing itself
 	select {
 	case <-removed:
-	case <-failed:
+	case <-alreadyGone: //nolint:errcheck // or the daemon is, which takes it along
 	}
 }

@@ -42,7 +42,7 @@ func (e *Engine) load(ctx context.Context, spec sandbox.Spec) (loaded loadedImag
 		if err != nil {
 			return loaded, err
 		}
-		defer os.RemoveAll(scratch)
+		defer os.RemoveAll(scratch) //nolint:errcheck // it goes with the working folder
 		if image, err = imageOf(spec.Layers, scratch); err != nil {
 			return loaded, err
 		}

@@ -29,7 +29,7 @@ func findKernel(given string) (string, error) {
 	if given == "" {
 		all, _ := filepath.Glob("/boot/vmlinuz-*")
 		cloud, _ := filepath.Glob("/boot/vmlinuz-*cloud*")
-		candidates = append(all, cloud...)
+		candidates = slices.Concat(all, cloud)
 	}
 	err := errors.New("there is none in /boot")
 	for _, candidate := range slices.Backward(candidates) {

@@ -48,7 +48,7 @@ func (j *Job) reuse(ctx context.Context, kept string, registry proxy.Registry) (
 	var asked []proxy.Decision
 	content := bufio.NewReaderSize(file, 1<<20)
 	if line, _ := content.ReadBytes('\n'); json.Unmarshal(line, &asked) != nil || len(asked) == 0 || !proxy.AnswersAlike(ctx, registry, asked) {
-		return false, nil //nolint:nilerr // it is then installed afresh
+		return false, nil
 	}
 	j.Decisions = append(j.Decisions, asked...)
 	if err := tree.Untar(content, j.App.Name()); err != nil {

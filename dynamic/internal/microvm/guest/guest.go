@@ -19,9 +19,10 @@ import (
 
 // What the host and the guest agree on.
 const (
-	// EarlyModules and LateModules hold kernel modules, named in the order in which they are loaded.
-	// The disk's driver comes after the snapshot, so that each run can have another disk.
-	EarlyModules, LateModules = "early", "late"
+	// EarlyModules starts the names of kernel modules, which go on with the order in which they are loaded.
+	EarlyModules = "early"
+	// LateModules are the disk's driver. It comes after the snapshot, so that each run can have another disk.
+	LateModules = "late"
 	// Ready is written when it is time for the snapshot.
 	Ready = "ready\n"
 	// WakeSize is the length of what the host then sends: the time in nanoseconds, and a seed.
@@ -63,8 +64,8 @@ func serve() error {
 	return agent.Serve(port, native.Engine{})
 }
 
-func openModules(folder string) (modules []*os.File, err error) {
-	files, _ := filepath.Glob("/" + folder + "-*")
+func openModules(prefix string) (modules []*os.File, err error) {
+	files, _ := filepath.Glob("/" + prefix + "-*")
 	for _, file := range files {
 		module, err := os.Open(file)
 		if err != nil {

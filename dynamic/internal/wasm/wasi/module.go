@@ -166,7 +166,7 @@ func (m *module) run(stderr io.Writer) (status int, err error) {
 	var exit *sys.ExitError
 	switch {
 	case m.life.Err() != nil:
-		return statusTerminated, nil
+		return statusTerminated, nil //nolint:nilerr // it was asked to
 	case errors.As(err, &exit):
 		return int(exit.ExitCode()), nil
 	case err != nil:
