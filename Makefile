@@ -33,7 +33,7 @@ test:
 
 fuzz:
 	@git grep -o '^func Fuzz[A-Za-z0-9]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
-	go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME) "./$$(dirname $$file)" || exit; done
+	go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 20x "./$$(dirname $$file)" || exit; done
 
 conformance: build
 	testdata/clients/conformance.sh

@@ -19,7 +19,8 @@ type scripted struct {
 
 func (s scripted) Write(request []byte) (int, error) {
 	if message := AsObject(request); message.Has("id") && message.Has("method") {
-		go s.out.Write(append(bytes.ReplaceAll(s.said, []byte("$ID"), message["id"]), '\n')) //nolint:errcheck // the client may have left
+		const orElse = "\n" + `{"jsonrpc":"2.0","id":$ID,"error":{"code":-32000,"message":"no"}}` + "\n" // so that no time goes in waiting
+		go s.out.Write(bytes.ReplaceAll(append(bytes.Clone(s.said), orElse...), []byte("$ID"), message["id"])) //nolint:errcheck // the client may have left
 	}
 	return len(request), nil
 }
