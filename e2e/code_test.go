@@ -33,7 +33,10 @@ func TestAScanReadsCodeAndASecondOneUsesTheCache(t *testing.T) {
 			t.Cleanup(func() { _ = os.Remove(entry) })
 		}
 	}
-	write(t, dir+"/README", "So that the image is another.")
+	if again := scan(); !strings.HasSuffix(again.Message, host) {
+		t.Errorf("the result for the whole image was not used: %s", again.Message)
+	}
+	write(t, dir+"/node_modules/other/README", "So that the image is another.")
 	if again := scan(); !strings.HasSuffix(again.Message, "cached.test") {
 		t.Errorf("the cache was not used: %s", again.Message)
 	}
