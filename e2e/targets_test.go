@@ -184,7 +184,7 @@ func TestAnImageFromARegistryALayoutOrAnArchive(t *testing.T) {
 	must(t, files.Close())
 	image, err := mutate.AppendLayers(empty.Image, static.NewLayer(layer.Bytes(), types.DockerUncompressedLayer))
 	must(t, err)
-	image, err = mutate.Config(image, v1.Config{Entrypoint: []string{"/srv/server"}, Cmd: []string{"b"}, Env: []string{"WORD=a"}})
+	image, err = mutate.Config(image, v1.Config{Entrypoint: []string{"/srv/server"}, Cmd: []string{"b"}, Env: []string{"WORD=a"}, Volumes: map[string]struct{}{"/srv": {}, "/data": {}}})
 	must(t, err)
 	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	defer server.Close()
@@ -200,6 +200,10 @@ func TestAnImageFromARegistryALayoutOrAnArchive(t *testing.T) {
 		}
 	}
 	u.vet(2, args("submit oci:"+reference+"1"), "check the name and the tag")
+	t.Run("its volumes keep their files in Docker", func(t *testing.T) {
+		u := userBehind(t, testenv.Walls[1])
+		u.mustPass(u.submit("oci:"+reference, "--dry-run", "--sandbox", "docker"))
+	})
 }
 
 const bundleManifest = `-- manifest.json --
