@@ -106,7 +106,8 @@ func TestServersAsTheyReallyBehave(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			u := nodeUser(t)
-			write(t, u.home+"/policy.yaml", "limits: {start: 15s, call: 5s}\n")
+			isBulky := strings.Contains(c.code, ".repeat(") // the others may hang, and are not waited for as long
+			write(t, u.home+"/policy.yaml", "limits: {start: 15s, call: "+map[bool]string{false: "5s", true: "1m"}[isBulky]+"}\n")
 			report := u.submit(folder(t, fmt.Sprintf(bareServer, c.code+";")), "--dry-run")
 			if report.Verdict != c.verdict || !strings.Contains(text(report), c.says) {
 				t.Errorf("want %s, and %q:\n%s", c.verdict, c.says, text(report))

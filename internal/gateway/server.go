@@ -143,6 +143,8 @@ type session struct {
 	life    context.Context //nolint:containedctx // it is the session's own
 	end     context.CancelCauseFunc
 	workers sync.WaitGroup
+	// recording is held while a quarantine is written, which the session must outlast.
+	recording sync.Mutex
 	// toClient delivers a message. replyTo is the id of the request that it answers, if any.
 	toClient func(message []byte, replyTo string)
 	main     *backend
@@ -193,6 +195,8 @@ func (c *session) wait() error {
 	reason := context.Cause(c.life)
 	c.failPending(nil, reason)
 	c.workers.Wait()
+	c.recording.Lock()
+	defer c.recording.Unlock()
 	c.note("run-end", map[string]any{"reason": strings.SplitN(reason.Error(), "\n", 2)[0], "ms": time.Since(c.began).Milliseconds()})
 	if errors.Is(reason, errClientLeft) || errors.Is(reason, context.Canceled) {
 		return nil

@@ -63,6 +63,8 @@ func (g *Gateway) quarantineFile(a *registry.Admission) string {
 
 // quarantine stops the server on this machine until it is approved anew, and revokes it if this is its registry.
 func (c *session) quarantine(what string) {
+	c.recording.Lock()
+	defer c.recording.Unlock()
 	file, ctx := c.quarantineFile(c.Admission), context.WithoutCancel(c.life)
 	err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(what), 0o600))
 	c.end(quarantined(c.Name, what))

@@ -19,7 +19,7 @@ type scripted struct {
 
 func (s scripted) Write(request []byte) (int, error) {
 	if message := AsObject(request); message.Has("id") && message.Has("method") {
-		const orElse = "\n" + `{"jsonrpc":"2.0","id":$ID,"error":{"code":-32000,"message":"no"}}` + "\n" // so that no time goes in waiting
+		const orElse = "\n" + `{"jsonrpc":"2.0","id":$ID,"error":{"code":-32000,"message":"no"}}` + "\n"       // so that no time goes in waiting
 		go s.out.Write(bytes.ReplaceAll(append(bytes.Clone(s.said), orElse...), []byte("$ID"), message["id"])) //nolint:errcheck // the client may have left
 	}
 	return len(request), nil

@@ -2,6 +2,7 @@ package mcpwire
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,16 @@ func (s *Stdio) Serve(deliver func([]byte)) error {
 func newLineScanner(stream io.Reader) *bufio.Scanner {
 	lines := bufio.NewScanner(stream)
 	lines.Buffer(make([]byte, 64<<10), MaxMessageBytes)
+	// ScanLines alone would search a long line from its start after every read.
+	searched := 0
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	})
 	return lines
 }
 
