@@ -16,7 +16,7 @@ func (d destination) serveHTTP2(conn net.Conn, scheme string) {
 	var broken atomic.Bool
 	heard := &transcribed{Conn: conn}
 	server := &http2.Server{CountError: func(string) { broken.Store(true) }} //nolint:staticcheck // as below
-	server.ServeConn(heard, &http2.ServeConnOpts{ //nolint:staticcheck // its successor cannot take a connection whose TLS was ended here
+	server.ServeConn(heard, &http2.ServeConnOpts{                            //nolint:staticcheck // its successor cannot take a connection whose TLS was ended here
 		BaseConfig: &http.Server{ErrorLog: log.New(io.Discard, "", 0)}, //nolint:gosec // the connection ends with the sandbox
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 			contentType, body, _ := d.exchange(request, scheme)
