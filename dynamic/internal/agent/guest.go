@@ -136,6 +136,7 @@ func (g *guest) do(req request) (answer reply) {
 		g.awaitLastBytes()
 		return reply{Ending: g.box.Close(), Data: []byte(g.box.Stderr()), Lost: g.log.Lost()}
 	default:
+		return unknown(req)
 	}
 	return answer
 }
@@ -166,9 +167,13 @@ func (g *guest) reachIn(req request) (answer reply) {
 			_ = socket.(io.Closer).Close()
 		}
 	default:
-		return replyFor(fmt.Errorf("vet-init does not know %q, so it is from another version of vet", req.Op))
+		return unknown(req)
 	}
 	return answer
+}
+
+func unknown(req request) reply {
+	return replyFor(fmt.Errorf("vet-init does not know %q, so it is from another version of vet", req.Op))
 }
 
 func (g *guest) report(r report) {
