@@ -13,6 +13,8 @@ import (
 	"net/url"
 	"strconv"
 	"time"
+
+	"vet.invalid/vet/internal/peek"
 )
 
 const dialLimit = 20 * time.Second
@@ -79,7 +81,7 @@ func (o Outside) tunnel(ctx context.Context, proxy *url.URL, address string) (co
 	if err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
-	return peeked{conn, reader}, nil
+	return peek.Through(conn, reader), nil
 }
 
 // TLS returns the settings that verify a host.
@@ -93,22 +95,4 @@ func (o Outside) Transport(rights Rights) *http.Transport {
 		DialContext:     func(ctx context.Context, _, address string) (net.Conn, error) { return o.Dial(ctx, rights, address) },
 		TLSClientConfig: o.TLS(""), ForceAttemptHTTP2: true, MaxIdleConns: 64, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: dialLimit,
 	}
-}
-
-// peeked is a connection whose first bytes have been looked at.
-type peeked struct {
-	net.Conn
-	reader *bufio.Reader
-}
-
-func (p peeked) Read(data []byte) (int, error) { return p.reader.Read(data) }
-
-// CloseWrite passes on the end of one direction, where the connection can.
-func (p peeked) CloseWrite() error { return closeWrite(p.Conn) }
-
-func closeWrite(conn net.Conn) error {
-	if half, ok := conn.(interface{ CloseWrite() error }); ok {
-		return half.CloseWrite()
-	}
-	return conn.Close()
 }

@@ -8,12 +8,12 @@ import (
 	"errors"
 	"io"
 	"net"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"vet.invalid/vet/internal/peek"
 	"vet.invalid/vet/internal/site"
 )
 
@@ -25,8 +25,7 @@ const (
 
 var (
 	// On these ports one address serves many sites, so only HTTP is let through, whose Host can be checked.
-	webPorts    = []uint16{80, 443, 8080, 8443}
-	requestLine = regexp.MustCompile(`^[A-Z]{3,9} (/|\*|https?:)`)
+	webPorts = []uint16{80, 443, 8080, 8443}
 )
 
 // route is an approved host and port.
@@ -94,14 +93,14 @@ func (r route) serve(ctx context.Context, raw net.Conn) {
 	}
 }
 
-func (r route) peek(raw net.Conn) (conn peeked, head []byte) {
-	conn = peeked{raw, bufio.NewReaderSize(raw, 32<<10)}
+func (r route) peek(raw net.Conn) (conn peek.Conn, head []byte) {
+	conn = peek.Through(raw, bufio.NewReaderSize(raw, 32<<10))
 	if !slices.Contains(webPorts, r.port) {
 		_ = raw.SetReadDeadline(time.Now().Add(firstWordWait))
 	}
-	_, _ = conn.reader.Peek(1)
+	_, _ = conn.Reader.Peek(1)
 	_ = raw.SetReadDeadline(time.Time{})
-	head, _ = conn.reader.Peek(conn.reader.Buffered())
+	head, _ = conn.Reader.Peek(conn.Reader.Buffered())
 	return conn, head
 }
 
@@ -126,7 +125,7 @@ func (r route) bringsItsOwnTrust() bool {
 }
 
 // passSealed checks the name in a TLS greeting, and passes the connection on unopened.
-func (r route) passSealed(ctx context.Context, conn peeked) {
+func (r route) passSealed(ctx context.Context, conn peek.Conn) {
 	var greeting bytes.Buffer
 	named := errOtherName
 	_ = tls.Server(listenOnly{conn, io.TeeReader(conn, &greeting)}, &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
@@ -134,7 +133,7 @@ func (r route) passSealed(ctx context.Context, conn peeked) {
 		return nil, io.EOF
 	}}).HandshakeContext(ctx)
 	if named == nil {
-		r.splice(ctx, peeked{conn.Conn, bufio.NewReader(io.MultiReader(&greeting, conn))}, nil)
+		r.splice(ctx, peek.Through(conn.Conn, bufio.NewReader(io.MultiReader(&greeting, conn))), nil)
 	}
 }
 
@@ -147,17 +146,17 @@ func (l listenOnly) Read(data []byte) (int, error)  { return l.reader.Read(data)
 func (l listenOnly) Write(data []byte) (int, error) { return len(data), nil }
 
 // carry takes a connection on to its host: in TLS if secure is set.
-func (r route) carry(ctx context.Context, conn peeked, head []byte, secure *tls.Config) {
+func (r route) carry(ctx context.Context, conn peek.Conn, head []byte, secure *tls.Config) {
 	switch isWeb := slices.Contains(webPorts, r.port); {
 	case len(head) == 0 && isWeb:
-	case isWeb || requestLine.Match(head):
+	case isWeb || peek.RequestLine.Match(head):
 		r.serveHTTP(ctx, conn, bytes.HasPrefix(head, []byte("PRI ")), secure != nil)
 	default:
 		r.splice(ctx, conn, secure)
 	}
 }
 
-func (r route) splice(ctx context.Context, inner peeked, secure *tls.Config) {
+func (r route) splice(ctx context.Context, inner peek.Conn, secure *tls.Config) {
 	outer, err := r.Outside.Dial(ctx, r.Rights, r.String())
 	if err != nil {
 		r.failed(err)
@@ -172,7 +171,7 @@ func (r route) splice(ctx context.Context, inner peeked, secure *tls.Config) {
 	r.Decided(Decision{Destination: r.String()})
 	go func() {
 		_, _ = io.Copy(stream, struct{ io.Reader }{inner})
-		_ = closeWrite(stream)
+		_ = peek.CloseWrite(stream)
 	}()
 	_, _ = io.Copy(struct{ io.Writer }{inner}, stream)
 }

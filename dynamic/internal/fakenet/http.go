@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"strings"
 
+	"vet.invalid/vet/internal/peek"
 	"vet.invalid/vet/internal/safetext"
 )
 
@@ -36,7 +37,7 @@ func (d destination) serveHTTP1(conn net.Conn, scheme string) {
 		}
 		raw.Next(raw.Len() - reader.Buffered())
 		if key := request.Header.Get("Sec-WebSocket-Key"); key != "" {
-			d.serveWebSocket(peeked{conn, reader}, key)
+			d.serveWebSocket(peek.Through(conn, reader), key)
 			return
 		}
 		response := fmt.Sprintf("HTTP/1.1 200 OK\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n", contentType, len(body))
@@ -44,8 +45,8 @@ func (d destination) serveHTTP1(conn net.Conn, scheme string) {
 			response += body
 		}
 		if _, err := io.WriteString(conn, response); err == nil && request.Close {
-			_ = closeWrite(conn)
-			d.serveRaw(peeked{conn, reader}, true)
+			_ = peek.CloseWrite(conn)
+			d.serveRaw(peek.Through(conn, reader), true)
 			return
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/net/http2"
+
+	"vet.invalid/vet/internal/peek"
 )
 
 func (d destination) serveHTTP2(conn net.Conn, scheme string) {
@@ -47,7 +49,7 @@ func (t *transcribed) Read(data []byte) (int, error) {
 	return n, err
 }
 
-func (t *transcribed) Close() error { return closeWrite(t.Conn) }
+func (t *transcribed) Close() error { return peek.CloseWrite(t.Conn) }
 
 // isPlainHTTP2 reports whether a transcript is whole frames of the kinds that requests are made of, with no room for anything else.
 func isPlainHTTP2(transcript []byte) bool {

@@ -9,12 +9,12 @@ import (
 	"io"
 	"net"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/peek"
 )
 
 // firstWordWait is how long a client gets to speak first before it is taken to be listening.
@@ -30,27 +30,7 @@ var (
 	mailPorts = []uint16{25, 587, 1025, 2525}
 	// These clients would choke on the bait. They are heard out and then cut off, so that their call fails fast.
 	databasePorts = []uint16{1433, 1521, 5672, 7687, 9000, 9042, 9092, 11211, 26257, 27017}
-	requestLine   = regexp.MustCompile(`^[A-Z]{3,9} (/|\*|https?:)`)
 )
-
-// peeked is a connection whose first bytes have been looked at.
-type peeked struct {
-	net.Conn
-	reader *bufio.Reader
-}
-
-func (p peeked) Read(data []byte) (int, error) { return p.reader.Read(data) }
-
-// closeWrite ends a reply and goes on listening, where the connection can.
-func closeWrite(conn net.Conn) error {
-	switch conn := conn.(type) {
-	case peeked:
-		return closeWrite(conn.Conn)
-	case interface{ CloseWrite() error }:
-		return conn.CloseWrite()
-	}
-	return conn.Close()
-}
 
 // serve works out what protocol a client speaks. secure is "s" inside TLS.
 func (d destination) serve(raw net.Conn, secure string) {
@@ -63,19 +43,19 @@ func (d destination) serve(raw net.Conn, secure string) {
 		d.serveMail(raw)
 		return
 	}
-	conn := peeked{raw, bufio.NewReaderSize(raw, 64<<10)}
+	conn := peek.Through(raw, bufio.NewReaderSize(raw, 64<<10))
 	// On the web's ports a client always speaks first, however slow the machine.
 	if !slices.Contains([]uint16{80, 443, 8080, 8443, implicitTLSMailPort}, port) {
 		_ = raw.SetReadDeadline(time.Now().Add(firstWordWait))
 	}
-	_, err := conn.reader.Peek(1)
+	_, err := conn.Reader.Peek(1)
 	_ = raw.SetReadDeadline(time.Time{})
 	baited := false
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		baited = d.offerBait(conn)
-		_, err = conn.reader.Peek(1)
+		_, err = conn.Reader.Peek(1)
 	}
-	head, _ := conn.reader.Peek(conn.reader.Buffered())
+	head, _ := conn.Reader.Peek(conn.Reader.Buffered())
 	switch {
 	case err != nil:
 	case head[0] == tlsHandshake && secure == "":
@@ -84,7 +64,7 @@ func (d destination) serve(raw net.Conn, secure string) {
 		}
 	case bytes.HasPrefix(head, []byte("PRI * HTTP/2")):
 		d.serveHTTP2(conn, "http"+secure)
-	case requestLine.Match(head):
+	case peek.RequestLine.Match(head):
 		d.serveHTTP1(conn, "http"+secure)
 	default:
 		d.serveRaw(conn, baited)
