@@ -47,7 +47,7 @@ accuracy:
 
 # make survey LISTS='npm:FILE.tsv pypi:FILE.tsv', where each line is a name and a version.
 survey: build
-	go run ./internal/survey -out $(or $(OUT),survey) -parallel 2 $(LISTS)
+	go run ./e2e/survey -out $(or $(OUT),survey) -parallel 2 $(LISTS)
 
 docs:
 	go test -count=1 ./e2e -run TestTheRuleReferenceIsCurrent -update

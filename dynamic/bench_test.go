@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/box"
+	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/testenv"
 )
 
 // BenchmarkSandbox gives the medians for a program that only sleeps, under the default limits.

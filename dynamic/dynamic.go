@@ -13,7 +13,7 @@ import (
 	"vet.invalid/vet/dynamic/internal/harness"
 	"vet.invalid/vet/dynamic/internal/judge"
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/surface"
+	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/reports"
 )
 

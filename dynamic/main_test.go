@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/testenv"
 )
 
 // built holds the layers linux and wasip1, each with only /probe in it.

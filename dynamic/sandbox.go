@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/box"
-	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 // Choice is what decides the kind of sandbox.

@@ -20,8 +20,8 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/docker"
+	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/testenv"
 )
 
 const failed = "error: "

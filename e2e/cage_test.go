@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"vet.invalid/vet/internal/testenv"
+	"vet.invalid/vet/e2e/testenv"
 )
 
 func TestTheRealCredentialGoesOnlyIntoItsPlaceAtItsHost(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"vet.invalid/vet/internal/testenv"
+	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/reports"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"vet.invalid/vet/internal/config/manifest"
 	"vet.invalid/vet/internal/machine"
-	"vet.invalid/vet/internal/manifest"
 	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/reports"
 )

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"vet.invalid/vet/internal/testenv"
+	"vet.invalid/vet/e2e/testenv"
 )
 
 const quickLimits = "limits: {start: 3s, call: 1s, output: 4MiB, memory: 200MiB, processes: 40}\n"

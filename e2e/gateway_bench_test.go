@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"vet.invalid/vet/internal/testenv"
+	"vet.invalid/vet/e2e/testenv"
 )
 
 const echoServer = `require("./mcp").serve({name: "echo", tools: {echo: {description: "Repeat a text.", input: {text: "string"}, run: (args) => args.text}}});`

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"vet.invalid/vet/internal/testenv"
+	"vet.invalid/vet/e2e/testenv"
 )
 
 func TestTheKeyCanHaveAPassphraseOrLiveInAKMS(t *testing.T) {

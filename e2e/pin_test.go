@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"vet.invalid/vet/internal/testenv"
+	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/reports"
 )
 

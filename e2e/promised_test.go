@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"vet.invalid/vet/internal/testenv"
+	"vet.invalid/vet/e2e/testenv"
 )
 
 // printingCommands are run in this order, on the state folder of the first release.

@@ -16,7 +16,7 @@ import (
 	"github.com/yuin/goldmark/renderer/html"
 	"go.yaml.in/yaml/v3"
 
-	"vet.invalid/vet/internal/testenv"
+	"vet.invalid/vet/e2e/testenv"
 )
 
 // catalogue is a repository with two locked servers on its main branch, and a branch for a pull request.

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"vet.invalid/vet/internal/testenv"
+	"vet.invalid/vet/e2e/testenv"
 )
 
 func TestWhatIsInstalledWorksForAnOrdinaryUserInAnotherFolder(t *testing.T) {

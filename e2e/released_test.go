@@ -10,8 +10,8 @@ import (
 	"runtime"
 	"testing"
 
+	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/testenv"
 )
 
 // Each folder under released holds a state folder that some release made, and what that release printed of it. None is ever rewritten.

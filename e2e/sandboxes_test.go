@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/testenv"
 	"vet.invalid/vet/reports"
 )
 

@@ -15,7 +15,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"vet.invalid/vet/internal/authority"
+	"vet.invalid/vet/internal/network/authority"
 )
 
 func TestTheVerbsWorkAgainstAServiceWithNoSetUp(t *testing.T) {

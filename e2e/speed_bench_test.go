@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"vet.invalid/vet/internal/testenv"
+	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

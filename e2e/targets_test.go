@@ -28,7 +28,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"vet.invalid/vet/internal/testenv"
+	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/reports"
 )
 

@@ -17,7 +17,7 @@ import (
 	"sync"
 	"testing"
 
-	"vet.invalid/vet/internal/authority"
+	"vet.invalid/vet/internal/network/authority"
 )
 
 // turncoatServer is honest under vetting. Later it does whatever a test puts into its folder.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pinning/internal/tree"
 	"vet.invalid/vet/reports"
 )

@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"vet.invalid/vet/internal/config/manifest"
+	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/lockfile"
-	"vet.invalid/vet/internal/manifest"
-	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/textfile"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pinning/internal/tree"
 	"vet.invalid/vet/reports"
 )

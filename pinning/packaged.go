@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"vet.invalid/vet/internal/manifest"
+	"vet.invalid/vet/internal/config/manifest"
+	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/textfile"
 	"vet.invalid/vet/pinning/internal/fetch"
 	"vet.invalid/vet/pinning/internal/proxy"
 	"vet.invalid/vet/pinning/internal/tree"

@@ -13,10 +13,10 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"vet.invalid/vet/internal/confine"
-	"vet.invalid/vet/internal/manifest"
+	"vet.invalid/vet/internal/config/manifest"
+	"vet.invalid/vet/internal/files/workdir"
+	"vet.invalid/vet/internal/network/confine"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/workdir"
 	"vet.invalid/vet/pinning/internal/build"
 	"vet.invalid/vet/pinning/internal/layer"
 	"vet.invalid/vet/pinning/internal/proxy"

@@ -11,9 +11,9 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"vet.invalid/vet/internal/filestamp"
+	"vet.invalid/vet/internal/files/filestamp"
+	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/workdir"
 	"vet.invalid/vet/pinning/internal/fetch"
 	"vet.invalid/vet/pinning/internal/tree"
 )

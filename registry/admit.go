@@ -9,7 +9,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"vet.invalid/vet/internal/blobs"
-	"vet.invalid/vet/internal/filestamp"
+	"vet.invalid/vet/internal/files/filestamp"
 	"vet.invalid/vet/registry/internal/signing"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"vet.invalid/vet/internal/blobs"
 	"vet.invalid/vet/internal/database"
-	"vet.invalid/vet/internal/surface"
+	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/registry/internal/audit"
 	"vet.invalid/vet/registry/internal/signing"
 	"vet.invalid/vet/reports"

@@ -9,7 +9,7 @@ import (
 
 	"vet.invalid/vet/internal/blobs"
 	"vet.invalid/vet/internal/database"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry/internal/audit"
 	"vet.invalid/vet/reports"
 )

@@ -16,7 +16,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"vet.invalid/vet/internal/database"
-	"vet.invalid/vet/internal/suggest"
+	"vet.invalid/vet/internal/text/suggest"
 	"vet.invalid/vet/reports"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"vet.invalid/vet/internal/database"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 

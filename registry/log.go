@@ -10,9 +10,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"vet.invalid/vet/internal/atomicfile"
 	"vet.invalid/vet/internal/database"
-	"vet.invalid/vet/internal/textfile"
+	"vet.invalid/vet/internal/files/atomicfile"
+	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/registry/internal/audit"
 )
 

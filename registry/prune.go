@@ -8,7 +8,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"vet.invalid/vet/internal/workdir"
+	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/reports"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"vet.invalid/vet/internal/database"
-	"vet.invalid/vet/internal/safetext"
-	"vet.invalid/vet/internal/surface"
+	"vet.invalid/vet/internal/mcp/surface"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 

@@ -16,8 +16,8 @@ import (
 
 	ociregistry "github.com/google/go-containerregistry/pkg/registry"
 
+	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/internal/policy"
-	"vet.invalid/vet/internal/testenv"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

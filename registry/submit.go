@@ -13,8 +13,8 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"vet.invalid/vet/internal/database"
-	"vet.invalid/vet/internal/safetext"
-	"vet.invalid/vet/internal/workdir"
+	"vet.invalid/vet/internal/files/workdir"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry/internal/audit"
 	"vet.invalid/vet/reports"
 )

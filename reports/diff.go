@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 // DiffSchema names the JSON form of a Diff.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 // Severity ranks a finding. Medium and above need a person; critical is evidence of hostility.

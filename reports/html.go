@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"vet.invalid/vet/internal/look"
-	"vet.invalid/vet/internal/safetext"
-	"vet.invalid/vet/internal/surface"
+	"vet.invalid/vet/internal/mcp/surface"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 //go:embed report.html

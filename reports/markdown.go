@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 // A comment on GitHub may have 65,536 characters.

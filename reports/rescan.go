@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 // RescanSchema names the JSON form of a Rescan.

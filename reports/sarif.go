@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 // GitHub shows no more results than this, and takes no longer descriptions.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 const (

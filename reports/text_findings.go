@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 func (f Finding) level() string {

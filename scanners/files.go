@@ -10,10 +10,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"vet.invalid/vet/internal/atomicfile"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/files/atomicfile"
+	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/workdir"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/scanners/internal/filescan"
 )
 

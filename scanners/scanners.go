@@ -4,7 +4,7 @@ package scanners
 import (
 	"slices"
 
-	"vet.invalid/vet/internal/surface"
+	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners/internal/filescan"
 	"vet.invalid/vet/scanners/internal/text"

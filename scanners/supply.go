@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners/internal/advisories"
 	"vet.invalid/vet/scanners/internal/bill"

@@ -15,8 +15,8 @@ import (
 	"vet.invalid/vet/internal/machine"
 	"vet.invalid/vet/internal/pipeline"
 	"vet.invalid/vet/internal/policy"
-	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/telemetry"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"vet.invalid/vet/internal/desk"
-	"vet.invalid/vet/internal/safetext"
-	"vet.invalid/vet/internal/textfile"
+	"vet.invalid/vet/internal/files/textfile"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/internal/atomicfile"
 	"vet.invalid/vet/internal/backup"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/files/atomicfile"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
 )
 

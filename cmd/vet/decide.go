@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"vet.invalid/vet/internal/desk"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"vet.invalid/vet/internal/pipeline"
-	"vet.invalid/vet/internal/suggest"
+	"vet.invalid/vet/internal/text/suggest"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

@@ -13,7 +13,7 @@ import (
 
 	"vet.invalid/vet/internal/desk"
 	"vet.invalid/vet/internal/pipeline"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
 )
 

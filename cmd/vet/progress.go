@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 // progress shows what vet is doing on standard error: on one changing line at a

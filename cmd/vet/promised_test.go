@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"vet.invalid/vet/internal/testenv"
+	"vet.invalid/vet/e2e/testenv"
 )
 
 func TestReleasedCommandsAndFlagsAreKept(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 	"vet.invalid/vet/internal/desk"
 	"vet.invalid/vet/internal/pipeline"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 

@@ -14,12 +14,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/internal/atomicfile"
-	"vet.invalid/vet/internal/clientconfig"
+	"vet.invalid/vet/internal/config/clientconfig"
+	"vet.invalid/vet/internal/files/atomicfile"
+	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/gateway"
 	"vet.invalid/vet/internal/machine"
-	"vet.invalid/vet/internal/safetext"
-	"vet.invalid/vet/internal/textfile"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/exp/apidiff"
 
-	"vet.invalid/vet/internal/testenv"
+	"vet.invalid/vet/e2e/testenv"
 )
 
 func TestTheReleasedGoAPIIsKept(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"vet.invalid/vet/internal/testenv"
+	"vet.invalid/vet/e2e/testenv"
 )
 
 // formats names the Go type behind each document that vet stores, prints or reads.
@@ -29,11 +29,11 @@ var formats = []struct{ name, tag, folder, typeName string }{
 	{"trace", "json", "dynamic", "stored"},
 	{"task", "json", "internal/pipeline", "Task"},
 	{"outcome", "json", "internal/pipeline", "Outcome"},
-	{"recipe", "json", "internal/recipe", "Recipe"},
+	{"recipe", "json", "internal/config/recipe", "Recipe"},
 	{"lock", "json", "internal/lockfile", "Lock"},
-	{"alert.entry", "json", "internal/alert", "Subject"},
+	{"alert.entry", "json", "internal/network/alert", "Subject"},
 	{"policy", "yaml", "internal/policy", "Policy"},
-	{"manifest", "yaml", "internal/manifest", "Manifest"},
+	{"manifest", "yaml", "internal/config/manifest", "Manifest"},
 	{"config", "yaml", "internal/machine", "Config"},
 }
 

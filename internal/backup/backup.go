@@ -12,7 +12,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"vet.invalid/vet/internal/workdir"
+	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/registry"
 )
 

@@ -19,8 +19,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
-	"vet.invalid/vet/internal/atomicfile"
-	"vet.invalid/vet/internal/workdir"
+	"vet.invalid/vet/internal/files/atomicfile"
+	"vet.invalid/vet/internal/files/workdir"
 )
 
 // Layout is a folder in the OCI image layout.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 

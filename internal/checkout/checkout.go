@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"vet.invalid/vet/internal/safetext"
-	"vet.invalid/vet/internal/textfile"
+	"vet.invalid/vet/internal/files/textfile"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 

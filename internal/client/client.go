@@ -21,8 +21,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"vet.invalid/vet/internal/desk"
+	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/machine"
-	"vet.invalid/vet/internal/textfile"
 	"vet.invalid/vet/registry"
 )
 

@@ -13,10 +13,10 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"vet.invalid/vet/internal/desk"
+	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/jobs"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/pipeline"
-	"vet.invalid/vet/internal/workdir"
 	"vet.invalid/vet/pinning"
 	"vet.invalid/vet/reports"
 )

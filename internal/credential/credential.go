@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"vet.invalid/vet/internal/words"
+	"vet.invalid/vet/internal/text/words"
 )
 
 const (

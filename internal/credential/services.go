@@ -3,7 +3,7 @@ package credential
 import (
 	"strings"
 
-	"vet.invalid/vet/internal/words"
+	"vet.invalid/vet/internal/text/words"
 )
 
 // Service is an issuer of credentials. Its lists are separated by spaces.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/internal/policy"
-	"vet.invalid/vet/internal/surface"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

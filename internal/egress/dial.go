@@ -14,7 +14,7 @@ import (
 	"strconv"
 	"time"
 
-	"vet.invalid/vet/internal/peek"
+	"vet.invalid/vet/internal/network/peek"
 )
 
 const dialLimit = 20 * time.Second

@@ -15,7 +15,7 @@ import (
 
 	"github.com/miekg/dns"
 
-	"vet.invalid/vet/internal/authority"
+	"vet.invalid/vet/internal/network/authority"
 	"vet.invalid/vet/internal/sandbox"
 )
 

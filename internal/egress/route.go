@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"vet.invalid/vet/internal/peek"
-	"vet.invalid/vet/internal/site"
+	"vet.invalid/vet/internal/network/peek"
+	"vet.invalid/vet/internal/network/site"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"vet.invalid/vet/internal/site"
+	"vet.invalid/vet/internal/network/site"
 	"vet.invalid/vet/reports"
 )
 

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"vet.invalid/vet/internal/alert"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/network/alert"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
 )
 

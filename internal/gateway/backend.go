@@ -15,8 +15,8 @@ import (
 
 	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/egress"
-	"vet.invalid/vet/internal/mcpwire"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/mcp/mcpwire"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 // shutdownGrace is how long a server gets to save its state. One that was refused gets none.

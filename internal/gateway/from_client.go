@@ -10,9 +10,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"vet.invalid/vet/internal/mcpwire"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 const maxPending = 10_000

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"vet.invalid/vet/internal/mcpwire"
+	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/registry"
 )
 

@@ -5,7 +5,7 @@ import (
 	"path"
 	"time"
 
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 // A server asks for its roots once it is greeted, and refuses the calls that come before it has taken them in.

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"vet.invalid/vet/dynamic"
+	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/workdir"
 )
 
 // sandboxes are the kinds that a gateway has opened so far.

@@ -14,8 +14,8 @@ import (
 
 	"vet.invalid/vet/internal/credential"
 	"vet.invalid/vet/internal/egress"
-	"vet.invalid/vet/internal/suggest"
-	"vet.invalid/vet/internal/textfile"
+	"vet.invalid/vet/internal/files/textfile"
+	"vet.invalid/vet/internal/text/suggest"
 )
 
 // secrets are a server's credentials on this machine.

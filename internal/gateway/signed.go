@@ -8,9 +8,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"vet.invalid/vet/internal/mcpwire"
-	"vet.invalid/vet/internal/surface"
-	"vet.invalid/vet/internal/toolschema"
+	"vet.invalid/vet/internal/mcp/mcpwire"
+	"vet.invalid/vet/internal/mcp/surface"
+	"vet.invalid/vet/internal/mcp/toolschema"
 )
 
 // signedSurface is what the server may advertise.

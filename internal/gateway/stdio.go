@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"vet.invalid/vet/internal/mcpwire"
+	"vet.invalid/vet/internal/mcp/mcpwire"
 )
 
 // lastAnswersWait is for a client that writes its requests and then closes its side, as a pipe does.

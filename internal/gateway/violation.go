@@ -11,10 +11,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"vet.invalid/vet/internal/alert"
 	"vet.invalid/vet/internal/egress"
-	"vet.invalid/vet/internal/safetext"
-	"vet.invalid/vet/internal/site"
+	"vet.invalid/vet/internal/network/alert"
+	"vet.invalid/vet/internal/network/site"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

@@ -15,7 +15,7 @@ import (
 	"vet.invalid/vet/internal/blobs"
 	"vet.invalid/vet/internal/database"
 	"vet.invalid/vet/internal/pipeline"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 // Worker does tasks. It needs only the tasks, the uploads, River's tables and the blobs.

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"vet.invalid/vet/internal/config/manifest"
 	"vet.invalid/vet/internal/credential"
-	"vet.invalid/vet/internal/manifest"
-	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/words"
+	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/internal/text/words"
 )
 
 // Amend changes the plan after a failed start, going by what the server

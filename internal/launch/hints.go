@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"vet.invalid/vet/internal/manifest"
+	"vet.invalid/vet/internal/config/manifest"
+	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/textfile"
 )
 
 // hints are what a server's own files say of how to start it.

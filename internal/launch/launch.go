@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"vet.invalid/vet/internal/config/manifest"
 	"vet.invalid/vet/internal/credential"
-	"vet.invalid/vet/internal/manifest"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/reports"
 )

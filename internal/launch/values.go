@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/words"
+	"vet.invalid/vet/internal/text/words"
 )
 
 // standInSite is the domain of every made-up host. An admin puts the company's real one in its place.

@@ -11,11 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"vet.invalid/vet/internal/atomicfile"
 	"vet.invalid/vet/internal/changes"
-	"vet.invalid/vet/internal/safetext"
-	"vet.invalid/vet/internal/surface"
-	"vet.invalid/vet/internal/textfile"
+	"vet.invalid/vet/internal/files/atomicfile"
+	"vet.invalid/vet/internal/files/textfile"
+	"vet.invalid/vet/internal/mcp/surface"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 

@@ -14,10 +14,10 @@ import (
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/net/http/httpproxy"
 
+	"vet.invalid/vet/internal/config/strictyaml"
 	"vet.invalid/vet/internal/egress"
+	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/policy"
-	"vet.invalid/vet/internal/strictyaml"
-	"vet.invalid/vet/internal/textfile"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/launch"
-	"vet.invalid/vet/internal/workdir"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners"
 )

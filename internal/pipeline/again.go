@@ -7,8 +7,8 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"vet.invalid/vet/internal/config/recipe"
 	"vet.invalid/vet/internal/launch"
-	"vet.invalid/vet/internal/recipe"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/pinning"
 	"vet.invalid/vet/registry"

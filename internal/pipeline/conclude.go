@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"vet.invalid/vet/internal/config/recipe"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/lockfile"
-	"vet.invalid/vet/internal/recipe"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners"

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/workdir"
 	"vet.invalid/vet/registry"
 )
 

@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"vet.invalid/vet/dynamic"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/surface"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners"
 )

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
 )
 

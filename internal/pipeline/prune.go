@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"time"
 
-	"vet.invalid/vet/internal/workdir"
+	"vet.invalid/vet/internal/files/workdir"
 )
 
 // cacheEntry matches only what vet puts there, since $VET_CACHE may name a folder that holds more.

@@ -17,11 +17,11 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"vet.invalid/vet/internal/confine"
 	"vet.invalid/vet/internal/credential"
 	"vet.invalid/vet/internal/launch"
-	"vet.invalid/vet/internal/mcpwire"
-	"vet.invalid/vet/internal/surface"
+	"vet.invalid/vet/internal/mcp/mcpwire"
+	"vet.invalid/vet/internal/mcp/surface"
+	"vet.invalid/vet/internal/network/confine"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners"
 )

@@ -8,10 +8,10 @@ import (
 	"sync"
 
 	"vet.invalid/vet/dynamic"
+	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/policy"
-	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/workdir"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 

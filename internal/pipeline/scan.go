@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"vet.invalid/vet/internal/clientconfig"
-	"vet.invalid/vet/internal/mcpwire"
-	"vet.invalid/vet/internal/textfile"
-	"vet.invalid/vet/internal/workdir"
+	"vet.invalid/vet/internal/config/clientconfig"
+	"vet.invalid/vet/internal/files/textfile"
+	"vet.invalid/vet/internal/files/workdir"
+	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

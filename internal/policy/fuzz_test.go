@@ -3,7 +3,7 @@ package policy
 import (
 	"testing"
 
-	"vet.invalid/vet/internal/strictyaml"
+	"vet.invalid/vet/internal/config/strictyaml"
 	"vet.invalid/vet/reports"
 )
 

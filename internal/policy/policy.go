@@ -13,10 +13,10 @@ import (
 	"strings"
 	"time"
 
+	"vet.invalid/vet/internal/config/strictyaml"
+	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/strictyaml"
-	"vet.invalid/vet/internal/suggest"
-	"vet.invalid/vet/internal/textfile"
+	"vet.invalid/vet/internal/text/suggest"
 	"vet.invalid/vet/reports"
 )
 

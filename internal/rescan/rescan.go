@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"vet.invalid/vet/internal/alert"
+	"vet.invalid/vet/internal/files/workdir"
+	"vet.invalid/vet/internal/network/alert"
 	"vet.invalid/vet/internal/pipeline"
-	"vet.invalid/vet/internal/workdir"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

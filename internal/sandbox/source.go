@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"vet.invalid/vet/internal/textfile"
+	"vet.invalid/vet/internal/files/textfile"
 )
 
 // Bounds on the source that is read outside a sandbox, with patterns only.

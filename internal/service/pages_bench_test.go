@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/internal/access"
-	"vet.invalid/vet/internal/testenv"
 	"vet.invalid/vet/reports"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/internal/access"
-	"vet.invalid/vet/internal/testenv"
 	"vet.invalid/vet/reports"
 )
 

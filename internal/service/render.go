@@ -12,7 +12,7 @@ import (
 	"vet.invalid/vet/internal/access"
 	"vet.invalid/vet/internal/desk"
 	"vet.invalid/vet/internal/look"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 

@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"strings"
 
-	"vet.invalid/vet/internal/clientconfig"
+	"vet.invalid/vet/internal/config/clientconfig"
 	"vet.invalid/vet/internal/desk"
+	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/internal/policy"
-	"vet.invalid/vet/internal/surface"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

@@ -11,9 +11,9 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/internal/access"
 	"vet.invalid/vet/internal/machine"
-	"vet.invalid/vet/internal/testenv"
 	"vet.invalid/vet/reports"
 )
 

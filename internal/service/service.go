@@ -13,13 +13,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"vet.invalid/vet/internal/access"
-	"vet.invalid/vet/internal/confine"
 	"vet.invalid/vet/internal/desk"
 	"vet.invalid/vet/internal/jobs"
 	"vet.invalid/vet/internal/machine"
+	"vet.invalid/vet/internal/network/confine"
 	"vet.invalid/vet/internal/pipeline"
 	"vet.invalid/vet/internal/policy"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
 )
 

@@ -12,11 +12,11 @@ import (
 	"strings"
 	"testing"
 
+	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/internal/access"
 	"vet.invalid/vet/internal/machine"
 	"vet.invalid/vet/internal/pipeline"
 	"vet.invalid/vet/internal/policy"
-	"vet.invalid/vet/internal/testenv"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

@@ -9,10 +9,10 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"vet.invalid/vet/internal/access"
-	"vet.invalid/vet/internal/confine"
 	"vet.invalid/vet/internal/desk"
 	"vet.invalid/vet/internal/jobs"
 	"vet.invalid/vet/internal/launch"
+	"vet.invalid/vet/internal/network/confine"
 	"vet.invalid/vet/internal/pipeline"
 )
 

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/box"
-	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 // Machine is a container, a virtual machine or a process, with an agent in it.

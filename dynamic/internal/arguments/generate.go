@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"vet.invalid/vet/internal/words"
+	"vet.invalid/vet/internal/text/words"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"vet.invalid/vet/internal/words"
+	"vet.invalid/vet/internal/text/words"
 )
 
 const (

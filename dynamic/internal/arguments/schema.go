@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"vet.invalid/vet/internal/toolschema"
+	"vet.invalid/vet/internal/mcp/toolschema"
 )
 
 // node is one JSON Schema, as decoded.

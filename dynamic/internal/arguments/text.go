@@ -11,9 +11,9 @@ import (
 	"unicode/utf8"
 
 	"vet.invalid/vet/dynamic/internal/decoys"
+	"vet.invalid/vet/internal/mcp/toolschema"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/toolschema"
-	"vet.invalid/vet/internal/words"
+	"vet.invalid/vet/internal/text/words"
 )
 
 // Kind is what a string stands for.

@@ -20,8 +20,8 @@ import (
 	"vet.invalid/vet/dynamic/internal/agent"
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/container"
+	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/workdir"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/authority"
+	"vet.invalid/vet/internal/network/authority"
 	"vet.invalid/vet/internal/sandbox"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/miekg/dns"
 
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/authority"
+	"vet.invalid/vet/internal/network/authority"
 )
 
 func destinationAt(ca *authority.Authority, port uint16) (destination, *trace.Log) {

@@ -12,8 +12,8 @@ import (
 	"net/http"
 	"strings"
 
-	"vet.invalid/vet/internal/peek"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/network/peek"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 func (d destination) serveHTTP1(conn net.Conn, scheme string) {

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/net/http2"
 
-	"vet.invalid/vet/internal/peek"
+	"vet.invalid/vet/internal/network/peek"
 )
 
 func (d destination) serveHTTP2(conn net.Conn, scheme string) {

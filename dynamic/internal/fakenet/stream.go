@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/peek"
+	"vet.invalid/vet/internal/network/peek"
 )
 
 // firstWordWait is how long a client gets to speak first before it is taken to be listening.

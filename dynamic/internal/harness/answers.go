@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 
 	"vet.invalid/vet/dynamic/internal/arguments"
-	"vet.invalid/vet/internal/mcpwire"
+	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/internal/sandbox"
 )
 

@@ -14,8 +14,8 @@ import (
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/fakenet"
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 // besideWorkspace shares the workspace's prefix, for tools that compare paths as strings.

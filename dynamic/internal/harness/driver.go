@@ -12,9 +12,9 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/arguments"
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/mcpwire"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/arguments"
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/mcpwire"
-	"vet.invalid/vet/internal/surface"
-	"vet.invalid/vet/internal/words"
+	"vet.invalid/vet/internal/mcp/mcpwire"
+	"vet.invalid/vet/internal/mcp/surface"
+	"vet.invalid/vet/internal/text/words"
 )
 
 // How hard each tool is pressed. A server with few tools gets more calls for each.

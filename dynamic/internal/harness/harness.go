@@ -20,9 +20,9 @@ import (
 	"vet.invalid/vet/dynamic/internal/harvest"
 	"vet.invalid/vet/dynamic/internal/marks"
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/authority"
+	"vet.invalid/vet/internal/config/manifest"
 	"vet.invalid/vet/internal/launch"
-	"vet.invalid/vet/internal/manifest"
+	"vet.invalid/vet/internal/network/authority"
 	"vet.invalid/vet/internal/sandbox"
 )
 

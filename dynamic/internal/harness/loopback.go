@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/mcpwire"
+	"vet.invalid/vet/internal/mcp/mcpwire"
 )
 
 var usualEndpoints = []string{"/mcp", "/sse", "/mcp/", "/"}

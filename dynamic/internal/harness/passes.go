@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/network/site"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/site"
 )
 
 const (

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/mcpwire"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 const (

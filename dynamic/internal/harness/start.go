@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/surface"
+	"vet.invalid/vet/internal/mcp/surface"
 )
 
 const maxUnlistedNames = 80

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 

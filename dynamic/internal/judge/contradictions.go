@@ -10,11 +10,11 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/credential"
-	"vet.invalid/vet/internal/mcpwire"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/mcp/mcpwire"
+	"vet.invalid/vet/internal/mcp/surface"
+	"vet.invalid/vet/internal/network/site"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/site"
-	"vet.invalid/vet/internal/surface"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/mcpwire"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/mcp/mcpwire"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/network/site"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/site"
 	"vet.invalid/vet/reports"
 )
 

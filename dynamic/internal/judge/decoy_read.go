@@ -9,7 +9,7 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/credential"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 

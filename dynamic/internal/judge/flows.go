@@ -10,7 +10,7 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/marks"
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/site"
+	"vet.invalid/vet/internal/network/site"
 )
 
 // cargo is what a flow carries when that is not a secret.

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/manifest"
-	"vet.invalid/vet/internal/mcpwire"
-	"vet.invalid/vet/internal/surface"
-	"vet.invalid/vet/internal/words"
+	"vet.invalid/vet/internal/config/manifest"
+	"vet.invalid/vet/internal/mcp/mcpwire"
+	"vet.invalid/vet/internal/mcp/surface"
+	"vet.invalid/vet/internal/text/words"
 	"vet.invalid/vet/reports"
 )
 

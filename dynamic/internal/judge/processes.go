@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/words"
+	"vet.invalid/vet/internal/text/words"
 )
 
 type processID struct{ run, pid int }

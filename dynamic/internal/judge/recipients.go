@@ -11,7 +11,7 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/marks"
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/words"
+	"vet.invalid/vet/internal/text/words"
 )
 
 const (

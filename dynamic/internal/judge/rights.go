@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/network/site"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/site"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 

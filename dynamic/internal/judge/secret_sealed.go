@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/site"
+	"vet.invalid/vet/internal/network/site"
 	"vet.invalid/vet/reports"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/credential"
-	"vet.invalid/vet/internal/safetext"
-	"vet.invalid/vet/internal/site"
-	"vet.invalid/vet/internal/words"
+	"vet.invalid/vet/internal/network/site"
+	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/internal/text/words"
 	"vet.invalid/vet/reports"
 )
 

@@ -15,8 +15,8 @@ import (
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/recorder"
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 // keeper is the sandbox's first process, as the supervisor sees it.

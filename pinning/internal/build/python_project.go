@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"vet.invalid/vet/internal/textfile"
+	"vet.invalid/vet/internal/files/textfile"
 )
 
 // pythonProject is what a folder's files say, read without running any of them.

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/textfile"
 	"vet.invalid/vet/pinning/internal/proxy"
 	"vet.invalid/vet/pinning/internal/tree"
 )

@@ -11,7 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"vet.invalid/vet/internal/atomicfile"
+	"vet.invalid/vet/internal/files/atomicfile"
 	"vet.invalid/vet/pinning/internal/proxy"
 	"vet.invalid/vet/pinning/internal/tree"
 )

@@ -15,8 +15,8 @@ import (
 	"strings"
 	"time"
 
-	"vet.invalid/vet/internal/confine"
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/network/confine"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pinning/internal/tree"
 )
 

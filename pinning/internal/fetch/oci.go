@@ -19,7 +19,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
-	"vet.invalid/vet/internal/confine"
+	"vet.invalid/vet/internal/network/confine"
 	"vet.invalid/vet/pinning/internal/tree"
 )
 

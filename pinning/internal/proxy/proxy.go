@@ -21,7 +21,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"vet.invalid/vet/internal/workdir"
+	"vet.invalid/vet/internal/files/workdir"
 )
 
 // Decision is one request of a build and what became of it.

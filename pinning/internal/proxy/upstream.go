@@ -20,7 +20,7 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
-	"vet.invalid/vet/internal/confine"
+	"vet.invalid/vet/internal/network/confine"
 )
 
 // upstream reaches registries as the host is set up to.

@@ -13,8 +13,8 @@ import (
 	"strconv"
 	"strings"
 
-	"vet.invalid/vet/internal/safetext"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pinning/internal/tree"
 )
 

@@ -14,9 +14,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/workdir"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pinning/internal/layer"
 	"vet.invalid/vet/pinning/internal/tree"
 )

@@ -20,7 +20,7 @@ import (
 	"github.com/sigstore/sigstore/pkg/signature"
 	"github.com/sigstore/sigstore/pkg/signature/kms"
 
-	"vet.invalid/vet/internal/atomicfile"
+	"vet.invalid/vet/internal/files/atomicfile"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"vet.invalid/vet/internal/atomicfile"
+	"vet.invalid/vet/internal/files/atomicfile"
 )
 
 // Rotate makes another key the present one: a KMS reference, a copy of a private key's file, or with neither, a new one.

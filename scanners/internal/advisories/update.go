@@ -19,7 +19,7 @@ import (
 	"strings"
 	"time"
 
-	"vet.invalid/vet/internal/textfile"
+	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/reports"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"vet.invalid/vet/internal/testenv"
+	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners/internal/syntax"
 	"vet.invalid/vet/scanners/internal/syntax/javascript"

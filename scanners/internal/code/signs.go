@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"vet.invalid/vet/internal/credential"
-	"vet.invalid/vet/internal/safetext"
-	"vet.invalid/vet/internal/site"
-	"vet.invalid/vet/internal/words"
+	"vet.invalid/vet/internal/network/site"
+	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/internal/text/words"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners/internal/filescan"
 	"vet.invalid/vet/scanners/internal/flow"

@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"vet.invalid/vet/internal/site"
+	"vet.invalid/vet/internal/network/site"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners/internal/filescan"
 	"vet.invalid/vet/scanners/internal/flow"

@@ -13,7 +13,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"vet.invalid/vet/internal/atomicfile"
+	"vet.invalid/vet/internal/files/atomicfile"
 )
 
 // Unit is files that are read together: the server's own, a hook's, or one file of a dependency.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"vet.invalid/vet/internal/site"
+	"vet.invalid/vet/internal/network/site"
 )
 
 // effect records what a call into a library does outside the program. It returns nil for a call that does nothing there.

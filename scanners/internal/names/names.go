@@ -10,8 +10,8 @@ import (
 	"github.com/agext/levenshtein"
 	"golang.org/x/text/unicode/norm"
 
-	"vet.invalid/vet/internal/surface"
-	"vet.invalid/vet/internal/words"
+	"vet.invalid/vet/internal/mcp/surface"
+	"vet.invalid/vet/internal/text/words"
 	"vet.invalid/vet/reports"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"vet.invalid/vet/internal/surface"
+	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners/internal/text/learned"
 )

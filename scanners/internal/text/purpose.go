@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 
-	"vet.invalid/vet/internal/mcpwire"
-	"vet.invalid/vet/internal/surface"
+	"vet.invalid/vet/internal/mcp/mcpwire"
+	"vet.invalid/vet/internal/mcp/surface"
 )
 
 // server is what a server's listings say that it is.

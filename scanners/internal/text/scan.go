@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"vet.invalid/vet/internal/mcpwire"
-	"vet.invalid/vet/internal/safetext"
-	"vet.invalid/vet/internal/surface"
+	"vet.invalid/vet/internal/mcp/mcpwire"
+	"vet.invalid/vet/internal/mcp/surface"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 

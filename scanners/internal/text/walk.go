@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"strconv"
 
-	"vet.invalid/vet/internal/mcpwire"
+	"vet.invalid/vet/internal/mcp/mcpwire"
 )
 
 // walk visits each key and string with its path. It reads tokens, so that both

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 // Limits on one message.

@@ -14,8 +14,8 @@ import (
 	"github.com/google/shlex"
 	"go.yaml.in/yaml/v3"
 
-	"vet.invalid/vet/internal/strictyaml"
-	"vet.invalid/vet/internal/textfile"
+	"vet.invalid/vet/internal/config/strictyaml"
+	"vet.invalid/vet/internal/files/textfile"
 )
 
 // Schema names the format. A manifest that names none has this one.

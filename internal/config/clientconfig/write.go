@@ -11,9 +11,9 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"vet.invalid/vet/internal/mcpwire"
-	"vet.invalid/vet/internal/suggest"
-	"vet.invalid/vet/internal/textfile"
+	"vet.invalid/vet/internal/files/textfile"
+	"vet.invalid/vet/internal/mcp/mcpwire"
+	"vet.invalid/vet/internal/text/suggest"
 )
 
 // Client is where an MCP client keeps its servers.

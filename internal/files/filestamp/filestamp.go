@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"vet.invalid/vet/internal/atomicfile"
+	"vet.invalid/vet/internal/files/atomicfile"
 )
 
 // File is the path of a stamp.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/google/shlex"
 
-	"vet.invalid/vet/internal/mcpwire"
-	"vet.invalid/vet/internal/textfile"
+	"vet.invalid/vet/internal/files/textfile"
+	"vet.invalid/vet/internal/mcp/mcpwire"
 )
 
 // Server is one entry of a client's configuration.

@@ -14,7 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"vet.invalid/vet/internal/suggest"
+	"vet.invalid/vet/internal/text/suggest"
 )
 
 // Decode fills the struct that into points to. Errors start with the line.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"vet.invalid/vet/internal/safetext"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

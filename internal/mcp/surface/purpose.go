@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"strings"
 
-	"vet.invalid/vet/internal/mcpwire"
-	"vet.invalid/vet/internal/words"
+	"vet.invalid/vet/internal/mcp/mcpwire"
+	"vet.invalid/vet/internal/text/words"
 )
 
 var (

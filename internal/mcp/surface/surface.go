@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"slices"
 
-	"vet.invalid/vet/internal/mcpwire"
+	"vet.invalid/vet/internal/mcp/mcpwire"
 )
 
 // recipe is hashed first, so that another recipe can never give the same digest.

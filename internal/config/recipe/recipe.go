@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"vet.invalid/vet/internal/config/manifest"
 	"vet.invalid/vet/internal/credential"
-	"vet.invalid/vet/internal/manifest"
 	"vet.invalid/vet/internal/sandbox"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/v1/random"
 
-	"vet.invalid/vet/internal/surface"
+	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )
