@@ -8,8 +8,8 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/e2e/testenv"
-	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/policy"
 )
 
 // BenchmarkSandbox gives the medians for a program that only sleeps, under the default limits.

@@ -10,7 +10,7 @@ import (
 
 	"vet.invalid/vet/internal/config/manifest"
 	"vet.invalid/vet/internal/machine"
-	"vet.invalid/vet/internal/policy"
+	"vet.invalid/vet/policy"
 	"vet.invalid/vet/reports"
 )
 

@@ -17,7 +17,7 @@ import (
 	ociregistry "github.com/google/go-containerregistry/pkg/registry"
 
 	"vet.invalid/vet/e2e/testenv"
-	"vet.invalid/vet/internal/policy"
+	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

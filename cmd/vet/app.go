@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"vet.invalid/vet/internal/machine"
-	"vet.invalid/vet/internal/pipeline"
-	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/telemetry"
 	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/pipeline"
+	"vet.invalid/vet/policy"
 	"vet.invalid/vet/reports"
 )
 

@@ -15,7 +15,7 @@ import (
 
 	"vet.invalid/vet/internal/checkout"
 	"vet.invalid/vet/internal/launch"
-	"vet.invalid/vet/internal/pipeline"
+	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

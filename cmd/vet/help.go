@@ -9,8 +9,8 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/internal/pipeline"
 	"vet.invalid/vet/internal/text/suggest"
+	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

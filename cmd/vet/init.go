@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"vet.invalid/vet/internal/config/manifest"
-	"vet.invalid/vet/internal/pipeline"
+	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/reports"
 )
 

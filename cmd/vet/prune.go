@@ -7,8 +7,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 )
 

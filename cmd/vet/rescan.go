@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"vet.invalid/vet/internal/desk"
-	"vet.invalid/vet/internal/pipeline"
 	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/reports"
 )
 

@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"vet.invalid/vet/gateway"
 	"vet.invalid/vet/internal/config/clientconfig"
 	"vet.invalid/vet/internal/files/atomicfile"
 	"vet.invalid/vet/internal/files/textfile"
-	"vet.invalid/vet/internal/gateway"
 	"vet.invalid/vet/internal/machine"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"

@@ -17,8 +17,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"vet.invalid/vet/gateway"
 	"vet.invalid/vet/internal/files/textfile"
-	"vet.invalid/vet/internal/gateway"
 	"vet.invalid/vet/registry"
 )
 

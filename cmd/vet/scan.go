@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/internal/pipeline"
+	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/reports"
 )
 

@@ -17,8 +17,8 @@ import (
 	"vet.invalid/vet/internal/blobs"
 	"vet.invalid/vet/internal/database"
 	"vet.invalid/vet/internal/jobs"
-	"vet.invalid/vet/internal/service"
 	"vet.invalid/vet/registry"
+	"vet.invalid/vet/service"
 )
 
 func (a *app) serveCommand() *cobra.Command {

@@ -11,8 +11,8 @@ import (
 	"vet.invalid/vet/internal/client"
 	"vet.invalid/vet/internal/desk"
 	"vet.invalid/vet/internal/machine"
-	"vet.invalid/vet/internal/pipeline"
 	"vet.invalid/vet/internal/telemetry"
+	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/registry"
 )
 

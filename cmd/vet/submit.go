@@ -9,7 +9,7 @@ import (
 
 	"vet.invalid/vet/internal/client"
 	"vet.invalid/vet/internal/machine"
-	"vet.invalid/vet/internal/pipeline"
+	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

@@ -16,8 +16,8 @@ import (
 	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/jobs"
 	"vet.invalid/vet/internal/launch"
-	"vet.invalid/vet/internal/pipeline"
 	"vet.invalid/vet/pinning"
+	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/reports"
 )
 

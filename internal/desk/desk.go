@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"vet.invalid/vet/internal/access"
-	"vet.invalid/vet/internal/pipeline"
 	"vet.invalid/vet/internal/rescan"
+	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

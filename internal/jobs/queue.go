@@ -17,7 +17,7 @@ import (
 	"github.com/riverqueue/river/rivermigrate"
 
 	"vet.invalid/vet/internal/database"
-	"vet.invalid/vet/internal/pipeline"
+	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

@@ -14,8 +14,8 @@ import (
 
 	"vet.invalid/vet/internal/blobs"
 	"vet.invalid/vet/internal/database"
-	"vet.invalid/vet/internal/pipeline"
 	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/pipeline"
 )
 
 // Worker does tasks. It needs only the tasks, the uploads, River's tables and the blobs.

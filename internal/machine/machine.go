@@ -17,7 +17,7 @@ import (
 	"vet.invalid/vet/internal/config/strictyaml"
 	"vet.invalid/vet/internal/egress"
 	"vet.invalid/vet/internal/files/textfile"
-	"vet.invalid/vet/internal/policy"
+	"vet.invalid/vet/policy"
 )
 
 const (

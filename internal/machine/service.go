@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"vet.invalid/vet/internal/access"
-	"vet.invalid/vet/internal/policy"
+	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 )
 

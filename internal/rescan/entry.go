@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"vet.invalid/vet/internal/changes"
-	"vet.invalid/vet/internal/pipeline"
+	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

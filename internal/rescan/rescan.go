@@ -15,7 +15,7 @@ import (
 
 	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/network/alert"
-	"vet.invalid/vet/internal/pipeline"
+	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"vet.invalid/vet/internal/pipeline"
-	"vet.invalid/vet/internal/policy"
+	"vet.invalid/vet/pipeline"
+	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

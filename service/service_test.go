@@ -15,8 +15,8 @@ import (
 	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/internal/access"
 	"vet.invalid/vet/internal/machine"
-	"vet.invalid/vet/internal/pipeline"
-	"vet.invalid/vet/internal/policy"
+	"vet.invalid/vet/pipeline"
+	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

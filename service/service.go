@@ -17,9 +17,9 @@ import (
 	"vet.invalid/vet/internal/jobs"
 	"vet.invalid/vet/internal/machine"
 	"vet.invalid/vet/internal/network/confine"
-	"vet.invalid/vet/internal/pipeline"
-	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/pipeline"
+	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 )
 

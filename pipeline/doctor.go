@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"vet.invalid/vet/internal/files/workdir"
-	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 )
 

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"vet.invalid/vet/internal/policy"
+	"vet.invalid/vet/policy"
 )
 
 // Home is the absolute path of vet's state folder.

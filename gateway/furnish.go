@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"vet.invalid/vet/internal/launch"
-	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/policy"
 )
 
 // furnish settles all that the server's sandboxes will hold.

@@ -13,7 +13,7 @@ import (
 	"vet.invalid/vet/internal/jobs"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/network/confine"
-	"vet.invalid/vet/internal/pipeline"
+	"vet.invalid/vet/pipeline"
 )
 
 const (

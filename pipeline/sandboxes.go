@@ -9,9 +9,9 @@ import (
 
 	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/files/workdir"
-	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/policy"
 	"vet.invalid/vet/reports"
 )
 

@@ -16,9 +16,9 @@ import (
 	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/network/confine"
-	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pinning"
+	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

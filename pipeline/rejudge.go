@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"vet.invalid/vet/dynamic"
-	"vet.invalid/vet/internal/policy"
+	"vet.invalid/vet/policy"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners"
 )

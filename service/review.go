@@ -12,7 +12,7 @@ import (
 	"vet.invalid/vet/internal/config/clientconfig"
 	"vet.invalid/vet/internal/desk"
 	"vet.invalid/vet/internal/mcp/surface"
-	"vet.invalid/vet/internal/policy"
+	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )

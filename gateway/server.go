@@ -16,9 +16,9 @@ import (
 	"vet.invalid/vet/internal/egress"
 	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/network/authority"
-	"vet.invalid/vet/internal/policy"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/pinning"
+	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/scanners"
 )
