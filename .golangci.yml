@@ -13,7 +13,7 @@ linters:
         - (*os.Root).Close
         - (*database/sql.Rows).Close
         - (*database/sql.DB).Close
-        - (*vet.invalid/vet/internal/database.DB).Close
+        - (*vet.invalid/vet/internal/sqldb.DB).Close
         - (*vet.invalid/vet/registry.Registry).Close
         - (*io.PipeReader).Close
         - (io/fs.File).Close

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"vet.invalid/vet/internal/config/manifest"
-	"vet.invalid/vet/internal/machine"
 	"vet.invalid/vet/policy"
 	"vet.invalid/vet/reports"
 )
@@ -36,21 +35,6 @@ func TestTheRuleReferenceIsCurrent(t *testing.T) {
 func yamlExample(t *testing.T, page string) string {
 	t.Helper()
 	return regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(read(t, "../docs/"+page))[1]
-}
-
-func TestTheDocumentedServiceSettingsAreTheDefaults(t *testing.T) {
-	var loaded []string
-	for _, text := range []string{"{}", yamlExample(t, "service.md")} {
-		file := t.TempDir() + "/config.yaml"
-		write(t, file, text)
-		t.Setenv("VET_CONFIG", file)
-		config, err := machine.Load()
-		must(t, err)
-		loaded = append(loaded, fmt.Sprint(config.Service))
-	}
-	if loaded[0] != loaded[1] {
-		t.Errorf("the defaults, and those that are documented: %q", loaded)
-	}
 }
 
 func TestTheDocumentedFilesAreValid(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic"
-	"vet.invalid/vet/internal/egress"
+	"vet.invalid/vet/gateway/internal/egress"
 	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/internal/text/safetext"
 )
@@ -46,7 +46,7 @@ func (c *session) start(b *backend, ended func(reason error)) error {
 	if err != nil {
 		return err
 	}
-	proxy := egress.New(cage, egress.Config{Rights: egress.Rights(c.Permissions), Outside: c.Outside, Credentials: c.secrets.proxied, Authority: c.authority, Decided: c.decided})
+	proxy := egress.New(cage, egress.Config{Rights: egress.Rights(c.Permissions), Outside: egress.Outside{Settings: c.Outside}, Credentials: c.secrets.proxied, Authority: c.authority, Decided: c.decided})
 	stdin, stdout, err := cage.Start(guard{c, proxy})
 	if err != nil {
 		cage.Close(0)
@@ -139,7 +139,7 @@ func (c *session) loopbackClient(cage *dynamic.Cage) *http.Client {
 }
 
 func (c *session) remoteClient() *http.Client {
-	return &http.Client{Transport: c.Outside.Transport(egress.Rights(c.Permissions)), CheckRedirect: func(next *http.Request, before []*http.Request) error {
+	return &http.Client{Transport: egress.Outside{Settings: c.Outside}.Transport(egress.Rights(c.Permissions)), CheckRedirect: func(next *http.Request, before []*http.Request) error {
 		if first := before[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme || len(before) > 3 {
 			return errors.New("it redirects to another host")
 		}

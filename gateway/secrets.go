@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"vet.invalid/vet/gateway/internal/egress"
 	"vet.invalid/vet/internal/credential"
-	"vet.invalid/vet/internal/egress"
 	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/text/suggest"
 )

@@ -13,9 +13,9 @@ import (
 
 	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/config/recipe"
-	"vet.invalid/vet/internal/egress"
 	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/network/authority"
+	"vet.invalid/vet/internal/network/outbound"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/pinning"
 	"vet.invalid/vet/policy"
@@ -36,7 +36,7 @@ type Config struct {
 	Local             *registry.Registry // for the audit log, even if approvals come from elsewhere
 	Home, Cache, Work string
 	Policy            policy.Policy
-	Outside           egress.Outside
+	Outside           outbound.Settings
 
 	Folders     []string          // that the user grants, each perhaps ending in ":ro"
 	Credentials map[string]string // by name, where each comes from if not from the variable of that name

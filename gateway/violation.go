@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"vet.invalid/vet/internal/egress"
+	"vet.invalid/vet/gateway/internal/egress"
 	"vet.invalid/vet/internal/network/alert"
 	"vet.invalid/vet/internal/network/site"
 	"vet.invalid/vet/internal/text/safetext"

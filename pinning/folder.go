@@ -9,9 +9,9 @@ import (
 
 	"vet.invalid/vet/internal/config/manifest"
 	"vet.invalid/vet/internal/files/textfile"
-	"vet.invalid/vet/internal/lockfile"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/pinning/internal/lockfile"
 	"vet.invalid/vet/pinning/internal/tree"
 	"vet.invalid/vet/reports"
 )

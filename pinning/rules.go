@@ -1,9 +1,12 @@
 package pinning
 
-import "vet.invalid/vet/reports"
+import (
+	"vet.invalid/vet/pinning/internal/lockfile"
+	"vet.invalid/vet/reports"
+)
 
 // Rules returns the rules whose findings pinning makes.
-func Rules() []reports.Rule { return []reports.Rule{blockedDownload, secretsLeftOut} }
+func Rules() []reports.Rule { return []reports.Rule{blockedDownload, secretsLeftOut, lockfile.Stale} }
 
 var blockedDownload = reports.Rule{
 	ID: "blocked-download", Severity: reports.Medium,

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"vet.invalid/vet/internal/lockfile"
+	"vet.invalid/vet/pinning/internal/lockfile"
 	"vet.invalid/vet/pinning/internal/tree"
 )
 

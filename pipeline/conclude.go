@@ -12,8 +12,9 @@ import (
 
 	"vet.invalid/vet/internal/config/recipe"
 	"vet.invalid/vet/internal/launch"
-	"vet.invalid/vet/internal/lockfile"
 	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/pinning"
+	"vet.invalid/vet/pipeline/internal/changes"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners"
@@ -33,12 +34,12 @@ const (
 func (s *submission) readLock() (err error) {
 	info, statErr := os.Stat(s.Target)
 	if isFolder := statErr == nil && info.IsDir(); !isFolder && (statErr == nil || strings.Contains(s.Target, ":")) && (s.Lock == RequireLock || s.Lock == WriteLock) {
-		return fmt.Errorf("%s is not a folder, so it cannot have a %s\n  next: make one, with a vet.yaml whose source is the package", s.report.Target, lockfile.Name)
+		return fmt.Errorf("%s is not a folder, so it cannot have a %s\n  next: make one, with a vet.yaml whose source is the package", s.report.Target, pinning.LockName)
 	} else if !isFolder || s.Lock == WriteLock || s.Lock == IgnoreLock {
 		return nil
 	}
-	if s.lock, err = lockfile.Read(s.Target); err == nil && s.lock == nil && s.Lock == RequireLock {
-		return fmt.Errorf("%s has no %s\n  next: vet lock %s", s.Target, lockfile.Name, safetext.ShellWords(s.Target))
+	if s.lock, err = pinning.ReadLock(s.Target); err == nil && s.lock == nil && s.Lock == RequireLock {
+		return fmt.Errorf("%s has no %s\n  next: vet lock %s", s.Target, pinning.LockName, safetext.ShellWords(s.Target))
 	}
 	return err
 }
@@ -46,13 +47,18 @@ func (s *submission) readLock() (err error) {
 // settleLock writes the lock, or reports whether it is stale.
 func (s *submission) settleLock() (stale bool, err error) {
 	r := s.report
-	actual := lockfile.Of(r, s.pinned.Manifest.Source)
+	actual := pinning.LockOf(r, s.pinned.Manifest.Source)
 	if s.Lock == WriteLock && r.Digests.Surface != "" {
 		return false, actual.Write(s.Target)
 	} else if s.lock == nil {
 		return false, nil
 	}
 	findings := s.lock.Check(actual)
+	for _, change := range changes.Surfaces(s.lock.Surface, actual.Surface) {
+		if len(findings) > 0 && len(findings[0].Evidence) < 8 && actual.Digests.Surface != "" {
+			findings[0].Evidence = append(findings[0].Evidence, reports.Step{Action: change.Kind, Object: change.Message})
+		}
+	}
 	r.Findings = append(r.Findings, findings...)
 	return len(findings) > 0, nil
 }
@@ -119,7 +125,7 @@ func (p *Pipeline) conclude(ctx context.Context, found evidence, unasked bool) (
 	if p.Registry == nil {
 		return 0, nil
 	}
-	failure := registry.Event{Kind: "failed", Subject: r.Target, Run: found.Run, Detail: map[string]any{"error": "its " + lockfile.Name + " is stale"}}
+	failure := registry.Event{Kind: "failed", Subject: r.Target, Run: found.Run, Detail: map[string]any{"error": "its " + pinning.LockName + " is stale"}}
 	return 0, p.Registry.Log(ctx, append(found.Events, failure)...)
 }
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"vet.invalid/vet/internal/changes"
+	"vet.invalid/vet/pipeline/internal/changes"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners"

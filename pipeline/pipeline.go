@@ -12,11 +12,9 @@ import (
 	"unicode/utf8"
 
 	"vet.invalid/vet/dynamic"
-	"vet.invalid/vet/internal/config/clientconfig"
 	"vet.invalid/vet/internal/config/recipe"
 	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/launch"
-	"vet.invalid/vet/internal/lockfile"
 	"vet.invalid/vet/internal/network/confine"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/safetext"
@@ -29,7 +27,7 @@ import (
 
 // Rules returns every rule, by ID.
 func Rules() []reports.Rule {
-	rules := slices.Concat(pinning.Rules(), scanners.Rules(), dynamic.Rules(), registry.Rules(), clientconfig.Rules(), []reports.Rule{lockfile.Stale})
+	rules := slices.Concat(pinning.Rules(), scanners.Rules(), dynamic.Rules(), registry.Rules())
 	slices.SortFunc(rules, func(a, b reports.Rule) int { return cmp.Compare(a.ID, b.ID) })
 	return rules
 }
@@ -81,7 +79,7 @@ type submission struct {
 	Request
 	asReleased bool
 	uploadedAs string // its source, if it was uploaded
-	lock       *lockfile.Lock
+	lock       *pinning.Lock
 	began      time.Time
 	journal    *journal
 	work       *workdir.Dir

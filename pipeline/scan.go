@@ -17,6 +17,7 @@ import (
 	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
+	"vet.invalid/vet/scanners"
 )
 
 // Scan reads a target, a saved listing or a client's configuration. It starts no server and stores nothing.
@@ -130,7 +131,7 @@ func (p *Pipeline) addServers(ctx context.Context, report *reports.Report, serve
 	}
 	report.Servers = []reports.ConfiguredServer{}
 	for _, server := range servers {
-		configured, findings := server.Assess(func(source, name, version string) bool {
+		configured, findings := scanners.ClientServer(server, func(source, name, version string) bool {
 			return slices.ContainsFunc(approved, func(e registry.Entry) bool {
 				matches := e.Source == source || source == "" && e.Name == name
 				return matches && (version == e.Version || version == e.Image || version == "" && !strings.HasPrefix(source, "npm:") && !strings.HasPrefix(source, "pypi:"))

@@ -11,7 +11,6 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"vet.invalid/vet/internal/blobs"
 	"vet.invalid/vet/internal/config/recipe"
 	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/launch"
@@ -68,7 +67,7 @@ func (p *Pipeline) NewTask(request Request) Task {
 func newRun() string { return strings.ToLower(rand.Text()) }
 
 // Perform does a task, and leaves its image and evidence in a store. It fails only if it was interrupted or the store did; the task may then be tried again.
-func Perform(ctx context.Context, home Home, store blobs.Layout, task Task, upload io.Reader, progress func(string)) (outcome Outcome, err error) {
+func Perform(ctx context.Context, home Home, store registry.Blobs, task Task, upload io.Reader, progress func(string)) (outcome Outcome, err error) {
 	if task.Schema != taskSchema {
 		return Outcome{Error: fmt.Sprintf("a worker that reads %s was given %q\n  next: upgrade the workers", taskSchema, task.Schema)}, nil
 	}
@@ -128,7 +127,7 @@ func (s *submission) withUpload(ctx context.Context, archive io.Reader, task Tas
 	return err
 }
 
-func (e evidence) leaveIn(store blobs.Layout) (o Outcome, err error) {
+func (e evidence) leaveIn(store registry.Blobs) (o Outcome, err error) {
 	o = Outcome{Report: e.Report, Description: e.Description, Stale: e.stale}
 	_, err = store.PutImage(e.Image)
 	for digest, content := range map[*string][]byte{&o.SBOM: e.SBOM, &o.Trace: e.Trace, &o.Recipe: e.Recipe} {

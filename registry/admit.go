@@ -8,8 +8,8 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"vet.invalid/vet/internal/blobs"
 	"vet.invalid/vet/internal/files/filestamp"
+	"vet.invalid/vet/registry/internal/blobs"
 	"vet.invalid/vet/registry/internal/signing"
 )
 

@@ -13,10 +13,10 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/sigstore/sigstore/pkg/signature"
 
-	"vet.invalid/vet/internal/blobs"
-	"vet.invalid/vet/internal/database"
 	"vet.invalid/vet/internal/mcp/surface"
+	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/registry/internal/audit"
+	"vet.invalid/vet/registry/internal/blobs"
 	"vet.invalid/vet/registry/internal/signing"
 	"vet.invalid/vet/reports"
 )
@@ -59,7 +59,7 @@ func (e Entry) evidence() []string {
 	return slices.DeleteFunc([]string{e.report, e.sbom, e.trace, e.recipe}, func(digest string) bool { return digest == "" })
 }
 
-func (r *Registry) sign(ctx context.Context, tx *database.Tx, e Entry, report *reports.Report, detail map[string]any) error {
+func (r *Registry) sign(ctx context.Context, tx *sqldb.Tx, e Entry, report *reports.Report, detail map[string]any) error {
 	approval := Approval{
 		Schema: approvalSchema, Name: e.Name, Version: e.Version, Source: e.Source, Owner: e.Owner, Digests: report.Digests, Launch: report.Launch,
 		Permissions: report.Permissions, Sandbox: report.Sandbox, Isolation: report.Isolation, Evidence: e.evidence(), By: r.actor, At: time.Now().UTC(), Reason: fmt.Sprint(detail["reason"]),

@@ -7,17 +7,17 @@ import (
 	"strings"
 	"time"
 
-	"vet.invalid/vet/internal/blobs"
-	"vet.invalid/vet/internal/database"
+	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry/internal/audit"
+	"vet.invalid/vet/registry/internal/blobs"
 	"vet.invalid/vet/reports"
 )
 
 const kindWaived = "waived"
 
 func (r *Registry) writeIndex(ctx context.Context) error {
-	return database.InTransaction(ctx, r.db, func(tx *database.Tx) error {
+	return sqldb.InTransaction(ctx, r.db, func(tx *sqldb.Tx) error {
 		approved, err := queryEntries(ctx, tx, "id IN (SELECT max(id) FROM entries WHERE status = 'approved' GROUP BY name, image) ORDER BY id")
 		if err != nil {
 			return err
@@ -32,8 +32,8 @@ func (r *Registry) writeIndex(ctx context.Context) error {
 }
 
 // decide runs work in one transaction, on an entry as it stands once no one else can change it.
-func (r *Registry) decide(ctx context.Context, e Entry, work func(tx *database.Tx, current Entry, same []Entry) error) error {
-	return database.InTransaction(ctx, r.db, func(tx *database.Tx) error {
+func (r *Registry) decide(ctx context.Context, e Entry, work func(tx *sqldb.Tx, current Entry, same []Entry) error) error {
+	return sqldb.InTransaction(ctx, r.db, func(tx *sqldb.Tx) error {
 		same, err := sameServer(ctx, tx, e)
 		if err != nil {
 			return err
@@ -60,7 +60,7 @@ func (r *Registry) Approve(ctx context.Context, e Entry, terms Terms) (awaited i
 	if err := r.blobs.CheckImage(e.Image); err != nil {
 		return 0, refuse("%s cannot be approved: %v\n  next: submit it again", e, err)
 	}
-	err = r.decide(ctx, e, func(tx *database.Tx, e Entry, same []Entry) error {
+	err = r.decide(ctx, e, func(tx *sqldb.Tx, e Entry, same []Entry) error {
 		var report *reports.Report
 		for _, run := range same {
 			stored, err := r.storedReport(ctx, tx, run)
@@ -94,7 +94,7 @@ func (r *Registry) Approve(ctx context.Context, e Entry, terms Terms) (awaited i
 
 // Reject refuses an entry that is not signed.
 func (r *Registry) Reject(ctx context.Context, e Entry, reason string) error {
-	return r.decide(ctx, e, func(tx *database.Tx, e Entry, same []Entry) error {
+	return r.decide(ctx, e, func(tx *sqldb.Tx, e Entry, same []Entry) error {
 		if slices.ContainsFunc(same, func(other Entry) bool { return other.Signed && other.Name == e.Name && other.launch == e.launch }) {
 			return refuse("%s is approved and may be in use\n  next: vet revoke %s --reason TEXT", e, safetext.ShellWords(e.String()))
 		}
@@ -104,7 +104,7 @@ func (r *Registry) Reject(ctx context.Context, e Entry, reason string) error {
 
 // Revoke withdraws every approval of an entry's image under its name.
 func (r *Registry) Revoke(ctx context.Context, e Entry, reason string) error {
-	return r.decide(ctx, e, func(tx *database.Tx, e Entry, same []Entry) error {
+	return r.decide(ctx, e, func(tx *sqldb.Tx, e Entry, same []Entry) error {
 		signed := slices.DeleteFunc(same, func(other Entry) bool { return !other.Signed || other.Name != e.Name })
 		if len(signed) == 0 {
 			return refuse("%s is %s, so there is no approval to revoke", e, e.Status)
@@ -120,7 +120,7 @@ func (r *Registry) Revoke(ctx context.Context, e Entry, reason string) error {
 
 // RevokeAll withdraws every approval under a name, and returns the entries.
 func (r *Registry) RevokeAll(ctx context.Context, name, reason string) (revoked []Entry, err error) {
-	err = database.InTransaction(ctx, r.db, func(tx *database.Tx) error {
+	err = sqldb.InTransaction(ctx, r.db, func(tx *sqldb.Tx) error {
 		if revoked, err = queryEntries(ctx, tx, "name = ? AND status = 'approved' ORDER BY id", name); err == nil && len(revoked) == 0 {
 			return refuse("%s has no approval to revoke", name)
 		}
@@ -132,7 +132,7 @@ func (r *Registry) RevokeAll(ctx context.Context, name, reason string) (revoked 
 	return revoked, err
 }
 
-func (r *Registry) withdraw(ctx context.Context, tx *database.Tx, e Entry, status reports.Status, reason string) error {
+func (r *Registry) withdraw(ctx context.Context, tx *sqldb.Tx, e Entry, status reports.Status, reason string) error {
 	if status == reports.Revoked { // they were given before whatever led to this was known
 		if _, err := tx.ExecContext(ctx, "DELETE FROM waivers WHERE image = ?", e.Image); err != nil {
 			return err
@@ -142,7 +142,7 @@ func (r *Registry) withdraw(ctx context.Context, tx *database.Tx, e Entry, statu
 	return r.setStatus(ctx, tx, e, status, map[string]any{"reason": reason})
 }
 
-func (r *Registry) setStatus(ctx context.Context, tx *database.Tx, e Entry, status reports.Status, detail map[string]any) error {
+func (r *Registry) setStatus(ctx context.Context, tx *sqldb.Tx, e Entry, status reports.Status, detail map[string]any) error {
 	seq, err := r.append(ctx, tx, decision(e, status, detail))
 	if err != nil {
 		return err
@@ -163,7 +163,7 @@ func (r *Registry) setStatus(ctx context.Context, tx *database.Tx, e Entry, stat
 
 // Waive sets aside, for an entry's image alone, the finding with an ID, or each finding of a rule.
 func (r *Registry) Waive(ctx context.Context, e Entry, which, reason string, expires time.Time) (waived []reports.Finding, err error) {
-	err = r.decide(ctx, e, func(tx *database.Tx, e Entry, same []Entry) error {
+	err = r.decide(ctx, e, func(tx *sqldb.Tx, e Entry, same []Entry) error {
 		for _, run := range same {
 			report, err := r.storedReport(ctx, tx, run)
 			if err != nil {
@@ -189,9 +189,9 @@ func (r *Registry) Waive(ctx context.Context, e Entry, which, reason string, exp
 	return waived, err
 }
 
-func applyWaivers(ctx context.Context, db database.Querier, report *reports.Report) error {
+func applyWaivers(ctx context.Context, db sqldb.Querier, report *reports.Report) error {
 	waivers := map[string]*reports.Waiver{}
-	err := database.Each(ctx, db, func(rows *sql.Rows) error {
+	err := sqldb.Each(ctx, db, func(rows *sql.Rows) error {
 		var expires int64
 		w := &reports.Waiver{}
 		err := rows.Scan(&w.Finding, &w.Reason, &w.By, &expires)

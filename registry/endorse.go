@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"slices"
 
-	"vet.invalid/vet/internal/database"
+	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/reports"
 )
 
@@ -24,8 +24,8 @@ func (r *Registry) Endorsements(ctx context.Context, e Entry) ([]Endorsement, er
 	return endorsements(ctx, r.db, e)
 }
 
-func endorsements(ctx context.Context, db database.Querier, e Entry) (all []Endorsement, err error) {
-	err = database.Each(ctx, db, func(rows *sql.Rows) error {
+func endorsements(ctx context.Context, db sqldb.Querier, e Entry) (all []Endorsement, err error) {
+	err = sqldb.Each(ctx, db, func(rows *sql.Rows) error {
 		var one Endorsement
 		var rights []byte
 		if err := rows.Scan(&one.By, &rights); err != nil {
@@ -40,7 +40,7 @@ func endorsements(ctx context.Context, db database.Querier, e Entry) (all []Endo
 }
 
 // endorse records the actor's approval, and returns all who have approved the very same rights.
-func (r *Registry) endorse(ctx context.Context, tx *database.Tx, e Entry, rights reports.Permissions, reason string) ([]string, error) {
+func (r *Registry) endorse(ctx context.Context, tx *sqldb.Tx, e Entry, rights reports.Permissions, reason string) ([]string, error) {
 	spelt := spelling(rights)
 	if _, err := tx.ExecContext(ctx, "INSERT INTO endorsements VALUES (?, ?, ?) ON CONFLICT (entry, author) DO UPDATE SET rights = excluded.rights", e.ID, r.actor, spelt); err != nil {
 		return nil, err
@@ -49,7 +49,7 @@ func (r *Registry) endorse(ctx context.Context, tx *database.Tx, e Entry, rights
 	if _, err := r.append(ctx, tx, Event{Kind: "endorsed", Subject: e.Name, Detail: detail}); err != nil {
 		return nil, err
 	}
-	return database.Column(ctx, tx, "SELECT author FROM endorsements WHERE entry = ? AND rights = ? ORDER BY author", e.ID, spelt)
+	return sqldb.Column(ctx, tx, "SELECT author FROM endorsements WHERE entry = ? AND rights = ? ORDER BY author", e.ID, spelt)
 }
 
 // spelling is the same for the same rights, in whatever order they were granted.

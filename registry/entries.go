@@ -15,7 +15,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"vet.invalid/vet/internal/database"
+	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/internal/text/suggest"
 	"vet.invalid/vet/reports"
 )
@@ -47,10 +47,10 @@ func (e Entry) String() string { return e.Name + "@" + reports.ShortDigest(e.Ima
 // ErrNotFound is wrapped by the error for a reference that names no entry.
 var ErrNotFound = errors.New("no such entry")
 
-func queryEntries(ctx context.Context, db database.Querier, condition string, args ...any) (entries []Entry, err error) {
+func queryEntries(ctx context.Context, db sqldb.Querier, condition string, args ...any) (entries []Entry, err error) {
 	const columns = "id, name, version, source, owner, image, launch, verdict, status, submitted_at, report, sbom, trace, signature, attestations, signed_seq, recipe, " +
 		"checked_at, description, reason, submitted_by, decided_at, run"
-	err = database.Each(ctx, db, func(rows *sql.Rows) error {
+	err = sqldb.Each(ctx, db, func(rows *sql.Rows) error {
 		var e Entry
 		err := rows.Scan(&e.ID, &e.Name, &e.Version, &e.Source, &e.Owner, &e.Image, &e.launch, &e.Verdict, &e.Status, &e.SubmittedAt,
 			&e.report, &e.sbom, &e.trace, &e.signature, &e.attestations, &e.signedSeq, &e.recipe, &e.CheckedAt, &e.Description, &e.Reason, &e.SubmittedBy, &e.DecidedAt, &e.run)
@@ -65,7 +65,7 @@ func timestamp() string { return time.Now().UTC().Format(time.RFC3339) }
 
 // Submitters returns all who have submitted an entry's image under its name.
 func (r *Registry) Submitters(ctx context.Context, e Entry) ([]string, error) {
-	return database.Column(ctx, r.db, "SELECT DISTINCT submitted_by FROM entries WHERE image = ? AND name = ?", e.Image, e.Name)
+	return sqldb.Column(ctx, r.db, "SELECT DISTINCT submitted_by FROM entries WHERE image = ? AND name = ?", e.Image, e.Name)
 }
 
 // Find resolves NAME, NAME@VERSION or NAME@sha256:PREFIX to the entry submitted last, and #ID to that one.
@@ -122,7 +122,7 @@ func pick(entries []Entry, reference string) (Entry, error) {
 
 func (r *Registry) similarName(ctx context.Context, name string) string {
 	// Only so many, since every first submission comes this way.
-	names, _ := database.Column(ctx, r.db, "SELECT DISTINCT name FROM entries ORDER BY name LIMIT 1000")
+	names, _ := sqldb.Column(ctx, r.db, "SELECT DISTINCT name FROM entries ORDER BY name LIMIT 1000")
 	for _, known := range names {
 		if strings.HasSuffix(known, "/"+name) {
 			return fmt.Sprintf(" (did you mean %q?)", known)
@@ -164,7 +164,7 @@ func (r *Registry) Image(e Entry) (v1.Image, error) { return r.blobs.Image(e.Ima
 // Recipe returns what was stored with an entry so that it can be run and fetched again.
 func (r *Registry) Recipe(e Entry) ([]byte, error) { return r.attachment(e, e.recipe, "recipe") }
 
-func (r *Registry) storedReport(ctx context.Context, db database.Querier, e Entry) (*reports.Report, error) {
+func (r *Registry) storedReport(ctx context.Context, db sqldb.Querier, e Entry) (*reports.Report, error) {
 	raw, err := r.blobs.Get(e.report)
 	report := &reports.Report{}
 	if err == nil {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"vet.invalid/vet/internal/database"
+	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
@@ -59,7 +59,7 @@ func (r *Registry) ApplyWaivers(ctx context.Context, report *reports.Report) err
 
 // ExpiredWaivers returns the IDs of the findings on an entry's image whose waivers have run out.
 func (r *Registry) ExpiredWaivers(ctx context.Context, e Entry) ([]string, error) {
-	return database.Column(ctx, r.db, "SELECT finding FROM waivers WHERE image = ? AND expires <= ? ORDER BY finding", e.Image, time.Now().Unix())
+	return sqldb.Column(ctx, r.db, "SELECT finding FROM waivers WHERE image = ? AND expires <= ? ORDER BY finding", e.Image, time.Now().Unix())
 }
 
 // WithSource returns the submission of a name that has some source and surface digests: an approved one, else the latest.

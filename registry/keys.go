@@ -5,7 +5,7 @@ import (
 
 	"github.com/sigstore/sigstore/pkg/signature"
 
-	"vet.invalid/vet/internal/database"
+	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/registry/internal/keys"
 	"vet.invalid/vet/reports"
 )
@@ -30,7 +30,7 @@ func (r *Registry) verifiers(distrustedToo bool) []signature.Verifier {
 
 // RotateKey has another key sign from now on: a KMS reference, a private key's file, or with neither, a new one. Approvals stand.
 func (r *Registry) RotateKey(ctx context.Context, to string) (key Key, err error) {
-	err = database.InTransaction(ctx, r.db, func(tx *database.Tx) error {
+	err = sqldb.InTransaction(ctx, r.db, func(tx *sqldb.Tx) error {
 		if key, err = r.keys.Rotate(to); err != nil {
 			return err
 		}
@@ -43,7 +43,7 @@ func (r *Registry) RotateKey(ctx context.Context, to string) (key Key, err error
 
 // DistrustKey revokes whatever an earlier key signed, and returns it.
 func (r *Registry) DistrustKey(ctx context.Context, id, reason string) (revoked []Entry, err error) {
-	err = database.InTransaction(ctx, r.db, func(tx *database.Tx) error {
+	err = sqldb.InTransaction(ctx, r.db, func(tx *sqldb.Tx) error {
 		if err := r.keys.Distrust(id); err != nil {
 			return err
 		}

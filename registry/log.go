@@ -10,9 +10,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"vet.invalid/vet/internal/database"
 	"vet.invalid/vet/internal/files/atomicfile"
 	"vet.invalid/vet/internal/files/textfile"
+	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/registry/internal/audit"
 )
 
@@ -27,13 +27,13 @@ type (
 
 // Log adds events to the audit log.
 func (r *Registry) Log(ctx context.Context, events ...Event) error {
-	return database.InTransaction(ctx, r.db, func(tx *database.Tx) error {
+	return sqldb.InTransaction(ctx, r.db, func(tx *sqldb.Tx) error {
 		_, err := r.append(ctx, tx, events...)
 		return err
 	})
 }
 
-func (r *Registry) append(ctx context.Context, tx *database.Tx, events ...Event) (int64, error) {
+func (r *Registry) append(ctx context.Context, tx *sqldb.Tx, events ...Event) (int64, error) {
 	signer, err := r.keys.Signer()
 	if err != nil {
 		return 0, err
@@ -106,7 +106,7 @@ func asRefusal(err error) error {
 // Checkpoint returns a signed note of the audit log's last record, as JSON.
 func (r *Registry) Checkpoint(ctx context.Context) ([]byte, error) { return r.checkpoint(ctx, r.db) }
 
-func (r *Registry) checkpoint(ctx context.Context, db database.Querier) ([]byte, error) {
+func (r *Registry) checkpoint(ctx context.Context, db sqldb.Querier) ([]byte, error) {
 	signer, err := r.keys.Signer()
 	if err != nil {
 		return nil, err
@@ -122,7 +122,7 @@ func (r *Registry) checkpoint(ctx context.Context, db database.Querier) ([]byte,
 func (r *Registry) checkpointPath() string { return filepath.Join(r.home, "audit.checkpoint") }
 
 func (r *Registry) saveCheckpoint(ctx context.Context) error {
-	return database.InTransaction(ctx, r.db, func(tx *database.Tx) error {
+	return sqldb.InTransaction(ctx, r.db, func(tx *sqldb.Tx) error {
 		// A checkpoint that no longer holds is the evidence, and must not be replaced.
 		var last audit.Checkpoint
 		if isEvidence := textfile.ReadJSON(r.checkpointPath(), &last) == nil && last.Holds(ctx, tx, r.verifiers(true)) != nil; isEvidence {

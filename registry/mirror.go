@@ -18,8 +18,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"github.com/sigstore/sigstore/pkg/signature"
 
-	"vet.invalid/vet/internal/blobs"
 	"vet.invalid/vet/internal/files/atomicfile"
+	"vet.invalid/vet/registry/internal/blobs"
 	"vet.invalid/vet/registry/internal/keys"
 	"vet.invalid/vet/registry/internal/signing"
 )

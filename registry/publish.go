@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/sigstore/cosign/v2/pkg/oci/empty"
 
-	"vet.invalid/vet/internal/database"
+	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/registry/internal/signing"
 )
 
@@ -107,7 +107,7 @@ func (r *Registry) Publish(ctx context.Context, repository string) (approved int
 func (r *Registry) approvalList(ctx context.Context) (list approvalList, err error) {
 	list = approvalList{Schema: listSchema, Issued: time.Now().UTC(), Entries: []listedEntry{}}
 	var entries []Entry
-	err = database.InTransaction(ctx, r.db, func(tx *database.Tx) error {
+	err = sqldb.InTransaction(ctx, r.db, func(tx *sqldb.Tx) error {
 		if entries, err = queryEntries(ctx, tx, "signed_seq > 0 ORDER BY signed_seq DESC"); err != nil {
 			return err
 		}

@@ -9,8 +9,9 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
-	"vet.invalid/vet/internal/blobs"
-	"vet.invalid/vet/internal/database"
+	"vet.invalid/vet/internal/sqldb"
+	"vet.invalid/vet/registry/internal/blobs"
+	"vet.invalid/vet/registry/internal/database"
 	"vet.invalid/vet/registry/internal/keys"
 )
 
@@ -24,7 +25,7 @@ type Registry struct {
 
 type shared struct {
 	home     string
-	db       *database.DB
+	db       *sqldb.DB
 	blobs    blobs.Layout
 	release  func()
 	keys     *keys.Folder
@@ -84,7 +85,7 @@ func (s *shared) open(ctx context.Context, storage Storage) (err error) {
 	}
 	// A new key would disown all that the old one signed, so only a registry with no record gets one.
 	if _, err = s.keys.Ring(); err != nil {
-		if records, _ := database.Column(ctx, s.db, "SELECT subject FROM audit LIMIT 1"); len(records) == 0 {
+		if records, _ := sqldb.Column(ctx, s.db, "SELECT subject FROM audit LIMIT 1"); len(records) == 0 {
 			err = s.keys.Ensure()
 		} else {
 			err = fmt.Errorf("%w\n  next: restore the keys folder from a backup", err)
@@ -103,7 +104,7 @@ func (r *Registry) As(actor string) *Registry { return &Registry{r.shared, actor
 func (r *Registry) Actor() string { return r.actor }
 
 // Stores returns what the registry is kept in, for the service to keep its own things beside.
-func (r *Registry) Stores() (*database.DB, blobs.Layout) { return r.db, r.blobs }
+func (r *Registry) Stores() (*sqldb.DB, blobs.Layout) { return r.db, r.blobs }
 
 // PublicKeyPath is the file with which cosign verifies what this registry signs.
 func (r *Registry) PublicKeyPath() string { return r.keys.Public() }

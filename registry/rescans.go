@@ -9,7 +9,8 @@ import (
 	"errors"
 	"time"
 
-	"vet.invalid/vet/internal/database"
+	"vet.invalid/vet/internal/network/alert"
+	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/reports"
 )
 
@@ -35,18 +36,18 @@ func (r *Registry) BeginRescan(ctx context.Context, selection string) (Rescan, e
 
 // Results returns what the run has saved so far.
 func (run Rescan) Results(ctx context.Context) ([]string, error) {
-	return database.Column(ctx, run.registry.db, "SELECT result FROM rescan_results WHERE rescan = ? ORDER BY entry", run.id)
+	return sqldb.Column(ctx, run.registry.db, "SELECT result FROM rescan_results WHERE rescan = ? ORDER BY entry", run.id)
 }
 
 // Alert is a message to be sent once. Key tells it from every other.
-type Alert struct{ Key, Body string }
+type Alert = alert.Alert
 
 // Save stores an entry's result together with its alerts, so that neither is lost without the other.
 // An entry that could not be checked in full stays overdue.
 func (run Rescan) Save(ctx context.Context, e Entry, result reports.RescanResult, alerts []Alert) error {
 	r, quiet := run.registry, result.Status == reports.Unchanged && len(result.Changes) == 0
 	raw, _ := json.Marshal(result)
-	return database.InTransaction(ctx, r.db, func(tx *database.Tx) error {
+	return sqldb.InTransaction(ctx, r.db, func(tx *sqldb.Tx) error {
 		if _, err := tx.ExecContext(ctx, "INSERT INTO rescan_results VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", run.id, e.ID, time.Now().Unix(), quiet, string(raw)); err != nil {
 			return err
 		}
@@ -74,7 +75,7 @@ func (r *Registry) QueueAlerts(ctx context.Context, alerts ...Alert) error {
 	return queueAlerts(ctx, r.db, alerts)
 }
 
-func queueAlerts(ctx context.Context, db database.Querier, alerts []Alert) error {
+func queueAlerts(ctx context.Context, db sqldb.Querier, alerts []Alert) error {
 	for _, alert := range alerts {
 		if _, err := db.ExecContext(ctx, "INSERT INTO alerts (key, body) VALUES (?, ?) ON CONFLICT DO NOTHING", alert.Key, alert.Body); err != nil {
 			return err
@@ -86,7 +87,7 @@ func queueAlerts(ctx context.Context, db database.Querier, alerts []Alert) error
 // SendAlerts gives send each alert that is waiting, with the registry's signature of its body in base64.
 func (r *Registry) SendAlerts(ctx context.Context, send func(alert Alert, signature string) error) error {
 	var waiting []Alert
-	err := database.Each(ctx, r.db, func(rows *sql.Rows) error {
+	err := sqldb.Each(ctx, r.db, func(rows *sql.Rows) error {
 		waiting = append(waiting, Alert{})
 		return rows.Scan(&waiting[len(waiting)-1].Key, &waiting[len(waiting)-1].Body)
 	}, "SELECT key, body FROM alerts WHERE NOT sent ORDER BY id")

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
-	"vet.invalid/vet/internal/database"
 	"vet.invalid/vet/internal/mcp/surface"
+	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
@@ -31,9 +31,9 @@ type Query struct {
 // List returns, by name and then newest first, one entry for each name and image:
 // the approved submission of it if there is one, else the latest.
 func (r *Registry) List(ctx context.Context, q Query) ([]Entry, error) {
-	var where database.Where
+	var where sqldb.Where
 	for word := range strings.FieldsSeq(strings.ToLower(safetext.Clip(q.Text, 200))) {
-		where.If(true, `words LIKE ? ESCAPE '\'`, "%"+database.Literal(word)+"%")
+		where.If(true, `words LIKE ? ESCAPE '\'`, "%"+sqldb.Literal(word)+"%")
 	}
 	name, version := splitReference(q.Package)
 	where.If(q.Package != "", "id IN (SELECT entry FROM packages WHERE name = ? AND ? IN ('', version))", packageKey(name), version)
@@ -62,7 +62,7 @@ func packageKey(name string) string {
 // PackageVersions returns the versions of a package that an entry holds.
 func (r *Registry) PackageVersions(ctx context.Context, e Entry, reference string) ([]string, error) {
 	name, _ := splitReference(reference)
-	return database.Column(ctx, r.db, "SELECT version FROM packages WHERE name = ? AND entry = ? ORDER BY version", packageKey(name), e.ID)
+	return sqldb.Column(ctx, r.db, "SELECT version FROM packages WHERE name = ? AND entry = ? ORDER BY version", packageKey(name), e.ID)
 }
 
 func searchWords(e Entry, report *reports.Report) string {
@@ -73,7 +73,7 @@ func searchWords(e Entry, report *reports.Report) string {
 	return strings.ToLower(safetext.Clip(strings.Join(words, " "), 1000))
 }
 
-func index(ctx context.Context, tx *database.Tx, e Entry, report *reports.Report, keys []string) error {
+func index(ctx context.Context, tx *sqldb.Tx, e Entry, report *reports.Report, keys []string) error {
 	_, own, _ := strings.Cut(e.Source, ":")
 	for _, p := range append([]reports.Package{{Name: own, Version: e.Version}}, report.Contents.Dependencies...) {
 		if _, err := tx.ExecContext(ctx, "INSERT INTO packages VALUES (?, ?, ?) ON CONFLICT DO NOTHING", safetext.Clip(packageKey(p.Name), 300), safetext.Clip(p.Version, 100), e.ID); err != nil {
@@ -98,7 +98,7 @@ type Census struct {
 // Count takes as checked lately what was checked at or after a time, in RFC 3339 and UTC.
 func (r *Registry) Count(ctx context.Context, checkedSince string) (c Census, err error) {
 	c.ByStatus = map[reports.Status]int64{}
-	err = database.Each(ctx, r.db, func(rows *sql.Rows) error {
+	err = sqldb.Each(ctx, r.db, func(rows *sql.Rows) error {
 		var status reports.Status
 		var all, vetted, pinned, sandboxed int64
 		err := rows.Scan(&status, &all, &vetted, &pinned, &sandboxed)
@@ -119,10 +119,10 @@ type PastResult struct {
 
 // PastResults returns the latest results for a name, or with none, the latest that were not quiet.
 func (r *Registry) PastResults(ctx context.Context, name string, limit int) (results []PastResult, err error) {
-	var where database.Where
+	var where sqldb.Where
 	where.If(name != "", "entry IN (SELECT id FROM entries WHERE name = ?)", name)
 	where.If(name == "", "NOT quiet")
-	err = database.Each(ctx, r.db, func(rows *sql.Rows) error {
+	err = sqldb.Each(ctx, r.db, func(rows *sql.Rows) error {
 		var past PastResult
 		var raw []byte
 		if err := rows.Scan(&past.Entry, &past.At, &raw); err != nil {
@@ -144,7 +144,7 @@ type PastRescan struct {
 
 // PastRescans returns the latest runs.
 func (r *Registry) PastRescans(ctx context.Context, limit int) (runs []PastRescan, err error) {
-	err = database.Each(ctx, r.db, func(rows *sql.Rows) error {
+	err = sqldb.Each(ctx, r.db, func(rows *sql.Rows) error {
 		runs = append(runs, PastRescan{})
 		run := &runs[len(runs)-1]
 		return rows.Scan(&run.Started, &run.Selection, &run.Finished, &run.Entries, &run.Notable)

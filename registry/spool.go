@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"vet.invalid/vet/internal/database"
+	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/registry/internal/audit"
 	"vet.invalid/vet/registry/internal/keys"
 )
@@ -67,7 +67,7 @@ func (r *Registry) Countersign(ctx context.Context, spool Spool) (last int64, er
 		}
 		records = append(records, record)
 	}
-	err = database.InTransaction(ctx, r.db, func(tx *database.Tx) error {
+	err = sqldb.InTransaction(ctx, r.db, func(tx *sqldb.Tx) error {
 		if slices.ContainsFunc(own, func(k Key) bool { return k.ID == key.ID }) { // it writes to this very log
 			return tx.QueryRowContext(ctx, "SELECT coalesce(max(seq), 0) FROM audit").Scan(&last)
 		}

@@ -12,8 +12,8 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"vet.invalid/vet/internal/database"
 	"vet.invalid/vet/internal/files/workdir"
+	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry/internal/audit"
 	"vet.invalid/vet/reports"
@@ -70,7 +70,7 @@ func (r *Registry) Add(ctx context.Context, s Submission, judge func(*reports.Re
 	if err != nil {
 		return 0, fmt.Errorf("store the evidence: %w", err)
 	}
-	err = database.InTransaction(ctx, r.db, func(tx *database.Tx) error {
+	err = sqldb.InTransaction(ctx, r.db, func(tx *sqldb.Tx) error {
 		if err := tx.QueryRowContext(ctx, "SELECT id FROM entries WHERE run = ?", e.run).Scan(&e.ID); !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}
@@ -94,7 +94,7 @@ func entryOf(report *reports.Report) Entry {
 	return Entry{Name: report.Name, Version: report.Version, Source: report.Source, Owner: report.Owner, launch: launchDigest(report.Launch)}
 }
 
-func (r *Registry) addHistory(ctx context.Context, tx database.Querier, e Entry, report *reports.Report) error {
+func (r *Registry) addHistory(ctx context.Context, tx sqldb.Querier, e Entry, report *reports.Report) error {
 	signed, err := queryEntries(ctx, tx, "name = ? AND signed_seq > 0 ORDER BY signed_seq DESC LIMIT 1", e.Name)
 	if err != nil {
 		return err
@@ -123,11 +123,11 @@ func (r *Registry) addHistory(ctx context.Context, tx database.Querier, e Entry,
 }
 
 // sameServer returns, newest first, the submissions of an entry's image under its name or with its launch.
-func sameServer(ctx context.Context, db database.Querier, e Entry) ([]Entry, error) {
+func sameServer(ctx context.Context, db sqldb.Querier, e Entry) ([]Entry, error) {
 	return queryEntries(ctx, db, "image = ? AND (name = ? OR launch = ?) ORDER BY id DESC", e.Image, e.Name, e.launch)
 }
 
-func (r *Registry) insert(ctx context.Context, tx *database.Tx, e *Entry, report *reports.Report, keys []string) error {
+func (r *Registry) insert(ctx context.Context, tx *sqldb.Tx, e *Entry, report *reports.Report, keys []string) error {
 	e.Verdict = report.Verdict
 	e.Status = map[reports.Verdict]reports.Status{reports.Pass: reports.Approved, reports.Review: reports.Held, reports.Reject: reports.Rejected}[e.Verdict]
 	report.Status, report.Signed = e.Status, e.Status == reports.Approved

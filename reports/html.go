@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"vet.invalid/vet/internal/look"
 	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/reports/internal/theme"
 )
 
 //go:embed report.html
@@ -21,7 +21,7 @@ var htmlPage = sync.OnceValue(func() *template.Template {
 		"shown": safetext.Shown, "short": ShortDigest, "sentence": sentence, "lines": func(text string) []string { return strings.Split(text, "\n") },
 		"headline": (*Report).headline, "findings": (*Report).shownFindings, "level": Finding.level, "tally": (*Report).tally,
 		"rightsLabel": (*Report).rightsLabel, "rights": (*Report).rightsLines, "checked": (*Report).checkedLines, "servers": (*Report).serverLines,
-		"gaps": alikeTogether, "picture": pictureOf, "tools": toolRows, "clip": safetext.Clip, "style": func() template.CSS { return template.CSS(look.Report) },
+		"gaps": alikeTogether, "picture": pictureOf, "tools": toolRows, "clip": safetext.Clip, "style": func() template.CSS { return template.CSS(theme.Report) },
 	}).Parse(htmlSource))
 })
 
@@ -107,3 +107,6 @@ func pictureOf(r *Report) *picture {
 	}
 	return p
 }
+
+// StyleSheet returns the CSS of a report, for a page that shows one.
+func StyleSheet() string { return theme.Report }

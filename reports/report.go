@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 	"time"
+
+	"vet.invalid/vet/internal/launch"
 )
 
 // Schema names the JSON form of a Report. Fields are only ever added to it.
@@ -93,18 +95,8 @@ type Digests struct {
 	Surface string `json:"surface"`
 }
 
-// Launch is how the server is started. It holds no credential: a template such
-// as "postgres://app:${PGPASSWORD}@db/main" stands where one goes.
-type Launch struct {
-	Command   []string          `json:"command"`
-	Args      []string          `json:"args"`
-	Dir       string            `json:"dir"`
-	Env       map[string]string `json:"env"`
-	Secrets   []string          `json:"secrets"`
-	Transport string            `json:"transport,omitempty"`
-	Headers   map[string]string `json:"headers,omitempty"`  // for a remote server
-	Inferred  []string          `json:"inferred,omitempty"` // what vet worked out, and from what
-}
+// Launch is how the server is started. It holds no credential.
+type Launch = launch.Launch
 
 // Permissions are the rights that a server needs beyond its own files, scratch
 // space and the paths that it is handed.

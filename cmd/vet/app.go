@@ -12,12 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/internal/machine"
-	"vet.invalid/vet/internal/telemetry"
+	"vet.invalid/vet/cmd/internal/config"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/policy"
 	"vet.invalid/vet/reports"
+	"vet.invalid/vet/service"
 )
 
 const (
@@ -31,16 +31,16 @@ type app struct {
 	format, policyFile string
 	otherRegistry      string
 	keyFiles           []string
-	telemetry          *telemetry.Telemetry
+	telemetry          *service.Telemetry
 	home               pipeline.Home
-	machine            machine.Config
+	machine            config.Config
 }
 
 func (a *app) prepare(cmd *cobra.Command, _ []string) (err error) {
 	if formats := strings.Fields(cmp.Or(cmd.Annotations[formatsKey], "text json")); !slices.Contains(formats, a.format) {
 		return fmt.Errorf("%s has no format %q: choose %s", cmd.CommandPath(), a.format, strings.Join(formats, ", "))
 	}
-	if a.machine, err = machine.Load(); err == nil {
+	if a.machine, err = config.Load(); err == nil {
 		a.home, err = pipeline.FindHome()
 	}
 	return err

@@ -11,16 +11,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/internal/desk"
 	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
+	"vet.invalid/vet/service"
 )
 
 func (a *app) auditCommand() *cobra.Command {
 	checkpoint := &cobra.Command{
 		Use: "checkpoint", Short: "Print a signed note of the last record, to keep on another machine", Args: exactly(0),
-		RunE: a.withDesk(func(cmd *cobra.Command, d desk.Desk, _ []string) error {
+		RunE: a.withDesk(func(cmd *cobra.Command, d service.Desk, _ []string) error {
 			text, err := d.Checkpoint(cmd.Context())
 			if err == nil {
 				_, err = cmd.OutOrStdout().Write(text)
@@ -28,7 +28,7 @@ func (a *app) auditCommand() *cobra.Command {
 			return err
 		}),
 	}
-	export := a.filtering("export", "Print signed records, which vet audit verify FILE checks offline", func(cmd *cobra.Command, d desk.Desk, f registry.Filter) error {
+	export := a.filtering("export", "Print signed records, which vet audit verify FILE checks offline", func(cmd *cobra.Command, d service.Desk, f registry.Filter) error {
 		return d.ExportLog(cmd.Context(), f, cmd.OutOrStdout())
 	})
 	cmd := &cobra.Command{Use: "audit verify|log|export|checkpoint", Short: "Check or read the audit log", RunE: showUsage}
@@ -36,10 +36,10 @@ func (a *app) auditCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) filtering(use, short string, work func(*cobra.Command, desk.Desk, registry.Filter) error) *cobra.Command {
+func (a *app) filtering(use, short string, work func(*cobra.Command, service.Desk, registry.Filter) error) *cobra.Command {
 	var server, user, since, until string
-	cmd := &cobra.Command{Use: use, Short: short, Args: exactly(0), RunE: a.withDesk(func(cmd *cobra.Command, d desk.Desk, _ []string) error {
-		filter, err := desk.ParseFilter(server, user, since, until)
+	cmd := &cobra.Command{Use: use, Short: short, Args: exactly(0), RunE: a.withDesk(func(cmd *cobra.Command, d service.Desk, _ []string) error {
+		filter, err := service.ParseFilter(server, user, since, until)
 		if err != nil {
 			return err
 		}
@@ -52,7 +52,7 @@ func (a *app) filtering(use, short string, work func(*cobra.Command, desk.Desk, 
 	return cmd
 }
 
-func (a *app) printLog(cmd *cobra.Command, d desk.Desk, filter registry.Filter) error {
+func (a *app) printLog(cmd *cobra.Command, d service.Desk, filter registry.Filter) error {
 	show := func(record registry.Record) error {
 		if a.format == formatJSON {
 			_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s\n", record.Signed.Record) // as it was signed, so that it has its hash
@@ -61,7 +61,7 @@ func (a *app) printLog(cmd *cobra.Command, d desk.Desk, filter registry.Filter) 
 		detail, _ := json.Marshal(record.Detail) // it was decoded from JSON
 		return a.print(cmd, nil, fmt.Sprintf("%5d  %s  %-13s  %s  %s  %s", record.Seq, record.When().Format(time.RFC3339), record.Kind, record.By, record.Subject, detail))
 	}
-	if local, isLocal := d.(desk.Local); isLocal {
+	if local, isLocal := d.(service.Local); isLocal {
 		return local.Registry.ReadLog(cmd.Context(), filter, show)
 	}
 	keys, err := d.Keys(cmd.Context())
@@ -90,7 +90,7 @@ func (a *app) auditVerifyCommand() *cobra.Command {
 		}
 		return a.print(cmd, map[string]any{"verified": true, "records": length}, "VERIFIED  "+safetext.Count(int(length), "audit record"))
 	}
-	wholeLog := a.withDesk(func(cmd *cobra.Command, d desk.Desk, _ []string) error {
+	wholeLog := a.withDesk(func(cmd *cobra.Command, d service.Desk, _ []string) error {
 		checkpoints := make([][]byte, len(checkpointFiles))
 		for i, file := range checkpointFiles {
 			if err := textfile.ReadJSON(file, (*json.RawMessage)(&checkpoints[i])); err != nil {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/internal/backup"
 	"vet.invalid/vet/internal/files/atomicfile"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
@@ -20,7 +19,7 @@ func (a *app) backupCommand() *cobra.Command {
 		RunE: a.withOwnRegistry(func(cmd *cobra.Command, r *registry.Registry, args []string) error {
 			archive, writer := io.Pipe()
 			defer archive.Close()
-			go func() { writer.CloseWithError(backup.Write(cmd.Context(), r, string(a.home), writer)) }()
+			go func() { writer.CloseWithError(r.Backup(cmd.Context(), writer)) }()
 			if err := atomicfile.Write(args[0], filepath.Dir(args[0]), archive); err != nil {
 				return err
 			}
@@ -44,7 +43,7 @@ func (a *app) restoreCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := cmp.Or(backup.Restore(archive, string(a.home)), archive.Close()); err != nil {
+			if err := cmp.Or(registry.Restore(archive, string(a.home)), archive.Close()); err != nil {
 				return err
 			}
 			return check(cmd, args)

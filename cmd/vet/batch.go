@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/internal/checkout"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/registry"
@@ -56,9 +55,9 @@ func (b *batch) run(cmd *cobra.Command, r *registry.Registry, vet func(context.C
 	if err := b.check(); err != nil {
 		return err
 	}
-	results := reports.Batch{Several: len(b.targets) > 1 || b.changedSince != "", Rules: pipeline.Rules(), Locate: checkout.Locate}
+	results := reports.Batch{Several: len(b.targets) > 1 || b.changedSince != "", Rules: pipeline.Rules(), Locate: pipeline.Locate}
 	if b.changedSince != "" {
-		if b.targets, err = checkout.Changed(cmd.Context(), b.changedSince, b.targets); err != nil {
+		if b.targets, err = pipeline.ChangedTargets(cmd.Context(), b.changedSince, b.targets); err != nil {
 			return err
 		}
 	}

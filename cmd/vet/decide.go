@@ -9,22 +9,22 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/internal/desk"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
+	"vet.invalid/vet/service"
 )
 
 // decisionCommand gives a command the work of taking a decision, which its flags fill in.
-func (a *app) decisionCommand(cmd *cobra.Command, decision *desk.Decision) *cobra.Command {
+func (a *app) decisionCommand(cmd *cobra.Command, decision *service.Decision) *cobra.Command {
 	cmd.Long = cmd.Short + ".\n" + cmd.Long + nameHelp
-	cmd.RunE = a.withDesk(func(cmd *cobra.Command, d desk.Desk, args []string) (err error) {
+	cmd.RunE = a.withDesk(func(cmd *cobra.Command, d service.Desk, args []string) (err error) {
 		if all, _ := cmd.Flags().GetBool("all"); all {
-			decision.Action = desk.RevokeAll
+			decision.Action = service.RevokeAll
 		} else if len(args) > 1 {
 			decision.Finding = args[1]
 		}
 		until, _ := cmd.Flags().GetString("until") // not every decision has these two
-		if decision.Until, err = desk.ParseTime(until); err != nil {
+		if decision.Until, err = service.ParseTime(until); err != nil {
 			return fmt.Errorf("--until: %w", err)
 		}
 		decided, err := d.Decide(cmd.Context(), args[0], *decision)
@@ -41,13 +41,13 @@ func (a *app) decisionCommand(cmd *cobra.Command, decision *desk.Decision) *cobr
 	return cmd
 }
 
-func outcomeOf(d *desk.Decided) (lines []string) {
+func outcomeOf(d *service.Decided) (lines []string) {
 	entry := strings.TrimSpace(d.Name+" "+d.Version) + "  " + reports.ShortDigest(d.Image)
 	switch {
 	case d.Awaited > 0:
-		return []string{"ENDORSED  " + entry + "; it is signed once " + safetext.Count(d.Awaited, "more admin") + " approves the same", "  rights: " + desk.RightsInWords(*d.Rights)}
+		return []string{"ENDORSED  " + entry + "; it is signed once " + safetext.Count(d.Awaited, "more admin") + " approves the same", "  rights: " + service.RightsInWords(*d.Rights)}
 	case d.Rights != nil:
-		return []string{"APPROVED  " + entry, "  rights: " + desk.RightsInWords(*d.Rights)}
+		return []string{"APPROVED  " + entry, "  rights: " + service.RightsInWords(*d.Rights)}
 	case d.Revoked > 0:
 		return []string{"REVOKED  " + d.Name + ": " + safetext.Count(d.Revoked, "approval")}
 	case d.Waived == nil:
@@ -70,7 +70,7 @@ func requireReason(cmd *cobra.Command, reason *string) {
 }
 
 func (a *app) approveCommand() *cobra.Command {
-	decision := &desk.Decision{Action: desk.Approve}
+	decision := &service.Decision{Action: service.Approve}
 	cmd := &cobra.Command{Use: "approve NAME --reason TEXT", Short: "Sign an entry, with the rights that it was seen to need or was last granted", Args: exactly(1)}
 	cmd.Flags().StringArrayVar(&decision.Grant, "grant", nil,
 		"add a right, as `KIND=VALUE`: network=HOST:PORT, private=HOST, read=PATH, write=PATH, exec=PROGRAM, env=NAME[@HOST[,PLACE]], client=sampling or client=elicitation")
@@ -81,13 +81,13 @@ func (a *app) approveCommand() *cobra.Command {
 }
 
 func (a *app) rejectCommand() *cobra.Command {
-	return a.decisionCommand(&cobra.Command{Use: "reject NAME --reason TEXT", Short: "Refuse an entry that is held for review", Args: exactly(1)}, &desk.Decision{Action: desk.Reject})
+	return a.decisionCommand(&cobra.Command{Use: "reject NAME --reason TEXT", Short: "Refuse an entry that is held for review", Args: exactly(1)}, &service.Decision{Action: service.Reject})
 }
 
 func (a *app) revokeCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "revoke NAME --reason TEXT", Short: "Withdraw the approval that was signed last", Args: exactly(1)}
 	cmd.Flags().Bool("all", false, "withdraw every version's")
-	return a.decisionCommand(cmd, &desk.Decision{Action: desk.Revoke})
+	return a.decisionCommand(cmd, &service.Decision{Action: service.Revoke})
 }
 
 func (a *app) waiveCommand() *cobra.Command {
@@ -96,5 +96,5 @@ func (a *app) waiveCommand() *cobra.Command {
 		Long: "FINDING is a finding's id, or a rule's to waive each of its findings.\n",
 	}
 	cmd.Flags().String("until", "", "the `date` on which the waiver ends (default: in 90 days)")
-	return a.decisionCommand(cmd, &desk.Decision{Action: desk.Waive})
+	return a.decisionCommand(cmd, &service.Decision{Action: service.Waive})
 }

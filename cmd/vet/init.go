@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/internal/config/manifest"
 	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/reports"
 )
@@ -58,7 +57,7 @@ func (a *app) initCommand() *cobra.Command {
 }
 
 func (a *app) writeDraft(cmd *cobra.Command, report *reports.Report, output string) error {
-	draft := manifest.Draft(report, pinnedSource(report), report.Launch.Command)
+	draft := pipeline.DraftManifest(report, pinnedSource(report), report.Launch.Command)
 	if output == "-" {
 		_, err := fmt.Fprint(cmd.OutOrStdout(), draft)
 		return err

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/internal/desk"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
+	"vet.invalid/vet/service"
 )
 
 const nameHelp = "NAME@VERSION and NAME@sha256:DIGEST pick one entry; a prefix of the digest will do."
@@ -24,7 +24,7 @@ func (a *app) listCommand() *cobra.Command {
 	var query registry.Query
 	cmd := &cobra.Command{
 		Use: "list [WORD...]", Short: "List the registry's entries, or those with some words in their name, owner, description or tools",
-		RunE: a.withDesk(func(cmd *cobra.Command, d desk.Desk, words []string) error {
+		RunE: a.withDesk(func(cmd *cobra.Command, d service.Desk, words []string) error {
 			if !slices.Contains([]reports.Status{"", reports.Approved, reports.Held, reports.Rejected, reports.Revoked}, query.Status) {
 				return fmt.Errorf("--status takes approved, held, rejected or revoked, not %q", query.Status)
 			}
@@ -70,7 +70,7 @@ func (a *app) showCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "show NAME", Short: "Show an entry's report, SBOM or trace", Args: exactly(1),
 		Long: "Show an entry's report, SBOM or trace. A bare NAME is the one submitted last.\n" + nameHelp,
-		RunE: a.withDesk(func(cmd *cobra.Command, d desk.Desk, args []string) error {
+		RunE: a.withDesk(func(cmd *cobra.Command, d service.Desk, args []string) error {
 			if sbom != "" || trace {
 				content, err := d.Evidence(cmd.Context(), args[0], cmp.Or(sbom, "trace"))
 				if err == nil {
@@ -95,7 +95,7 @@ func (a *app) showCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) rejudge(cmd *cobra.Command, d desk.Desk, reference string, report *reports.Report) error {
+func (a *app) rejudge(cmd *cobra.Command, d service.Desk, reference string, report *reports.Report) error {
 	rules, err := a.policy()
 	if err != nil {
 		return err
@@ -115,7 +115,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "verify NAME", Short: "Check an entry's signature, attestations and every stored byte", Args: exactly(1),
 		Long: "Check an entry's signature, attestations and every stored byte. A bare NAME is the one signed last.\n" + nameHelp,
-		RunE: a.withDesk(func(cmd *cobra.Command, d desk.Desk, args []string) error {
+		RunE: a.withDesk(func(cmd *cobra.Command, d service.Desk, args []string) error {
 			approval, err := d.Verify(cmd.Context(), args[0])
 			if refusal := (*registry.Refusal)(nil); errors.As(err, &refusal) || errors.Is(err, registry.ErrNotFound) {
 				return a.printRefusal(cmd, map[string]any{"name": args[0]}, err)

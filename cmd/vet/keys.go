@@ -9,17 +9,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/internal/desk"
 	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
+	"vet.invalid/vet/service"
 )
 
 func (a *app) keyCommand() *cobra.Command {
 	var to, reason string
 	list := &cobra.Command{
 		Use: "list", Short: "Print the public keys, oldest first", Args: exactly(0),
-		RunE: a.withDesk(func(cmd *cobra.Command, d desk.Desk, _ []string) error {
+		RunE: a.withDesk(func(cmd *cobra.Command, d service.Desk, _ []string) error {
 			keys, err := d.Keys(cmd.Context())
 			if err != nil {
 				return err
@@ -33,7 +33,7 @@ func (a *app) keyCommand() *cobra.Command {
 				lines = append(lines, key.ID+map[bool]string{true: "  signs now", false: "  its approvals stand"}[i == len(keys)-1])
 				lines = append(lines, strings.Split(strings.TrimSpace(key.Public), "\n")...)
 			}
-			return a.print(cmd, desk.Keys{Keys: keys}, lines...)
+			return a.print(cmd, service.Keys{Keys: keys}, lines...)
 		}),
 	}
 	rotate := &cobra.Command{

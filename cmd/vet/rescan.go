@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/internal/desk"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/reports"
+	"vet.invalid/vet/service"
 )
 
 func (a *app) rescanCommand() *cobra.Command {
@@ -26,9 +26,9 @@ func (a *app) rescanCommand() *cobra.Command {
 
 Exit status: 1 if something was revoked, else 3 if a person must look, else 2 on errors.`,
 		Annotations: map[string]string{formatsKey: "text json markdown"},
-		RunE: a.withDesk(func(cmd *cobra.Command, d desk.Desk, names []string) error {
+		RunE: a.withDesk(func(cmd *cobra.Command, d service.Desk, names []string) error {
 			progress := startProgress()
-			if local, isLocal := d.(desk.Local); isLocal {
+			if local, isLocal := d.(service.Local); isLocal {
 				local.Progress = progress.show
 			} else {
 				progress.show("waiting for the service's workers")
@@ -69,7 +69,7 @@ func (a *app) diffCommand() *cobra.Command {
 		Use: "diff A [B]", Short: "Show what changed from one entry to another, with what adds risk first",
 		Long: "Show what changed from one entry to another, with what adds risk first.\nGiven one name, it compares the entry signed last with the one submitted last.\n" + nameHelp,
 		Args: cobra.MatchAll(atLeastOne, cobra.MaximumNArgs(2)),
-		RunE: a.withDesk(func(cmd *cobra.Command, d desk.Desk, args []string) error {
+		RunE: a.withDesk(func(cmd *cobra.Command, d service.Desk, args []string) error {
 			diff, err := d.Diff(cmd.Context(), strings.Join(args[:len(args)-1], ""), args[len(args)-1])
 			if err != nil {
 				return err

@@ -18,9 +18,9 @@ import (
 	"vet.invalid/vet/internal/config/clientconfig"
 	"vet.invalid/vet/internal/files/atomicfile"
 	"vet.invalid/vet/internal/files/textfile"
-	"vet.invalid/vet/internal/machine"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
+	"vet.invalid/vet/service"
 )
 
 // approvals is a registry that servers are run from.
@@ -36,11 +36,11 @@ func (a *app) approvals(embedded *registry.Registry) (approvals, error) {
 		return embedded, nil
 	}
 	keys, keysErr := a.trustedKeys()
-	service, err := a.service()
+	remote, err := a.service()
 	if err = cmp.Or(err, keysErr); err != nil {
 		return nil, err
-	} else if service != nil {
-		return service.Mirror(string(a.home), keys, a.machine.OfflineFor.Duration())
+	} else if remote != nil {
+		return remote.Mirror(string(a.home), keys, a.machine.OfflineFor.Duration())
 	}
 	return registry.OpenMirror(string(a.home), named, keys, a.machine.OfflineFor.Duration())
 }
@@ -103,7 +103,7 @@ func (a *app) configCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if machine.IsURL(cmp.Or(a.otherRegistry, a.machine.Registry)) && a.machine.TokenFile == "" {
+			if service.IsURL(cmp.Or(a.otherRegistry, a.machine.Registry)) && a.machine.TokenFile == "" {
 				fmt.Fprintln(cmd.ErrOrStderr(), "vet: a client may not pass VET_TOKEN on; name a file that holds it as token_file in", a.machine.Path)
 			}
 			merge, usual := client.Merge, client.File

@@ -104,8 +104,8 @@ func (a *app) newGateway(cmd *cobra.Command, r *registry.Registry, config gatewa
 	if config.Approvals, err = a.approvals(r); err != nil {
 		return nil, err
 	}
-	if service, _ := a.service(); service != nil { // approvals has said if it is unsound
-		config.Upload = func(ctx context.Context) error { return service.Upload(ctx, r) }
+	if remote, _ := a.service(); remote != nil { // approvals has said if it is unsound
+		config.Upload = func(ctx context.Context) error { return remote.Upload(ctx, r) }
 	}
 	return gateway.New(config)
 }

@@ -14,9 +14,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"vet.invalid/vet/internal/blobs"
-	"vet.invalid/vet/internal/database"
-	"vet.invalid/vet/internal/jobs"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/service"
 )
@@ -27,7 +24,7 @@ func (a *app) serveCommand() *cobra.Command {
 		Use: "serve", Short: "Serve the registry: review pages, the API, the catalogue and OCI pulls", Args: exactly(0),
 		Long: "Serve the registry: review pages, the API, the catalogue and OCI pulls.\nIt needs no set-up. The rest is under service in $VET_CONFIG or /etc/vet/config.yaml.",
 		RunE: a.withRegistry(func(cmd *cobra.Command, r *registry.Registry, _ []string) error {
-			config := service.Config{Service: a.machine.Service, Registry: r, Home: a.home, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
+			config := service.Config{Settings: a.machine.Service, Registry: r, Home: a.home, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
 			socket, scheme, err := listen(address, config.TLSCert, config.TLSKey, config.BehindTLSProxy, "set service.tls_cert and tls_key, or service.behind_tls_proxy")
 			if err != nil {
 				return err
@@ -105,17 +102,12 @@ func (a *app) workerCommand() *cobra.Command {
 			if storage.Database == "" || storage.Repository == "" {
 				return errors.New("a worker shares PostgreSQL and an OCI repository with the service\n  next: set service.database and service.store; without them, vet serve does the work itself")
 			}
-			store, release, err := blobs.InHome(string(a.home), storage.Repository)
+			db, store, release, err := registry.ConnectStores(cmd.Context(), string(a.home), storage)
 			if err != nil {
 				return err
 			}
 			defer release()
-			db, err := database.Connect(cmd.Context(), storage.Database)
-			if err != nil {
-				return err
-			}
-			defer db.Close()
-			worker := &jobs.Worker{DB: db, Store: store, Home: a.home, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
+			worker := &service.Worker{DB: db, Store: store, Home: a.home, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
 			return worker.Run(cmd.Context(), int(max(parallel, 1)))
 		},
 	}

@@ -8,12 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/internal/client"
-	"vet.invalid/vet/internal/desk"
-	"vet.invalid/vet/internal/machine"
-	"vet.invalid/vet/internal/telemetry"
 	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/registry"
+	"vet.invalid/vet/service"
 )
 
 type action = func(*cobra.Command, []string) error
@@ -27,7 +24,7 @@ func (a *app) open(ctx context.Context, watch func(registry.Record)) (*registry.
 // withRegistry adapts a command's work to having this machine's own registry open.
 func (a *app) withRegistry(work func(*cobra.Command, *registry.Registry, []string) error) action {
 	return func(cmd *cobra.Command, args []string) (err error) {
-		if a.telemetry, err = telemetry.Start(cmd.Context()); err != nil {
+		if a.telemetry, err = service.StartTelemetry(cmd.Context()); err != nil {
 			return err
 		}
 		r, err := a.open(cmd.Context(), a.telemetry.Watch)
@@ -50,9 +47,13 @@ func (a *app) withRegistry(work func(*cobra.Command, *registry.Registry, []strin
 }
 
 // service returns the one that was named or that the machine is set up with, or nil.
-func (a *app) service() (*client.Client, error) {
-	if named := cmp.Or(a.otherRegistry, a.machine.Registry); machine.IsURL(named) {
-		return client.New(named, a.machine)
+func (a *app) service() (*service.Client, error) {
+	if named := cmp.Or(a.otherRegistry, a.machine.Registry); service.IsURL(named) {
+		outside, err := a.machine.Outside()
+		if err != nil {
+			return nil, err
+		}
+		return service.NewClient(named, a.machine.TokenFile, outside)
 	}
 	return nil, nil
 }
@@ -60,12 +61,12 @@ func (a *app) service() (*client.Client, error) {
 var errFolderIsRead = errors.New("--registry is not a URL, and a folder is only read, by scan and submit --dry-run\n  next: start a service's address with https:// or http://; for a folder, set VET_HOME")
 
 // withDesk adapts a command's work to a service, or else to this machine's registry.
-func (a *app) withDesk(work func(*cobra.Command, desk.Desk, []string) error) action {
+func (a *app) withDesk(work func(*cobra.Command, service.Desk, []string) error) action {
 	return func(cmd *cobra.Command, args []string) error {
-		if service, err := a.service(); err != nil {
+		if remote, err := a.service(); err != nil {
 			return err
-		} else if service != nil {
-			return work(cmd, service, args)
+		} else if remote != nil {
+			return work(cmd, remote, args)
 		} else if a.otherRegistry != "" {
 			return errFolderIsRead
 		}
@@ -74,7 +75,7 @@ func (a *app) withDesk(work func(*cobra.Command, desk.Desk, []string) error) act
 			if err != nil {
 				return err
 			}
-			return work(cmd, desk.Local{Pipeline: &pipeline.Pipeline{Home: a.home, Policy: rules, Registry: r, History: r, Progress: func(string) {}}}, args)
+			return work(cmd, service.Local{Pipeline: &pipeline.Pipeline{Home: a.home, Policy: rules, Registry: r, History: r, Progress: func(string) {}}}, args)
 		})(cmd, args)
 	}
 }
@@ -86,10 +87,10 @@ func (a *app) withPipeline(cmd *cobra.Command, r *registry.Registry, work func(c
 		return err
 	}
 	p := &pipeline.Pipeline{Home: a.home, Policy: rules, Registry: r, History: r}
-	if service, err := a.service(); err != nil {
+	if remote, err := a.service(); err != nil {
 		return err
-	} else if service != nil {
-		p.Service = service
+	} else if remote != nil {
+		p.Service = remote
 	} else if r == nil {
 		if p.History, err = a.openToRead(cmd.Context()); err != nil {
 			return err
@@ -117,7 +118,7 @@ func (a *app) openToRead(ctx context.Context) (*registry.Registry, error) {
 // withOwnRegistry is withRegistry for what cannot be done from afar.
 func (a *app) withOwnRegistry(work func(*cobra.Command, *registry.Registry, []string) error) action {
 	return func(cmd *cobra.Command, args []string) error {
-		if a.otherRegistry != "" || machine.IsURL(a.machine.Registry) {
+		if a.otherRegistry != "" || service.IsURL(a.machine.Registry) {
 			return fmt.Errorf("%s works only on the machine that holds the registry, and this one is pointed at another", cmd.CommandPath())
 		}
 		return a.withRegistry(work)(cmd, args)

@@ -7,11 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/internal/client"
-	"vet.invalid/vet/internal/machine"
 	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
+	"vet.invalid/vet/service"
 )
 
 func (a *app) submitCommand() *cobra.Command {
@@ -21,8 +20,8 @@ func (a *app) submitCommand() *cobra.Command {
 	submit := func(cmd *cobra.Command, r *registry.Registry, _ []string) error {
 		return b.run(cmd, r, func(ctx context.Context, p *pipeline.Pipeline, target string) (*reports.Report, error) {
 			request.Target = target
-			if service, isRemote := p.Service.(*client.Client); isRemote && !dryRun {
-				return service.Submit(ctx, request, a.home, p.Progress)
+			if remote, isRemote := p.Service.(*service.Client); isRemote && !dryRun {
+				return remote.Submit(ctx, request, a.home, p.Progress)
 			}
 			return p.Submit(ctx, request)
 		})
@@ -43,7 +42,7 @@ func (a *app) submitCommand() *cobra.Command {
 			switch {
 			case len(b.targets) > 1 && (request.Name != "" || len(request.Args) > 0):
 				return errors.New("--name and a server's arguments go with one target\n  next: put them in each folder's vet.yaml")
-			case dryRun || machine.IsURL(cmp.Or(a.otherRegistry, a.machine.Registry)):
+			case dryRun || service.IsURL(cmp.Or(a.otherRegistry, a.machine.Registry)):
 				return submit(cmd, nil, args)
 			case a.otherRegistry != "":
 				return errFolderIsRead

@@ -6,20 +6,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/internal/access"
-	"vet.invalid/vet/internal/desk"
+	"vet.invalid/vet/service"
 )
 
 func (a *app) tokenCommand() *cobra.Command {
 	var role, until string
 	create := &cobra.Command{
 		Use: "create USER", Short: "Make a token, and print it this once", Args: exactly(1),
-		RunE: a.withDesk(func(cmd *cobra.Command, d desk.Desk, args []string) error {
-			expires, err := desk.ParseTime(until)
+		RunE: a.withDesk(func(cmd *cobra.Command, d service.Desk, args []string) error {
+			expires, err := service.ParseTime(until)
 			if err != nil {
 				return err
 			}
-			token, err := d.CreateToken(cmd.Context(), access.Token{User: args[0], Role: access.Role(role), Expires: expires})
+			token, err := d.CreateToken(cmd.Context(), service.Token{User: args[0], Role: service.Role(role), Expires: expires})
 			if err != nil {
 				return err
 			} else if a.format == formatJSON {
@@ -29,11 +28,11 @@ func (a *app) tokenCommand() *cobra.Command {
 			return err
 		}),
 	}
-	create.Flags().StringVar(&role, "role", string(access.Reader), "reader, submitter or admin")
+	create.Flags().StringVar(&role, "role", string(service.Reader), "reader, submitter or admin")
 	create.Flags().StringVar(&until, "until", "", "the `date` on which it expires (default: in 90 days)")
 	list := &cobra.Command{
 		Use: "list", Short: "List the tokens in force", Args: exactly(0),
-		RunE: a.withDesk(func(cmd *cobra.Command, d desk.Desk, _ []string) error {
+		RunE: a.withDesk(func(cmd *cobra.Command, d service.Desk, _ []string) error {
 			tokens, err := d.Tokens(cmd.Context())
 			if err != nil {
 				return err
@@ -42,12 +41,12 @@ func (a *app) tokenCommand() *cobra.Command {
 			for _, token := range tokens {
 				rows = append(rows, []string{token.ID, token.User, string(token.Role), token.Expires.Format(time.DateOnly)})
 			}
-			return a.print(cmd, desk.Tokens{Tokens: tokens}, table(rows)...)
+			return a.print(cmd, service.Tokens{Tokens: tokens}, table(rows)...)
 		}),
 	}
 	revoke := &cobra.Command{
 		Use: "revoke ID", Short: "End a token, and the sessions that were opened with it", Args: exactly(1),
-		RunE: a.withDesk(func(cmd *cobra.Command, d desk.Desk, args []string) error {
+		RunE: a.withDesk(func(cmd *cobra.Command, d service.Desk, args []string) error {
 			if err := d.RevokeToken(cmd.Context(), args[0]); err != nil {
 				return err
 			}

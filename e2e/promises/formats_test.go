@@ -30,11 +30,11 @@ var formats = []struct{ name, tag, folder, typeName string }{
 	{"task", "json", "pipeline", "Task"},
 	{"outcome", "json", "pipeline", "Outcome"},
 	{"recipe", "json", "internal/config/recipe", "Recipe"},
-	{"lock", "json", "internal/lockfile", "Lock"},
+	{"lock", "json", "pinning/internal/lockfile", "Lock"},
 	{"alert.entry", "json", "internal/network/alert", "Subject"},
 	{"policy", "yaml", "policy", "Policy"},
 	{"manifest", "yaml", "internal/config/manifest", "Manifest"},
-	{"config", "yaml", "internal/machine", "Config"},
+	{"config", "yaml", "cmd/internal/config", "Config"},
 }
 
 func TestTheFieldsOfReleasedFormatsAreKept(t *testing.T) {

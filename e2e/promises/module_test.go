@@ -1,4 +1,4 @@
-// Package promises holds the source to what earlier releases promised: their Go API and their stored formats.
+// Package promises holds the source to the shape of the house, and to the Go API and formats of earlier releases.
 package promises
 
 import (

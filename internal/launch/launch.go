@@ -13,12 +13,24 @@ import (
 	"vet.invalid/vet/internal/config/manifest"
 	"vet.invalid/vet/internal/credential"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/reports"
 )
+
+// Launch is how the server is started. It holds no credential: a template such
+// as "postgres://app:${PGPASSWORD}@db/main" stands where one goes.
+type Launch struct {
+	Command   []string          `json:"command"`
+	Args      []string          `json:"args"`
+	Dir       string            `json:"dir"`
+	Env       map[string]string `json:"env"`
+	Secrets   []string          `json:"secrets"`
+	Transport string            `json:"transport,omitempty"`
+	Headers   map[string]string `json:"headers,omitempty"`  // for a remote server
+	Inferred  []string          `json:"inferred,omitempty"` // what vet worked out, and from what
+}
 
 // Plan is a launch, and the shape of each credential that it refers to.
 type Plan struct {
-	reports.Launch
+	Launch
 	Shapes map[string]credential.Shape
 	// IsPlanted tells the variables that the sandbox has a decoy for. A server
 	// is not given one just because its code reads it, which is what a thief's does.
@@ -31,7 +43,7 @@ type Plan struct {
 
 // New combines the package's command, the manifest and the command line, the last winning.
 func New(program sandbox.Program, m *manifest.Manifest, env, args []string) *Plan {
-	p := &Plan{Launch: reports.Launch{Dir: program.Dir, Env: map[string]string{}}, Shapes: map[string]credential.Shape{}}
+	p := &Plan{Launch: Launch{Dir: program.Dir, Env: map[string]string{}}, Shapes: map[string]credential.Shape{}}
 	p.hints, p.IsPlanted = sync.OnceValue(func() hints { return readHints(program) }), func(string) bool { return false }
 	if described := describedServer(program); described != nil && m.From == "" && len(m.Command) == 0 {
 		m = described.Under(m)
@@ -61,7 +73,7 @@ func New(program sandbox.Program, m *manifest.Manifest, env, args []string) *Pla
 }
 
 // Resume returns the plan of an earlier launch, which needs nothing more worked out.
-func Resume(program sandbox.Program, earlier reports.Launch, shapes map[string]credential.Shape) *Plan {
+func Resume(program sandbox.Program, earlier Launch, shapes map[string]credential.Shape) *Plan {
 	p := &Plan{Launch: earlier, Shapes: map[string]credential.Shape{}, Settled: true, IsPlanted: func(string) bool { return false }}
 	maps.Copy(p.Shapes, shapes)
 	p.hints = sync.OnceValue(func() hints { return readHints(program) })

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"vet.invalid/vet/internal/credential"
-	"vet.invalid/vet/reports"
 )
 
 // reference is a value that points at a secret rather than holding it, or that no one has filled in.
@@ -17,7 +16,7 @@ var reference = regexp.MustCompile(`(?i)^((Bearer|Basic|Token) )?(\$\{.*\}|\$\w+
 // returns the line, and a description of each credential that shows only its kind.
 func Mask(line []string, values map[string]string) (masked, secrets []string) {
 	shown := map[string]string{}
-	p := &Plan{Launch: reports.Launch{Env: map[string]string{}}, Shapes: map[string]credential.Shape{}}
+	p := &Plan{Launch: Launch{Env: map[string]string{}}, Shapes: map[string]credential.Shape{}}
 	p.replace = func(name, value string) string {
 		if reference.MatchString(value) {
 			return value

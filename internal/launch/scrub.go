@@ -4,12 +4,11 @@ import (
 	"strings"
 
 	"vet.invalid/vet/internal/credential"
-	"vet.invalid/vet/reports"
 )
 
 // Scrub returns variables and arguments with a reference in place of each credential, so that they can be sent and stored.
 func Scrub(env, args []string) (cleanEnv, cleanArgs []string) {
-	p := &Plan{Launch: reports.Launch{Env: map[string]string{}}, Shapes: map[string]credential.Shape{}}
+	p := &Plan{Launch: Launch{Env: map[string]string{}}, Shapes: map[string]credential.Shape{}}
 	for _, assignment := range env {
 		name, value, _ := strings.Cut(assignment, "=")
 		p.setVariable(name, value, false)

@@ -8,13 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
 	"vet.invalid/vet/internal/text/safetext"
-	"vet.invalid/vet/registry"
-	"vet.invalid/vet/reports"
 )
 
 const (
@@ -22,6 +19,14 @@ const (
 	tries    = 4
 	maxLines = 10
 )
+
+// Alert is one message for the webhook. Alerts with the same Key are sent once.
+type Alert struct{ Key, Body string }
+
+// Outbox keeps alerts until they are sent, and signs each as it hands it to send.
+type Outbox interface {
+	SendAlerts(ctx context.Context, send func(alert Alert, signature string) error) error
+}
 
 // Subject is the entry that an alert is about.
 type Subject struct {
@@ -35,7 +40,7 @@ type Subject struct {
 var slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
 // New returns an alert that is sent once for its subject, kind and identity.
-func New(about Subject, kind, identity string, lines ...string) registry.Alert {
+func New(about Subject, kind, identity string, lines ...string) Alert {
 	text := []string{strings.TrimSpace(fmt.Sprintf("vet: %s: %s %s", kind, about.Name, about.Version))}
 	if about.Owner != "" {
 		text[0] += ", of " + about.Owner
@@ -48,44 +53,15 @@ func New(about Subject, kind, identity string, lines ...string) registry.Alert {
 		"schema": schema, "kind": kind, "entry": about, "time": time.Now().UTC(),
 		"text": strings.Join(text, "\n"), "mrkdwn": false, "unfurl_links": false, "unfurl_media": false,
 	})
-	return registry.Alert{Key: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(nil, about.Name, about.Image, kind, identity))), Body: string(body)}
-}
-
-// OfRescan returns one alert for each thing found upstream, and for each new thing in the approved image.
-func OfRescan(r reports.RescanResult) (alerts []registry.Alert) {
-	about := Subject{r.Name, r.Version, r.Image, r.Owner}
-	startsCandidate := func(c reports.Change) bool { return c.Kind == reports.Update || c.Kind == reports.Drift }
-	var groups [][]reports.Change
-	for _, change := range r.Changes {
-		if last := len(groups) - 1; last >= 0 && !startsCandidate(change) && (startsCandidate(groups[last][0]) || r.Revoked) {
-			groups[last] = append(groups[last], change)
-		} else {
-			groups = append(groups, []reports.Change{change})
-		}
-	}
-	candidates := slices.Clone(r.Candidates)
-	for _, group := range groups {
-		kind, identity, lines := group[0].Kind, group[0].Message, []string(nil)
-		for _, change := range group {
-			lines = append(lines, change.Message)
-		}
-		if startsCandidate(group[0]) {
-			identity, _, _ = strings.Cut(identity, ";") // what was found, and not what has since become of it
-			identity, candidates = identity+candidates[0].Image+candidates[0].Summary, candidates[1:]
-		} else if r.Revoked {
-			kind = "revoked"
-		}
-		alerts = append(alerts, New(about, kind, identity, lines...))
-	}
-	return alerts
+	return Alert{Key: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(nil, about.Name, about.Image, kind, identity))), Body: string(body)}
 }
 
 // Deliver posts the alerts that are waiting. One that cannot be delivered waits for the next call.
-func Deliver(ctx context.Context, r *registry.Registry, webhook string) error {
+func Deliver(ctx context.Context, outbox Outbox, webhook string) error {
 	if webhook == "" {
 		return nil
 	}
-	return r.SendAlerts(ctx, func(a registry.Alert, signature string) (err error) {
+	return outbox.SendAlerts(ctx, func(a Alert, signature string) (err error) {
 		for try := range tries {
 			select {
 			case <-ctx.Done():
@@ -100,7 +76,7 @@ func Deliver(ctx context.Context, r *registry.Registry, webhook string) error {
 	})
 }
 
-func post(ctx context.Context, webhook string, a registry.Alert, signature string) error {
+func post(ctx context.Context, webhook string, a Alert, signature string) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, webhook, strings.NewReader(a.Body))
 	if err != nil {
 		return errors.New("the webhook is not a URL")

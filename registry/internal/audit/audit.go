@@ -15,7 +15,7 @@ import (
 
 	"github.com/sigstore/sigstore/pkg/signature"
 
-	"vet.invalid/vet/internal/database"
+	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/internal/text/safetext"
 )
 
@@ -61,7 +61,7 @@ func broken(format string, values ...any) error { return Broken(fmt.Sprintf(form
 
 func hash(record []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(record)) }
 
-func head(ctx context.Context, db database.Querier) (seq int64, digest string, err error) {
+func head(ctx context.Context, db sqldb.Querier) (seq int64, digest string, err error) {
 	var record []byte
 	err = db.QueryRowContext(ctx, "SELECT seq, record FROM audit ORDER BY seq DESC LIMIT 1").Scan(&seq, &record)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -71,7 +71,7 @@ func head(ctx context.Context, db database.Querier) (seq int64, digest string, e
 }
 
 // Append adds events within the caller's transaction, and returns their records.
-func Append(ctx context.Context, tx database.Querier, signer signature.Signer, events ...Event) (records []Record, err error) {
+func Append(ctx context.Context, tx sqldb.Querier, signer signature.Signer, events ...Event) (records []Record, err error) {
 	seq, previous, err := head(ctx, tx)
 	if err != nil {
 		return nil, err
@@ -97,10 +97,10 @@ func Append(ctx context.Context, tx database.Querier, signer signature.Signer, e
 }
 
 // Read visits the records that a filter picks, checking each one's signature. The verifiers are in the order of their use.
-func Read(ctx context.Context, db database.Querier, verifiers []signature.Verifier, filter Filter, visit func(Record) error) error {
+func Read(ctx context.Context, db sqldb.Querier, verifiers []signature.Verifier, filter Filter, visit func(Record) error) error {
 	query, arguments := filter.query()
 	newestKey := 0
-	return database.Each(ctx, db, func(rows *sql.Rows) error {
+	return sqldb.Each(ctx, db, func(rows *sql.Rows) error {
 		var seq, filedUnder int64
 		var raw, signed []byte
 		if err := rows.Scan(&seq, &filedUnder, &raw, &signed); err != nil {
@@ -120,7 +120,7 @@ func Read(ctx context.Context, db database.Querier, verifiers []signature.Verifi
 }
 
 // Verify checks the whole chain, and that it still holds each checkpoint. It returns its length.
-func Verify(ctx context.Context, db database.Querier, verifiers []signature.Verifier, checkpoints []Checkpoint) (length int64, err error) {
+func Verify(ctx context.Context, db sqldb.Querier, verifiers []signature.Verifier, checkpoints []Checkpoint) (length int64, err error) {
 	previous := ""
 	err = Read(ctx, db, verifiers, Filter{}, func(record Record) error {
 		if length++; record.Seq != length {
@@ -151,7 +151,7 @@ type Checkpoint struct {
 func (c Checkpoint) signedPart() []byte { return fmt.Appendln(nil, c.Schema, c.Seq, c.Hash) }
 
 // NewCheckpoint notes the log as it stands.
-func NewCheckpoint(ctx context.Context, db database.Querier, signer signature.Signer) (c Checkpoint, err error) {
+func NewCheckpoint(ctx context.Context, db sqldb.Querier, signer signature.Signer) (c Checkpoint, err error) {
 	c.Schema = checkpointSchema
 	if c.Seq, c.Hash, err = head(ctx, db); err == nil {
 		c.Signature, err = signer.SignMessage(bytes.NewReader(c.signedPart()))
@@ -160,7 +160,7 @@ func NewCheckpoint(ctx context.Context, db database.Querier, signer signature.Si
 }
 
 // Holds checks that the log still has the record that the checkpoint notes.
-func (c Checkpoint) Holds(ctx context.Context, db database.Querier, verifiers []signature.Verifier) error {
+func (c Checkpoint) Holds(ctx context.Context, db sqldb.Querier, verifiers []signature.Verifier) error {
 	if c.Schema != checkpointSchema || signedBy(verifiers, c.Signature, c.signedPart()) < 0 {
 		return broken("the checkpoint was not signed by this registry's key")
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/sigstore/sigstore/pkg/signature"
 
-	"vet.invalid/vet/internal/database"
+	"vet.invalid/vet/internal/sqldb"
 )
 
 const exportSchema = "vet.audit-export/v1"
@@ -32,10 +32,10 @@ type Filter struct {
 }
 
 func (f Filter) query() (string, []any) {
-	var where database.Where
+	var where sqldb.Where
 	where.If(f.Entry != 0, "entry != 0 AND entry = ?", f.Entry)
 	where.If(f.Server != "", "subject = ?", f.Server)
-	where.If(f.Image != "", `image LIKE ? ESCAPE '\'`, database.Literal(f.Image)+"%")
+	where.If(f.Image != "", `image LIKE ? ESCAPE '\'`, sqldb.Literal(f.Image)+"%")
 	where.If(f.User != "", "(actor = ? OR client = ?)", f.User, f.User)
 	where.If(!f.Since.IsZero(), "at >= ?", f.Since.Unix())
 	where.If(!f.Until.IsZero(), "at < ?", f.Until.Unix())
@@ -84,7 +84,7 @@ type closing struct {
 }
 
 // Export writes the records that a filter picks, one on each line, and then a signed closing.
-func Export(ctx context.Context, db database.Querier, signer signature.Signer, verifiers []signature.Verifier, filter Filter, out io.Writer) error {
+func Export(ctx context.Context, db sqldb.Querier, signer signature.Signer, verifiers []signature.Verifier, filter Filter, out io.Writer) error {
 	sum, last := sha256.New(), closing{Schema: exportSchema, Time: time.Now().UTC(), Filter: filter}
 	err := Read(ctx, db, verifiers, filter, func(record Record) error {
 		last.Records++

@@ -23,7 +23,7 @@ import (
 	"github.com/sigstore/sigstore/pkg/signature/dsse"
 	"github.com/sigstore/sigstore/pkg/signature/payload"
 
-	"vet.invalid/vet/internal/blobs"
+	"vet.invalid/vet/registry/internal/blobs"
 )
 
 // Subject is an image under its name in the registry.

@@ -1,9 +1,0 @@
-// Package look holds the style sheet that a report has, as a file and on the service's pages.
-package look
-
-import _ "embed"
-
-// Report is that style sheet.
-//
-//go:embed report.css
-var Report string

@@ -1,0 +1,114 @@
+// Package database opens the registry's database, and brings its schema up to date.
+package database
+
+import (
+	"context"
+	"database/sql"
+	_ "embed"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"syscall"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	_ "modernc.org/sqlite" // registers the driver
+
+	"vet.invalid/vet/internal/sqldb"
+)
+
+//go:embed 001.sql
+var firstSchema string
+
+// migrations are applied in order, once each. A released one is never edited.
+var migrations = []string{firstSchema}
+
+// What the two write differently.
+var (
+	sqliteWords = strings.NewReplacer("$SERIAL", "INTEGER PRIMARY KEY AUTOINCREMENT", "$BYTES", "BLOB", "$SORTED", "TEXT", "$AUDIT_IS_APPEND_ONLY", `
+CREATE TRIGGER audit_is_not_edited BEFORE UPDATE ON audit BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;
+CREATE TRIGGER audit_is_not_cut BEFORE DELETE ON audit BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END`)
+	postgresWords = strings.NewReplacer("$SERIAL", "BIGSERIAL PRIMARY KEY", "$BYTES", "BYTEA", "$SORTED", `TEXT COLLATE "C"`, "$AUDIT_IS_APPEND_ONLY", `
+CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''the audit log is append-only''; END';
+CREATE TRIGGER audit_is_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit EXECUTE FUNCTION refuse_change()`)
+)
+
+// Connect reaches PostgreSQL, and leaves its schema as it is.
+func Connect(ctx context.Context, address string) (*sqldb.DB, error) {
+	config, err := pgx.ParseConfig(address)
+	if err != nil {
+		return nil, errors.New("the database is not a URL such as postgres://vet@db.example.com/vet")
+	}
+	pool := stdlib.OpenDB(*config)
+	pool.SetMaxOpenConns(16)
+	pool.SetMaxIdleConns(8)
+	if err := pool.PingContext(ctx); err != nil {
+		return nil, errors.Join(err, pool.Close())
+	}
+	return sqldb.Postgres(pool), nil
+}
+
+// OpenPostgres is Connect, with the schema brought up to date.
+func OpenPostgres(ctx context.Context, address string) (*sqldb.DB, error) {
+	db, err := Connect(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	err = sqldb.InTransaction(ctx, db, func(tx *sqldb.Tx) error {
+		if _, err := tx.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS vet_migrations (version BIGINT PRIMARY KEY)"); err != nil {
+			return err
+		}
+		return migrate(ctx, tx, postgresWords, "SELECT count(*) FROM vet_migrations", "INSERT INTO vet_migrations VALUES (%d)")
+	})
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+// OpenFile opens or creates an SQLite file, and brings its schema up to date.
+func OpenFile(ctx context.Context, path string) (*sqldb.DB, error) {
+	// SQLite does not wait its turn when several processes switch a new file to WAL.
+	lock, err := os.OpenFile(path+".lock", os.O_CREATE|os.O_RDONLY, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return nil, err
+	}
+	address := url.URL{Scheme: "file", Path: path, RawQuery: "_txlock=immediate&_pragma=busy_timeout(60000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)"}
+	pool, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, err
+	}
+	pool.SetMaxIdleConns(8)
+	db, version := sqldb.SQLite(pool), 0
+	if err = db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err == nil && version != len(migrations) {
+		err = sqldb.InTransaction(ctx, db, func(tx *sqldb.Tx) error {
+			return migrate(ctx, tx, sqliteWords, "PRAGMA user_version", "PRAGMA user_version = %d")
+		})
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+func migrate(ctx context.Context, tx *sqldb.Tx, words *strings.Replacer, readVersion, writeVersion string) error {
+	var version int
+	if err := tx.QueryRowContext(ctx, readVersion).Scan(&version); err != nil {
+		return err
+	}
+	if version > len(migrations) {
+		return fmt.Errorf("it is in format %d, and this vet reads up to %d\n  next: upgrade vet", version, len(migrations))
+	}
+	for ; version < len(migrations); version++ {
+		if _, err := tx.ExecContext(ctx, words.Replace(migrations[version])+fmt.Sprintf(writeVersion, version+1)); err != nil {
+			return fmt.Errorf("migrate to format %d: %w", version+1, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,72 @@
+package desk
+
+import (
+	"encoding/json"
+
+	"vet.invalid/vet/registry"
+	"vet.invalid/vet/reports"
+	"vet.invalid/vet/service/internal/access"
+)
+
+// API is the path under which the service takes and gives the types in this file.
+const API = "/api/v1"
+
+// Problem is the body of every error.
+type Problem struct {
+	Error string `json:"error"`
+}
+
+// Entries is one page of them.
+type Entries struct {
+	Entries []Listed `json:"entries"`
+	More    bool     `json:"more"`
+}
+
+// Upload names an archive that the service has.
+type Upload struct {
+	ID string `json:"id"`
+}
+
+// Submit asks for a target to be vetted. It has no place for a report: the service makes its own.
+type Submit struct {
+	Target  string   `json:"target" jsonschema:"a package or a URL; with upload, the name of the folder or file under upload/ in that tar archive"`
+	Upload  string   `json:"upload,omitempty"`
+	Name    string   `json:"name,omitempty"`
+	Owner   string   `json:"owner,omitempty"`
+	Env     []string `json:"env,omitempty"`
+	Args    []string `json:"args,omitempty"`
+	Headers []string `json:"headers,omitempty"`
+	Sandbox string   `json:"sandbox,omitempty"`
+	Locked  bool     `json:"locked,omitempty"`
+}
+
+// Comparison is a report with what the registry knows of it, and its approved predecessor.
+type Comparison struct {
+	Report      *reports.Report `json:"report"`
+	Predecessor *reports.Report `json:"predecessor,omitempty"`
+}
+
+// Names picks the entries to re-scan. None means all.
+type Names struct {
+	Names []string `json:"names,omitempty"`
+}
+
+// Checkpoints are those that a log must still hold.
+type Checkpoints struct {
+	Checkpoints []json.RawMessage `json:"checkpoints,omitempty"`
+}
+
+// Length is the number of a log's last record.
+type Length struct {
+	Records int64 `json:"records"`
+}
+
+// Keys are the registry's public keys, oldest first.
+type Keys struct {
+	Keys []registry.Key `json:"keys"`
+}
+
+// Tokens are those in force.
+type Tokens struct {
+	Tokens []access.Token `json:"tokens"`
+}
