@@ -21,7 +21,7 @@ var htmlPage = sync.OnceValue(func() *template.Template {
 		"shown": safetext.Shown, "short": ShortDigest, "sentence": sentence, "lines": func(text string) []string { return strings.Split(text, "\n") },
 		"headline": (*Report).headline, "findings": (*Report).shownFindings, "level": Finding.level, "tally": (*Report).tally,
 		"rightsLabel": (*Report).rightsLabel, "rights": (*Report).rightsLines, "checked": (*Report).checkedLines, "servers": (*Report).serverLines,
-		"gaps": alikeTogether, "picture": pictureOf, "tools": toolRows, "clip": safetext.Clip, "style": func() template.CSS { return template.CSS(theme.Report) },
+		"gaps": Coverage.gapSentences, "picture": pictureOf, "tools": toolRows, "clip": safetext.Clip, "style": func() template.CSS { return template.CSS(theme.Report) },
 	}).Parse(htmlSource))
 })
 

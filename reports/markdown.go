@@ -76,7 +76,7 @@ func (m *markdown) report(r *Report) {
 		lines []string
 	}{
 		{"Servers", r.serverLines()}, {r.rightsLabel(), r.rightsLines()}, {"Inferred", r.Launch.Inferred}, {"Checked", r.checkedLines()},
-		{"Not checked", alikeTogether(r.Coverage.Gaps)}, {"Cannot see", r.Coverage.Limits},
+		{"Not checked", r.Coverage.gapSentences()}, {"Cannot see", r.Coverage.Limits},
 	} {
 		if len(section.lines) > 0 {
 			m.line("\n### %s\n", section.title)

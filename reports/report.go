@@ -136,8 +136,9 @@ type Coverage struct {
 	Packages   int            `json:"packages"`
 	LostEvents int            `json:"lost_events"`
 	PerTool    []ToolCoverage `json:"per_tool"`
-	Gaps       []string       `json:"gaps"`
+	Gaps       []string       `json:"gaps"` // as people read them; see AddGaps and AllGaps
 	Limits     []string       `json:"limits"`
+	GapDetails []Gap          `json:"gap_details,omitempty"` // the same gaps in the same order, each with its kind
 }
 
 // ToolCoverage says how far one tool was exercised.

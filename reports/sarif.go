@@ -38,7 +38,7 @@ func (b Batch) writeSARIF(w io.Writer) error {
 	var used []string
 	for _, r := range b.Reports {
 		findings := slices.Clone(r.shownFindings())
-		for _, gap := range alikeTogether(r.Coverage.Gaps) {
+		for _, gap := range r.Coverage.gapSentences() {
 			finding := notChecked.Finding(StageDynamic, gap)
 			finding.ID, _, _ = strings.Cut(gap, ":")
 			findings = append(findings, finding)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -47,7 +46,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	p.labelled(r.rightsLabel(), r.rightsLines()...)
 	p.labelled("Inferred", r.Launch.Inferred...)
 	p.labelled("Checked", r.checkedLines()...)
-	p.gaps(r.Coverage.Gaps)
+	p.gaps(r.Coverage.gapSentences())
 	p.labelled("Cannot see", r.Coverage.Limits...)
 	for _, d := range r.Decisions {
 		p.labelled("Decision", fmt.Sprintf("%s by %s at %s: %s", d.Status, d.By, d.At, d.Reason))
@@ -179,7 +178,6 @@ func (i *Isolation) remarks(sandbox string) (lines []string) {
 // gaps shows a gap's later lines, which quote the server, behind a bar.
 func (p *page) gaps(gaps []string) {
 	label := "Not checked"
-	gaps = alikeTogether(gaps)
 	for _, gap := range gaps[:min(len(gaps), shownGaps)] {
 		for i, line := range strings.Split(gap, "\n") {
 			if i > 0 && !strings.HasPrefix(line, "  ") {
@@ -192,27 +190,6 @@ func (p *page) gaps(gaps []string) {
 	if len(gaps) > shownGaps {
 		p.labelled("", fmt.Sprintf("and %d more, listed by --format json", len(gaps)-shownGaps))
 	}
-}
-
-var toolGap = regexp.MustCompile(`(?s)^tool ("(?:[^"\\]|\\.)*"): (.*)$`)
-
-// alikeTogether makes one gap of the tools that failed in the same words.
-func alikeTogether(gaps []string) (merged []string) {
-	tools := map[string][]string{}
-	for _, gap := range gaps {
-		if match := toolGap.FindStringSubmatch(gap); match != nil {
-			tools[match[2]] = append(tools[match[2]], match[1])
-		}
-	}
-	for _, gap := range gaps {
-		switch match := toolGap.FindStringSubmatch(gap); {
-		case match == nil || len(tools[match[2]]) == 1:
-			merged = append(merged, gap)
-		case tools[match[2]][0] == match[1]:
-			merged = append(merged, fmt.Sprintf("tools %s: %s", safetext.List(tools[match[2]], 3), match[2]))
-		}
-	}
-	return merged
 }
 
 func (r *Report) tally() string {

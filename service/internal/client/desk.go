@@ -57,7 +57,10 @@ func (c *Client) AddHistory(ctx context.Context, report *reports.Report) (*repor
 	if err != nil || compared.Report == nil {
 		return nil, err
 	}
-	report.Findings, report.Changes, report.Coverage.Gaps = compared.Report.Findings, compared.Report.Changes, compared.Report.Coverage.Gaps
+	report.Findings = compared.Report.Findings
+	report.Changes = compared.Report.Changes
+	report.Coverage.Gaps = compared.Report.Coverage.Gaps
+	report.Coverage.GapDetails = compared.Report.Coverage.GapDetails
 	return compared.Predecessor, nil
 }
 
