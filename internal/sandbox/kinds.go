@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -65,4 +66,14 @@ func (p Program) SandboxFor(asked string) (string, error) {
 		return "", errors.New("the wasm sandbox runs only WebAssembly modules\n  next: submit a .wasm file, or choose another --sandbox")
 	}
 	return asked, nil
+}
+
+// KindWithFolders returns the kind for a job that is given folders of the host, when some kind or none was asked for.
+// A microVM cannot be given folders, so gVisor takes its place.
+func (p Policy) KindWithFolders(asked string) string {
+	kind := cmp.Or(asked, p.Use)
+	if kind == MicroVM {
+		return GVisor
+	}
+	return kind
 }
