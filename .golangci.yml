@@ -1,8 +1,31 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, wastedassign]
+  enable:
+    - bodyclose
+    - copyloopvar
+    - errorlint
+    - gocritic
+    - lll
+    - misspell
+    - nakedret
+    - nilerr
+    - nolintlint
+    - revive
+    - unconvert
+    - wastedassign
   settings:
+    lll:
+      line-length: 120
+      tab-width: 4
+    nakedret:
+      max-func-lines: 0
+    gocritic:
+      enabled-checks: [ruleguard]
+      settings:
+        ruleguard:
+          failOn: all
+          rules: ${base-path}/e2e/lint/rules.go
     errcheck:
       # Closing what was only read cannot lose data; files that are written have their Close checked.
       exclude-functions:
@@ -33,5 +56,7 @@ linters:
         text: "error-strings"
 issues:
   max-same-issues: 0
+  max-issues-per-linter: 0
+  uniq-by-line: false
 formatters:
   enable: [gofmt]

@@ -73,6 +73,8 @@ require (
 	modernc.org/sqlite v1.63.0
 )
 
+require github.com/quasilyte/go-ruleguard/dsl v0.3.23
+
 require (
 	cel.dev/expr v0.25.3 // indirect
 	cloud.google.com/go v0.123.0 // indirect
