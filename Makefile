@@ -7,7 +7,7 @@ GOLANGCI_LINT := .tools/golangci-lint-v2.15.0
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 FUZZ_TIME ?= 30s
 
-.PHONY: build install dist demo test fuzz conformance bench accuracy survey docs lint
+.PHONY: build install dist demo test test-short fuzz conformance bench accuracy survey docs lint
 
 build:
 	go build -o bin/ ./cmd/...
@@ -30,6 +30,10 @@ demo: build
 
 test:
 	go test -timeout 45m -parallel 4 ./...
+
+# The tests beside the code: no sandbox, network or database server.
+test-short:
+	go test -short ./...
 
 fuzz:
 	@git grep -o '^func Fuzz[A-Za-z0-9]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do \

@@ -21,6 +21,14 @@ func Missing(t testing.TB, format string, values ...any) {
 	t.Skipf(format, values...)
 }
 
+// Story marks a test that needs a sandbox or a service, or is slow. make test-short leaves those out.
+func Story(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out the stories")
+	}
+}
+
 // NeedPrograms requires programs on the PATH.
 func NeedPrograms(t testing.TB, programs ...string) {
 	t.Helper()
@@ -42,6 +50,7 @@ func NeedNpmPackage(t testing.TB, spec string) {
 // NeedSandbox requires the namespaces that the native sandbox is made of.
 func NeedSandbox(t testing.TB) {
 	t.Helper()
+	Story(t)
 	probe := exec.Command("true")
 	probe.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags: syscall.CLONE_NEWUSER, Unshareflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWNET,
