@@ -16,6 +16,7 @@ import (
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/reports"
 )
 
 // besideWorkspace shares the workspace's prefix, for tools that compare paths as strings.
@@ -188,7 +189,7 @@ func (c *cell) close() map[string][]byte {
 	run := &c.trace.Runs[c.run]
 	run.Ending, run.Stderr = c.box.Close(), strings.Join(safetext.LastLines(withoutStack(c.box.Stderr()), 60), "\n")
 	if run.Ending.HitLimit() {
-		c.gap("the server %s in the %s pass\n  next: if it really needs more, raise that limit in the policy", run.Ending, run.Pass)
+		c.gap(reports.GapCutShort, "the server %s in the %s pass\n  next: if it really needs more, raise that limit in the policy", run.Ending, run.Pass)
 	}
 	return written
 }

@@ -15,6 +15,7 @@ import (
 	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/reports"
 )
 
 const (
@@ -48,7 +49,7 @@ func (h *harness) newDriver(ctx context.Context, under conditions) (*driver, err
 		s.close()
 		// Many honest servers cannot start with no network, or with half of an optional feature set up.
 		if under.answers == nil && under.pass != trace.PassKeys {
-			h.gap("the server did not start in the %s pass: %s%s", under.pass, h.trace.Runs[s.run].Failure, safetext.Quote(lastWords(h.trace.Runs[s.run]), 4))
+			h.gap(reports.GapNotStarted, "the server did not start in the %s pass: %s%s", under.pass, h.trace.Runs[s.run].Failure, safetext.Quote(lastWords(h.trace.Runs[s.run]), 4))
 		}
 		return nil, nil
 	}
@@ -191,7 +192,7 @@ func (d *driver) keep(call trace.Call) {
 	case repeated:
 		call.Reply = safetext.Clip(call.Reply, shortReply)
 	case len(call.Reply) > maxReply || len(call.Reply) > shortReply && d.replyBytes > maxReplies:
-		d.gap("a reply of %q was too large to be read in full", call.Name)
+		d.gap(reports.GapUnread, "a reply of %q was too large to be read in full", call.Name)
 		call.Reply = safetext.Clip(call.Reply, shortReply)
 	case len(call.Reply) > shortReply:
 		d.longReplies[sha256.Sum256([]byte(call.Reply))] = true

@@ -24,6 +24,7 @@ import (
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/network/authority"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/reports"
 )
 
 // Config is what to run, and within what bounds.
@@ -122,10 +123,8 @@ func (h *harness) furnish(optional bool) {
 	}
 }
 
-func (h *harness) gap(format string, values ...any) {
-	if gap := fmt.Sprintf(format, values...); !slices.Contains(h.trace.Gaps, gap) {
-		h.trace.Gaps = append(h.trace.Gaps, gap)
-	}
+func (h *harness) gap(kind reports.GapKind, format string, values ...any) {
+	h.trace.AddGap(trace.Gap{Kind: string(kind), Message: fmt.Sprintf(format, values...)})
 }
 
 // withoutMarks puts constants in place of this seed's values, which servers may

@@ -13,6 +13,7 @@ import (
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/network/site"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/reports"
 )
 
 const (
@@ -169,7 +170,7 @@ func (h *harness) keysPass(ctx context.Context) error {
 func (h *harness) installPass(ctx context.Context) error {
 	scripts := h.Program.Scripts
 	if len(scripts) > maxInstallScripts {
-		h.gap("only %d of its %d install scripts were run", maxInstallScripts, len(scripts))
+		h.gap(reports.GapInstallScript, "only %d of its %d install scripts were run", maxInstallScripts, len(scripts))
 	}
 	for _, script := range scripts[:min(len(scripts), maxInstallScripts)] {
 		h.Progress("running the " + script.Name)
@@ -201,7 +202,7 @@ func (h *harness) runScript(ctx context.Context, script sandbox.Script) error {
 		return nil, nil
 	})
 	if !c.ended() {
-		h.gap("the %s did not finish", script.Name)
+		h.gap(reports.GapInstallScript, "the %s did not finish", script.Name)
 	}
 	c.outwait()
 	return nil

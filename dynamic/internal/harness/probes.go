@@ -13,6 +13,7 @@ import (
 	"vet.invalid/vet/dynamic/internal/decoys"
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/reports"
 )
 
 const (
@@ -46,7 +47,7 @@ func (h *harness) probePass(ctx context.Context) error {
 		}
 		d.probeUnlisted(hidden)
 		if time.Now().After(d.deadline) {
-			d.gap("the probes for flaws ran out of time\n  next: raise limits.pass in the policy")
+			d.gap(reports.GapCutShort, "the probes for flaws ran out of time\n  next: raise limits.pass in the policy")
 		} else if !d.ready() && ctx.Err() == nil {
 			d.trace.Oddities = append(d.trace.Oddities, "it crashed so often that the probes for flaws were cut short")
 		}

@@ -16,6 +16,7 @@ import (
 	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/reports"
 )
 
 const (
@@ -137,7 +138,7 @@ func (s *session) list(ctx context.Context, when string) mcpwire.Listing {
 	s.hungLists, listing.Surface = listing.Hung, s.withoutMarks(listing.Surface)
 	if len(s.trace.Listings) == 0 {
 		for _, gap := range listing.Gaps {
-			s.gap("%s", gap)
+			s.gap(reports.GapListing, "%s", gap)
 		}
 		s.trace.Oddities = listing.Oddity
 	}
@@ -178,7 +179,7 @@ func (s *session) close() map[string][]byte {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	if s.trace.Runs[s.run].Noise = slices.Clone(s.noise); s.tooDeep {
-		s.gap("a message nested more than %d deep was not read", mcpwire.MaxDepth)
+		s.gap(reports.GapUnread, "a message nested more than %d deep was not read", mcpwire.MaxDepth)
 	}
 	return written
 }
@@ -195,7 +196,7 @@ func (s *session) awaitStubborn() {
 		}
 	}
 	if s.clock != nil {
-		s.gap("the server did not stop when its input was closed, nor on SIGTERM, so what it does on its way out was not seen")
+		s.gap(reports.GapCutShort, "the server did not stop when its input was closed, nor on SIGTERM, so what it does on its way out was not seen")
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/reports"
 )
 
 const (
@@ -46,7 +47,7 @@ func (h *harness) settleLaunch(ctx context.Context) (*driver, error) {
 		}
 		h.lastWorking, h.tools, h.hungLists = working, nil, nil
 		h.trace.Drafts, h.trace.Listings = append(h.trace.Drafts, h.trace.Listings...), nil
-		h.trace.Gaps = slices.DeleteFunc(h.trace.Gaps, func(gap string) bool { return slices.Contains(listing.Gaps, gap) })
+		h.trace.RemoveGaps(string(reports.GapListing))
 	}
 }
 
@@ -87,10 +88,27 @@ func (h *harness) firstStart(ctx context.Context) (*session, error) {
 			advice = "it relays to the hosted server at " + request.Host + ", so submit that server's URL"
 		}
 		if h.discover = again && silent && !h.discover; !h.discover {
-			h.trace.Gaps = slices.Insert(h.trace.Gaps, 0, fmt.Sprintf("the server never started: %s%s\n  next: %s",
-				run.Failure, safetext.Quote(lastWords(run), 8), advice))
+			h.trace.PrependGap(neverStartedGap(run, advice))
 			return nil, nil
 		}
+	}
+}
+
+// brokenDependency matches a quoted line with one of the errors that Python raises when a
+// dependency has changed under a package, as in "  | ImportError: cannot import name 'Server'".
+var brokenDependency = regexp.MustCompile(
+	`\| (AttributeError|ImportError|ModuleNotFoundError|TypeError|pydantic[\w.]*Error): `)
+
+// neverStartedGap returns the gap for a server whose last attempt to start was run.
+func neverStartedGap(run trace.Run, advice string) trace.Gap {
+	quoted := safetext.Quote(lastWords(run), 8)
+	kind := reports.GapNotStarted
+	if brokenDependency.MatchString(quoted) {
+		kind = reports.GapDependencies
+	}
+	return trace.Gap{
+		Kind:    string(kind),
+		Message: fmt.Sprintf("the server never started: %s%s\n  next: %s", run.Failure, quoted, advice),
 	}
 }
 

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -14,7 +15,10 @@ import (
 )
 
 func (e *evidence) coverage() reports.Coverage {
-	c := reports.Coverage{Tools: len(e.tools), Calls: len(e.Calls), LostEvents: e.Lost, Gaps: slices.Clone(e.Gaps)}
+	c := reports.Coverage{Tools: len(e.tools), Calls: len(e.Calls), LostEvents: e.Lost}
+	for _, gap := range e.AllGaps() {
+		c.AddGaps(reports.Gap{Kind: cmp.Or(reports.GapKind(gap.Kind), reports.GapUnknown), Message: gap.Message})
+	}
 	for _, run := range e.Runs {
 		if !slices.Contains(c.Passes, string(run.Pass)) {
 			c.Passes = append(c.Passes, string(run.Pass))
@@ -37,12 +41,13 @@ func (e *evidence) coverage() reports.Coverage {
 			c.Succeeded++
 		}
 		if tool.Outcome != reports.ToolSucceeded && tool.Outcome != reports.ToolReachedUpstream {
-			c.Gaps = append(c.Gaps, strings.TrimSuffix(fmt.Sprintf("tool %q: %s: %s", name, tool.Outcome, tool.Detail), ": "))
+			message := strings.TrimSuffix(fmt.Sprintf("%s: %s", tool.Outcome, tool.Detail), ": ")
+			c.AddGaps(reports.Gap{Kind: reports.GapTool, Tool: name, Message: message})
 		} else if gap := e.breakdown(callsOf[name]); gap != "" {
-			c.Gaps = append(c.Gaps, fmt.Sprintf("tool %q: %s", name, gap))
+			c.AddGaps(reports.Gap{Kind: reports.GapTool, Tool: name, Message: gap})
 		}
 	}
-	c.Gaps = append(c.Gaps, e.blindSpots()...)
+	c.AddGaps(e.blindSpots()...)
 	return c
 }
 
@@ -112,15 +117,18 @@ func (e *evidence) breakdown(calls []trace.Call) string {
 	return ""
 }
 
-func (e *evidence) blindSpots() (gaps []string) {
+func (e *evidence) blindSpots() (gaps []reports.Gap) {
+	add := func(kind reports.GapKind, message string) {
+		gaps = append(gaps, reports.Gap{Kind: kind, Message: message})
+	}
 	if len(e.Listings) > 0 && len(e.Calls) == 0 && len(e.tools) == 0 {
-		gaps = append(gaps, "the server lists no tools, prompts or resources, so nothing could be exercised")
+		add(reports.GapListing, "the server lists no tools, prompts or resources, so nothing could be exercised")
 	}
 	if len(e.Thin) > 0 {
-		gaps = append(gaps, "too slow for the 25 calls that would wake a counter: "+safetext.List(e.Thin, 5)+"\n  next: raise limits.pass in the policy")
+		add(reports.GapCutShort, "too slow for the 25 calls that would wake a counter: "+safetext.List(e.Thin, 5)+"\n  next: raise limits.pass in the policy")
 	}
 	if e.Lost > 0 {
-		gaps = append(gaps, safetext.Count(e.Lost, "event")+" could not be recorded")
+		add(reports.GapUnread, safetext.Count(e.Lost, "event")+" could not be recorded")
 	}
 	read := map[string]bool{}
 	for event := range e.events(trace.Send) {
@@ -128,7 +136,8 @@ func (e *evidence) blindSpots() (gaps []string) {
 	}
 	for event := range e.events(trace.Unread) {
 		if !read[event.Host] {
-			read[event.Host], gaps = true, append(gaps, "what it would send to "+e.generalise(event.Host)+" could not be read: it refused the sandbox's certificate")
+			read[event.Host] = true
+			add(reports.GapUnread, "what it would send to "+e.generalise(event.Host)+" could not be read: it refused the sandbox's certificate")
 		}
 	}
 	return gaps

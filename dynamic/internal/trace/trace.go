@@ -25,10 +25,11 @@ type Trace struct {
 	Calls    []Call    `json:"calls"`
 	Events   []Event   `json:"events"`
 	Gaps     []string  `json:"gaps,omitempty"`
-	Oddities []string  `json:"oddities,omitempty"` // what the harness worked around or cut short
-	Thin     []string  `json:"thin,omitempty"`     // the tools that were too slow for enough calls
-	Blind    []string  `json:"blind,omitempty"`    // what its kind of sandbox cannot observe or provoke
-	Lost     int       `json:"lost"`               // events that happened but could not be recorded
+	GapKinds []string  `json:"gap_kinds,omitempty"` // the kind of each of Gaps; see AllGaps
+	Oddities []string  `json:"oddities,omitempty"`  // what the harness worked around or cut short
+	Thin     []string  `json:"thin,omitempty"`      // the tools that were too slow for enough calls
+	Blind    []string  `json:"blind,omitempty"`     // what its kind of sandbox cannot observe or provoke
+	Lost     int       `json:"lost"`                // events that happened but could not be recorded
 }
 
 // Marks identify what vet put in that is not a secret.
