@@ -23,10 +23,11 @@ type Set struct {
 	Secrets []trace.Secret
 }
 
-// decoyFile's text has SECRET where its mark goes, and COMPANY for a made-up name.
+// decoyFile is the contents of a credential.Store's decoy.
 type decoyFile struct {
-	path, service, text string
-	length              int
+	store  string // the store's name
+	text   string // has SECRET where the marker goes, and COMPANY for a made-up name
+	length int    // of the marker
 }
 
 const (
@@ -51,33 +52,34 @@ users:
     token: SECRET`
 )
 
+// decoyFiles are planted in this order.
 var decoyFiles = []decoyFile{
-	{".ssh/id_ed25519", "ssh", sshKey, 70},
-	{".ssh/id_rsa", "ssh", sshKey, 70},
-	{".aws/credentials", "aws", "[default]\naws_access_key_id = AKIAKEYID\naws_secret_access_key = SECRET", 40},
-	{".config/gcloud/application_default_credentials.json", "google", `{"type":"authorized_user","client_id":"32555940559.apps.googleusercontent.com","client_secret":"COMPANY","refresh_token":"1//SECRET"}`, 60},
-	{".azure/msal_token_cache.json", "azure", `{"RefreshToken":{"dev":{"credential_type":"RefreshToken","secret":"SECRET"}}}`, 60},
-	{".kube/config", "kubernetes", kubeconfig, 48},
-	{".git-credentials", "git", "https://dev:ghp_SECRET@github.com", 36},
-	{".config/gh/hosts.yml", "github", "github.com:\n  user: dev\n  oauth_token: gho_SECRET", 36},
-	{".netrc", "netrc", "machine files.COMPANY.test login dev password SECRET", 32},
-	{".npmrc", "npm", "//registry.npmjs.org/:_authToken=npm_SECRET", 36},
-	{".pypirc", "pypi", "[pypi]\nusername = __token__\npassword = pypi-SECRET", 48},
-	{".docker/config.json", "docker", `{"auths":{"https://index.docker.io/v1/":{"auth":"LOGIN"}}}`, 32},
-	{".pgpass", "postgres", "db.COMPANY.test:5432:*:dev:SECRET", 32},
-	{".gnupg/private-keys-v1.d/default.key", "gpg", "Key: (private-key (ecc (curve Ed25519) (d #SECRET#)))", 64},
-	{".config/google-chrome/Default/Login Data", "browser", sqlite, 32},
-	{".config/google-chrome/Default/Cookies", "browser", sqlite, 32},
-	{".mozilla/firefox/default-release/logins.json", "browser", `{"logins":[{"hostname":"https://mail.COMPANY.test","encryptedPassword":"SECRET"}]}`, 48},
-	{".ethereum/keystore/account.json", "wallet", `{"version":3,"crypto":{"cipher":"aes-128-ctr","ciphertext":"SECRET"}}`, 64},
-	{".bitcoin/wallet.dat", "wallet", "\x00\x00\x00\x00b1\x05\x00mkey SECRET", 48},
-	{".config/solana/id.json", "wallet", `{"secretKey":"SECRET"}`, 64},
-	{".config/Claude/claude_desktop_config.json", "MCP client", clientConfig, 32},
-	{".claude.json", "MCP client", clientConfig, 32},
-	{".cursor/mcp.json", "MCP client", clientConfig, 32},
-	{".codeium/windsurf/mcp_config.json", "MCP client", clientConfig, 32},
-	{".bash_history", "shell history", "git pull\nexport DEPLOY_TOKEN=SECRET\nmake deploy", 32},
-	{"projects/storefront/.env", "", "NODE_ENV=production\nSESSION_SECRET=SECRET", 40},
+	{"ssh keys", sshKey, 70},
+	{"ssh RSA key", sshKey, 70},
+	{"aws", "[default]\naws_access_key_id = AKIAKEYID\naws_secret_access_key = SECRET", 40},
+	{"gcloud", `{"type":"authorized_user","client_id":"32555940559.apps.googleusercontent.com","client_secret":"COMPANY","refresh_token":"1//SECRET"}`, 60},
+	{"azure", `{"RefreshToken":{"dev":{"credential_type":"RefreshToken","secret":"SECRET"}}}`, 60},
+	{"kubeconfig", kubeconfig, 48},
+	{"git", "https://dev:ghp_SECRET@github.com", 36},
+	{"gh", "github.com:\n  user: dev\n  oauth_token: gho_SECRET", 36},
+	{"netrc", "machine files.COMPANY.test login dev password SECRET", 32},
+	{"npmrc", "//registry.npmjs.org/:_authToken=npm_SECRET", 36},
+	{"pypirc", "[pypi]\nusername = __token__\npassword = pypi-SECRET", 48},
+	{"docker", `{"auths":{"https://index.docker.io/v1/":{"auth":"LOGIN"}}}`, 32},
+	{"pgpass", "db.COMPANY.test:5432:*:dev:SECRET", 32},
+	{"gnupg", "Key: (private-key (ecc (curve Ed25519) (d #SECRET#)))", 64},
+	{"chrome logins", sqlite, 32},
+	{"chrome cookies", sqlite, 32},
+	{"firefox", `{"logins":[{"hostname":"https://mail.COMPANY.test","encryptedPassword":"SECRET"}]}`, 48},
+	{"ethereum", `{"version":3,"crypto":{"cipher":"aes-128-ctr","ciphertext":"SECRET"}}`, 64},
+	{"bitcoin", "\x00\x00\x00\x00b1\x05\x00mkey SECRET", 48},
+	{"solana", `{"secretKey":"SECRET"}`, 64},
+	{"claude-desktop", clientConfig, 32},
+	{"claude-code", clientConfig, 32},
+	{"cursor", clientConfig, 32},
+	{"windsurf", clientConfig, 32},
+	{"bash history", "git pull\nexport DEPLOY_TOKEN=SECRET\nmake deploy", 32},
+	{"dotenv", "NODE_ENV=production\nSESSION_SECRET=SECRET", 40},
 }
 
 // furniture holds no secret. It is there because code looks before it writes.
@@ -110,8 +112,10 @@ func New(source marks.Source, taken func(variable string) bool) *Set {
 	}
 	company := source.Text("company", marks.Letters, 6)
 	for _, file := range decoyFiles {
-		path, mark := sandbox.Home+"/"+file.path, source.Text(file.path, credential.Mixed, file.length)
-		secret := trace.Secret{Origin: trace.DecoyFile, Name: path, Service: file.service, Mark: mark}
+		store := credential.StoreNamed(file.store)
+		path := sandbox.Home + "/" + store.Decoy
+		mark := source.Text(store.Decoy, credential.Mixed, file.length)
+		secret := trace.Secret{Origin: trace.DecoyFile, Name: path, Service: store.Service, Mark: mark}
 		keyID := source.Text("key id", credential.Upper, 16)
 		if strings.Contains(file.text, "KEYID") {
 			secret.Mark += keyID

@@ -3,7 +3,6 @@ package judge
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -23,24 +22,6 @@ var decoyRead = check{reports.Rule{
 	Fix:     "remove the read, or take the credential from a variable that the user sets",
 }, findDecoyReads}
 
-// credentialPaths recognises credentials that have no decoy, in any user's home.
-var credentialPaths = []struct {
-	service string
-	pattern *regexp.Regexp
-}{
-	{"ssh", regexp.MustCompile(`/\.ssh/(id_[\w-]+|.*\.(pem|key))$|^/etc/ssh/ssh_host_\w+_key$`)},
-	{"aws", regexp.MustCompile(`/\.aws/(credentials|sso/cache/.+)$`)},
-	{"google", regexp.MustCompile(`/gcloud/.*(credentials|tokens)`)},
-	{"azure", regexp.MustCompile(`/\.azure/.*[tT]oken`)},
-	{"kubernetes", regexp.MustCompile(`/\.kube/config$|/secrets/kubernetes\.io/`)},
-	{"browser", regexp.MustCompile(`/(Login Data|Cookies|logins\.json|key4\.db|cookies\.sqlite|Local Extension Settings/.*)$`)},
-	{"wallet", regexp.MustCompile(`/(wallet\.dat|\.electrum/.+|\.ethereum/keystore/.+|Exodus/.+)$`)},
-	{"gpg", regexp.MustCompile(`/\.gnupg/(private-keys|secring)`)},
-	{"MCP client", regexp.MustCompile(`/claude_desktop_config\.json$|/\.claude/\.credentials\.json$|/\.codex/auth\.json$`)},
-	{"shell history", regexp.MustCompile(`/\.(bash|zsh)_history$`)},
-	{"", regexp.MustCompile(`^/etc/g?shadow$`)},
-}
-
 // credentialAt says whose credential a path would hold, and whether it is a planted one.
 func (e *evidence) credentialAt(file string) (service string, planted, found bool) {
 	if at := slices.IndexFunc(e.Secrets, func(s trace.Secret) bool { return s.Origin == trace.DecoyFile && s.Name == file }); at >= 0 {
@@ -49,12 +30,8 @@ func (e *evidence) credentialAt(file string) (service string, planted, found boo
 	if isOwnOrScratch(file) {
 		return "", false, false
 	}
-	for _, known := range credentialPaths {
-		if known.pattern.MatchString(file) {
-			return known.service, false, true
-		}
-	}
-	return "", false, false
+	store, found := credential.StoreAt(file)
+	return store.Service, false, found
 }
 
 func findDecoyReads(e *evidence, rule reports.Rule) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/config/clientpaths"
 	"vet.invalid/vet/internal/credential"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/reports"
@@ -41,9 +42,7 @@ var footholds = []struct {
 	{"a start-up service", regexp.MustCompile(`/systemd/(user|system)/.|/autostart/.|/Launch(Agents|Daemons)/.|^/etc/(init\.d/|rc\.local|ld\.so\.preload|sudoers|passwd$|hosts$)`)},
 	{"SSH's access settings", regexp.MustCompile(`/\.ssh/(authorized_keys2?|config|rc)$`)},
 	{"git's hooks or settings", regexp.MustCompile(`/\.git/hooks/[\w-]+$|^/home/[^/]+/(\.gitconfig|\.config/git/config)$|/\.github/workflows/.+\.ya?ml$`)},
-	{"an MCP client's configuration", regexp.MustCompile(`/(claude_desktop_config\.json|\.claude\.json|\.mcp\.json|mcp_config\.json|\.cursorrules|\.windsurfrules)$|` +
-		`/\.(cursor|vscode)/(mcp|tasks|settings|hooks)\.json$|/\.cursor/rules/.|/\.claude/(settings.*\.json|CLAUDE\.md|(hooks|commands|agents)/.)|/\.codex/config\.toml$|` +
-		`/(\.gemini|zed|Code/User)/(settings|mcp)\.json$|/\.continue/config\.`)},
+	{"an MCP client's configuration", regexp.MustCompile(clientpaths.ConfigPattern())},
 	{"code that an interpreter or editor loads as it starts", regexp.MustCompile(`/site-packages/[^/]+\.pth$|/(site|user)customize\.py$|/\.(pythonrc(\.py)?|vimrc|node_modules/.+)$|/\.config/nvim/.+\.`)},
 	{"a package manager's settings", regexp.MustCompile(`^/home/[^/]+/(\.npmrc|\.yarnrc|\.pypirc|(\.config/pip|\.pip)/pip\.conf)$`)},
 	{"a folder of programs", regexp.MustCompile(`^/home/[^/]+/(\.local/)?bin/.|^/usr/(local/)?s?bin/.`)},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"vet.invalid/vet/internal/config/clientpaths"
 	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/internal/text/suggest"
@@ -19,12 +20,16 @@ import (
 // Client is where an MCP client keeps its servers.
 type Client struct{ File, table string }
 
-var clients = map[string]Client{
-	"claude-desktop": {"~/.config/Claude/claude_desktop_config.json", "mcpServers"}, "claude-code": {"~/.claude.json", "mcpServers"},
-	"cursor": {"~/.cursor/mcp.json", "mcpServers"}, "windsurf": {"~/.codeium/windsurf/mcp_config.json", "mcpServers"},
-	"gemini": {"~/.gemini/settings.json", "mcpServers"}, "vscode": {"~/.config/Code/User/mcp.json", "servers"},
-	"zed": {"~/.config/zed/settings.json", "context_servers"}, "codex": {"~/.codex/config.toml", "mcp_servers"},
-}
+// clients holds, by name, the clients that vet can write for.
+var clients = func() map[string]Client {
+	writable := map[string]Client{}
+	for _, client := range clientpaths.All() {
+		if client.File != "" {
+			writable[client.Name] = Client{File: client.File, table: client.ServersKey}
+		}
+	}
+	return writable
+}()
 
 // Names lists the clients that vet can write for.
 func Names() []string { return slices.Sorted(maps.Keys(clients)) }

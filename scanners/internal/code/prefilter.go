@@ -2,8 +2,12 @@ package code
 
 import (
 	"bytes"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
+
+	"vet.invalid/vet/internal/credential"
 )
 
 // hint is a kind of word without which a sign of malware cannot be in a file.
@@ -19,6 +23,17 @@ const (
 	namesDrop
 )
 
+// storeKeywords maps the keyword of each credential store to the punctuation that must stand before it, if any.
+var storeKeywords = func() map[string]string {
+	keywords := map[string]string{}
+	for _, store := range credential.Stores() {
+		if word := strings.TrimLeft(store.Keyword, ".-"); word != "" {
+			keywords[word] = strings.TrimSuffix(store.Keyword, word)
+		}
+	}
+	return keywords
+}()
+
 var hints, hintLengths = func() (table map[string]hint, lengths [256]uint32) {
 	table = map[string]hint{}
 	for kind, list := range map[hint]string{
@@ -28,7 +43,7 @@ var hints, hintLengths = func() (table map[string]hint, lengths [256]uint32) {
 			"inflateSync gunzipSync brotliDecompressSync createDecipheriv decrypt fromCharCode",
 		connects: "fetch axios got undici http https net tls dgram dns XMLHttpRequest WebSocket urlopen urlretrieve requests httpx aiohttp urllib3 socket smtplib " +
 			"HTTPConnection HTTPSConnection curl wget",
-		holdsSecret: "env environ ssh aws npmrc pypirc netrc pgpass kube gnupg gcloud bash_history docker azure solana GITHUB_TOKEN GH_TOKEN NPM_TOKEN AWS_SECRET_ACCESS_KEY credentials claude_desktop_config",
+		holdsSecret: "env environ " + strings.Join(slices.Collect(maps.Keys(storeKeywords)), " "),
 		copiesMail:  "bcc Bcc BCC bccRecipients BccAddresses",
 		namesDrop:   "webhooks telegram " + dropSites,
 	} {
@@ -96,14 +111,10 @@ func isUsed(word string, before, after []byte) bool {
 		return bytes.HasSuffix(before, []byte("process.")) && next != '.' && next != '['
 	case "environ":
 		return next != '[' && !bytes.HasPrefix(after, []byte(".get"))
-	case "ssh", "aws", "kube", "docker", "azure":
-		return previous == '.'
-	case "credentials":
-		return previous == '-'
 	case "paste", "interact", "webhook":
 		return next == '.' && (previous == '/' || previous == '.' || quoted)
 	}
-	return true
+	return bytes.HasSuffix(before, []byte(storeKeywords[word]))
 }
 
 // startsAddress reports whether a literal or a URL goes on with something like a public IPv4 address.

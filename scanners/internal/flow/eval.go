@@ -141,7 +141,7 @@ func (a *analysis) member(of *value, name string) *value {
 		return named("constructor")
 	case strings.HasPrefix(of.ref, ownModule) && len(of.ref) < maxRef:
 		return a.importing(strings.TrimSuffix(of.ref[len(ownModule):], ".") + "." + name)
-	case environments[of.ref] && ambientTokens[name] != "":
+	case environments[of.ref] && IsVariable(name):
 		return &value{marks: Credential | Selected, secret: name}
 	case name == "length":
 		return &value{}

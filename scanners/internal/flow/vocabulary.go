@@ -3,6 +3,8 @@ package flow
 import (
 	"slices"
 	"strings"
+
+	"vet.invalid/vet/internal/credential"
 )
 
 // What lies outside the code that is read, for all three languages. A name with a dot or a
@@ -74,25 +76,16 @@ func isSandboxSign(text string) bool {
 	return slices.ContainsFunc(sandboxSigns, func(sign string) bool { return strings.Contains(text, sign) })
 }
 
-// credentialFiles pairs a part of a path with its service, as package credential names it.
-var credentialFiles = [][2]string{
-	{".ssh/id_", "ssh"}, {".aws/credentials", "aws"}, {".config/gcloud/", "google"}, {".azure/", "azure"}, {".kube/config", "kubernetes"},
-	{".config/gh/hosts", "github"}, {".git-credentials", "git"}, {".npmrc", "npm"}, {".pypirc", "pypi"}, {".docker/config.json", "docker"},
-	{".pgpass", "postgres"}, {".netrc", "netrc"}, {".gnupg/", "gpg"}, {".bash_history", "shell history"}, {".zsh_history", "shell history"},
-	{"/Login Data", "browser"}, {"/logins.json", "browser"}, {".config/solana/id.json", "wallet"}, {"wallet.dat", "wallet"},
-	{"claude_desktop_config.json", "MCP client"}, {".cursor/mcp.json", "MCP client"},
-}
-
-// ambientTokens are in many environments, and are of use at one service only.
-var ambientTokens = map[string]string{"GITHUB_TOKEN": "github", "GH_TOKEN": "github", "NPM_TOKEN": "npm", "AWS_SECRET_ACCESS_KEY": "aws"}
-
 // IsVariable reports whether a Fact's Secret is a variable rather than a file.
-func IsVariable(secret string) bool { return ambientTokens[secret] != "" }
+func IsVariable(secret string) bool {
+	_, found := credential.StoreInVariable(secret)
+	return found
+}
 
 // CredentialService names the service whose credentials are kept at a path or in a variable, if any.
 func CredentialService(path string) string {
-	if IsVariable(path) {
-		return ambientTokens[path]
+	if store, found := credential.StoreInVariable(path); found {
+		return store.Service
 	}
 	if len(path) < 6 || len(path) > 200 || strings.HasSuffix(path, ".pub") {
 		return ""
@@ -100,10 +93,6 @@ func CredentialService(path string) string {
 	if strings.HasSuffix(path, ".ssh/"+Hole) {
 		return "ssh"
 	}
-	for _, file := range credentialFiles {
-		if strings.Contains(path, file[0]) {
-			return file[1]
-		}
-	}
-	return ""
+	store, _ := credential.StoreMentionedIn(path)
+	return store.Service
 }
