@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -29,47 +28,23 @@ type Failure struct {
 	Error  string `json:"error"`
 }
 
+const nothingToVet = "No target has changed, so there was nothing to vet."
+
 // Write writes the batch in one of the Formats.
 func (b Batch) Write(w io.Writer, format string) error {
-	write := map[string]func(io.Writer) error{"text": b.writeText, "json": b.writeJSON, "sarif": b.writeSARIF, "markdown": b.writeMarkdown, "html": b.writeHTML}[format]
-	if write == nil {
-		return fmt.Errorf("there is no format %q: choose %s", format, strings.Join(Formats, ", "))
+	switch format {
+	case "text":
+		return b.writeText(w)
+	case "json":
+		return b.writeJSON(w)
+	case "sarif":
+		return b.writeSARIF(w)
+	case "markdown":
+		return b.writeMarkdown(w)
+	case "html":
+		return b.writeHTML(w)
 	}
-	return write(w)
+	return fmt.Errorf("there is no format %q: choose %s", format, strings.Join(Formats, ", "))
 }
 
-func (b Batch) writeJSON(w io.Writer) error {
-	if !b.Several && len(b.Reports) == 1 {
-		return b.Reports[0].WriteJSON(w)
-	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(map[string]any{"schema": BatchSchema, "reports": orEmpty(b.Reports), "failures": orEmpty(b.Failures)})
-}
-
-func (b Batch) writeText(w io.Writer) error {
-	var out strings.Builder
-	for _, r := range b.Reports {
-		_ = r.WriteText(&out) // it writes to memory
-		if b.Several {
-			out.WriteString("\n")
-		}
-	}
-	p := &page{}
-	for _, r := range b.Reports {
-		p.line("%-13s %s", r.headline(), r.Target)
-	}
-	for _, f := range b.Failures {
-		p.line("%-13s %s", "NOT VETTED", f.Target)
-	}
-	if len(b.Reports)+len(b.Failures) == 0 {
-		p.line("%s", nothingToVet)
-	}
-	if b.Several {
-		out.WriteString(p.String())
-	}
-	_, err := io.WriteString(w, out.String())
-	return err
-}
-
-const nothingToVet = "No target has changed, so there was nothing to vet."
+func (b Batch) isEmpty() bool { return len(b.Reports) == 0 && len(b.Failures) == 0 }

@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -47,57 +46,77 @@ func (d *Diff) AddsRisk() bool {
 	return slices.ContainsFunc(d.Changes, func(c Change) bool { return c.Risk })
 }
 
-// marked writes edits as git's word diff does.
-func marked(edits []Edit) string {
+// wordDiff joins edits into one text, marked as git's word diff marks them.
+func wordDiff(edits []Edit) string {
 	var out strings.Builder
 	for _, edit := range edits {
-		fmt.Fprintf(&out, map[string]string{Kept: "%s", Removed: "[-%s-]", Added: "{+%s+}"}[edit.Op], edit.Text)
+		switch edit.Op {
+		case Removed:
+			out.WriteString("[-" + edit.Text + "-]")
+		case Added:
+			out.WriteString("{+" + edit.Text + "+}")
+		default:
+			out.WriteString(edit.Text)
+		}
 	}
 	return out.String()
 }
 
 // WriteText writes the changes for a person at a terminal.
 func (d *Diff) WriteText(w io.Writer) error {
-	p := &page{}
-	p.line("%s -> %s", d.From, d.To)
-	p.line("%s.", sentence(d.Summary))
-	p.changes(d.Changes, len(d.Changes))
-	_, err := io.WriteString(w, p.String())
-	return err
+	out := &terminal{}
+	out.line("%s -> %s", d.From, d.To)
+	out.line("%s.", sentence(d.Summary))
+	out.changes(d.Changes, len(d.Changes))
+	return out.writeTo(w)
 }
 
-func (p *page) diff(d *Diff) {
+// riskyChanges writes the summary of a diff within a report, and those of its changes that add risk.
+func (t *terminal) riskyChanges(d *Diff) {
 	const shown = 12
 	if d == nil {
 		return
 	}
-	p.line("Since %s: %s.", d.From, d.Summary)
-	if d.AddsRisk() {
-		p.changes(slices.DeleteFunc(slices.Clone(d.Changes), func(c Change) bool { return !c.Risk }), shown)
+	t.line("Since %s: %s.", d.From, d.Summary)
+	risky := slices.DeleteFunc(slices.Clone(d.Changes), func(c Change) bool { return !c.Risk })
+	t.changes(risky, shown)
+}
+
+// changes writes at most limit changes, under headings that say whether they add risk.
+func (t *terminal) changes(changes []Change, limit int) {
+	for i, change := range firstOf(changes, limit) {
+		if i == 0 || change.Risk != changes[i-1].Risk {
+			t.line("")
+			t.line("%s", change.heading())
+		}
+		t.change(change)
+	}
+	if len(changes) > limit {
+		t.line("  and %d more, listed by --format json", len(changes)-limit)
 	}
 }
 
-func (p *page) changes(changes []Change, limit int) {
-	const width = 120
-	for i, c := range changes[:min(len(changes), limit)] {
-		if i == 0 || c.Risk != changes[i-1].Risk {
-			p.line("")
-			p.line("%s", map[bool]string{true: "Adds risk", false: "Also changed"}[c.Risk])
-		}
-		message, words, label := c.Message, marked(c.Words), c.Kind
-		if words != "" && len(message+words) < width {
-			p.line("  %-11s %s %s", label, message, words)
-			continue
-		}
-		for _, line := range safetext.Wrap(message, width) {
-			p.line("  %-11s %s", label, line)
-			label = ""
-		}
-		for _, line := range safetext.Wrap(words, width) {
-			p.line("  %-11s | %s", "", line)
-		}
+func (c Change) heading() string {
+	if c.Risk {
+		return "Adds risk"
 	}
-	if len(changes) > limit {
-		p.line("  and %d more, listed by --format json", len(changes)-limit)
+	return "Also changed"
+}
+
+// change writes a change on one line if it fits, and otherwise puts the server's words behind a bar.
+func (t *terminal) change(c Change) {
+	const width = 120
+	words := wordDiff(c.Words)
+	if words != "" && len(c.Message+words) < width {
+		t.line("  %-11s %s %s", c.Kind, c.Message, words)
+		return
+	}
+	label := c.Kind
+	for _, line := range safetext.Wrap(c.Message, width) {
+		t.line("  %-11s %s", label, line)
+		label = ""
+	}
+	for _, line := range safetext.Wrap(words, width) {
+		t.line("  %-11s | %s", "", line)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -82,6 +83,18 @@ type Location struct {
 	Package string `json:"package,omitempty"` // the dependency that owns the file
 }
 
+// String returns the location as people read it, such as "lib/add.js:7 (in adder)".
+func (l Location) String() string {
+	text := l.File
+	if l.Line > 0 {
+		text += fmt.Sprintf(":%d", l.Line)
+	}
+	if l.Package != "" {
+		text += " (in " + l.Package + ")"
+	}
+	return text
+}
+
 // Quote is a piece of the server's text, in the part that matters and its surroundings.
 type Quote struct {
 	Before string `json:"before,omitempty"`
@@ -108,28 +121,38 @@ type Waiver struct {
 // Arrange gives findings their IDs, keeps the gravest of any that share one,
 // and puts the gravest first.
 func Arrange(findings []Finding) []Finding {
-	findings = slices.Clone(findings)
-	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
-	arranged, seen := []Finding{}, map[string]bool{}
-	for _, f := range findings {
+	sorted := slices.Clone(findings)
+	slices.SortStableFunc(sorted, func(a, b Finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
+	arranged := []Finding{}
+	seen := map[[sha256.Size]byte]bool{}
+	for _, f := range sorted {
 		sum := sha256.Sum256([]byte(f.Rule + "\x00" + f.Tool + "\x00" + f.Subject))
-		if f.ID = hex.EncodeToString(sum[:4]); !seen[string(sum[:])] {
-			seen[string(sum[:])] = true
-			arranged = append(arranged, f)
+		if seen[sum] {
+			continue
 		}
+		seen[sum] = true
+		f.ID = hex.EncodeToString(sum[:4])
+		arranged = append(arranged, f)
 	}
 	return arranged
 }
 
 // Excerpt quotes text[start:end] with a little of what surrounds it.
 func Excerpt(text string, start, end int) *Quote {
-	const margin, longest = 30, 90
-	before := strings.ToValidUTF8(text[max(0, start-margin):start], "")
+	const (
+		margin  = 30
+		longest = 90
+	)
+	// A cut may fall inside a character, whose remains are dropped.
+	piece := func(from, to int) string { return strings.ToValidUTF8(text[max(0, from):min(len(text), to)], "") }
+	quote := &Quote{Before: piece(start-margin, start), Text: piece(start, end)}
 	if start > margin {
-		before = "…" + before
+		quote.Before = "…" + quote.Before
 	}
 	if end-start > longest {
-		return &Quote{Before: before, Text: safetext.Clip(strings.ToValidUTF8(text[start:end], ""), longest)}
+		quote.Text = safetext.Clip(quote.Text, longest)
+		return quote
 	}
-	return &Quote{Before: before, Text: strings.ToValidUTF8(text[start:end], ""), After: safetext.Clip(strings.ToValidUTF8(text[end:min(len(text), end+2*margin)], ""), margin)}
+	quote.After = safetext.Clip(piece(end, end+2*margin), margin)
+	return quote
 }

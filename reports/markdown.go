@@ -9,116 +9,136 @@ import (
 	"vet.invalid/vet/internal/text/safetext"
 )
 
-// A comment on GitHub may have 65,536 characters.
-const maxMarkdown = 60_000
+const (
+	// A comment on GitHub may have 65,536 characters.
+	maxMarkdown         = 60_000
+	maxMarkdownFindings = 30
+)
 
 // markdown builds a page in which whatever a server may have written stands in a code span.
 // Nothing is a link, a mention or markup in there.
-type markdown struct{ strings.Builder }
+type markdown struct{ text strings.Builder }
 
 func (m *markdown) line(format string, arguments ...any) {
-	fmt.Fprintf(m, format+"\n", arguments...)
+	fmt.Fprintf(&m.text, format+"\n", arguments...)
 }
 
+// writeTo cuts a long page at the end of a line, so that no code span is left open.
 func (m *markdown) writeTo(w io.Writer) error {
-	text := m.String()
+	text := m.text.String()
 	if len(text) > maxMarkdown {
-		text = text[:strings.LastIndexByte(text[:maxMarkdown], '\n')] + "\n\nThe rest is left out here; the JSON report has it all.\n"
+		lastLineEnd := strings.LastIndexByte(text[:maxMarkdown], '\n')
+		text = text[:lastLineEnd] + "\n\nThe rest is left out here; the JSON report has it all.\n"
 	}
 	_, err := io.WriteString(w, text)
 	return err
 }
 
-// code leaves a text no way out of its span, even in a renderer that takes raw HTML or links first.
-func code(text string) string {
-	text = strings.NewReplacer("`", "'", "<", "‹", ">", "›", "|", "¦", "](", "] (").Replace(safetext.Unlinked(safetext.Clip(text, 1200)))
+// codeSpanEscapes replaces whatever could end a code span or a table cell, or start a tag or a link.
+var codeSpanEscapes = strings.NewReplacer("`", "'", "<", "‹", ">", "›", "|", "¦", "](", "] (")
+
+// codeSpan quotes text so that it cannot get out of its span, even in a renderer that takes raw HTML or links first.
+func codeSpan(text string) string {
+	text = codeSpanEscapes.Replace(safetext.Unlinked(safetext.Clip(text, 1200)))
 	return "`" + cmp.Or(text, " ") + "`"
 }
 
 func (b Batch) writeMarkdown(w io.Writer) error {
-	m := &markdown{}
-	if len(b.Reports)+len(b.Failures) == 0 {
-		m.line("%s", nothingToVet)
+	out := &markdown{}
+	if b.isEmpty() {
+		out.line("%s", nothingToVet)
 	}
 	if len(b.Reports) > 1 {
-		m.line("| Verdict | Server | Why |\n|---|---|---|")
+		out.line("| Verdict | Server | Why |\n|---|---|---|")
 		for _, r := range b.Reports {
-			m.line("| %s | %s | %s |", r.headline(), code(r.label()), code(r.Reason))
+			out.line("| %s | %s | %s |", r.headline(), codeSpan(r.label()), codeSpan(r.Reason))
 		}
 	}
-	for _, f := range b.Failures {
-		m.line("\n## NOT VETTED: %s\n", code(f.Target))
-		m.list(strings.Split(f.Error, "\n"))
+	for _, failure := range b.Failures {
+		out.line("\n## NOT VETTED: %s\n", codeSpan(failure.Target))
+		out.list(strings.Split(failure.Error, "\n"))
 	}
 	for _, r := range b.Reports {
-		m.report(r)
+		out.report(r)
 	}
-	return m.writeTo(w)
+	return out.writeTo(w)
 }
 
 func (m *markdown) report(r *Report) {
-	m.line("\n## %s: %s\n\n%s", r.headline(), code(r.label()), code(sentence(r.Reason)))
+	m.line("\n## %s: %s\n\n%s", r.headline(), codeSpan(r.label()), codeSpan(sentence(r.Reason)))
 	if r.Changes != nil {
-		m.line("\n### Since %s\n\n%s.\n", code(r.Changes.From), sentence(r.Changes.Summary))
+		m.line("\n### Since %s\n\n%s.\n", codeSpan(r.Changes.From), sentence(r.Changes.Summary))
 		m.changes(r.Changes.Changes)
 	}
-	if findings := r.shownFindings(); len(findings) > 0 {
-		m.line("\n### Findings\n")
-		for _, f := range findings[:min(len(findings), 30)] {
-			m.finding(f)
-		}
-		if len(findings) > 30 {
-			m.line("- and %d more", len(findings)-30)
-		}
-	}
-	for _, section := range []struct {
-		title string
-		lines []string
-	}{
-		{"Servers", r.serverLines()}, {r.rightsLabel(), r.rightsLines()}, {"Inferred", r.Launch.Inferred}, {"Checked", r.checkedLines()},
-		{"Not checked", r.Coverage.gapSentences()}, {"Cannot see", r.Coverage.Limits},
-	} {
-		if len(section.lines) > 0 {
-			m.line("\n### %s\n", section.title)
-			m.list(section.lines)
-		}
-	}
+	m.findings(r.shownFindings())
+	m.section("Servers", r.serverLines())
+	m.section(r.rightsLabel(), r.rightsLines())
+	m.section("Inferred", r.Launch.Inferred)
+	m.section("Checked", r.checkedLines())
+	m.section("Not checked", r.Coverage.gapSentences())
+	m.section("Cannot see", r.Coverage.Limits)
 	m.line("\n%s", r.tally())
+}
+
+// section writes a list under a title, or nothing if the list is empty.
+func (m *markdown) section(title string, lines []string) {
+	if len(lines) > 0 {
+		m.line("\n### %s\n", title)
+		m.list(lines)
+	}
 }
 
 func (m *markdown) list(lines []string) {
 	for _, line := range lines {
-		m.line("- %s", code(strings.Join(strings.Fields(line), " ")))
+		m.line("- %s", codeSpan(strings.Join(strings.Fields(line), " ")))
 	}
 }
 
 func (m *markdown) changes(changes []Change) {
-	for _, c := range changes {
-		m.line("- "+map[bool]string{true: "**%s**", false: "%s"}[c.Risk]+": %s", c.Kind, code(c.Message))
-		if len(c.Words) > 0 {
-			m.line("  - %s", code(marked(c.Words)))
+	for _, change := range changes {
+		kind := change.Kind
+		if change.Risk {
+			kind = "**" + kind + "**"
+		}
+		m.line("- %s: %s", kind, codeSpan(change.Message))
+		if len(change.Words) > 0 {
+			m.line("  - %s", codeSpan(wordDiff(change.Words)))
 		}
 	}
 }
 
+func (m *markdown) findings(findings []Finding) {
+	if len(findings) == 0 {
+		return
+	}
+	m.line("\n### Findings\n")
+	for _, f := range firstOf(findings, maxMarkdownFindings) {
+		m.finding(f)
+	}
+	if more := len(findings) - maxMarkdownFindings; more > 0 {
+		m.line("- and %d more", more)
+	}
+}
+
 func (m *markdown) finding(f Finding) {
-	m.line("- **%s** %s: %s", f.Severity, code(f.Rule), code(f.Message))
+	m.line("- **%s** %s: %s", f.Severity, codeSpan(f.Rule), codeSpan(f.Message))
 	if !f.Severity.AtLeast(Medium) {
 		return
 	}
 	if f.Location != nil {
-		m.line("  - at %s", code(f.Location.String()))
+		m.line("  - at %s", codeSpan(f.Location.String()))
 	}
 	if f.Quote != nil {
-		m.line("  - text: %s", code(f.Quote.Before+f.Quote.Text+f.Quote.After))
+		m.line("  - text: %s", codeSpan(f.Quote.Before+f.Quote.Text+f.Quote.After))
 	}
 	for _, step := range f.Evidence {
-		m.line("  - %s", code(strings.TrimSuffix(step.Action+" "+safetext.Clip(step.Object, 200)+": "+step.Note, ": ")))
+		event := step.Action + " " + safetext.Clip(step.Object, 200) + ": " + step.Note
+		m.line("  - %s", codeSpan(strings.TrimSuffix(event, ": ")))
 	}
 	if f.Waiver != nil {
-		m.line("  - waived: %s", code(f.Waiver.Reason))
+		m.line("  - waived: %s", codeSpan(f.Waiver.Reason))
 	}
 	if f.Fix != "" {
-		m.line("  - fix: %s", code(f.Fix))
+		m.line("  - fix: %s", codeSpan(f.Fix))
 	}
 }

@@ -36,7 +36,7 @@ type Report struct {
 	Reason       string             `json:"reason"`
 	Signed       bool               `json:"signed"`
 	Status       Status             `json:"status,omitempty"` // empty when nothing was stored
-	Page         string             `json:"page,omitempty"`   // where it is reviewed, if it was submitted to a service
+	Page         string             `json:"page,omitempty"`   // its review page, if it went to a service
 	Sandbox      string             `json:"sandbox"`
 	Isolation    *Isolation         `json:"isolation,omitempty"`
 	Seed         uint64             `json:"seed"`
@@ -56,10 +56,15 @@ type Report struct {
 	Timings      map[string]int64   `json:"timings_ms"`
 }
 
-// IsAnotherSource reports whether code has moved. The same image in another folder of this machine has not.
-// Anywhere else it has, or whoever copied it there would be trusted with its next version.
+// IsAnotherSource reports whether a server's code now comes from somewhere else. The same image in another folder of
+// this machine does not count as moved. Anywhere else it does, or whoever copied it there would be trusted with its
+// next version.
 func IsAnotherSource(old, now string, sameImage bool) bool {
-	return old != now && (!sameImage || !strings.HasPrefix(old, "folder:") || !strings.HasPrefix(now, "folder:"))
+	if old == now {
+		return false
+	}
+	bothFolders := strings.HasPrefix(old, "folder:") && strings.HasPrefix(now, "folder:")
+	return !sameImage || !bothFolders
 }
 
 // Status is where a stored submission stands.
@@ -108,12 +113,12 @@ type Permissions struct {
 	Env     []string `json:"env"` // the variables that hold credentials
 	// Credentials says which hosts each credential goes to.
 	Credentials map[string][]string `json:"credentials,omitempty"`
-	// Places says where in a request the gateway puts each credential: "header:NAME", "query:NAME", "body:FIELD" or "path".
-	// The server itself holds one that has no place.
+	// Places says where in a request the gateway puts each credential: "header:NAME", "query:NAME", "body:FIELD" or
+	// "path". A credential that has no place is given to the server itself.
 	Places map[string][]string `json:"places,omitempty"`
 
 	// Only an admin sets these.
-	Private  []string             `json:"private,omitempty"`        // hosts that may resolve to an address that is not public
+	Private  []string             `json:"private,omitempty"`        // hosts whose addresses need not be public
 	Client   []string             `json:"client,omitempty"`         // sampling, elicitation
 	Withheld []string             `json:"withheld_tools,omitempty"` // tools that are not approved
 	Expires  map[string]time.Time `json:"expires,omitempty"`        // by KIND=VALUE

@@ -3,7 +3,6 @@ package reports
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/url"
@@ -19,83 +18,127 @@ const (
 	maxSARIFDescription = 1000
 )
 
-type object = map[string]any
+type jsonObject = map[string]any
 
-var (
-	sarifScores = map[Severity]string{Critical: "9.5", High: "8.0", Medium: "5.5", Low: "2.0", Info: "0.1"}
-	// In a message, brackets make a link and braces a placeholder.
-	sarifEscapes = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}", "<", "‹", ">", "›", "@", "＠")
+// sarifScores gives each severity a score in the range by which GitHub ranks it the same.
+var sarifScores = map[Severity]string{Critical: "9.5", High: "8.0", Medium: "5.5", Low: "2.0", Info: "0.1"}
+
+// sarifEscapes keeps a message as text. In SARIF, brackets make a link and braces make a placeholder.
+var sarifEscapes = strings.NewReplacer(
+	`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}", "<", "‹", ">", "›", "@", "＠",
 )
 
-// notChecked stands for gaps, which bar a pass and so must not leave the page empty.
+// notChecked is the rule under which gaps are shown. They bar a pass, and so must not leave the page empty.
 var notChecked = Rule{
-	ID: "not-checked", Severity: Medium, Summary: "Something that should have been seen was not.",
-	Risk: "What was not seen is not clean, so a person must look.", Fix: "give the server what it needs in vet.yaml",
+	ID:       "not-checked",
+	Severity: Medium,
+	Summary:  "Something that should have been seen was not.",
+	Risk:     "What was not seen is not clean, so a person must look.",
+	Fix:      "give the server what it needs in vet.yaml",
 }
 
 func (b Batch) writeSARIF(w io.Writer) error {
-	rules, results, notices := []object{}, []object{}, []object{}
-	var used []string
+	rules, results := b.sarifRulesAndResults()
+	notifications := []jsonObject{}
+	for _, failure := range b.Failures {
+		message := sarifMessage(failure.Target + ": " + failure.Error)
+		notifications = append(notifications, jsonObject{"level": "error", "message": message})
+	}
+	run := jsonObject{
+		"language":          "en-US",
+		"newlineSequences":  []string{"\r\n", "\n"},
+		"tool":              jsonObject{"driver": jsonObject{"name": "vet", "language": "en-US", "rules": rules}},
+		"automationDetails": jsonObject{"id": "vet/"},
+		"results":           results,
+		"invocations": []jsonObject{{
+			"executionSuccessful":        len(b.Failures) == 0,
+			"toolExecutionNotifications": notifications,
+		}},
+	}
+	return writeIndented(w, jsonObject{
+		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+		"version": "2.1.0",
+		"runs":    []jsonObject{run},
+	})
+}
+
+// sarifRulesAndResults returns a result for each finding and gap, and the rules that those results refer to.
+func (b Batch) sarifRulesAndResults() (rules, results []jsonObject) {
+	ruleIndex := map[string]int{}
 	for _, r := range b.Reports {
-		findings := slices.Clone(r.shownFindings())
-		for _, gap := range r.Coverage.gapSentences() {
-			finding := notChecked.Finding(StageDynamic, gap)
-			finding.ID, _, _ = strings.Cut(gap, ":")
-			findings = append(findings, finding)
-		}
-		for _, f := range findings[:min(len(findings), maxSARIFResults-len(results))] {
-			if !slices.Contains(used, f.Rule) {
-				used, rules = append(used, f.Rule), append(rules, b.sarifRule(f))
+		for _, f := range firstOf(r.findingsAndGaps(), maxSARIFResults-len(results)) {
+			if _, listed := ruleIndex[f.Rule]; !listed {
+				ruleIndex[f.Rule] = len(rules)
+				rules = append(rules, b.sarifRule(f))
 			}
-			results = append(results, b.sarifResult(r, f, slices.Index(used, f.Rule)))
+			results = append(results, b.sarifResult(r, f, ruleIndex[f.Rule]))
 		}
 	}
-	for _, f := range b.Failures {
-		notices = append(notices, object{"level": "error", "message": sarifText(f.Target + ": " + f.Error)})
+	return orEmpty(rules), orEmpty(results)
+}
+
+// findingsAndGaps returns the findings that are shown, and then one more for each gap.
+func (r *Report) findingsAndGaps() []Finding {
+	findings := r.shownFindings()
+	for _, gap := range r.Coverage.gapSentences() {
+		finding := notChecked.Finding(StageDynamic, gap)
+		finding.ID, _, _ = strings.Cut(gap, ":")
+		findings = append(findings, finding)
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(object{"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": []object{{
-		"language": "en-US", "newlineSequences": []string{"\r\n", "\n"},
-		"tool": object{"driver": object{"name": "vet", "language": "en-US", "rules": rules}}, "automationDetails": object{"id": "vet/"}, "results": results,
-		"invocations": []object{{"executionSuccessful": len(notices) == 0, "toolExecutionNotifications": notices}},
-	}}})
+	return findings
 }
 
-func sarifText(text string) object {
-	return object{"text": sarifEscapes.Replace(safetext.Unlinked(safetext.Clip(text, 2000)))}
+func sarifMessage(text string) jsonObject {
+	return jsonObject{"text": sarifEscapes.Replace(safetext.Unlinked(safetext.Clip(text, 2000)))}
 }
 
-// sarifRule takes its severity from the rule's first finding, which is its gravest: GitHub has none for each result.
-func (b Batch) sarifRule(first Finding) object {
+// sarifRule describes the rule of a finding. GitHub has a severity only for a rule and none for each result,
+// so the rule takes that of its first finding, which is its gravest.
+func (b Batch) sarifRule(first Finding) jsonObject {
 	rule := notChecked
 	if at := slices.IndexFunc(b.Rules, func(r Rule) bool { return r.ID == first.Rule }); at >= 0 {
 		rule = b.Rules[at]
 	}
-	return object{
-		"id": first.Rule, "name": first.Rule, "shortDescription": object{"text": rule.Summary},
-		"fullDescription": object{"text": safetext.Clip(rule.Risk, maxSARIFDescription)}, "help": object{"text": "Fix: " + rule.Fix + "."},
-		"defaultConfiguration": object{"level": first.level()},
-		"properties":           object{"tags": []string{"security"}, "security-severity": sarifScores[first.Severity]},
+	return jsonObject{
+		"id":                   first.Rule,
+		"name":                 first.Rule,
+		"shortDescription":     jsonObject{"text": rule.Summary},
+		"fullDescription":      jsonObject{"text": safetext.Clip(rule.Risk, maxSARIFDescription)},
+		"help":                 jsonObject{"text": "Fix: " + rule.Fix + "."},
+		"defaultConfiguration": jsonObject{"level": first.level()},
+		"properties": jsonObject{
+			"tags":              []string{"security"},
+			"security-severity": sarifScores[first.Severity],
+		},
 	}
 }
 
-func (b Batch) sarifResult(r *Report, f Finding, ruleIndex int) object {
-	at, message := b.Locate(r, &f), r.Name+": "+f.Message
+func (b Batch) sarifResult(r *Report, f Finding, ruleIndex int) jsonObject {
+	location := b.Locate(r, &f)
+	message := r.Name + ": " + f.Message
 	if f.Quote != nil {
 		message += ": “" + f.Quote.Text + "”"
 	}
-	line := cmp.Or(at.Line, 1)
-	result := object{
-		"ruleId": f.Rule, "ruleIndex": ruleIndex, "level": f.level(), "message": sarifText(message),
-		"locations": []object{{"physicalLocation": object{
-			"artifactLocation": object{"uri": (&url.URL{Path: at.File}).String()},
-			"region":           object{"startLine": line, "startColumn": 1, "endLine": line, "endColumn": 2},
-		}}},
-		"partialFingerprints": object{"primaryLocationLineHash": fmt.Sprintf("%.8x:1", sha256.Sum256([]byte(r.Name+"\x00"+f.ID)))},
+	fingerprint := fmt.Sprintf("%.8x:1", sha256.Sum256([]byte(r.Name+"\x00"+f.ID)))
+	result := jsonObject{
+		"ruleId":              f.Rule,
+		"ruleIndex":           ruleIndex,
+		"level":               f.level(),
+		"message":             sarifMessage(message),
+		"locations":           []jsonObject{sarifLocation(location)},
+		"partialFingerprints": jsonObject{"primaryLocationLineHash": fingerprint},
 	}
 	if f.Waiver != nil {
-		result["suppressions"] = []object{{"kind": "external", "justification": safetext.Shown(f.Waiver.Reason)}}
+		result["suppressions"] = []jsonObject{{"kind": "external", "justification": safetext.Shown(f.Waiver.Reason)}}
 	}
 	return result
+}
+
+func sarifLocation(location Location) jsonObject {
+	file := url.URL{Path: location.File}
+	line := cmp.Or(location.Line, 1)
+	return jsonObject{"physicalLocation": jsonObject{
+		"artifactLocation": jsonObject{"uri": file.String()},
+		"region":           jsonObject{"startLine": line, "startColumn": 1, "endLine": line, "endColumn": 2},
+	}}
 }

@@ -1,7 +1,6 @@
 package reports
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -9,128 +8,95 @@ import (
 	"vet.invalid/vet/internal/text/safetext"
 )
 
-func (f Finding) level() string {
-	switch {
-	case f.Waiver != nil || !f.Severity.AtLeast(Medium):
-		return "note"
-	case f.Severity.AtLeast(High):
-		return "error"
-	}
-	return "warning"
-}
+// Findings of one rule beyond this many are counted rather than shown.
+const shownPerRule = 3
 
-func (p *page) findings(findings []Finding) {
-	total, shown := map[string]int{}, map[string]int{}
+// findings writes each finding as a compiler writes an error. Minor ones get one line each, with no space between.
+func (t *terminal) findings(findings []Finding) {
+	total := map[string]int{}
 	for _, f := range findings {
 		total[f.Rule]++
 	}
-	inNotes := false
+	seen := map[string]int{}
+	afterMinor := false
 	for _, f := range findings {
-		if shown[f.Rule]++; shown[f.Rule] > shownPerRule {
+		seen[f.Rule]++
+		if seen[f.Rule] > shownPerRule {
 			continue
 		}
-		brief := !f.Severity.AtLeast(Medium)
-		if !brief || !inNotes {
-			p.line("")
+		minor := !f.Severity.AtLeast(Medium)
+		if !minor || !afterMinor {
+			t.line("")
 		}
-		inNotes = brief
-		p.line("%s[%s]: %s", f.level(), f.Rule, safetext.Clip(f.Message, 400))
-		if !brief {
-			p.details(f)
+		afterMinor = minor
+		t.line("%s[%s]: %s", f.level(), f.Rule, safetext.Clip(f.Message, 400))
+		if !minor {
+			t.evidence(f)
+			t.footnotes(f)
 		}
-		if more := total[f.Rule] - shownPerRule; shown[f.Rule] == shownPerRule && more > 0 {
-			p.line("      = and %d more of this rule, listed by --format json", more)
+		if seen[f.Rule] == shownPerRule && total[f.Rule] > shownPerRule {
+			t.line("      = and %d more of this rule, listed by --format json", total[f.Rule]-shownPerRule)
 		}
 	}
 }
 
-func (p *page) details(f Finding) {
+// evidence writes where a finding is, and the text or the events that show it.
+func (t *terminal) evidence(f Finding) {
 	if f.Where != "" {
-		p.line("    --> %s", f.Where)
+		t.line("    --> %s", f.Where)
 	}
 	if f.Location != nil {
-		p.line("    --> %s", f.Location)
+		t.line("    --> %s", f.Location)
 	}
-	if f.Quote != nil || len(f.Evidence) > 0 {
-		p.line("      |")
-		if f.Quote != nil {
-			p.quote(*f.Quote)
-		}
-		for _, step := range f.Evidence {
-			p.step(step)
-		}
-		p.line("      |")
+	if f.Quote == nil && len(f.Evidence) == 0 {
+		return
 	}
-	if f.Waiver != nil {
-		p.line("      = waived by %s until %s: %s", f.Waiver.By, f.Waiver.Expires.Format("2006-01-02"), f.Waiver.Reason)
+	t.line("      |")
+	if f.Quote != nil {
+		t.quote(*f.Quote)
+	}
+	for _, step := range f.Evidence {
+		t.step(step)
+	}
+	t.line("      |")
+}
+
+func (t *terminal) footnotes(f Finding) {
+	if waiver := f.Waiver; waiver != nil {
+		t.line("      = waived by %s until %s: %s", waiver.By, waiver.Expires.Format("2006-01-02"), waiver.Reason)
 	}
 	if f.Severity.AtLeast(High) {
-		p.line("      = severity: %s (finding %s)", f.Severity, f.ID)
+		t.line("      = severity: %s (finding %s)", f.Severity, f.ID)
 	}
 	if f.Fix != "" {
-		p.line("      = fix: %s", f.Fix)
+		t.line("      = fix: %s", f.Fix)
 	}
 	if f.Replay != "" && f.Severity.AtLeast(High) {
-		p.line("      = replay: %s", f.Replay)
+		t.line("      = replay: %s", f.Replay)
 	}
 }
 
-func (p *page) quote(q Quote) {
-	p.line("      | %s%s%s", q.Before, q.Text, q.After)
-	p.line("      | %s%s", strings.Repeat(" ", width(q.Before)), strings.Repeat("^", max(1, width(q.Text))))
+// quote writes a server's text, and underlines the part that matters.
+func (t *terminal) quote(q Quote) {
+	indent := strings.Repeat(" ", shownWidth(q.Before))
+	underline := strings.Repeat("^", max(1, shownWidth(q.Text)))
+	t.line("      | %s%s%s", q.Before, q.Text, q.After)
+	t.line("      | %s%s", indent, underline)
 }
 
-func (p *page) step(s Step) {
+// step writes one event, with its number in the trace where a compiler has the line number.
+func (t *terminal) step(s Step) {
 	number := ""
 	if s.Event > 0 {
 		number = strconv.Itoa(s.Event)
 	}
 	object := safetext.Clip(s.Object, 160)
-	p.line("%5s | %-8s %s", number, s.Action, object)
+	t.line("%5s | %-8s %s", number, s.Action, object)
 	if s.Note != "" {
-		p.line("      | %-8s %s %s", "", strings.Repeat("^", min(width(object), 40)), s.Note)
+		underline := strings.Repeat("^", min(shownWidth(object), 40))
+		t.line("      | %-8s %s %s", "", underline, s.Note)
 	}
 }
 
-func width(text string) int { return utf8.RuneCountInString(safetext.Shown(text)) }
-
-func (l Location) String() string {
-	text := l.File
-	if l.Line > 0 {
-		text += fmt.Sprintf(":%d", l.Line)
-	}
-	if l.Package != "" {
-		text += " (in " + l.Package + ")"
-	}
-	return text
-}
-
-func (p *page) servers(servers []ConfiguredServer) {
-	if servers != nil {
-		p.line("")
-	}
-	for _, s := range servers {
-		p.line("- %s: %s", s.Name, safetext.Clip(s.Launch, 200))
-		p.line("    (%s)", s.facts())
-	}
-}
-
-func (r *Report) serverLines() (lines []string) {
-	for _, s := range r.Servers {
-		lines = append(lines, fmt.Sprintf("%s: %s (%s)", s.Name, safetext.Clip(s.Launch, 200), s.facts()))
-	}
-	return lines
-}
-
-func (s ConfiguredServer) facts() string {
-	facts := []string{map[bool]string{true: "approved", false: "not approved"}[s.Approved]}
-	for _, fact := range []struct {
-		holds bool
-		text  string
-	}{{s.Floating, "floating version"}, {len(s.Secrets) > 0, "inline " + strings.Join(s.Secrets, ", ")}, {s.Disabled, "disabled"}, {s.Scope != "", "in " + s.Scope}} {
-		if fact.holds {
-			facts = append(facts, fact.text)
-		}
-	}
-	return strings.Join(facts, "; ")
-}
+// shownWidth counts the characters that text has once it is escaped.
+func shownWidth(text string) int { return utf8.RuneCountInString(safetext.Shown(text)) }
