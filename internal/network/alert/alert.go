@@ -1,4 +1,4 @@
-// Package alert tells a webhook of what needs a person, once for each change.
+// Package alert posts to a webhook when something needs a person's attention, once for each change.
 package alert
 
 import (
@@ -15,9 +15,13 @@ import (
 )
 
 const (
-	schema   = "vet.alert/v1"
-	tries    = 4
-	maxLines = 10
+	schema       = "vet.alert/v1"
+	maxLines     = 10
+	maxLineBytes = 400
+
+	maxAttempts = 4
+	backoffUnit = 300 * time.Millisecond
+	postTimeout = 15 * time.Second
 )
 
 // Alert is one message for the webhook. Alerts with the same Key are sent once.
@@ -36,24 +40,36 @@ type Subject struct {
 	Owner   string `json:"owner"`
 }
 
-// Slack obeys these three even in plain text.
-var slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+// slackEscaper escapes the three characters that Slack treats as markup even in plain text.
+var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
 // New returns an alert that is sent once for its subject, kind and identity.
 func New(about Subject, kind, identity string, lines ...string) Alert {
-	text := []string{strings.TrimSpace(fmt.Sprintf("vet: %s: %s %s", kind, about.Name, about.Version))}
-	if about.Owner != "" {
-		text[0] += ", of " + about.Owner
-	}
-	text = append(text, lines[:min(len(lines), maxLines)]...)
-	for i, line := range text {
-		text[i] = slackText.Replace(safetext.Unlinked(safetext.Clip(line, 400)))
-	}
-	body, _ := json.Marshal(map[string]any{
-		"schema": schema, "kind": kind, "entry": about, "time": time.Now().UTC(),
-		"text": strings.Join(text, "\n"), "mrkdwn": false, "unfurl_links": false, "unfurl_media": false,
+	body, _ := json.Marshal(map[string]any{ // Plain data cannot fail to encode.
+		"schema":       schema,
+		"kind":         kind,
+		"entry":        about,
+		"time":         time.Now().UTC(),
+		"text":         chatText(about, kind, lines),
+		"mrkdwn":       false,
+		"unfurl_links": false,
+		"unfurl_media": false,
 	})
-	return Alert{Key: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(nil, about.Name, about.Image, kind, identity))), Body: string(body)}
+	key := sha256.Sum256(fmt.Appendln(nil, about.Name, about.Image, kind, identity))
+	return Alert{Key: fmt.Sprintf("%x", key), Body: string(body)}
+}
+
+// chatText returns a headline and the first lines, made safe for a chat, since a server may have written them.
+func chatText(about Subject, kind string, lines []string) string {
+	headline := strings.TrimSpace(fmt.Sprintf("vet: %s: %s %s", kind, about.Name, about.Version))
+	if about.Owner != "" {
+		headline += ", of " + about.Owner
+	}
+	text := append([]string{headline}, lines[:min(len(lines), maxLines)]...)
+	for i, line := range text {
+		text[i] = slackEscaper.Replace(safetext.Unlinked(safetext.Clip(line, maxLineBytes)))
+	}
+	return strings.Join(text, "\n")
 }
 
 // Deliver posts the alerts that are waiting. One that cannot be delivered waits for the next call.
@@ -61,31 +77,45 @@ func Deliver(ctx context.Context, outbox Outbox, webhook string) error {
 	if webhook == "" {
 		return nil
 	}
-	return outbox.SendAlerts(ctx, func(a Alert, signature string) (err error) {
-		for try := range tries {
-			select {
-			case <-ctx.Done():
-				return ctx.Err()
-			case <-time.After(time.Duration(try*try) * 300 * time.Millisecond):
-			}
-			if err = post(ctx, webhook, a, signature); err == nil {
-				return nil
-			}
-		}
-		return fmt.Errorf("send an alert: %w\n  next: check the webhook; the alert is kept, and sent next time", err)
+	return outbox.SendAlerts(ctx, func(alert Alert, signature string) error {
+		return postWithRetries(ctx, webhook, alert, signature)
 	})
 }
 
-func post(ctx context.Context, webhook string, a Alert, signature string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, webhook, strings.NewReader(a.Body))
+func postWithRetries(ctx context.Context, webhook string, alert Alert, signature string) error {
+	var err error
+	for attempt := range maxAttempts {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(time.Duration(attempt*attempt) * backoffUnit):
+		}
+		err = post(ctx, webhook, alert, signature)
+		if err == nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("send an alert: %w\n  next: check the webhook; the alert is kept, and sent next time", err)
+}
+
+// post sends one alert. Its errors never quote the webhook's URL, which is a secret.
+func post(ctx context.Context, webhook string, alert Alert, signature string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, webhook, strings.NewReader(alert.Body))
 	if err != nil {
 		return errors.New("the webhook is not a URL")
 	}
-	request.Header = http.Header{"Content-Type": {"application/json"}, "Vet-Signature": {signature}, "Idempotency-Key": {a.Key}}
-	client := &http.Client{Timeout: 15 * time.Second, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	request.Header = http.Header{
+		"Content-Type":    {"application/json"},
+		"Vet-Signature":   {signature},
+		"Idempotency-Key": {alert.Key},
+	}
+	client := &http.Client{
+		Timeout:       postTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	response, err := client.Do(request)
 	if err != nil {
-		return errors.Unwrap(err) // without the URL, which is a secret
+		return errors.Unwrap(err) // The outer error holds the URL.
 	}
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {

@@ -1,4 +1,4 @@
-// Package authority issues the certificates by which vet reads what a sandbox sends.
+// Package authority issues the certificates with which vet intercepts the TLS connections of a sandbox.
 package authority
 
 import (
@@ -13,49 +13,73 @@ import (
 	"time"
 )
 
-// Authority is a certificate authority that only the sandbox trusts, and that ends with the run.
+// maxCommonName is the longest common name that X.509 allows.
+const maxCommonName = 64
+
+// Authority is a certificate authority that only the sandbox trusts. Its keys are never stored.
 type Authority struct {
-	PEM         string
-	key         *ecdsa.PrivateKey
-	leafKey     *ecdsa.PrivateKey
-	certificate *x509.Certificate
+	// PEM is the root certificate, for the sandbox's trust store.
+	PEM string
+
+	root    *x509.Certificate
+	rootKey *ecdsa.PrivateKey
+	leafKey *ecdsa.PrivateKey // shared by all the certificates that it issues
 }
 
-// New makes one that passes for a company's own.
-func New(company string) (a *Authority, err error) {
-	a = &Authority{}
-	if a.key, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
-		return nil, err
-	}
-	if a.leafKey, err = ecdsa.GenerateKey(elliptic.P256(), rand.Reader); err != nil {
-		return nil, err
-	}
-	template := validFor(pkix.Name{Organization: []string{company}, CommonName: company + " Root CA"})
-	template.IsCA, template.KeyUsage = true, x509.KeyUsageCertSign|x509.KeyUsageCRLSign
-	der, err := x509.CreateCertificate(rand.Reader, template, template, a.key.Public(), a.key)
+// New returns an authority whose root certificate looks like the internal one of a company.
+func New(company string) (*Authority, error) {
+	rootKey, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return nil, err
 	}
-	a.PEM = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}))
-	a.certificate, err = x509.ParseCertificate(der)
-	return a, err
+	leafKey, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, err
+	}
+	template := newTemplate(pkix.Name{Organization: []string{company}, CommonName: company + " Root CA"})
+	template.IsCA = true
+	template.KeyUsage = x509.KeyUsageCertSign | x509.KeyUsageCRLSign
+	der, err := x509.CreateCertificate(rand.Reader, template, template, rootKey.Public(), rootKey)
+	if err != nil {
+		return nil, err
+	}
+	root, err := x509.ParseCertificate(der)
+	if err != nil {
+		return nil, err
+	}
+	return &Authority{
+		PEM:     string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})),
+		root:    root,
+		rootKey: rootKey,
+		leafKey: leafKey,
+	}, nil
 }
 
-// validFor spans every date to which the sandbox's clock is moved.
-func validFor(subject pkix.Name) *x509.Certificate {
+// newTemplate returns a certificate template that is valid on every date to which the sandbox's clock is moved.
+func newTemplate(subject pkix.Name) *x509.Certificate {
 	now := time.Now()
-	return &x509.Certificate{Subject: subject, NotBefore: now.AddDate(0, -2, -9), NotAfter: now.AddDate(15, 0, 0), BasicConstraintsValid: true}
+	return &x509.Certificate{
+		Subject:               subject,
+		NotBefore:             now.AddDate(0, -2, -9),
+		NotAfter:              now.AddDate(15, 0, 0),
+		BasicConstraintsValid: true,
+	}
 }
 
-// Certify returns a certificate for a name or an address.
+// Certify returns a server certificate for a host name or an IP address.
 func (a *Authority) Certify(host string) (*tls.Certificate, error) {
-	template := validFor(pkix.Name{CommonName: host[:min(len(host), 64)]})
-	template.KeyUsage, template.ExtKeyUsage = x509.KeyUsageDigitalSignature, []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
+	template := newTemplate(pkix.Name{CommonName: host[:min(len(host), maxCommonName)]})
+	template.KeyUsage = x509.KeyUsageDigitalSignature
+	template.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
 	if address := net.ParseIP(host); address != nil {
-		template.IPAddresses, template.DNSNames = []net.IP{address}, []string{"localhost"}
+		template.IPAddresses = []net.IP{address}
+		template.DNSNames = []string{"localhost"}
 	} else {
 		template.DNSNames = []string{host}
 	}
-	der, err := x509.CreateCertificate(rand.Reader, template, a.certificate, a.leafKey.Public(), a.key)
-	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: a.leafKey}, err
+	der, err := x509.CreateCertificate(rand.Reader, template, a.root, a.leafKey.Public(), a.rootKey)
+	if err != nil {
+		return nil, err
+	}
+	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: a.leafKey}, nil
 }

@@ -1,4 +1,5 @@
-// Package confine keeps a target that a stranger named from leading vet to hosts and files of the stranger's choosing.
+// Package confine limits the hosts and files that vet reads on behalf of a submitted target.
+// It is the guard against server-side request forgery by whoever named the target.
 package confine
 
 import (
@@ -13,36 +14,42 @@ import (
 	"strings"
 )
 
-// Bounds are what a target may lead to, beyond the package registries.
+// Bounds are what a target may lead vet to, beyond the package registries.
 type Bounds struct {
 	Hosts []string // as HOST, for its usual port, or HOST:PORT; a * stands for any part of a name
-	Files bool     // those of this machine
+	Files bool     // whether this machine's files may be read
 }
 
-// plainStart leaves no room for git to find another host in a URL than Go does, as it would after decoding an escape.
+// plainStart matches a URL whose host is written with no escapes, such as "ssh://git@git.example.test:22/a".
+// Git decodes escapes before it looks for the host, so in any other URL it could find another host than Go does.
 var plainStart = regexp.MustCompile(`^[a-z]+://([\w.-]+@)?[\w.-]+(:\d+)?(/|$)`)
 
-type key struct{}
+// usualPorts are the ports that a host pattern need not name, as SCHEME:PORT.
+var usualPorts = []string{"https:443", "http:80", "ssh:22"}
 
-// To returns a context whose work is confined.
+type boundsKey struct{}
+
+// To returns a context whose work is confined to bounds.
 func To(ctx context.Context, bounds Bounds) context.Context {
-	return context.WithValue(ctx, key{}, bounds)
+	return context.WithValue(ctx, boundsKey{}, bounds)
 }
 
 // Applies reports whether a context's work is confined.
-func Applies(ctx context.Context) bool { return ctx.Value(key{}) != nil }
+func Applies(ctx context.Context) bool { return ctx.Value(boundsKey{}) != nil }
 
-// CheckFiles says whether this machine's files may be read.
+// CheckFiles returns an error if the context's bounds forbid reading this machine's files.
 func CheckFiles(ctx context.Context) error {
-	if bounds, confined := ctx.Value(key{}).(Bounds); confined && !bounds.Files {
-		return errors.New("the service does not read its own files\n  next: name a package or a URL, or have vet submit upload a folder")
+	bounds, confined := ctx.Value(boundsKey{}).(Bounds)
+	if confined && !bounds.Files {
+		return errors.New("the service does not read its own files\n" +
+			"  next: name a package or a URL, or have vet submit upload a folder")
 	}
 	return nil
 }
 
-// CheckURL says whether a URL's host may be called.
+// CheckURL returns an error if the context's bounds forbid calling a URL's host.
 func CheckURL(ctx context.Context, address string) error {
-	bounds, confined := ctx.Value(key{}).(Bounds)
+	bounds, confined := ctx.Value(boundsKey{}).(Bounds)
 	if !confined {
 		return nil
 	}
@@ -51,19 +58,29 @@ func CheckURL(ctx context.Context, address string) error {
 		return errors.New("the service fetches only from a URL with a plain host")
 	}
 	host := strings.ToLower(parsed.Host)
-	if slices.Contains([]string{"https:443", "http:80", "ssh:22"}, parsed.Scheme+":"+parsed.Port()) {
+	if slices.Contains(usualPorts, parsed.Scheme+":"+parsed.Port()) {
 		host = strings.ToLower(parsed.Hostname())
 	}
-	if !slices.ContainsFunc(bounds.Hosts, func(pattern string) bool {
-		matches, _ := path.Match(strings.ToLower(pattern), host)
-		return matches && strings.Count(pattern, ":") == strings.Count(host, ":")
-	}) {
+	if !bounds.allows(host) {
 		return fmt.Errorf("the service may not call %s\n  next: an admin can add it to service.fetch_hosts", host)
 	}
 	return nil
 }
 
-// Transport checks every request by its own context, and so every redirect too.
+// allows reports whether a pattern covers host, which has a port only if that is not the usual one.
+func (b Bounds) allows(host string) bool {
+	for _, pattern := range b.Hosts {
+		matches, _ := path.Match(strings.ToLower(pattern), host)
+		// Without this, a * at the end of a pattern would cover every port too.
+		agreeOnPort := strings.Count(pattern, ":") == strings.Count(host, ":")
+		if matches && agreeOnPort {
+			return true
+		}
+	}
+	return false
+}
+
+// Transport checks every request against the bounds of its own context, and so checks every redirect too.
 type Transport struct{ Inner http.RoundTripper }
 
 // RoundTrip implements http.RoundTripper.

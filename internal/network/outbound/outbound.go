@@ -9,12 +9,11 @@ import (
 
 // Settings are the company's proxy and the certificate authorities that it trusts.
 type Settings struct {
-	Proxy func(*url.URL) (*url.URL, error) // the company's, if it has one for a URL
-	Roots *x509.CertPool                   // nil for the system's
+	Proxy func(*url.URL) (*url.URL, error) // returns the proxy for a URL, or nil if there is none
+	Roots *x509.CertPool                   // nil means the system's roots
 }
 
-// TLS returns the settings that verify a host.
+// TLS returns a client configuration that verifies the certificate of host.
 func (s Settings) TLS(host string) *tls.Config {
 	return &tls.Config{ServerName: host, RootCAs: s.Roots, MinVersion: tls.VersionTLS12}
 }
-

@@ -1,4 +1,4 @@
-// Package peek is for those who tell a connection's protocol by its first bytes.
+// Package peek helps to tell a connection's protocol from its first bytes, without consuming them.
 package peek
 
 import (
@@ -7,7 +7,7 @@ import (
 	"regexp"
 )
 
-// RequestLine matches the start of an HTTP request.
+// RequestLine matches the start of an HTTP request, such as "GET /", "PRI *" or "GET http:".
 var RequestLine = regexp.MustCompile(`^[A-Z]{3,9} (/|\*|https?:)`)
 
 // Conn is a connection whose first bytes have been looked at.
@@ -16,15 +16,15 @@ type Conn struct {
 	Reader *bufio.Reader
 }
 
-// Through returns conn, to be read by way of reader.
-func Through(conn net.Conn, reader *bufio.Reader) Conn { return Conn{conn, reader} }
+// Through returns a connection that writes to conn and reads from reader, which holds the bytes that were looked at.
+func Through(conn net.Conn, reader *bufio.Reader) Conn { return Conn{Conn: conn, Reader: reader} }
 
 func (c Conn) Read(data []byte) (int, error) { return c.Reader.Read(data) }
 
-// CloseWrite passes on the end of one direction.
+// CloseWrite closes the sending half of the underlying connection.
 func (c Conn) CloseWrite() error { return CloseWrite(c.Conn) }
 
-// CloseWrite ends one direction where the connection can, and else both.
+// CloseWrite closes the sending half of conn, or all of it if it cannot be half closed.
 func CloseWrite(conn net.Conn) error {
 	if half, ok := conn.(interface{ CloseWrite() error }); ok {
 		return half.CloseWrite()

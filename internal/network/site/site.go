@@ -8,7 +8,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 )
 
-// Of returns "example.co.uk" for "api.example.co.uk". An address is its own site.
+// Of returns the registered domain of a host: "example.co.uk" for "api.example.co.uk". An address is its own site.
 func Of(host string) string {
 	if IsAddress(host) {
 		return host
@@ -19,8 +19,8 @@ func Of(host string) string {
 	return host
 }
 
-// Owner returns the label that names a host's owner: "example" for
-// "api.example.co.uk", and "amazonaws" for a bucket of anyone's.
+// Owner returns the label that names a host's owner: "example" for "api.example.co.uk".
+// A suffix that a company shares out to its customers belongs to that company, so any S3 bucket gives "amazonaws".
 func Owner(host string) string {
 	suffix, byICANN := publicsuffix.PublicSuffix(host)
 	for !byICANN && strings.Contains(suffix, ".") {
