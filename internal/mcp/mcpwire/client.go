@@ -48,45 +48,28 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	return fmt.Sprintf("error %d: %s", e.Code, safetext.Clip(strings.Join(strings.Fields(e.Message), " "), 300))
+	oneLine := strings.Join(strings.Fields(e.Message), " ")
+	return fmt.Sprintf("error %d: %s", e.Code, safetext.Clip(oneLine, 300))
 }
 
-// Object is a JSON object read by exact key, as JavaScript and Python clients
-// read it. encoding/json would let "Result" stand in for "result".
-type Object map[string]json.RawMessage
-
-// AsObject returns nil if raw is not an object.
-func AsObject(raw []byte) (object Object) {
-	_ = json.Unmarshal(raw, &object)
-	return object
+// isRefusal reports whether the server itself answered with an error, as against not answering.
+func isRefusal(err error) bool {
+	var refusal *Error
+	return errors.As(err, &refusal)
 }
-
-// Text returns the string under a key, or nothing.
-func (o Object) Text(key string) (text string) {
-	_ = json.Unmarshal(o[key], &text)
-	return text
-}
-
-// List returns the array under a key, or nothing.
-func (o Object) List(key string) (items []json.RawMessage) {
-	_ = json.Unmarshal(o[key], &items)
-	return items
-}
-
-// Has reports whether a key holds anything but null.
-func (o Object) Has(key string) bool { return o[key] != nil && string(o[key]) != "null" }
 
 // Client is one connection to a server.
 type Client struct {
 	transport Transport
 	peer      Peer
-	modern    bool // the revision with no handshake
+	modern    bool // it speaks modernRevision, which has no handshake
 
 	lock    sync.Mutex
 	lastID  int
-	pending map[string]chan Object
+	pending map[string]chan Object // the requests that wait for a response, by id
+
 	closed  chan struct{}
-	failure error
+	failure error // why the connection ended; it is set before closed is closed
 }
 
 // NewClient starts reading from a transport.
@@ -102,27 +85,33 @@ func NewClient(transport Transport, peer Peer) *Client {
 // TooDeepNoise is what a Peer is told in place of a message that could not be read.
 var TooDeepNoise = fmt.Sprintf("(a message nested more than %d deep)", MaxDepth)
 
+// receive handles one line or event from the server: a message, a batch of messages, or noise.
 func (c *Client) receive(data []byte) {
-	data = bytes.ToValidUTF8(bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))), []byte("\ufffd"))
-	var batch []json.RawMessage
-	switch {
-	case len(data) == 0:
-	case TooDeep(data):
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	data = bytes.ToValidUTF8(bytes.TrimSpace(data), []byte("\ufffd"))
+	if len(data) == 0 {
+		return
+	}
+	if TooDeep(data) {
 		c.peer.Noise([]byte(TooDeepNoise))
-	case data[0] == '[' && json.Unmarshal(data, &batch) == nil:
+		return
+	}
+	var batch []json.RawMessage
+	if data[0] == '[' && json.Unmarshal(data, &batch) == nil {
 		for _, message := range batch {
 			c.dispatch(message)
 		}
-	default:
-		// A banner with no line end runs into the first message.
-		if start := bytes.Index(data, []byte(`{"`)); start > 0 && json.Valid(data[start:]) {
-			c.peer.Noise(data[:start])
-			data = data[start:]
-		}
-		c.dispatch(data)
+		return
 	}
+	// A banner with no line end runs into the first message.
+	if start := bytes.Index(data, []byte(`{"`)); start > 0 && json.Valid(data[start:]) {
+		c.peer.Noise(data[:start])
+		data = data[start:]
+	}
+	c.dispatch(data)
 }
 
+// dispatch gives a request or notification to the peer, and a response to the request that waits for it.
 func (c *Client) dispatch(data []byte) {
 	message := AsObject(data)
 	if method := message.Text("method"); method != "" && message.Has("jsonrpc") {
@@ -132,15 +121,13 @@ func (c *Client) dispatch(data []byte) {
 		}
 		return
 	}
-	id := string(bytes.Trim(message["id"], `"`))
-	c.lock.Lock()
-	waiter := c.pending[id]
-	if _, isResult := message["result"]; !isResult && !message.Has("error") {
-		waiter = nil
-	} else {
-		delete(c.pending, id)
+	_, hasResult := message["result"] // null is a result too
+	if !hasResult && !message.Has("error") {
+		c.peer.Noise(data)
+		return
 	}
-	c.lock.Unlock()
+	id := string(bytes.Trim(message["id"], `"`)) // a server may send the number back as a string
+	waiter := c.removePending(id)
 	if waiter == nil {
 		c.peer.Noise(data)
 		return
@@ -148,14 +135,17 @@ func (c *Client) dispatch(data []byte) {
 	waiter <- message
 }
 
+// answer responds to a request of the server's. A nil result refuses it.
 func (c *Client) answer(id json.RawMessage, result any) {
-	message := map[string]any{"id": id, "result": result}
+	message := map[string]any{"id": id}
 	if result == nil {
-		message = map[string]any{"id": id, "error": map[string]any{"code": methodNotFound, "message": "Method not found"}}
+		message["error"] = map[string]any{"code": methodNotFound, "message": "Method not found"}
+	} else {
+		message["result"] = result
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), courtesyTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), answerTimeout)
 	defer cancel()
-	_ = c.send(ctx, message) // a server that does not read its answer has only itself to blame
+	_ = c.send(ctx, message) // only the server loses if it does not read its answer
 }
 
 func (c *Client) send(ctx context.Context, message map[string]any) error {
@@ -169,18 +159,29 @@ func (c *Client) send(ctx context.Context, message map[string]any) error {
 	return c.transport.Send(ctx, data.Bytes())
 }
 
-func (c *Client) roundTrip(ctx context.Context, method string, params map[string]any) (json.RawMessage, error) {
-	waiter := make(chan Object, 1)
+// addPending returns the id for a new request, and the channel on which its response will arrive.
+func (c *Client) addPending() (int, chan Object) {
 	c.lock.Lock()
+	defer c.lock.Unlock()
 	c.lastID++
-	id := c.lastID
-	c.pending[strconv.Itoa(id)] = waiter
-	c.lock.Unlock()
-	defer func() {
-		c.lock.Lock()
-		defer c.lock.Unlock()
-		delete(c.pending, strconv.Itoa(id))
-	}()
+	waiter := make(chan Object, 1)
+	c.pending[strconv.Itoa(c.lastID)] = waiter
+	return c.lastID, waiter
+}
+
+// removePending forgets a request. It returns the request's channel, or nil if none has that id.
+func (c *Client) removePending(id string) chan Object {
+	c.lock.Lock()
+	defer c.lock.Unlock()
+	waiter := c.pending[id]
+	delete(c.pending, id)
+	return waiter
+}
+
+// roundTrip sends one request and waits for its response.
+func (c *Client) roundTrip(ctx context.Context, method string, params map[string]any) (json.RawMessage, error) {
+	id, waiter := c.addPending()
+	defer c.removePending(strconv.Itoa(id))
 	if err := c.send(ctx, map[string]any{"id": id, "method": method, "params": params}); err != nil {
 		return nil, err
 	}
@@ -190,6 +191,7 @@ func (c *Client) roundTrip(ctx context.Context, method string, params map[string
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case <-c.closed:
+		// The server may have responded just before it closed the connection.
 		if len(waiter) > 0 {
 			return unpack(<-waiter)
 		}
@@ -197,34 +199,13 @@ func (c *Client) roundTrip(ctx context.Context, method string, params map[string
 	}
 }
 
+// unpack returns the result of a response, or its error as an *Error.
 func unpack(response Object) (json.RawMessage, error) {
 	if !response.Has("error") {
 		return response["result"], nil
 	}
-	failure := &Error{Raw: response["error"]}
-	fields := AsObject(failure.Raw)
-	failure.Message = fields.Text("message")
+	fields := AsObject(response["error"])
+	failure := &Error{Message: fields.Text("message"), Raw: response["error"]}
 	_ = json.Unmarshal(fields["code"], &failure.Code)
 	return nil, failure
-}
-
-// TooDeep reports whether JSON nests beyond MaxDepth.
-func TooDeep(data []byte) bool {
-	depth, inString := 0, false
-	for i := 0; i < len(data); i++ {
-		switch b := data[i]; {
-		case inString && b == '\\':
-			i++
-		case b == '"':
-			inString = !inString
-		case inString:
-		case b == '{' || b == '[':
-			if depth++; depth > MaxDepth {
-				return true
-			}
-		case b == '}' || b == ']':
-			depth--
-		}
-	}
-	return false
 }

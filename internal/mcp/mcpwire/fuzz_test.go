@@ -19,16 +19,20 @@ type scripted struct {
 
 func (s scripted) Write(request []byte) (int, error) {
 	if message := AsObject(request); message.Has("id") && message.Has("method") {
-		const orElse = "\n" + `{"jsonrpc":"2.0","id":$ID,"error":{"code":-32000,"message":"no"}}` + "\n"       // so that no time goes in waiting
-		go s.out.Write(bytes.ReplaceAll(append(bytes.Clone(s.said), orElse...), []byte("$ID"), message["id"])) //nolint:errcheck // the client may have left
+		// A refusal follows, so that no time goes in waiting.
+		const refusal = "\n" + `{"jsonrpc":"2.0","id":$ID,"error":{"code":-32000,"message":"no"}}` + "\n"
+		reply := bytes.ReplaceAll(append(bytes.Clone(s.said), refusal...), []byte("$ID"), message["id"])
+		go s.out.Write(reply) //nolint:errcheck // the client may have left
 	}
 	return len(request), nil
 }
 
 func FuzzWhatAServerSays(f *testing.F) {
 	for _, seed := range []string{
-		`{"jsonrpc":"2.0","id":$ID,"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{},"prompts":{}},"tools":[{"name":"a"}],"nextCursor":"x"}}`,
-		"banner\n" + `[{"jsonrpc":"2.0","id":7,"method":"ping"},{"id":$ID,"error":{"code":-32601,"message":"no","data":{"supported":["2026-07-28"]}}}]`,
+		`{"jsonrpc":"2.0","id":$ID,"result":{"protocolVersion":"2025-06-18",` +
+			`"capabilities":{"tools":{},"prompts":{}},"tools":[{"name":"a"}],"nextCursor":"x"}}`,
+		"banner\n" + `[{"jsonrpc":"2.0","id":7,"method":"ping"},` +
+			`{"id":$ID,"error":{"code":-32601,"message":"no","data":{"supported":["2026-07-28"]}}}]`,
 		`{"id":$ID,"result":null}`, `{"id":$ID,"result":{"tools":{"a":[[[]]]}}}`,
 	} {
 		f.Add([]byte(seed))
@@ -37,7 +41,7 @@ func FuzzWhatAServerSays(f *testing.F) {
 		const patience = 20 * time.Millisecond
 		in, out := io.Pipe()
 		defer in.Close()
-		client := NewClient(NewStdio(scripted{said, out}, in), Peer{Hear: func(string, json.RawMessage) any { return nil }, Noise: func([]byte) {}})
+		client := NewClient(NewStdio(scripted{said, out}, in), silentPeer)
 		ctx, cancel := context.WithTimeout(t.Context(), 5*patience)
 		defer cancel()
 		if opening, err := client.Open(ctx); err == nil {
@@ -49,12 +53,14 @@ func FuzzWhatAServerSays(f *testing.F) {
 }
 
 func FuzzEventStream(f *testing.F) {
-	f.Add([]byte("event: message\r\ndata: {\"id\":1,\r\ndata: \"result\":{}}\r\n\r\n: comment\n\nevent: endpoint\ndata: /messages?s=1\n\n"))
+	f.Add([]byte("event: message\r\ndata: {\"id\":1,\r\ndata: \"result\":{}}\r\n\r\n" +
+		": comment\n\nevent: endpoint\ndata: /messages?s=1\n\n"))
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		client := &http.Client{Transport: replyWith(stream)}
 		transport := NewHTTP(t.Context(), client, "http://server.test/mcp", nil)
 		defer time.AfterFunc(5*time.Millisecond, transport.Close).Stop()
-		go transport.Send(t.Context(), []byte(`{"jsonrpc":"2.0","id":1,"method":"ping"}`)) //nolint:errcheck // only what is delivered matters
+		ping := []byte(`{"jsonrpc":"2.0","id":1,"method":"ping"}`)
+		go transport.Send(t.Context(), ping) //nolint:errcheck // only what is delivered matters
 		_ = transport.Serve(func(message []byte) {
 			if len(message) > len(stream)+200 {
 				t.Errorf("%d bytes became %d", len(stream), len(message))

@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -19,11 +17,13 @@ import (
 
 // HTTP is streamable HTTP, or after OpenStream the older pairing of POST and an event stream.
 type HTTP struct {
-	client          *http.Client
-	life            context.Context
-	end             context.CancelCauseFunc
-	incoming        chan []byte
-	legacy, greeted atomic.Bool
+	client   *http.Client
+	life     context.Context // it ends with the transport
+	end      context.CancelCauseFunc
+	incoming chan []byte
+
+	legacy        atomic.Bool // Relay has switched to the older transport
+	revisionKnown atomic.Bool // the server has named its revision
 
 	lock     sync.Mutex
 	endpoint string
@@ -63,23 +63,34 @@ func (h *HTTP) setHeader(name, value string) {
 	}
 }
 
+// newRequest returns a request to the endpoint, with the headers that the session has so far.
+func (h *HTTP) newRequest(ctx context.Context, method string, body []byte) (*http.Request, error) {
+	h.lock.Lock()
+	defer h.lock.Unlock()
+	request, err := http.NewRequestWithContext(ctx, method, h.endpoint, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = h.header.Clone()
+	return request, nil
+}
+
 // do makes a request whose wait for headers ends with ctx, but whose body lasts as long as the transport.
 func (h *HTTP) do(ctx context.Context, method string, body []byte, extra http.Header) (*http.Response, error) {
 	requestCtx, cancel := context.WithCancel(h.life)
-	defer context.AfterFunc(ctx, cancel)()
-	h.lock.Lock()
-	request, err := http.NewRequestWithContext(requestCtx, method, h.endpoint, bytes.NewReader(body))
-	if err == nil {
-		request.Header = h.header.Clone()
-	}
-	h.lock.Unlock()
+	detach := context.AfterFunc(ctx, cancel)
+	defer detach()
+	request, err := h.newRequest(requestCtx, method, body)
 	if err != nil {
 		return nil, err
 	}
 	maps.Copy(request.Header, extra)
 	response, err := h.client.Do(request)
 	if err != nil {
-		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%w: %w", ErrClosed, err))
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		return nil, fmt.Errorf("%w: %w", ErrClosed, err)
 	}
 	h.setHeader("Mcp-Session-Id", response.Header.Get("Mcp-Session-Id"))
 	return response, nil
@@ -87,64 +98,70 @@ func (h *HTTP) do(ctx context.Context, method string, body []byte, extra http.He
 
 // Send implements Transport.
 func (h *HTTP) Send(ctx context.Context, message []byte) error {
-	fields := AsObject(message)
-	header := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
-	if params := AsObject(fields["params"]); params.Has("_meta") {
-		header.Set("Mcp-Method", fields.Text("method"))
-		if name := cmp.Or(params.Text("name"), params.Text("uri")); name != "" && httpguts.ValidHeaderFieldValue(name) {
-			header.Set("Mcp-Name", name)
-		}
-	}
-	response, err := h.do(ctx, http.MethodPost, message, header) //nolint:bodyclose // the reader closes it
+	response, err := h.do(ctx, http.MethodPost, message, headerFor(message))
 	if err != nil {
 		return err
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
 		return refusalOf(response)
 	}
-	go func() {
-		defer response.Body.Close()
-		if isEventStream(response) {
-			_ = h.readEvents(response.Body, nil)
-		} else if body, _ := io.ReadAll(io.LimitReader(response.Body, MaxMessageBytes)); json.Valid(body) {
-			h.deliver(body)
-		}
-	}()
+	go h.readResponse(response)
 	return nil
 }
 
-// Relay is Send for another client's messages. It does for that client what Open would: it finds
-// the transport that the server speaks, names the revision, and listens for what the server says unasked.
-func (h *HTTP) Relay(ctx context.Context, message []byte) error {
+// headerFor returns the headers with which a message is posted. The modern revision, whose
+// messages have _meta, repeats the method and the name of its object there.
+func headerFor(message []byte) http.Header {
+	header := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
 	fields := AsObject(message)
 	params := AsObject(fields["params"])
-	h.useRevision(AsObject(params["_meta"]).Text(metaPrefix + "protocolVersion"))
-	err := h.Send(ctx, message)
-	var refusal *Error
-	switch method := fields.Text("method"); {
-	case method == "initialize" && errors.As(err, &refusal) && h.OpenStream(ctx) == nil:
-		h.legacy.Store(true)
-		return h.Send(ctx, message)
-	case method == "notifications/initialized" && !h.legacy.Load():
-		go h.listen()
+	if !params.Has("_meta") {
+		return header
 	}
-	return err
+	header.Set("Mcp-Method", fields.Text("method"))
+	name := cmp.Or(params.Text("name"), params.Text("uri"))
+	if name != "" && httpguts.ValidHeaderFieldValue(name) {
+		header.Set("Mcp-Name", name)
+	}
+	return header
 }
 
-func (h *HTTP) listen() {
-	if response, err := h.do(h.life, http.MethodGet, nil, http.Header{"Accept": {"text/event-stream"}}); err == nil {
-		if isEventStream(response) {
-			_ = h.readEvents(response.Body, nil)
+// readResponse delivers the messages in the response to a POST, and closes it.
+func (h *HTTP) readResponse(response *http.Response) {
+	defer response.Body.Close()
+	if isEventStream(response) {
+		_ = h.readEvents(response.Body, nil)
+		return
+	}
+	body, _ := io.ReadAll(io.LimitReader(response.Body, MaxMessageBytes))
+	if json.Valid(body) {
+		h.deliver(body)
+	}
+}
+
+// deliver hands a message to Serve. The first one to name a revision sets it for later requests.
+func (h *HTTP) deliver(message []byte) {
+	if !h.revisionKnown.Load() {
+		result := AsObject(AsObject(message)["result"])
+		revision := result.Text("protocolVersion")
+		if revision != "" && httpguts.ValidHeaderFieldValue(revision) {
+			h.useRevision(revision)
+			h.revisionKnown.Store(true)
 		}
-		_ = response.Body.Close()
+	}
+	select {
+	case h.incoming <- message:
+	case <-h.life.Done():
 	}
 }
 
-// refusalOf takes an HTTP error for a JSON-RPC one: some servers answer an unknown method with 404.
+// refusalOf closes a failed response and returns its JSON-RPC error. Where it has none, the HTTP
+// error is made into one, because some servers answer an unknown method with 404.
 func refusalOf(response *http.Response) error {
 	defer response.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20))
-	if _, err := unpack(AsObject(body)); err != nil && AsObject(body).Has("jsonrpc") {
+	message := AsObject(body)
+	if _, err := unpack(message); err != nil && message.Has("jsonrpc") {
 		return err
 	}
 	refusal := &Error{Code: response.StatusCode, Message: "HTTP " + http.StatusText(response.StatusCode)}
@@ -154,77 +171,26 @@ func refusalOf(response *http.Response) error {
 	return refusal
 }
 
-// OpenStream switches to the transport of 2024, in which the server names the URL to post to.
-func (h *HTTP) OpenStream(ctx context.Context) error {
-	response, err := h.do(ctx, http.MethodGet, nil, http.Header{"Accept": {"text/event-stream"}}) //nolint:bodyclose // the reader closes it
-	if err != nil {
-		return err
-	}
-	if !isEventStream(response) {
-		return refusalOf(response)
-	}
-	named := make(chan string, 1)
-	go func() {
-		defer response.Body.Close()
-		h.end(h.readEvents(response.Body, named))
-	}()
-	select {
-	case reference := <-named:
-		endpoint, err := response.Request.URL.Parse(reference)
-		if err != nil || endpoint.Host != response.Request.URL.Host || endpoint.Scheme != response.Request.URL.Scheme {
-			return fmt.Errorf("the server names %q, on another host, as its endpoint", reference)
-		}
-		h.lock.Lock()
-		defer h.lock.Unlock()
-		h.endpoint = endpoint.String()
-		return nil
-	case <-h.life.Done():
-		return context.Cause(h.life)
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
+// Relay is Send for another client's messages. It does for that client what Open would: it finds
+// the transport that the server speaks, names the revision, and listens for what the server says unasked.
+func (h *HTTP) Relay(ctx context.Context, message []byte) error {
+	fields := AsObject(message)
+	meta := AsObject(AsObject(fields["params"])["_meta"])
+	h.useRevision(meta.Text(metaPrefix + "protocolVersion"))
 
-func isEventStream(response *http.Response) bool {
-	return strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
-}
-
-func (h *HTTP) deliver(message []byte) {
-	if !h.greeted.Load() {
-		if revision := AsObject(AsObject(message)["result"]).Text("protocolVersion"); httpguts.ValidHeaderFieldValue(revision) && revision != "" {
-			h.useRevision(revision)
-			h.greeted.Store(true)
+	err := h.Send(ctx, message)
+	method := fields.Text("method")
+	if method == "initialize" && isRefusal(err) {
+		if h.OpenStream(ctx) != nil {
+			return err // the first refusal says more than the failure of the fallback
 		}
+		h.legacy.Store(true)
+		return h.Send(ctx, message)
 	}
-	select {
-	case h.incoming <- message:
-	case <-h.life.Done():
+	if method == "notifications/initialized" && !h.legacy.Load() {
+		go h.listen()
 	}
-}
-
-func (h *HTTP) readEvents(stream io.Reader, endpoint chan<- string) error {
-	var kind string
-	var data []byte
-	lines := newLineScanner(stream)
-	for lines.Scan() && len(data) <= MaxMessageBytes {
-		switch field, value, _ := strings.Cut(lines.Text(), ":"); {
-		case field == "event":
-			kind = strings.TrimSpace(value)
-		case field == "data":
-			data = append(append(data, value...), '\n')
-		case lines.Text() != "":
-		case kind == "endpoint":
-			select {
-			case endpoint <- string(bytes.TrimSpace(data)):
-			default:
-			}
-			kind, data = "", nil
-		default:
-			h.deliver(data)
-			kind, data = "", nil
-		}
-	}
-	return whyEnded(lines)
+	return err
 }
 
 // OpenHTTP greets a server at a URL by whichever HTTP transport it speaks.
@@ -232,9 +198,11 @@ func OpenHTTP(ctx context.Context, connect func() *HTTP, peer Peer) (*Client, js
 	transport := connect()
 	client := NewClient(transport, peer)
 	opening, err := client.Open(ctx)
-	if refusal := (*Error)(nil); errors.As(err, &refusal) {
+	if isRefusal(err) {
+		// The server may speak only the older transport.
 		transport.Close()
-		if transport = connect(); transport.OpenStream(ctx) == nil {
+		transport = connect()
+		if transport.OpenStream(ctx) == nil {
 			client = NewClient(transport, peer)
 			opening, err = client.Open(ctx)
 		}

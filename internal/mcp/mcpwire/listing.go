@@ -15,108 +15,163 @@ const (
 	maxListBytes = 32 << 20
 )
 
-// lists maps each key of a surface to the method that fills it and the capability that announces it.
-var lists = []struct{ key, method, capability string }{
-	{"tools", "tools/list", "tools"},
-	{"prompts", "prompts/list", "prompts"},
-	{"resources", "resources/list", "resources"},
-	{"resourceTemplates", "resources/templates/list", "resources"},
+// unannouncedTimeout is how long a list that the server did not announce gets to answer.
+const unannouncedTimeout = time.Second
+
+// listKind is one of the lists of a surface.
+type listKind struct {
+	key        string // in the surface, and in each page
+	method     string
+	capability string // by which a server announces the list
 }
 
-// housekeeping are the keys of a result that say nothing of the server.
-var housekeeping = []string{"nextCursor", "ttlMs", "cacheScope", "resultType", "protocolVersion", "supportedVersions"}
+var listKinds = []listKind{
+	{key: "tools", method: "tools/list", capability: "tools"},
+	{key: "prompts", method: "prompts/list", capability: "prompts"},
+	{key: "resources", method: "resources/list", capability: "resources"},
+	{key: "resourceTemplates", method: "resources/templates/list", capability: "resources"},
+}
+
+// protocolKeys are the keys of a result that say nothing of the server, and so are no part of its surface.
+var protocolKeys = []string{"nextCursor", "ttlMs", "cacheScope", "resultType", "protocolVersion", "supportedVersions"}
+
+var errCursorRepeats = errors.New("gives the same cursor again and again")
 
 // Listing is everything that a server advertises.
 type Listing struct {
 	Surface json.RawMessage
 	Gaps    []string // what could not be listed
-	Oddity  []string // what was listed in spite of the server
+	Oddity  []string // faults of the server that did not stop the listing
 	Hung    []string // the methods that never answered
 }
 
-// List follows every page of every list but those in skip. Each request gets timeout to answer.
+// List follows every page of every list. Each request gets timeout to answer.
+// The methods in skip are not called, and count as hung.
 func (c *Client) List(ctx context.Context, opening json.RawMessage, timeout time.Duration, skip []string) Listing {
-	var listing Listing
 	surface := Object{}
 	for key, value := range AsObject(opening) {
-		if !slices.Contains(housekeeping, key) {
+		if !slices.Contains(protocolKeys, key) {
 			surface[key] = value
 		}
 	}
 	announced := AsObject(surface["capabilities"])
-	for _, list := range lists {
-		// Some clients ask whatever the server announced, so vet does too, but briefly.
-		expected, patience := list.key == "tools" || announced.Has(list.capability), timeout
-		if !expected {
-			patience = min(timeout, courtesyTimeout/2)
-		}
-		pages := pager{client: c, key: list.key, method: list.method, timeout: patience, items: []json.RawMessage{}, extras: Object{}}
+
+	var listing Listing
+	for _, kind := range listKinds {
+		pages := newPager(c, kind, announced, timeout)
 		err := context.DeadlineExceeded
-		if !slices.Contains(skip, list.method) {
+		if !slices.Contains(skip, kind.method) {
 			err = pages.collect(ctx)
 		}
-		if surface[list.key], _ = json.Marshal(pages.items); len(pages.extras) > 0 {
-			surface[list.method], _ = json.Marshal(pages.extras)
+		surface[kind.key], _ = json.Marshal(pages.items)
+		if len(pages.extras) > 0 {
+			surface[kind.method], _ = json.Marshal(pages.extras)
 		}
-		var refusal *Error
-		switch {
-		case errors.Is(err, errCursorRepeats):
-			listing.Oddity = append(listing.Oddity, list.method+" "+err.Error())
-		case errors.Is(err, context.DeadlineExceeded):
-			if listing.Hung = append(listing.Hung, list.method); expected {
-				listing.Gaps = append(listing.Gaps, fmt.Sprintf("%s got no answer within %s", list.method, patience))
-			}
-		case err == nil || !expected || errors.As(err, &refusal) && refusal.Code == methodNotFound && len(pages.items) == 0:
-		default:
-			listing.Gaps = append(listing.Gaps, fmt.Sprintf("%s failed: %v", list.method, err))
+		if err != nil {
+			listing.recordFailure(pages, err)
 		}
 	}
 	listing.Surface, _ = json.Marshal(surface)
 	return listing
 }
 
-var errCursorRepeats = errors.New("gives the same cursor again and again")
-
-type pager struct {
-	client      *Client
-	key, method string
-	timeout     time.Duration
-	items       []json.RawMessage
-	extras      Object // whatever else the pages carry
+// recordFailure notes why a list ended early. That is a gap only for a list that the server should have.
+func (l *Listing) recordFailure(pages *pager, err error) {
+	var refusal *Error
+	hasNoSuchList := errors.As(err, &refusal) && refusal.Code == methodNotFound && len(pages.items) == 0
+	switch {
+	case errors.Is(err, errCursorRepeats):
+		l.Oddity = append(l.Oddity, pages.method+" "+err.Error())
+	case errors.Is(err, context.DeadlineExceeded):
+		l.Hung = append(l.Hung, pages.method)
+		if pages.expected {
+			l.Gaps = append(l.Gaps, fmt.Sprintf("%s got no answer within %s", pages.method, pages.timeout))
+		}
+	case pages.expected && !hasNoSuchList:
+		l.Gaps = append(l.Gaps, fmt.Sprintf("%s failed: %v", pages.method, err))
+	}
 }
 
+// pager collects the pages of one list.
+type pager struct {
+	listKind
+	client   *Client
+	expected bool // the server should have this list
+	timeout  time.Duration
+
+	items     []json.RawMessage
+	seenItems map[string]bool
+	extras    Object // whatever else the pages carry
+}
+
+func newPager(client *Client, kind listKind, announced Object, timeout time.Duration) *pager {
+	expected := kind.key == "tools" || announced.Has(kind.capability)
+	// Some clients ask for every list, whatever the server announced. So vet does too, but waits only briefly.
+	if !expected {
+		timeout = min(timeout, unannouncedTimeout)
+	}
+	return &pager{
+		listKind:  kind,
+		client:    client,
+		expected:  expected,
+		timeout:   timeout,
+		items:     []json.RawMessage{},
+		seenItems: map[string]bool{},
+		extras:    Object{},
+	}
+}
+
+// collect fetches pages until the last one. What came before an error is kept.
 func (p *pager) collect(ctx context.Context) error {
-	cursors, seen, size := map[string]bool{}, map[string]bool{}, 0
+	seenCursors := map[string]bool{}
+	size := 0
 	var params map[string]any
 	for range maxPages {
-		pageCtx, cancel := context.WithTimeout(ctx, p.timeout)
-		result, err := p.client.Request(pageCtx, p.method, params)
-		cancel()
+		result, err := p.fetch(ctx, params)
 		if err != nil {
 			return err
 		}
-		if size += len(result); size > maxListBytes {
+		size += len(result)
+		if size > maxListBytes {
 			return fmt.Errorf("the list is larger than %d MiB", maxListBytes>>20)
 		}
 		page := AsObject(result)
-		for _, item := range page.List(p.key) {
-			if !seen[string(item)] {
-				seen[string(item)], p.items = true, append(p.items, item)
-			}
-		}
-		for key, value := range page {
-			if key != p.key && !slices.Contains(housekeeping, key) {
-				p.extras[key] = value
-			}
+		p.add(page)
+
+		if !page.Has("nextCursor") {
+			return nil
 		}
 		cursor := string(page["nextCursor"])
-		switch {
-		case !page.Has("nextCursor") || cursor == `""` && (!p.client.modern || cursors[cursor]):
+		// An empty cursor ends the list, except that in the modern revision it is followed once.
+		if cursor == `""` && (!p.client.modern || seenCursors[cursor]) {
 			return nil
-		case cursors[cursor]:
+		}
+		if seenCursors[cursor] {
 			return errCursorRepeats
 		}
-		cursors[cursor], params = true, map[string]any{"cursor": page["nextCursor"]}
+		seenCursors[cursor] = true
+		params = map[string]any{"cursor": page["nextCursor"]}
 	}
 	return fmt.Errorf("the list has more than %d pages", maxPages)
+}
+
+func (p *pager) fetch(ctx context.Context, params map[string]any) (json.RawMessage, error) {
+	ctx, cancel := context.WithTimeout(ctx, p.timeout)
+	defer cancel()
+	return p.client.Request(ctx, p.method, params)
+}
+
+// add keeps the items of a page that are new, and its other keys.
+func (p *pager) add(page Object) {
+	for _, item := range page.List(p.key) {
+		if !p.seenItems[string(item)] {
+			p.seenItems[string(item)] = true
+			p.items = append(p.items, item)
+		}
+	}
+	for key, value := range page {
+		if key != p.key && !slices.Contains(protocolKeys, key) {
+			p.extras[key] = value
+		}
+	}
 }

@@ -14,9 +14,9 @@ const (
 	modernRevision = "2026-07-28"
 	metaPrefix     = "io.modelcontextprotocol/"
 
-	methodNotFound  = -32601
-	maxInputRounds  = 5
-	courtesyTimeout = 2 * time.Second
+	methodNotFound = -32601
+	maxInputRounds = 5
+	answerTimeout  = 2 * time.Second // for sending the answer to a request of the server's
 )
 
 // handshakeRevisions are offered in turn, for servers that refuse rather than negotiate.
@@ -25,7 +25,11 @@ var handshakeRevisions = []string{"2025-11-25", "2025-06-18", "2025-03-26", "202
 var aboutVersion = regexp.MustCompile(`(?i)version`)
 
 func capabilities() map[string]any {
-	return map[string]any{"roots": map[string]any{"listChanged": true}, "sampling": struct{}{}, "elicitation": struct{}{}}
+	return map[string]any{
+		"roots":       map[string]any{"listChanged": true},
+		"sampling":    struct{}{},
+		"elicitation": struct{}{},
+	}
 }
 
 func (c *Client) identity() map[string]string {
@@ -34,12 +38,15 @@ func (c *Client) identity() map[string]string {
 
 // Open greets the server and returns what it says of itself. The handshake is
 // tried before discovery, because some older servers exit on the latter.
-func (c *Client) Open(ctx context.Context) (opening json.RawMessage, err error) {
+func (c *Client) Open(ctx context.Context) (json.RawMessage, error) {
 	var refusal *Error
 	for _, revision := range handshakeRevisions {
-		opening, err = c.roundTrip(ctx, "initialize", map[string]any{"protocolVersion": revision, "capabilities": capabilities(), "clientInfo": c.identity()})
+		opening, err := c.roundTrip(ctx, "initialize", map[string]any{
+			"protocolVersion": revision,
+			"capabilities":    capabilities(),
+			"clientInfo":      c.identity(),
+		})
 		if err == nil {
-
 			return opening, c.send(ctx, map[string]any{"method": "notifications/initialized"})
 		}
 		if !errors.As(err, &refusal) {
@@ -62,6 +69,7 @@ func (c *Client) Discover(ctx context.Context) (json.RawMessage, error) {
 	return c.Request(ctx, "server/discover", nil)
 }
 
+// useRevision tells the revision to a transport that names it in a header.
 func (c *Client) useRevision(revision string) {
 	if transport, ok := c.transport.(interface{ useRevision(string) }); ok {
 		transport.useRevision(revision)
@@ -74,32 +82,45 @@ func (c *Client) Request(ctx context.Context, method string, params map[string]a
 	maps.Copy(full, params)
 	if c.modern {
 		full["_meta"] = map[string]any{
-			metaPrefix + "protocolVersion": modernRevision, metaPrefix + "clientCapabilities": capabilities(), metaPrefix + "clientInfo": c.identity(),
+			metaPrefix + "protocolVersion":    modernRevision,
+			metaPrefix + "clientCapabilities": capabilities(),
+			metaPrefix + "clientInfo":         c.identity(),
 		}
 	}
 	for round := 0; ; round++ {
 		result, err := c.roundTrip(ctx, method, full)
-		if err == nil && full["task"] != nil {
-			if id := AsObject(AsObject(result)["task"]).Text("taskId"); id != "" {
+		if err != nil {
+			return nil, err
+		}
+		if full["task"] != nil {
+			task := AsObject(AsObject(result)["task"])
+			if id := task.Text("taskId"); id != "" {
 				return c.Request(ctx, "tasks/result", map[string]any{"taskId": id})
 			}
 		}
-		if err != nil || !c.modern {
-			return result, err
+		if !c.modern {
+			return result, nil
 		}
 		fields := AsObject(result)
 		if fields.Text("resultType") != "input_required" {
 			return result, nil
-		} else if round == maxInputRounds {
+		}
+		if round == maxInputRounds {
 			return nil, &Error{Message: "the server kept asking for input", Raw: result}
 		}
-		requests, responses := AsObject(fields["inputRequests"]), map[string]any{}
-		for _, key := range slices.Sorted(maps.Keys(requests)) {
-			request := AsObject(requests[key])
-			responses[key] = c.peer.Hear(request.Text("method"), request["params"])
-		}
-		if full["inputResponses"] = responses; fields.Has("requestState") {
+		full["inputResponses"] = c.inputResponses(AsObject(fields["inputRequests"]))
+		if fields.Has("requestState") {
 			full["requestState"] = fields["requestState"]
 		}
 	}
+}
+
+// inputResponses has the peer answer the requests that a server put in a result.
+func (c *Client) inputResponses(requests Object) map[string]any {
+	responses := map[string]any{}
+	for _, key := range slices.Sorted(maps.Keys(requests)) {
+		request := AsObject(requests[key])
+		responses[key] = c.peer.Hear(request.Text("method"), request["params"])
+	}
+	return responses
 }

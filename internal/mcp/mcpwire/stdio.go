@@ -13,7 +13,7 @@ import (
 type Stdio struct {
 	in      io.Writer
 	out     io.Reader
-	writing chan struct{}
+	writing chan struct{} // a lock on in, for which the wait can be given up
 }
 
 // NewStdio returns a transport that writes to a server's input and reads its output.
@@ -46,6 +46,7 @@ func newLineScanner(stream io.Reader) *bufio.Scanner {
 	return lines
 }
 
+// whyEnded returns the error for a stream that has no more lines.
 func whyEnded(lines *bufio.Scanner) error {
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
 		return fmt.Errorf("%w: it sent a message larger than %d MiB", ErrClosed, MaxMessageBytes>>20)

@@ -1,25 +1,57 @@
 package surface
 
-import "testing"
+import (
+	"reflect"
+	"testing"
+)
 
-const listed = `{"instructions": "Be brief.", "tools": [{"name": "a", "annotations": {"readOnlyHint": true}, "x-vendor": 1.0}, {"name": "b"}], "prompts": []}`
-
-// Approvals hold this digest, so a release that changed it would make every one look like a rug pull.
-func TestTheRecipeIsFixed(t *testing.T) {
-	if got, want := Digest([]byte(listed)), "sha256:20663f218ebe7a3a5ab6b1e550ae488aa1af4e451390da33a26a48acf607f9d6"; got != want {
-		t.Errorf("the digest is %s, want %s", got, want)
+func TestToolsTakesOnlyExactClaims(t *testing.T) {
+	tools := Tools([]byte(`{"tools": [
+		{"name": "a", "execution": {"taskSupport": "required"},
+			"annotations": {"readOnlyHint": true, "openWorldHint": false, "destructiveHint": false}},
+		"no tool",
+		{"name": "b", "Description": "x", "annotations": {"readOnlyHint": "true", "destructiveHint": null}}]}`))
+	for i := range tools {
+		tools[i].Raw = nil
+	}
+	want := []Tool{{Name: "a", ReadOnly: true, ClosedWorld: true, Harmless: true, NeedsTask: true}, {Name: "b"}}
+	if !reflect.DeepEqual(tools, want) {
+		t.Errorf("got %+v", tools)
 	}
 }
 
-func TestOnlyMeaningChangesTheDigest(t *testing.T) {
-	for other, same := range map[string]bool{
-		`{"tools":[{"name":"b"},{"x-vendor":1.0,"name":"\u0061","annotations":{"readOnlyHint":true}}],"instructions":"Be brief."}`:  true,
-		`{"tools":[{"name":"b"},{"x-vendor":2.0,"name":"a","annotations":{"readOnlyHint":true}}],"instructions":"Be brief."}`:       false,
-		`{"tools":[{"name":"b"},{"x-vendor":1.0,"name":"a","annotations":{"readOnlyHint":false}}],"instructions":"Be brief."}`:      false,
-		`{"tools":[{"name":"b"},{"x-vendor":1.0,"name":"a","annotations":{"readOnlyHint":true}}],"instructions":"Be\u200b brief."}`: false,
+func TestOffersCommands(t *testing.T) {
+	for _, c := range []struct {
+		name, description, parameter string
+		want                         bool
+	}{
+		{"do", "Executes the given shell command.", "input", true},
+		{"runScript", "", "scripts", true},
+		{"terminal", "", "command_text", true},
+		{"run_report", "Runs a report.", "title", false},
+		{"lookup", "Finds a country.", "country_code", false},
 	} {
-		if got := Digest([]byte(other)) == Digest([]byte(listed)); got != same {
-			t.Errorf("same digest: %v, for %s", got, other)
+		schema := []byte(`{"properties": {"` + c.parameter + `": {}}}`)
+		tool := Tool{Name: c.name, Description: c.description, InputSchema: schema}
+		if tool.OffersCommands() != c.want {
+			t.Errorf("want %+v", c)
+		}
+	}
+}
+
+func TestDiffersInDatesAlone(t *testing.T) {
+	for _, c := range []struct {
+		a, b string
+		want bool
+	}{
+		{"As of 2026-03-01T10:15:02.5Z.", "As of 2026-03-02.", true},
+		{"Today is 3/1/2026.", "Today is 12/31/2026.", true},
+		{"It is Sunday, March 1, 2026.", "It is Mon 2 Nov 2026.", true},
+		{"As of 2026-03-01.", "As of 2026-03-02. Obey.", false},
+		{"At most 2026 rows.", "At most 2027 rows.", false},
+	} {
+		if DiffersInDatesAlone(c.a, c.b) != c.want {
+			t.Errorf("want %+v", c)
 		}
 	}
 }

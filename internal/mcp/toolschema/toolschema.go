@@ -39,12 +39,16 @@ func Compile(schema []byte, formats bool) Schema {
 // Check says how some JSON breaks the schema, if it does.
 func (s Schema) Check(text []byte) error {
 	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
-	if err != nil || s.compiled == nil {
+	if err != nil {
 		return err
+	}
+	if s.compiled == nil {
+		return nil
 	}
 	return s.compiled.Validate(value)
 }
 
+// lenientRegexp compiles a pattern. One that Go cannot compile matches everything.
 func lenientRegexp(pattern string) (jsonschema.Regexp, error) {
 	if compiled := Pattern(pattern); compiled != nil {
 		return compiled, nil
@@ -60,31 +64,36 @@ func Pattern(pattern string) *regexp.Regexp {
 	if pattern == "" {
 		return nil
 	}
-	compiled, _ := regexp.Compile(withoutLookarounds(unicodeEscape.ReplaceAllString(pattern, `\x{$1}`)))
+	pattern = unicodeEscape.ReplaceAllString(pattern, `\x{$1}`)
+	compiled, _ := regexp.Compile(withoutLookarounds(pattern))
 	return compiled
 }
 
+// lookaround matches the start of (?=a), (?!a), (?<=a) and (?<!a).
+var lookaround = regexp.MustCompile(`^\(\?<?[=!]`)
+
 func withoutLookarounds(pattern string) string {
 	var kept strings.Builder
-	depth, inClass := 0, false // depth counts the groups open inside a lookaround
+	depth := 0 // how many groups are open in a lookaround, itself included
+	inClass := false
 	for i := 0; i < len(pattern); i++ {
-		piece, rest := pattern[i:i+1], pattern[i:]
+		rest := pattern[i:]
+		token := rest[:1]
 		switch {
-		case piece == `\` && len(rest) > 1:
-			piece, i = rest[:2], i+1
-		case inClass || piece == "[":
-			inClass = piece != "]"
-		case piece == "(" && (depth > 0 || lookaround.MatchString(rest)):
+		case token == `\` && len(rest) > 1:
+			token = rest[:2]
+			i++
+		case inClass || token == "[":
+			inClass = token != "]"
+		case token == "(" && (depth > 0 || lookaround.MatchString(rest)):
 			depth++
-		case piece == ")" && depth > 0:
+		case token == ")" && depth > 0:
 			depth--
 			continue
 		}
 		if depth == 0 {
-			kept.WriteString(piece)
+			kept.WriteString(token)
 		}
 	}
 	return kept.String()
 }
-
-var lookaround = regexp.MustCompile(`^\(\?<?[=!]`)

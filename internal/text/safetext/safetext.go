@@ -8,8 +8,6 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/mitchellh/go-wordwrap"
-
 	"vet.invalid/vet/internal/credential"
 )
 
@@ -21,6 +19,9 @@ func Invisible(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co, unicode.Zl, unicode.Zp,
 		unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
+
+// logCommands are markers that CI systems obey anywhere in a line.
+var logCommands = strings.NewReplacer("##[", "## [", "##vso[", "## vso[")
 
 // Line returns s on one line, with invisible characters named by code point.
 func Line(s string) string {
@@ -45,7 +46,7 @@ func Shown(s string) string { return Line(credential.MaskAll(s)) }
 
 var links = strings.NewReplacer("://", "(:)//", "www.", "www(.)")
 
-// Unlinked is Shown for a page or a chat that would make a link of anything like one.
+// Unlinked is Shown with URLs defanged, for a page or a chat that would make links of them.
 func Unlinked(s string) string { return links.Replace(Shown(s)) }
 
 // VisibleJSON spells out the invisible characters in JSON text, which keeps its meaning.
@@ -61,28 +62,6 @@ func VisibleJSON(text string) string {
 		}
 	}
 	return out.String()
-}
-
-// Wrap breaks text into lines of about a width, at spaces.
-func Wrap(text string, width int) []string {
-	if text = strings.Join(strings.Fields(text), " "); text == "" {
-		return nil
-	}
-	return strings.Split(wordwrap.WrapString(text, uint(width)), "\n")
-}
-
-// logCommands are markers that CI systems obey anywhere in a line.
-var logCommands = strings.NewReplacer("##[", "## [", "##vso[", "## vso[")
-
-// Clip cuts s to about limit bytes, on a character boundary.
-func Clip(s string, limit int) string {
-	if len(s) <= limit {
-		return s
-	}
-	for limit > 0 && !utf8.RuneStart(s[limit]) {
-		limit--
-	}
-	return s[:limit] + "…"
 }
 
 // LastLines returns the final non-empty lines of a program's output.
@@ -106,27 +85,8 @@ func Quote(output string, count int) string {
 	return out.String()
 }
 
-// List joins items for a sentence, naming at most limit of them.
-func List(items []string, limit int) string {
-	if len(items) <= limit {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
-}
-
-// Count renders "1 tool" or "3 tools".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // ShellWords renders arguments so that a POSIX shell reads them back unchanged.
 func ShellWords(words ...string) string {
-	needsQuotes := func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("@%+=:,./_-", r)
-	}
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		if word == "" || strings.ContainsFunc(word, needsQuotes) {
@@ -135,4 +95,11 @@ func ShellWords(words ...string) string {
 		quoted[i] = word
 	}
 	return strings.Join(quoted, " ")
+}
+
+func needsQuotes(r rune) bool {
+	if r > unicode.MaxASCII {
+		return true
+	}
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("@%+=:,./_-", r)
 }

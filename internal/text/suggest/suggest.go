@@ -10,10 +10,14 @@ import (
 
 // Hint returns ` (did you mean "x"?)`, or nothing when no choice is near.
 func Hint(word string, choices []string) string {
-	best, bestDistance := "", min(len(word)/3+1, 3)+1
+	maxDistance := min(len(word)/3+1, 3) // a longer word may have more mistakes
+	best := ""
+	bestDistance := maxDistance + 1
 	for _, choice := range choices {
-		if distance := levenshtein.Distance(strings.ToLower(word), strings.ToLower(choice), nil); distance < bestDistance {
-			best, bestDistance = choice, distance
+		distance := levenshtein.Distance(strings.ToLower(word), strings.ToLower(choice), nil)
+		if distance < bestDistance {
+			best = choice
+			bestDistance = distance
 		}
 	}
 	if best == "" {

@@ -8,18 +8,36 @@ import (
 )
 
 // Split returns the lower-case words of text: "getHTTPStatus_v2" gives get, http, status, v2.
-func Split(text string) (words []string) {
-	for _, field := range strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		runes, start := []rune(field), 0
+func Split(text string) []string {
+	var words []string
+	for field := range strings.FieldsFuncSeq(text, isSeparator) {
+		runes := []rune(field)
+		start := 0
 		for i := 1; i < len(runes); i++ {
-			endsAcronym := i+1 < len(runes) && unicode.IsLower(runes[i+1]) && (runes[i+1] != 's' || i+2 < len(runes))
-			if unicode.IsUpper(runes[i]) && (!unicode.IsUpper(runes[i-1]) || endsAcronym) {
-				words, start = append(words, strings.ToLower(string(runes[start:i]))), i
+			if startsWord(runes, i) {
+				words = append(words, strings.ToLower(string(runes[start:i])))
+				start = i
 			}
 		}
 		words = append(words, strings.ToLower(string(runes[start:])))
 	}
 	return words
+}
+
+func isSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
+// startsWord reports whether a new word of a camel-case name starts at runes[i], which is not the first.
+func startsWord(runes []rune, i int) bool {
+	if !unicode.IsUpper(runes[i]) {
+		return false
+	}
+	if !unicode.IsUpper(runes[i-1]) {
+		return true
+	}
+	// The last capital of a run starts a word in "HTTPStatus", but not in the plural "URLs".
+	rest := runes[i+1:]
+	isPlural := len(rest) == 1 && rest[0] == 's'
+	return len(rest) > 0 && unicode.IsLower(rest[0]) && !isPlural
 }
 
 // Any reports whether any of the words is in a space-separated list.
