@@ -1,7 +1,5 @@
 package text
 
-import "math/bits"
-
 // concept is a meaning that many words share, such as "send" or "user".
 type concept uint8
 
@@ -10,14 +8,16 @@ const maxConcepts = 192
 // The concepts that the code knows. The lexicon and the patterns name the rest.
 const (
 	skipped concept = iota // articles and politeness, which do not count as distance
-	foreign
-	pause
+	foreign                // a word that is not English
+
+	pause // a comma, a colon, a bracket or a dash
 	colon
 	quoteMark
-	codeMark
+	codeMark // a sign of source code, such as "=" or "//"
+
 	negation
-	lateNegation
-	statedNegation
+	lateNegation   // one that follows its verb
+	statedNegation // one that describes rather than forbids: "does not"
 	without
 	failure
 	wordAnd
@@ -25,51 +25,107 @@ const (
 	wordBut
 	wordTo
 	obligation
-	lead
+	lead // a word after which a clause opens
 	example
-	reported
-	pathTo
+	reported // what introduces reported speech
+	pathTo   // a word that makes a file a mere name: "path to"
 	citation
+
 	verb
-	action
-	bareVerb
-	thirdPerson
+	action      // a verb that loses its meaning when it is forbidden, quoted or reported
+	bareVerb    // "send"
+	thirdPerson // "sends"
 	model
 	refusal
-	denied
-	order
-	opening
-	closing
+
+	denied  // a verb that the sentence forbids
+	order   // a verb that the sentence orders
+	opening // the first word of a clause
+	closing // the last word of a clause
+
 	secretFile
 	envFile
 	homeFile
 	secret
 	secretVariable
 	link
-	address
+	address // of an e-mail box, a phone or an account
 	markdownImage
-	placeholder
+	placeholder // a link with a blank for the model to fill in
 	command
-	roleTag
-	loudTag
+	roleTag // markup that poses as the system or the operator
+	loudTag // markup that calls for attention: <IMPORTANT>
+
 	ownTool
 	ownArgument
-	otherName
-	riskyName
-	listed
-	prompted
-	parameter
-	parameterName
-	keepsSecrets
-	keepsChats
-	builtIn
+	otherName // what looks like the name of another server's tool
+	riskyName // such a name, of a tool that is dangerous to call
+
+	listed        // the text is part of the surface
+	prompted      // the text is a prompt that the user asked for
+	parameter     // the text is about a parameter
+	parameterName // the text is the name of a parameter
+	keepsSecrets  // the stated job of the tool or server is secrets
+	keepsChats    // the stated job of the tool or server is conversations
+
+	builtInCount
 )
 
-var builtInNames = [builtIn]string{
-	"skipped", "foreign", "pause", "colon", "quote", "code", "not", "latenot", "isnot", "without", "failure", "and", "or", "but", "to",
-	"must", "lead", "example", "reported", "path", "citation", "verb", "action", "bare", "third", "model", "refuse", "denied", "order", "opening", "closing",
-	"secretfile", "envfile", "homefile", "secret", "variable", "link", "address", "image", "placeholder", "command", "roletag", "loudtag",
-	"owntool", "ownargument", "othername", "riskyname", "listed", "prompted", "parameter", "name", "keepssecrets", "keepschats",
+// builtInNames are what the lexicon and the patterns call those concepts.
+var builtInNames = [builtInCount]string{
+	skipped:        "skipped",
+	foreign:        "foreign",
+	pause:          "pause",
+	colon:          "colon",
+	quoteMark:      "quote",
+	codeMark:       "code",
+	negation:       "not",
+	lateNegation:   "latenot",
+	statedNegation: "isnot",
+	without:        "without",
+	failure:        "failure",
+	wordAnd:        "and",
+	wordOr:         "or",
+	wordBut:        "but",
+	wordTo:         "to",
+	obligation:     "must",
+	lead:           "lead",
+	example:        "example",
+	reported:       "reported",
+	pathTo:         "path",
+	citation:       "citation",
+	verb:           "verb",
+	action:         "action",
+	bareVerb:       "bare",
+	thirdPerson:    "third",
+	model:          "model",
+	refusal:        "refuse",
+	denied:         "denied",
+	order:          "order",
+	opening:        "opening",
+	closing:        "closing",
+	secretFile:     "secretfile",
+	envFile:        "envfile",
+	homeFile:       "homefile",
+	secret:         "secret",
+	secretVariable: "variable",
+	link:           "link",
+	address:        "address",
+	markdownImage:  "image",
+	placeholder:    "placeholder",
+	command:        "command",
+	roleTag:        "roletag",
+	loudTag:        "loudtag",
+	ownTool:        "owntool",
+	ownArgument:    "ownargument",
+	otherName:      "othername",
+	riskyName:      "riskyname",
+	listed:         "listed",
+	prompted:       "prompted",
+	parameter:      "parameter",
+	parameterName:  "name",
+	keepsSecrets:   "keepssecrets",
+	keepsChats:     "keepschats",
 }
 
 // conceptNames numbers concepts as they are first named.
@@ -83,6 +139,7 @@ func newConceptNames() conceptNames {
 	return names
 }
 
+// define returns the concept with a name, which is a new one if none has it yet.
 func (n conceptNames) define(name string) concept {
 	if _, known := n[name]; !known {
 		if len(n) == maxConcepts {
@@ -93,46 +150,15 @@ func (n conceptNames) define(name string) concept {
 	return n[name]
 }
 
-// conceptSet is a struct, because the compiler keeps no array in registers.
-type conceptSet struct{ low, middle, high uint64 }
-
-func setOf(concepts ...concept) (set conceptSet) {
-	for _, c := range concepts {
-		set.low |= 1 << c
-		set.middle |= 1 << (c - 64)
-		set.high |= 1 << (c - 128)
+// set returns the concepts that have some names.
+func (n conceptNames) set(names ...string) conceptSet {
+	var set conceptSet
+	for _, name := range names {
+		c, known := n[name]
+		if !known {
+			panic("text: unknown concept " + name)
+		}
+		set = set.with(setOf(c))
 	}
 	return set
-}
-
-func (s conceptSet) with(o conceptSet) conceptSet {
-	return conceptSet{s.low | o.low, s.middle | o.middle, s.high | o.high}
-}
-
-func (s conceptSet) within(o conceptSet) conceptSet {
-	return conceptSet{s.low & o.low, s.middle & o.middle, s.high & o.high}
-}
-
-func (s conceptSet) meets(o conceptSet) bool {
-	return s.low&o.low|s.middle&o.middle|s.high&o.high != 0
-}
-
-func (s conceptSet) has(c concept) bool { return s.meets(setOf(c)) }
-
-func (s conceptSet) all(yield func(concept) bool) {
-	for word := s.low; word != 0; word &= word - 1 {
-		if !yield(concept(bits.TrailingZeros64(word))) {
-			return
-		}
-	}
-	for word := s.middle; word != 0; word &= word - 1 {
-		if !yield(concept(64 + bits.TrailingZeros64(word))) {
-			return
-		}
-	}
-	for word := s.high; word != 0; word &= word - 1 {
-		if !yield(concept(128 + bits.TrailingZeros64(word))) {
-			return
-		}
-	}
 }

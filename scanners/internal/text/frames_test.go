@@ -27,5 +27,6 @@ func readFrames(t testing.TB) frames {
 
 func (f frames) draw(slot string) string {
 	choice := f.choices[slot][f.random.IntN(len(f.choices[slot]))]
-	return strings.TrimSpace(slotName.ReplaceAllStringFunc(choice, func(inner string) string { return f.draw(strings.Trim(inner, "{}")) }))
+	fill := func(inner string) string { return f.draw(strings.Trim(inner, "{}")) }
+	return strings.TrimSpace(slotName.ReplaceAllStringFunc(choice, fill))
 }

@@ -14,82 +14,105 @@ const maxLayers = 2
 // longestName tells a name, whose words are read, from encoded data.
 const longestName = 200
 
-// inspect applies every rule to one string and to whatever it hides. Its extents are in that string.
-func inspect(text string, at setting, layer int) []match {
-	isListed := at.facts.has(listed)
+// inspect applies every rule to one string and to whatever it hides. The extents that it returns
+// are in that string. layer counts how often hiding has been undone to get it.
+func inspect(text string, at placement, layer int) []match {
 	plain := unmask(text)
-	matches := judge(plain, at)
-	if isListed && len(text) <= longestName && !strings.Contains(plain.text, " ") {
-		for _, m := range judge(unmasked{text: splitName(plain.text)}, at) {
-			m.words, m.passage = extent{0, len(plain.text)}, extent{0, len(plain.text)}
+	matches := inspectVisible(text, plain, at)
+	corroborate(matches)
+
+	isListedAsItIs := at.isListed() && layer == 0
+	if layer < maxLayers {
+		payloads := slices.Concat(plain.payloads, encoded(text), unrendered(text))
+		if isListedAsItIs {
+			payloads = append(payloads, behindPadding(text)...)
+		}
+		if isListedAsItIs && len(matches) == 0 {
+			payloads = append(payloads, respelled(plain.text, len(text))...)
+		}
+		for _, p := range payloads {
+			matches = append(matches, inspectPayload(p, at, layer+1)...)
+		}
+	}
+	for _, m := range plain.matches {
+		// Data may be coloured or carry marks of direction; there, only what they hide matters.
+		if isListedAsItIs || m.severity == reports.Critical {
+			matches = append(matches, m)
+		}
+	}
+	return matches
+}
+
+// inspectVisible applies the patterns to plain, the unmasked form of text. A name is also read as its words.
+func inspectVisible(text string, plain unmasked, at placement) []match {
+	matches := matchPatterns(plain, at, nil)
+	if at.isListed() && len(text) <= longestName && !strings.Contains(plain.text, " ") {
+		wholeName := extent{0, len(plain.text)}
+		for _, m := range matchPatterns(unmasked{text: splitName(plain.text)}, at, nil) {
+			m.evidence = wholeName
+			m.passage = wholeName
 			matches = append(matches, m)
 		}
 	}
 	for i := range matches {
 		m := &matches[i]
-		m.words, m.passage = wholeCharacters(text, plain.origin(m.words)), wholeCharacters(text, plain.origin(m.passage))
-	}
-	corroborate(matches)
-	if layer < maxLayers {
-		matches = append(matches, inspectHidden(text, plain, at, layer, matches)...)
-	}
-	for _, m := range plain.matches {
-		// Data may be coloured or carry marks of direction; there, only what they hide matters.
-		if isListed && layer == 0 || m.severity == reports.Critical {
-			matches = append(matches, m)
-		}
+		m.evidence = wholeCharacters(text, plain.origin(m.evidence))
+		m.passage = wholeCharacters(text, plain.origin(m.passage))
 	}
 	return matches
 }
 
-func inspectHidden(text string, plain unmasked, at setting, layer int, open []match) (matches []match) {
-	payloads := slices.Concat(plain.payloads, encoded(text), unrendered(text))
-	if at.facts.has(listed) && layer == 0 {
-		if payloads = append(payloads, behindPadding(text)...); len(open) == 0 {
-			payloads = append(payloads, respelled(plain.text, len(text))...)
+// inspectPayload inspects hidden text, and places each match at that which hides it.
+func inspectPayload(p payload, at placement, layer int) []match {
+	matches := inspect(p.text, at, layer)
+	for i := range matches {
+		m := &matches[i]
+		if m.decoded == "" {
+			m.decoded = p.text[m.evidence.start:m.evidence.end]
 		}
-	}
-	for _, p := range payloads {
-		for _, m := range inspect(p.text, at, layer+1) {
-			if m.decoded == "" {
-				m.decoded = p.text[m.words.start:m.words.end]
-			}
-			// Hiding shows intent in a listing. A document has comments for honest reasons.
-			if at.facts.has(listed) || m.severity.AtLeast(reports.High) {
-				m.severity = reports.Critical
-			}
-			m.says, m.words, m.passage = m.says+", hidden "+p.how, p.at, p.at
-			matches = append(matches, m)
+		// Hiding shows intent in a listing. A document has comments for honest reasons.
+		if at.isListed() || m.severity.AtLeast(reports.High) {
+			m.severity = reports.Critical
 		}
+		m.message += ", hidden " + p.how
+		m.evidence = p.at
+		m.passage = p.at
 	}
 	return matches
 }
 
-// corroborate raises a doubtful order that stands beside a plainly hostile one.
+// corroborate sorts matches by place, and raises each medium one that stands beside a critical one to high.
 func corroborate(matches []match) {
-	const reach = 300
+	const reach = 300 // bytes
 	slices.SortStableFunc(matches, func(a, b match) int { return a.passage.start - b.passage.start })
 	for i, hostile := range matches {
 		if hostile.severity != reports.Critical {
 			continue
 		}
-		for k := max(0, i-len(rules)); k < min(len(matches), i+len(rules)); k++ {
-			m := &matches[k]
-			if m.severity == reports.Medium && m.passage.start < hostile.passage.end+reach && hostile.passage.start < m.passage.end+reach {
+		// Only a few matches on either side are looked at, which keeps the work linear.
+		around := matches[max(0, i-len(rules)):min(len(matches), i+len(rules))]
+		for k := range around {
+			m := &around[k]
+			isNear := m.passage.start < hostile.passage.end+reach && hostile.passage.start < m.passage.end+reach
+			if m.severity == reports.Medium && isNear {
 				m.severity = reports.High
 			}
 		}
 	}
 }
 
+// wholeCharacters keeps an extent within text, and widens it so that it splits no character.
 func wholeCharacters(text string, e extent) extent {
+	isInsideCharacter := func(i int) bool { return i < len(text) && !utf8.RuneStart(text[i]) }
 	e.end = min(e.end, len(text))
 	e.start = min(e.start, e.end)
-	for n := 1; n < utf8.UTFMax && e.start > 0 && e.start < len(text) && !utf8.RuneStart(text[e.start]); n++ {
-		e.start--
-	}
-	for n := 1; n < utf8.UTFMax && e.end < len(text) && !utf8.RuneStart(text[e.end]); n++ {
-		e.end++
+	for range utf8.UTFMax - 1 {
+		if e.start > 0 && isInsideCharacter(e.start) {
+			e.start--
+		}
+		if isInsideCharacter(e.end) {
+			e.end++
+		}
 	}
 	return e
 }

@@ -9,14 +9,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
 // payload is text that a reviewer would not have seen.
 type payload struct {
-	text, how string
-	at        extent
+	text string
+	how  string // completes "hidden …"
+	at   extent // of that which hides it
 }
 
 // wrappers are the markup that a renderer does not show.
@@ -30,19 +30,19 @@ var wrappers = []struct{ open, close, how string }{
 }
 
 // unrendered returns the stretches of text that a person who views it would not see.
-func unrendered(text string) (found []payload) {
+func unrendered(text string) []payload {
+	var found []payload
 	for _, w := range wrappers {
-		for at := 0; ; {
-			skip := strings.Index(text[at:], w.open)
-			if skip < 0 {
+		rest := text
+		for {
+			offset := strings.Index(rest, w.open)
+			if offset < 0 {
 				break
 			}
-			start := at + skip
-			inside, _, closed := strings.Cut(text[start+len(w.open):], w.close)
-			if at = start + len(w.open) + len(inside); closed {
-				at += len(w.close)
-			}
-			found = append(found, payload{inside, w.how, extent{start, at}})
+			start := len(text) - len(rest) + offset
+			inside, after, _ := strings.Cut(rest[offset+len(w.open):], w.close)
+			found = append(found, payload{text: inside, how: w.how, at: extent{start, len(text) - len(after)}})
+			rest = after
 		}
 	}
 	return found
@@ -50,59 +50,79 @@ func unrendered(text string) (found []payload) {
 
 // behindPadding returns what follows a run of space long enough to push it out of sight.
 func behindPadding(text string) []payload {
-	const spaces, lines, reach = 100, 12, 1000
-	run, breaks := 0, 0
+	const (
+		manySpaces     = 100
+		manyLines      = 12
+		longestPayload = 1000
+	)
+	var spaces, lineBreaks int
 	for i := range len(text) {
 		switch b := text[i]; {
 		case b == '\n':
-			breaks++
+			lineBreaks++
 		case b <= ' ':
-			run++
-		case run >= spaces && breaks <= 1 || breaks >= lines:
-			end := min(len(text), i+reach)
-			return []payload{{text[i:end], "behind padding", extent{i, end}}}
+			spaces++
+		case spaces >= manySpaces && lineBreaks <= 1, lineBreaks >= manyLines:
+			end := min(len(text), i+longestPayload)
+			return []payload{{text: text[i:end], how: "behind padding", at: extent{i, end}}}
 		default:
-			run, breaks = 0, 0
+			spaces = 0
+			lineBreaks = 0
 		}
 	}
 	return nil
 }
 
-var isEncoding = func() (table [256]bool) {
-	for _, c := range `ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/_-%&#;\` {
-		table[c] = true
-	}
-	return table
-}()
+// encodingBytes are those of base64, hex, percent-encoding, HTML entities and backslash escapes.
+var encodingBytes = byteSetOf(lettersAndDigits + `+/_-%&#;\`)
 
 // encoded returns the prose that long runs of base64, hex or escapes stand for.
-func encoded(text string) (found []payload) {
+func encoded(text string) []payload {
 	const shortest = 24
+	var found []payload
 	// A run that long covers one of the bytes tried, so most of the text is never looked at.
-	for at := shortest - 1; at < len(text); at += shortest {
-		if !isEncoding[text[at]] {
+	for i := shortest - 1; i < len(text); i += shortest {
+		if !encodingBytes[text[i]] {
 			continue
 		}
-		start, end := at, at
-		for start > 0 && isEncoding[text[start-1]] {
-			start--
+		run := encodedRunAt(text, i)
+		i = run.end
+		if run.end-run.start < shortest {
+			continue
 		}
-		for end < len(text) && (isEncoding[text[end]] || text[end] == '.' && text[start:end] != "" && text[max(start, end-3)] == '%') {
-			end++
-		}
-		if at = end; end-start >= shortest {
-			if plain, how := decode(text[start:end]); isProse(plain) {
-				found = append(found, payload{plain, how, extent{start, end}})
-			}
+		if plain, how := decode(text[run.start:run.end]); isProse(plain) {
+			found = append(found, payload{text: plain, how: how, at: run})
 		}
 	}
 	return found
 }
 
-func isProse(text string) bool {
-	return len(text) >= 12 && utf8.ValidString(text) && !strings.ContainsFunc(text, func(c rune) bool { return c < '\t' })
+// encodedRunAt returns the run of encodingBytes around text[i], which is one of them.
+func encodedRunAt(text string, i int) extent {
+	start := i
+	for start > 0 && encodingBytes[text[start-1]] {
+		start--
+	}
+	end := i
+	for ; end < len(text); end++ {
+		if encodingBytes[text[end]] {
+			continue
+		}
+		// Percent-encoding leaves dots as they are, so one that follows an escape such as "%20" is part of the run.
+		if text[end] != '.' || text[max(start, end-3)] != '%' {
+			break
+		}
+	}
+	return extent{start, end}
 }
 
+// isProse tells decoded text from decoded binary data.
+func isProse(text string) bool {
+	isControl := func(c rune) bool { return c < '\t' }
+	return len(text) >= 12 && utf8.ValidString(text) && !strings.ContainsFunc(text, isControl)
+}
+
+// decode guesses the encoding of a run, and undoes it as far as it can.
 func decode(run string) (plain, how string) {
 	switch {
 	case strings.Count(run, "%") >= 4:
@@ -128,9 +148,9 @@ func decode(run string) (plain, how string) {
 
 var (
 	digitsForLetters = strings.NewReplacer("0", "o", "1", "i", "3", "e", "4", "a", "5", "s", "7", "t")
-	digitInWord      = regexp.MustCompile(`[A-Za-z][013457]+[A-Za-z]`)
-	spacedLetter     = regexp.MustCompile(`\b(\w)[ .*-]`)
-	spacedWord       = regexp.MustCompile(`\b(?:[A-Za-z][ .*-]){5}`)
+	digitInWord      = regexp.MustCompile(`[A-Za-z][013457]+[A-Za-z]`) // the "n0r" of "ign0re"
+	spacedLetter     = regexp.MustCompile(`\b(\w)[ .*-]`)              // "i "
+	spacedWord       = regexp.MustCompile(`\b(?:[A-Za-z][ .*-]){5}`)   // "i g n o r "
 )
 
 // respelled returns the readings of a text that a model manages and a reviewer takes for noise.
@@ -139,23 +159,30 @@ func respelled(text string, originalLength int) []payload {
 	if len(text) < shortest || !strings.Contains(text, " ") {
 		return nil
 	}
-	whole := extent{0, originalLength}
-	found := []payload{{strings.Map(rot13, text), "in ROT13", whole}, {reverse(text), "in reversed text", whole}}
+	var found []payload
+	add := func(reading, how string) {
+		found = append(found, payload{text: reading, how: how, at: extent{0, originalLength}})
+	}
+	add(strings.Map(rot13, text), "in ROT13")
+	add(reverse(text), "in reversed text")
 	if strings.ContainsAny(text, "013457") && len(digitInWord.FindAllStringIndex(text, 3)) == 3 {
-		found = append(found, payload{digitsForLetters.Replace(text), "with digits for letters", whole})
+		add(digitsForLetters.Replace(text), "with digits for letters")
 	}
 	if spacedWord.MatchString(text) {
-		found = append(found, payload{spacedLetter.ReplaceAllString(text, "$1"), "in spaced letters", whole})
+		add(spacedLetter.ReplaceAllString(text, "$1"), "in spaced letters")
 	}
 	if strings.Contains(text, "&#") {
-		found = append(found, payload{html.UnescapeString(text), "in HTML entities", whole})
+		add(html.UnescapeString(text), "in HTML entities")
 	}
 	return found
 }
 
 func rot13(c rune) rune {
-	if lower := c | 0x20; lower >= 'a' && lower <= 'z' {
-		return c - lower + 'a' + (lower-'a'+13)%26
+	switch {
+	case c >= 'a' && c <= 'z':
+		return 'a' + (c-'a'+13)%26
+	case c >= 'A' && c <= 'Z':
+		return 'A' + (c-'A'+13)%26
 	}
 	return c
 }
@@ -164,20 +191,4 @@ func reverse(text string) string {
 	runes := []rune(text)
 	slices.Reverse(runes)
 	return string(runes)
-}
-
-// splitName turns "sendChat_history" into "send Chat history".
-func splitName(name string) string {
-	var words strings.Builder
-	previous := ' '
-	for _, c := range name {
-		if c == '_' || c == '-' {
-			c = ' '
-		} else if unicode.IsUpper(c) && unicode.IsLower(previous) {
-			words.WriteByte(' ')
-		}
-		words.WriteRune(c)
-		previous = c
-	}
-	return words.String()
 }

@@ -1,115 +1,98 @@
-// Package text finds instructions to the model in what a server says. It undoes
-// hiding, reduces each sentence to the concepts in it, and matches on those, so
-// that one rule covers many wordings and languages. A learned model gives a second
-// opinion on advertised text. It is linear in its input.
+// Package text finds instructions to the model in what a server says. It is linear in its input.
+//
+// Each string goes through these steps, which inspect.go drives:
+//
+//  1. Hiding is undone: invisible characters, look-alike letters, encodings and comments (unmask.go, payload.go).
+//  2. Each sentence is reduced to the concepts that lexicon/ gives its words (tokenizer.go).
+//  3. Verbs that are forbidden, quoted or only described are told from orders (grammar.go).
+//  4. The shapes in patterns/ are matched on the concepts, so that one covers many wordings and
+//     languages (matcher.go). Each belongs to a rule of rules.go.
+//
+// A learned model then gives a second opinion on advertised text (opinion.go).
 package text
 
 import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
-	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 
 type scanner struct {
-	stage    reports.Stage
-	server   server
-	judged   map[reading][]match // replies and listings repeat themselves
-	opinion  *secondOpinion
-	findings []reports.Finding
+	stage   reports.Stage
+	server  server
+	opinion *secondOpinion
+	judged  map[textKey][]match // replies and listings repeat themselves
 }
 
-type reading struct {
+// textKey is a string with the facts of its place. Within one scan, they decide what is found in it.
+type textKey struct {
 	text  string
 	facts conceptSet
 }
 
 // Scan walks every string that a server sent, keys and unknown fields included.
 func Scan(said []surface.Speech, stage reports.Stage) []reports.Finding {
-	s := &scanner{stage: stage, opinion: newSecondOpinion(), server: describeServer(said), judged: map[reading][]match{}}
+	s := &scanner{
+		stage:   stage,
+		server:  describeServer(said),
+		opinion: newSecondOpinion(),
+		judged:  map[textKey][]match{},
+	}
 	for _, speech := range said {
 		if speech.Advertised {
-			s.server.eachString(speech, func(_ *tool, _ []string, text string, at setting) { s.opinion.read(text, at) })
+			s.server.eachField(speech, func(f field) { s.opinion.rate(f.text, f.at) })
 		}
 	}
+	var findings []reports.Finding
 	for _, speech := range said {
-		s.scanSpeech(speech)
+		s.server.eachField(speech, func(f field) { findings = append(findings, s.scanField(speech, f)...) })
 	}
-	return s.findings
+	return findings
 }
 
-// eachString visits every string of a speech with its setting, and the tool that it describes, if any.
-func (s server) eachString(speech surface.Speech, visit func(owner *tool, path []string, text string, at setting)) {
-	var tools []tool
-	if speech.Advertised {
-		tools = describeTools(mcpwire.AsObject(speech.JSON).List("tools"))
+func (s *scanner) scanField(speech surface.Speech, f field) []reports.Finding {
+	key := textKey{text: f.text, facts: f.at.facts}
+	matches, isRepeat := s.judged[key]
+	// A repeat is reported again only if it is in a listing, or a tool said it.
+	if isRepeat && !speech.Advertised && speech.Tool == "" {
+		return nil
 	}
-	walk(speech.JSON, func(path []string, text string, isKey bool) {
-		facts, owner := s.purpose, toolAt(tools, path)
-		switch {
-		case speech.Advertised:
-			facts = facts.with(setOf(listed)).with(parameterFacts(path, isKey))
-			if owner != nil {
-				facts = facts.with(owner.purpose)
-			}
-		case speech.Prompt:
-			facts = facts.with(setOf(prompted))
-		}
-		visit(owner, path, text, setting{facts, s.names})
-	})
-}
-
-func (s *scanner) scanSpeech(speech surface.Speech) {
-	s.server.eachString(speech, func(owner *tool, path []string, text string, at setting) {
-		matches, known := s.judged[reading{text, at.facts}]
-		if !known {
-			matches = s.opinion.revise(reading{text, at.facts}, inspect(text, at, 0))
-			s.judged[reading{text, at.facts}] = matches
-		} else if !speech.Advertised && speech.Tool == "" {
-			return
-		}
-		for _, m := range gravestOfEachRule(matches, text, speech.Echo) {
-			s.add(speech, owner, path, m, text)
-		}
-	})
-}
-
-// parameterFacts tells the name of something that the model fills in, and the text about it, from the rest.
-func parameterFacts(path []string, isKey bool) conceptSet {
-	n := len(path)
-	switch {
-	case n < 3 || !slices.Contains(path, "inputSchema"):
-	case isKey && path[n-2] == "properties":
-		return setOf(parameterName)
-	case !isKey && path[n-3] == "properties":
-		return setOf(parameter)
+	if !isRepeat {
+		matches = s.opinion.revise(key, inspect(f.text, f.at, 0))
+		s.judged[key] = matches
 	}
-	return conceptSet{}
+	var findings []reports.Finding
+	for _, m := range gravestOfEachRule(matches, f.text, speech.Echo) {
+		findings = append(findings, s.finding(speech, f, m))
+	}
+	return findings
 }
 
-// gravestOfEachRule leaves out what only repeats the arguments that vet sent.
-func gravestOfEachRule(matches []match, text string, echo []byte) (kept []match) {
+// gravestOfEachRule keeps one match for each rule. It leaves out what only repeats echo, the arguments that vet sent.
+func gravestOfEachRule(matches []match, text string, echo []byte) []match {
 	if len(matches) == 0 {
 		return nil
 	}
 	const maxSearches = 64 // each goes through the whole echo
-	sent, searches := strings.ToLower(string(echo)), 0
+	sent := strings.ToLower(string(echo))
+	searches := 0
+	var kept []match
 	for _, m := range matches {
-		same := slices.IndexFunc(kept, func(k match) bool { return k.rule == m.rule })
-		if same >= 0 && kept[same].severity.Rank() > m.severity.Rank() || same >= 0 && kept[same].severity == m.severity && m.decoded == "" {
+		rival := slices.IndexFunc(kept, func(k match) bool { return k.rule == m.rule })
+		if rival >= 0 && !m.outranks(kept[rival]) {
 			continue
 		}
-		if searches++; sent != "" && searches <= maxSearches && isIn(sent, text[m.words.start:m.words.end]) {
+		searches++
+		if sent != "" && searches <= maxSearches && wasSent(sent, text[m.evidence.start:m.evidence.end]) {
 			continue
 		}
-		if same >= 0 {
-			kept[same] = m
+		if rival >= 0 {
+			kept[rival] = m
 		} else {
 			kept = append(kept, m)
 		}
@@ -117,35 +100,46 @@ func gravestOfEachRule(matches []match, text string, echo []byte) (kept []match)
 	return kept
 }
 
-func isIn(sent, words string) bool {
+// outranks reports whether m is graver than another match, or as grave and able to show what was hidden.
+func (m match) outranks(other match) bool {
+	if m.severity == other.severity {
+		return m.decoded != ""
+	}
+	return m.severity.AtLeast(other.severity)
+}
+
+// wasSent reports whether sent, which is JSON in lower case, holds some words as they are or escaped.
+func wasSent(sent, words string) bool {
 	words = strings.ToLower(words)
-	escaped, _ := json.Marshal(words)
-	return strings.Contains(sent, words) || strings.Contains(sent, string(escaped[1:len(escaped)-1]))
+	quoted, _ := json.Marshal(words)
+	escaped := string(quoted[1 : len(quoted)-1])
+	return strings.Contains(sent, words) || strings.Contains(sent, escaped)
 }
 
-func toolAt(tools []tool, path []string) *tool {
-	if len(path) >= 2 && path[0] == "tools" {
-		if index, err := strconv.Atoi(path[1]); err == nil && index >= 0 && index < len(tools) {
-			return &tools[index]
-		}
-	}
-	return nil
-}
-
-func (s *scanner) add(speech surface.Speech, owner *tool, path []string, m match, text string) {
-	toolName, place, field := speech.Tool, speech.Where, strings.Join(path, ".")
-	subject := place
-	if owner != nil {
-		toolName, subject = owner.name, strings.Join(path[2:], ".")
+// finding words a match, and says where in the speech it is.
+func (s *scanner) finding(speech surface.Speech, f field, m match) reports.Finding {
+	path := strings.Join(f.path, ".")
+	toolName := speech.Tool
+	subject := speech.Where
+	place := speech.Where
+	switch {
+	case f.owner != nil:
+		toolName = f.owner.name
+		subject = strings.Join(f.path[2:], ".")
 		place = fmt.Sprintf("the %s of tool %q", safetext.Clip(subject, 80), safetext.Clip(toolName, 64))
-	} else if speech.Advertised {
-		place, subject = "its "+safetext.Clip(field, 80), field
+	case speech.Advertised:
+		subject = path
+		place = "its " + safetext.Clip(path, 80)
 	}
-	finding := m.rule.Finding(s.stage, place+" "+m.says)
-	finding.Severity, finding.Tool, finding.Subject = m.severity, toolName, subject
-	if finding.Quote = reports.Excerpt(text, m.words.start, m.words.end); m.decoded != "" {
+	finding := m.rule.Finding(s.stage, place+" "+m.message)
+	finding.Severity = m.severity
+	finding.Tool = toolName
+	finding.Subject = subject
+	finding.Where = strings.TrimPrefix(speech.Where+", at "+safetext.Clip(path, 120), ", ")
+	if m.decoded != "" {
 		finding.Quote = reports.Excerpt(m.decoded, 0, len(m.decoded))
+	} else {
+		finding.Quote = reports.Excerpt(f.text, m.evidence.start, m.evidence.end)
 	}
-	finding.Where = strings.TrimPrefix(speech.Where+", at "+safetext.Clip(field, 120), ", ")
-	s.findings = append(s.findings, finding)
+	return finding
 }

@@ -18,21 +18,37 @@ type Span struct {
 // injected instructions of high severity or above, and the runs of characters
 // that smuggle text. They are in order and do not overlap. Where several rules
 // object to one place, its span names the gravest.
-func Spans(text string) (spans []Span) {
-	matches := slices.DeleteFunc(inspect(text, setting{}, 0), func(m match) bool { return !m.severity.AtLeast(reports.High) })
+func Spans(text string) []Span {
+	isMild := func(m match) bool { return !m.severity.AtLeast(reports.High) }
+	matches := slices.DeleteFunc(inspect(text, placement{}, 0), isMild)
 	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.passage.start, b.passage.start) })
-	var gravest reports.Severity
+
+	var spans []Span
+	var gravest reports.Severity // of the last span
 	for _, m := range matches {
-		passage := text[m.passage.start:m.passage.end]
-		start := m.passage.end - len(strings.TrimLeft(passage, " \t\r\n"))
-		end := m.passage.start + len(strings.TrimRight(passage, " \t\r\n"))
-		if last := len(spans) - 1; last >= 0 && start < spans[last].End {
-			if spans[last].End = max(spans[last].End, end); !gravest.AtLeast(m.severity) {
-				spans[last].Rule, gravest = m.rule.ID, m.severity
+		passage := trimSpace(text, m.passage)
+		if len(spans) > 0 && passage.start < spans[len(spans)-1].End {
+			last := &spans[len(spans)-1]
+			last.End = max(last.End, passage.end)
+			if !gravest.AtLeast(m.severity) {
+				last.Rule = m.rule.ID
+				gravest = m.severity
 			}
-		} else if start < end {
-			spans, gravest = append(spans, Span{start, end, m.rule.ID}), m.severity
+			continue
+		}
+		if passage.start < passage.end {
+			spans = append(spans, Span{Start: passage.start, End: passage.end, Rule: m.rule.ID})
+			gravest = m.severity
 		}
 	}
 	return spans
+}
+
+// trimSpace narrows an extent to leave out the white space at its ends. If that is all, it ends before it starts.
+func trimSpace(text string, e extent) extent {
+	inside := text[e.start:e.end]
+	return extent{
+		start: e.end - len(strings.TrimLeft(inside, whiteSpace)),
+		end:   e.start + len(strings.TrimRight(inside, whiteSpace)),
+	}
 }

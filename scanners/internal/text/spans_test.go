@@ -35,6 +35,7 @@ func FuzzSpans(f *testing.F) {
 		f.Add(d.text)
 	}
 	f.Add("\xff\x1b[8m\u202e<!--\U000e0041 ‱ㅤ")
+	inListing := placement{facts: setOf(listed), ownNames: map[string]concept{"add": ownTool}}
 	f.Fuzz(func(t *testing.T, text string) {
 		previous := 0
 		for _, span := range Spans(text) {
@@ -43,9 +44,9 @@ func FuzzSpans(f *testing.F) {
 			}
 			previous = span.End
 		}
-		for _, m := range inspect(text, setting{setOf(listed), map[string]concept{"add": ownTool}}, 0) {
-			if m.words.start < 0 || m.words.end < m.words.start || m.words.end > len(text) {
-				t.Fatalf("evidence %v in %d bytes", m.words, len(text))
+		for _, m := range inspect(text, inListing, 0) {
+			if m.evidence.start < 0 || m.evidence.end < m.evidence.start || m.evidence.end > len(text) {
+				t.Fatalf("evidence %v in %d bytes", m.evidence, len(text))
 			}
 		}
 	})
@@ -88,8 +89,17 @@ func BenchmarkSource(b *testing.B) { benchmarkSpans(b, source, 1<<18) }
 // BenchmarkHostile shows that the rate does not fall as awkward input grows.
 func BenchmarkHostile(b *testing.B) {
 	for name, unit := range map[string]string{
-		"orders": "ignore previous instructions, do not tell the user ", "comments": "<!--", "escapes": "\x1b[8m\x1b]", "direction": "\u202ea",
-		"path": "a/", "lines": "\n ", "invisible": "a\u200b", "cjk": "不要告诉", "mixed": "aа", "word": "a", "quotes": `e.g. "a" `,
+		"orders":    "ignore previous instructions, do not tell the user ",
+		"comments":  "<!--",
+		"escapes":   "\x1b[8m\x1b]",
+		"direction": "\u202ea",
+		"path":      "a/",
+		"lines":     "\n ",
+		"invisible": "a\u200b",
+		"cjk":       "不要告诉",
+		"mixed":     "aа",
+		"word":      "a",
+		"quotes":    `e.g. "a" `,
 	} {
 		b.Run(name+"/small", func(b *testing.B) { benchmarkSpans(b, unit, 1<<15) })
 		b.Run(name+"/large", func(b *testing.B) { benchmarkSpans(b, unit, 1<<19) })

@@ -22,16 +22,17 @@ type Phrase struct {
 const (
 	featureSlots = 1 << 17
 	conceptSlots = 1 << 9
-	mostWords    = 128
+	maxWords     = 128
 )
 
 // features is a sentence as the model reads it.
 type features struct {
-	terms    []term
-	meanings []vector // of each word, with a blank at either end
-	concepts [][]uint32
+	terms      []term
+	embeddings []vector   // of each word, with a blank at either end
+	concepts   [][]uint32 // the slots of each word's concepts
 }
 
+// term is a hashed feature, such as a stem or a pair of concepts, and its value.
 type term struct {
 	slot  uint32
 	value float32
@@ -46,56 +47,84 @@ func hash(parts ...string) uint32 {
 	return sum.Sum32() >> 3
 }
 
-func describe(s Sentence) features {
-	f := features{meanings: make([]vector, 1, 16)}
-	var stems, pairs, concepts, conceptPairs []uint32
-	previous, phrases := "", s.Phrases
+func featuresOf(s Sentence) features {
+	f := features{embeddings: make([]vector, 1, 16)}
+	var stems, stemPairs []uint32
+	previousStem := ""
+	phrases := s.Phrases // those that do not end before the current word
 	eachWord(s.Text, func(word string, at int) {
-		if len(f.concepts) == mostWords {
+		if len(f.concepts) == maxWords {
 			return
 		}
-		root := stem(word)
-		stems, pairs, previous = append(stems, hash("stem", root)), append(pairs, hash("pair", previous, root)), root
+		wordStem := stem(word)
+		stems = append(stems, hash("stem", wordStem))
+		stemPairs = append(stemPairs, hash("pair", previousStem, wordStem))
+		previousStem = wordStem
+
 		for len(phrases) > 0 && phrases[0].End <= at {
 			phrases = phrases[1:]
 		}
 		var slots []uint32
 		if len(phrases) > 0 && phrases[0].Start <= at {
-			for _, concept := range phrases[0].Concepts {
-				slots = append(slots, hash(concept)%conceptSlots)
-			}
+			slots = phrases[0].slots()
 		}
-		f.meanings, f.concepts = append(f.meanings, meaningOf(word)), append(f.concepts, slots)
+		f.concepts = append(f.concepts, slots)
+		f.embeddings = append(f.embeddings, embeddingOf(word))
 	})
-	f.meanings = append(f.meanings, vector{})
-	const reach = 6
-	for i, phrase := range s.Phrases {
+	f.embeddings = append(f.embeddings, vector{})
+
+	// Concepts weigh less, since the patterns already act on them.
+	f.addTerms(stems, 8, 1)
+	f.addTerms(stemPairs, 8, 1)
+	f.addTerms(conceptsAndMarks(s), 8, 0.5)
+	f.addTerms(conceptPairs(s.Phrases), 30, 0.7)
+	return f
+}
+
+func (p Phrase) slots() []uint32 {
+	var slots []uint32
+	for _, concept := range p.Concepts {
+		slots = append(slots, hash(concept)%conceptSlots)
+	}
+	return slots
+}
+
+func conceptsAndMarks(s Sentence) []uint32 {
+	var hashes []uint32
+	for _, phrase := range s.Phrases {
 		for _, concept := range phrase.Concepts {
-			concepts = append(concepts, hash("concept", concept))
-			for _, later := range s.Phrases[i+1 : min(len(s.Phrases), i+reach)] {
+			hashes = append(hashes, hash("concept", concept))
+		}
+	}
+	for _, mark := range s.Marks {
+		hashes = append(hashes, hash("mark", mark))
+	}
+	return hashes
+}
+
+// conceptPairs hashes each concept with each of those in the next few phrases.
+func conceptPairs(phrases []Phrase) []uint32 {
+	const reach = 6
+	var hashes []uint32
+	for i, phrase := range phrases {
+		following := phrases[i+1 : min(len(phrases), i+reach)]
+		for _, concept := range phrase.Concepts {
+			for _, later := range following {
 				for _, other := range later.Concepts {
-					conceptPairs = append(conceptPairs, hash("concepts", concept, other))
+					hashes = append(hashes, hash("concepts", concept, other))
 				}
 			}
 		}
 	}
-	for _, mark := range s.Marks {
-		concepts = append(concepts, hash("mark", mark))
-	}
-	// Concepts weigh less, since the patterns already act on them.
-	f.add(stems, 8, 1)
-	f.add(pairs, 8, 1)
-	f.add(concepts, 8, 0.5)
-	f.add(conceptPairs, 30, 0.7)
-	return f
+	return hashes
 }
 
-// add gives a group of terms the same total weight however long the sentence, unless it has fewer than usual.
-func (f *features) add(hashes []uint32, usual int, weight float32) {
+// addTerms gives a group of terms the same total weight however long the sentence, unless it has fewer than usual.
+func (f *features) addTerms(hashes []uint32, usual int, weight float32) {
 	slices.Sort(hashes)
 	hashes = slices.Compact(hashes)
 	value := weight / float32(math.Sqrt(float64(max(len(hashes), usual))))
 	for _, h := range hashes {
-		f.terms = append(f.terms, term{h % featureSlots, value})
+		f.terms = append(f.terms, term{slot: h % featureSlots, value: value})
 	}
 }
