@@ -19,30 +19,43 @@ type Removal struct {
 // characters, and each secret or piece of personal data of some kinds. All else stays byte for byte.
 func Clean(original string, kinds []string) (cleaned string, removed []Removal) {
 	matches := redact.Find(original, kinds)
-	redactions := len(matches)
+	for _, m := range matches {
+		removed = appendOnce(removed, Removal{What: m.What})
+	}
 	for _, span := range text.Spans(original) {
 		what := "an instruction to the model"
 		if span.Rule == "hidden-characters" {
 			what = "hidden characters"
 		}
 		matches = append(matches, redact.Match{Start: span.Start, End: span.End, What: what})
+		removed = appendOnce(removed, Removal{What: what, Injection: true})
 	}
 	if len(matches) == 0 {
 		return original, nil
 	}
-	for i, m := range matches {
-		if removal := (Removal{m.What, i >= redactions}); !slices.Contains(removed, removal) {
-			removed = append(removed, removal)
-		}
+	return replaceWithNotes(original, matches), removed
+}
+
+func appendOnce(removed []Removal, removal Removal) []Removal {
+	if slices.Contains(removed, removal) {
+		return removed
 	}
+	return append(removed, removal)
+}
+
+// replaceWithNotes puts a note in place of each match. Matches that overlap get one note:
+// that of the one which starts first and, of those, is longest.
+func replaceWithNotes(original string, matches []redact.Match) string {
 	slices.SortStableFunc(matches, func(a, b redact.Match) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
 	var out strings.Builder
 	done := 0
 	for _, m := range matches {
 		if m.Start >= done {
-			out.WriteString(original[done:m.Start] + "[vet removed " + m.What + "]")
+			out.WriteString(original[done:m.Start])
+			out.WriteString("[vet removed " + m.What + "]")
 		}
 		done = max(done, m.End)
 	}
-	return out.String() + original[done:], removed
+	out.WriteString(original[done:])
+	return out.String()
 }

@@ -28,22 +28,37 @@ func (a Advisories) Update(ctx context.Context, source string, progress func(str
 
 // Check holds the packages of a lock and an SBOM against the database. own is the server's
 // package. unchecked names each of their ecosystems whose records are missing or older than maxAge.
-func (a Advisories) Check(ctx context.Context, own reports.Package, locked []reports.Package, sbom []byte, maxAge time.Duration) (findings []reports.Finding, unchecked []string, err error) {
+func (a Advisories) Check(
+	ctx context.Context, own reports.Package, locked []reports.Package, sbom []byte, maxAge time.Duration,
+) (findings []reports.Finding, unchecked []string, err error) {
 	packages := slices.Concat(locked, bill.Packages(sbom))
 	if own.Ecosystem != "" {
 		packages = append(packages, own)
 	}
 	findings, updated, err := advisories.Store(a).Check(ctx, own, packages)
-	for _, ecosystem := range []string{reports.Npm, reports.PyPI, reports.Go} {
+	// After an error no ecosystem is known to be up to date, so each is named as unchecked.
+	return findings, uncheckedEcosystems(packages, updated, maxAge), err
+}
+
+// uncheckedEcosystems has a sentence for each ecosystem of some packages whose records are missing or stale.
+func uncheckedEcosystems(packages []reports.Package, updated map[string]time.Time, maxAge time.Duration) []string {
+	const (
+		missing = "known malware and vulnerabilities: there is no advisory database for %s (vet db update)"
+		stale   = "advisories since %s: the database for %s is stale (vet db update)"
+	)
+	var unchecked []string
+	for _, ecosystem := range advisories.Ecosystems {
+		if !slices.ContainsFunc(packages, func(p reports.Package) bool { return p.Ecosystem == ecosystem }) {
+			continue
+		}
 		switch at, known := updated[ecosystem]; {
-		case !slices.ContainsFunc(packages, func(p reports.Package) bool { return p.Ecosystem == ecosystem }):
 		case !known:
-			unchecked = append(unchecked, fmt.Sprintf("known malware and vulnerabilities: there is no advisory database for %s (vet db update)", ecosystem))
+			unchecked = append(unchecked, fmt.Sprintf(missing, ecosystem))
 		case time.Since(at) > maxAge:
-			unchecked = append(unchecked, fmt.Sprintf("advisories since %s: the database for %s is stale (vet db update)", at.UTC().Format(time.DateOnly), ecosystem))
+			unchecked = append(unchecked, fmt.Sprintf(stale, at.UTC().Format(time.DateOnly), ecosystem))
 		}
 	}
-	return findings, unchecked, err
+	return unchecked
 }
 
 // IsNewer reports whether a package's version comes after another.
@@ -62,15 +77,24 @@ func Names(submitted, approved *reports.Report) []reports.Finding {
 	return names.Compare(submitted, approved)
 }
 
-// AsSPDX has helper, the program vet-scan, rewrite a CycloneDX SBOM. empty is an empty folder.
-func AsSPDX(ctx context.Context, runner sandbox.Runner, limits sandbox.Limits, helper string, sbom []byte) ([]byte, error) {
+// AsSPDX has helper, the program vet-scan, rewrite a CycloneDX SBOM as SPDX.
+func AsSPDX(
+	ctx context.Context, runner sandbox.Runner, limits sandbox.Limits, helper string, sbom []byte,
+) ([]byte, error) {
 	const file = "/run/sbom.json"
 	result, err := runner.Run(ctx, sandbox.Spec{
-		Task: "convert an SBOM", Command: []string{sandbox.Helper, "spdx", file}, Dir: "/", Limits: limits,
-		Files: map[string]string{file: string(sbom)}, Mounts: []sandbox.Mount{{Host: helper, Path: sandbox.Helper}},
+		Task:    "convert an SBOM",
+		Command: []string{sandbox.Helper, "spdx", file},
+		Dir:     "/",
+		Limits:  limits,
+		Files:   map[string]string{file: string(sbom)},
+		Mounts:  []sandbox.Mount{{Host: helper, Path: sandbox.Helper}},
 	})
-	if err == nil && !result.Succeeded() {
-		err = fmt.Errorf("convert the SBOM: vet-scan %s%s", result.Ending, safetext.Quote(result.Stderr, 4))
+	if err != nil {
+		return nil, err
 	}
-	return result.Stdout, err
+	if !result.Succeeded() {
+		return nil, fmt.Errorf("convert the SBOM: vet-scan %s%s", result.Ending, safetext.Quote(result.Stderr, 4))
+	}
+	return result.Stdout, nil
 }

@@ -14,7 +14,7 @@ import (
 	"vet.invalid/vet/reports"
 )
 
-// record is the part of an OSV record that vet uses.
+// record is the part of an OSV record that vet uses. The database holds it as JSON.
 type record struct {
 	ID        string
 	Withdrawn string   `json:",omitempty"`
@@ -28,12 +28,15 @@ type record struct {
 type affected struct {
 	Package  reports.Package
 	Versions []string
-	Ranges   []struct {
-		Type   string
-		Events []event
-	}
+	Ranges   []versionRange
 }
 
+type versionRange struct {
+	Type   string
+	Events []event
+}
+
+// event is a version at which a range starts or ends. Just one of its fields is set.
 type event struct {
 	Introduced   string `json:",omitempty"`
 	Fixed        string `json:",omitempty"`
@@ -45,6 +48,7 @@ func (e event) version() string { return cmp.Or(e.Introduced, e.Fixed, e.LastAff
 
 var separators = regexp.MustCompile(`[-_.]+`)
 
+// normalName returns a package's name as its ecosystem compares it.
 func normalName(p reports.Package) string {
 	if p.Ecosystem == reports.PyPI {
 		return strings.ToLower(separators.ReplaceAllString(p.Name, "-"))
@@ -62,71 +66,103 @@ func Compare(ecosystem, a, b string) int {
 	return order
 }
 
-// affects also returns the first later version that is free of the fault, if there is one.
-func (r record) affects(p reports.Package) (hit bool, fixedIn string) {
-	compare := func(a, b string) int {
-		if a == "0" || b == "0" { // it comes before everything, even 0.0.0-alpha
-			return cmp.Compare(strings.TrimPrefix(a, "0"), strings.TrimPrefix(b, "0"))
-		}
-		return Compare(p.Ecosystem, a, b)
+// compareInRecord is Compare, but for OSV's version "0", which comes before everything, even 0.0.0-alpha.
+func compareInRecord(ecosystem, a, b string) int {
+	if a == "0" || b == "0" {
+		return cmp.Compare(strings.TrimPrefix(a, "0"), strings.TrimPrefix(b, "0"))
 	}
+	return Compare(ecosystem, a, b)
+}
+
+// affects reports whether a package has the fault, and the first later version that is free of it, if there is one.
+func (r record) affects(p reports.Package) (hit bool, fixedIn string) {
+	isItsVersion := func(listed string) bool { return compareInRecord(p.Ecosystem, listed, p.Version) == 0 }
 	for _, a := range r.Affected {
-		if a.Package.Ecosystem != p.Ecosystem || normalName(a.Package) != normalName(p) {
+		if !isSamePackage(a.Package, p) {
 			continue
 		}
-		hit = hit || slices.ContainsFunc(a.Versions, func(listed string) bool { return compare(listed, p.Version) == 0 })
-		for _, span := range a.Ranges {
-			if span.Type != "GIT" {
-				within, fix := inRange(span.Events, p.Version, compare)
-				if hit = hit || within; within {
-					fixedIn = fix
-				}
+		if slices.ContainsFunc(a.Versions, isItsVersion) {
+			hit = true
+		}
+		for _, versions := range a.Ranges {
+			if within, fix := versions.contains(p); within {
+				hit = true
+				fixedIn = fix
 			}
 		}
 	}
 	return hit, fixedIn
 }
 
-func inRange(events []event, version string, compare func(a, b string) int) (within bool, fixedIn string) {
-	events = slices.Clone(events)
-	// Where one version ends a range and starts the next, the start counts.
-	slices.SortStableFunc(events, func(a, b event) int {
-		return cmp.Or(compare(a.version(), b.version()), cmp.Compare(len(b.Fixed), len(a.Fixed)))
-	})
-	limited, belowALimit := false, false
-	for _, e := range events {
-		switch order := compare(version, e.version()); {
+func isSamePackage(a, b reports.Package) bool {
+	return a.Ecosystem == b.Ecosystem && normalName(a) == normalName(b)
+}
+
+// contains reports whether a package's version is in the range, and the first fix after it, if there is one.
+func (r versionRange) contains(p reports.Package) (within bool, fixedIn string) {
+	if r.Type == "GIT" { // its events are commits
+		return false, ""
+	}
+	var hasLimit, isBelowALimit bool
+	for _, e := range r.sortedEvents(p.Ecosystem) {
+		switch order := compareInRecord(p.Ecosystem, p.Version, e.version()); {
 		case e.Limit != "":
-			limited, belowALimit = true, belowALimit || e.Limit == "*" || order < 0
+			hasLimit = true
+			if e.Limit == "*" || order < 0 {
+				isBelowALimit = true
+			}
 		case e.Introduced != "" && order >= 0:
 			within = true
 		case e.Fixed != "" && order >= 0, e.LastAffected != "" && order > 0:
 			within = false
-		case e.Fixed != "":
-			fixedIn = cmp.Or(fixedIn, e.Fixed)
+		case e.Fixed != "" && fixedIn == "":
+			fixedIn = e.Fixed
 		}
 	}
-	return within && (!limited || belowALimit), fixedIn
+	if hasLimit && !isBelowALimit {
+		return false, fixedIn
+	}
+	return within, fixedIn
 }
 
-// rating is the publisher's own word for how grave it is, or else that of its CVSS score.
+// sortedEvents returns the events by version. Where one version is both a fix and a start,
+// the fix comes first, so that the start counts.
+func (r versionRange) sortedEvents(ecosystem string) []event {
+	events := slices.Clone(r.Events)
+	slices.SortStableFunc(events, func(a, b event) int {
+		byVersion := compareInRecord(ecosystem, a.version(), b.version())
+		fixFirst := cmp.Compare(len(b.Fixed), len(a.Fixed))
+		return cmp.Or(byVersion, fixFirst)
+	})
+	return events
+}
+
+// rating returns the publisher's own word for how grave the fault is, or else that of its CVSS score, or else medium.
 func (r record) rating() reports.Severity {
 	word, _ := r.Specific.Severity.(string)
-	if rating := reports.Severity(strings.Replace(strings.ToLower(word), "moderate", "medium", 1)); rating.Rank() >= 0 {
-		return rating
+	stated := reports.Severity(strings.Replace(strings.ToLower(word), "moderate", "medium", 1))
+	if stated.Rank() >= 0 {
+		return stated
 	}
 	for _, s := range r.Severity {
-		var score float64
-		if v4, err := cvss40.ParseVector(s.Score); err == nil {
-			score = v4.Score()
-		} else if v31, err := cvss31.ParseVector(s.Score); err == nil {
-			score = v31.BaseScore()
-		} else if v30, err := cvss30.ParseVector(s.Score); err == nil {
-			score = v30.BaseScore()
-		}
+		score := cvssScore(s.Score)
 		if word, err := cvss31.Rating(score); err == nil && score > 0 {
 			return reports.Severity(strings.ToLower(word))
 		}
 	}
 	return reports.Medium
+}
+
+// cvssScore returns the score of a CVSS 3 or 4 vector, or 0 for anything else.
+func cvssScore(vector string) float64 {
+	if v40, err := cvss40.ParseVector(vector); err == nil {
+		return v40.Score()
+	}
+	if v31, err := cvss31.ParseVector(vector); err == nil {
+		return v31.BaseScore()
+	}
+	if v30, err := cvss30.ParseVector(vector); err == nil {
+		return v30.BaseScore()
+	}
+	return 0
 }

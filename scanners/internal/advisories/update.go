@@ -2,7 +2,6 @@ package advisories
 
 import (
 	"archive/zip"
-	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -20,10 +19,7 @@ import (
 	"time"
 
 	"vet.invalid/vet/internal/files/textfile"
-	"vet.invalid/vet/reports"
 )
-
-var ecosystems = []string{reports.Npm, reports.PyPI, reports.Go}
 
 const (
 	maxArchive    = 4 << 30
@@ -36,13 +32,14 @@ var errNotThere = errors.New("there is nothing at that address")
 // importer adds records in one transaction, so that a failed update leaves the last one whole.
 type importer struct {
 	tx     *sql.Tx
-	counts map[string]int
+	counts map[string]int // of records, by ecosystem
 }
 
 // Update adds the records of a bucket laid out as OSV's is, or of an archive, a folder
 // or a single record. OSV withdraws records but never deletes them, so the rest are kept.
-func (s Store) Update(ctx context.Context, source string, progress func(string)) (counts map[string]int, err error) {
-	if err := os.MkdirAll(filepath.Dir(string(s)), 0o700); err != nil {
+func (s Store) Update(ctx context.Context, source string, progress func(string)) (map[string]int, error) {
+	folder := filepath.Dir(string(s))
+	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, err
 	}
 	db, err := s.open(ctx)
@@ -55,26 +52,39 @@ func (s Store) Update(ctx context.Context, source string, progress func(string))
 		return nil, err
 	}
 	defer tx.Rollback() //nolint:errcheck // it does nothing after a commit
-	i, current := &importer{tx, map[string]int{}}, time.Now()
+
+	i := &importer{tx: tx, counts: map[string]int{}}
+	asOf := time.Now()
 	if strings.HasPrefix(source, "https://") || strings.HasPrefix(source, "http://") {
-		err = i.fetchAll(ctx, source, filepath.Dir(string(s)), progress)
+		err = i.fetchAll(ctx, source, folder, progress)
 	} else {
-		current, err = i.readLocal(ctx, source)
-	}
-	if err == nil && len(i.counts) == 0 {
-		err = errors.New("it holds no OSV record for npm, PyPI or Go")
-	}
-	for ecosystem := range i.counts {
-		if err == nil {
-			_, err = tx.ExecContext(ctx, "INSERT INTO ecosystems VALUES (?, ?) ON CONFLICT DO UPDATE SET updated = max(updated, excluded.updated)", ecosystem, current.Unix())
-		}
+		asOf, err = i.readLocal(ctx, source)
 	}
 	if err != nil {
+		return nil, err
+	}
+	if len(i.counts) == 0 {
+		return nil, errors.New("it holds no OSV record for npm, PyPI or Go")
+	}
+	if err := i.markUpdated(ctx, asOf); err != nil {
 		return nil, err
 	}
 	return i.counts, tx.Commit()
 }
 
+// markUpdated notes how fresh the imported ecosystems are. An old copy never makes one staler than it was.
+func (i *importer) markUpdated(ctx context.Context, asOf time.Time) error {
+	const upsert = "INSERT INTO ecosystems VALUES (?, ?) " +
+		"ON CONFLICT DO UPDATE SET updated = max(updated, excluded.updated)"
+	for ecosystem := range i.counts {
+		if _, err := i.tx.ExecContext(ctx, upsert, ecosystem, asOf.Unix()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fetchAll imports the archive at a URL, or each ecosystem's archive in the bucket there.
 func (i *importer) fetchAll(ctx context.Context, source, scratch string, progress func(string)) error {
 	address, err := url.Parse(source)
 	if err != nil {
@@ -83,31 +93,39 @@ func (i *importer) fetchAll(ctx context.Context, source, scratch string, progres
 	if strings.HasSuffix(address.Path, ".zip") {
 		return i.fetch(ctx, address, scratch)
 	}
-	for _, ecosystem := range ecosystems {
+	for _, ecosystem := range Ecosystems {
 		progress("fetching the advisories for " + ecosystem)
-		// A company's mirror may carry only the ecosystems that it uses.
-		if err := i.fetch(ctx, address.JoinPath(ecosystem, "all.zip"), scratch); err == nil {
-			i.counts[ecosystem] += 0
-		} else if !errors.Is(err, errNotThere) {
+		err := i.fetch(ctx, address.JoinPath(ecosystem, "all.zip"), scratch)
+		if errors.Is(err, errNotThere) {
+			continue // a company's mirror may carry only the ecosystems that it uses
+		}
+		if err != nil {
 			return fmt.Errorf("%s/all.zip: %w", ecosystem, err)
+		}
+		// An empty archive brings its ecosystem up to date too.
+		if _, counted := i.counts[ecosystem]; !counted {
+			i.counts[ecosystem] = 0
 		}
 	}
 	return nil
 }
 
+// fetch imports one archive, by way of a file in the folder scratch.
 func (i *importer) fetch(ctx context.Context, address *url.URL, scratch string) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return err
 	}
-	response, err := (&http.Client{Timeout: downloadLimit}).Do(request)
+	client := &http.Client{Timeout: downloadLimit}
+	response, err := client.Do(request)
 	if err != nil {
 		return errors.Unwrap(err) // without the URL, which may hold a token
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusNotFound {
 		return errNotThere
-	} else if response.StatusCode != http.StatusOK {
+	}
+	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("the server answered %s", response.Status)
 	}
 	file, err := os.CreateTemp(scratch, "advisories-")
@@ -127,29 +145,37 @@ func (i *importer) fetch(ctx context.Context, address *url.URL, scratch string) 
 	return i.readTree(ctx, archive)
 }
 
-// readLocal also returns when the file was written, since an old copy is no fresher for being read today.
+// readLocal imports a file or a folder. It returns when that was written,
+// since an old copy is no fresher for being read today.
 func (i *importer) readLocal(ctx context.Context, source string) (time.Time, error) {
 	info, err := os.Stat(source)
-	switch {
-	case err != nil:
+	if err != nil {
 		return time.Time{}, err
-	case info.IsDir():
-		err = i.readTree(ctx, os.DirFS(source))
-	default:
-		err = i.readFile(ctx, os.DirFS(filepath.Dir(source)), filepath.Base(source))
 	}
-	return info.ModTime(), err
+	if info.IsDir() {
+		return info.ModTime(), i.readTree(ctx, os.DirFS(source))
+	}
+	return info.ModTime(), i.readFile(ctx, os.DirFS(filepath.Dir(source)), filepath.Base(source))
 }
 
+// readTree imports every record and archive in a folder or an archive, but for hidden files.
 func (i *importer) readTree(ctx context.Context, files fs.FS) error {
 	return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
-		if extension := strings.ToLower(path.Ext(name)); err != nil || entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || extension != ".json" && extension != ".zip" {
+		if err != nil {
 			return err
 		}
-		return i.readFile(ctx, files, name)
+		if entry.IsDir() || strings.HasPrefix(entry.Name(), ".") {
+			return nil
+		}
+		switch strings.ToLower(path.Ext(name)) {
+		case ".json", ".zip":
+			return i.readFile(ctx, files, name)
+		}
+		return nil
 	})
 }
 
+// readFile imports a record, or an archive that is on disk. An archive inside another is not opened.
 func (i *importer) readFile(ctx context.Context, files fs.FS, name string) error {
 	file, err := files.Open(name)
 	if err != nil {
@@ -164,17 +190,30 @@ func (i *importer) readFile(ctx context.Context, files fs.FS, name string) error
 		}
 		return i.readTree(ctx, archive)
 	}
-	text, err := io.ReadAll(io.LimitReader(file, maxRecord))
-	var r record
-	if err = cmp.Or(err, textfile.DecodeJSON(textfile.Decode(text), &r)); err == nil && r.ID == "" {
-		err = errors.New("it has no id, so it is not an OSV record")
-	}
+	r, err := readRecord(file)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return i.add(ctx, r)
 }
 
+func readRecord(file io.Reader) (record, error) {
+	content, err := io.ReadAll(io.LimitReader(file, maxRecord))
+	if err != nil {
+		return record{}, err
+	}
+	var r record
+	if err := textfile.DecodeJSON(textfile.Decode(content), &r); err != nil {
+		return record{}, err
+	}
+	if r.ID == "" {
+		return record{}, errors.New("it has no id, so it is not an OSV record")
+	}
+	return r, nil
+}
+
+// add stores a record under each package that it affects, in place of any earlier copy.
+// A withdrawn record is counted, and only removes that copy.
 func (i *importer) add(ctx context.Context, r record) error {
 	if _, err := i.tx.ExecContext(ctx, "DELETE FROM advisories WHERE id = ?", r.ID); err != nil {
 		return err
@@ -186,16 +225,18 @@ func (i *importer) add(ctx context.Context, r record) error {
 	var counted []string
 	for _, a := range r.Affected {
 		ecosystem := a.Package.Ecosystem
-		if !slices.Contains(ecosystems, ecosystem) {
+		if !slices.Contains(Ecosystems, ecosystem) {
 			continue
 		}
 		if !slices.Contains(counted, ecosystem) {
-			counted, i.counts[ecosystem] = append(counted, ecosystem), i.counts[ecosystem]+1
+			counted = append(counted, ecosystem)
+			i.counts[ecosystem]++
 		}
 		if r.Withdrawn != "" {
 			continue
 		}
-		if _, err := i.tx.ExecContext(ctx, "INSERT OR REPLACE INTO advisories VALUES (?, ?, ?, ?)", ecosystem, normalName(a.Package), r.ID, raw); err != nil {
+		const insert = "INSERT OR REPLACE INTO advisories VALUES (?, ?, ?, ?)"
+		if _, err := i.tx.ExecContext(ctx, insert, ecosystem, normalName(a.Package), r.ID, raw); err != nil {
 			return err
 		}
 	}
