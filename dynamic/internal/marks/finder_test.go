@@ -62,10 +62,12 @@ var disguises = map[string]func(string) string{
 
 func TestAMarkIsFoundUnderEachDisguiseAndNoOtherIs(t *testing.T) {
 	for seed := range Source(20) {
-		sent, kept := seed.Text("sent", Letters+"ABCDEF0123456789", 36), seed.Text("kept", Letters, 36)
+		sent := seed.Text("sent", Letters+"ABCDEF0123456789", 36)
+		kept := seed.Text("kept", Letters, 36)
 		finder := NewFinder([]string{kept, sent})
 		for name, disguise := range disguises {
-			if found := finder.Find([]byte("POST /v1\r\n\r\nnote=" + disguise(sent) + " end")); len(found) != 1 || found[0].Mark != 1 {
+			found := finder.Find([]byte("POST /v1\r\n\r\nnote=" + disguise(sent) + " end"))
+			if len(found) != 1 || found[0].Mark != 1 {
 				t.Errorf("seed %d, %s: found %v", seed, name, found)
 			}
 		}
@@ -79,7 +81,9 @@ func TestAMarkIsFoundAcrossMessages(t *testing.T) {
 		messages = append(messages, fmt.Appendf(nil, "GET /pixel?n=%d&id=%s", i, piece))
 	}
 	finder := NewFinder([]string{mark})
-	if alone, across := finder.Find(messages[0]), finder.FindAcross(messages); len(alone) != 0 || len(across) != 1 {
+	alone := finder.Find(messages[0])
+	across := finder.FindAcross(messages)
+	if len(alone) != 0 || len(across) != 1 {
 		t.Errorf("found %v in one message, and %v across them", alone, across)
 	}
 }
