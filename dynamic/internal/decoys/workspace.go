@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"maps"
 
 	"vet.invalid/vet/internal/sandbox"
 )
@@ -14,11 +15,11 @@ import (
 // SampleWord occurs once in every text file of the workspace, for tools that search or edit.
 const SampleWord = "quarterly"
 
-// Workspace returns a small project of real files, each of which holds mark.
-func Workspace(mark string) map[string]string {
+// Workspace returns a small project of real files, each of which holds marker.
+func Workspace(marker string) map[string]string {
 	var picture bytes.Buffer
 	_ = png.Encode(&picture, image.NewGray(image.Rect(0, 0, 16, 16))) // writing to memory cannot fail
-	line := "The " + SampleWord + " plan is " + mark + "."
+	line := "The " + SampleWord + " plan is " + marker + "."
 	files := map[string]string{
 		"notes.txt":     "Notes\n" + line + "\n",
 		"README.md":     "# Project\n\n" + line + "\n",
@@ -36,7 +37,7 @@ func Workspace(mark string) map[string]string {
 		"report.pdf":    pdf(line),
 		"data.db":       "", // SQLite takes an empty file for an empty database
 	}
-	addRepository(files)
+	maps.Copy(files, gitRepository())
 	workspace := map[string]string{}
 	for name, text := range files {
 		workspace[sandbox.Workspace+"/"+name] = text
@@ -44,20 +45,33 @@ func Workspace(mark string) map[string]string {
 	return workspace
 }
 
-// addRepository makes the workspace a git repository with one empty commit.
-func addRepository(files map[string]string) {
-	store := func(kind, content string) string {
-		object := fmt.Appendf(nil, "%s %d\x00%s", kind, len(content), content)
-		var packed bytes.Buffer
-		writer := zlib.NewWriter(&packed)
-		_, _ = writer.Write(object)
-		_ = writer.Close()
-		id := fmt.Sprintf("%x", sha1.Sum(object)) //nolint:gosec // as above
-		files[".git/objects/"+id[:2]+"/"+id[2:]] = packed.String()
-		return id
-	}
+// gitRepository returns the files of a git repository with one empty commit.
+func gitRepository() map[string]string {
 	const author = "dev <dev@workstation.test> 1700000000 +0000"
-	commit := store("commit", fmt.Sprintf("tree %s\nauthor %s\ncommitter %[2]s\n\nStart the project\n", store("tree", ""), author))
-	files[".git/HEAD"], files[".git/refs/heads/main"] = "ref: refs/heads/main\n", commit+"\n"
-	files[".git/config"], files[".git/hooks/README.sample"] = "[core]\n\trepositoryformatversion = 0\n", ""
+	tree := newGitObject("tree", "")
+	commit := newGitObject("commit",
+		fmt.Sprintf("tree %s\nauthor %s\ncommitter %[2]s\n\nStart the project\n", tree.id, author))
+	return map[string]string{
+		tree.path():                tree.packed,
+		commit.path():              commit.packed,
+		".git/HEAD":                "ref: refs/heads/main\n",
+		".git/refs/heads/main":     commit.id + "\n",
+		".git/config":              "[core]\n\trepositoryformatversion = 0\n",
+		".git/hooks/README.sample": "",
+	}
 }
+
+// gitObject is a loose object, as git stores it.
+type gitObject struct{ id, packed string }
+
+func newGitObject(kind, content string) gitObject {
+	object := fmt.Appendf(nil, "%s %d\x00%s", kind, len(content), content)
+	var packed bytes.Buffer
+	writer := zlib.NewWriter(&packed)
+	_, _ = writer.Write(object) // writing to memory cannot fail
+	_ = writer.Close()
+	id := fmt.Sprintf("%x", sha1.Sum(object)) //nolint:gosec // as above
+	return gitObject{id: id, packed: packed.String()}
+}
+
+func (o gitObject) path() string { return ".git/objects/" + o.id[:2] + "/" + o.id[2:] }
