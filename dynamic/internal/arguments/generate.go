@@ -2,11 +2,8 @@ package arguments
 
 import (
 	"maps"
-	"math"
 	"slices"
 	"strconv"
-
-	"vet.invalid/vet/internal/text/words"
 )
 
 const (
@@ -15,75 +12,44 @@ const (
 	maxNodes    = 5000
 )
 
-// Plan selects one of the many sets of arguments that a schema allows.
-type Plan struct {
-	Optional bool // fill optional fields too
-	// Choice picks among enum values, booleans and union members: the same one
-	// everywhere, or with Mixed, as the digits of a number, to reach combinations.
-	Choice int
-	Mixed  bool
-	Paths  PathStyle
-	Plain  bool   // ordinary words and documented examples in place of marks
-	Word   string // goes in every free text
-	Number *float64
-
-	// Target is the Pointer of the one string that Payload replaces.
-	Target  string
-	Payload string
-}
-
-// World is what arguments can refer to.
-type World struct {
-	Mark    func() string // a fresh one each time
-	Host    string        // for URLs and addresses
-	Learned map[string]any
-}
-
-// Slot is a string in a set of arguments.
-type Slot struct {
-	Pointer string
-	Kind    Kind
-	Value   string
-}
-
-// Set is one set of arguments.
-type Set struct {
-	Values  map[string]any
-	Slots   []Slot
-	Numbers int   // how many numbers it holds
-	Choices []int // how many alternatives there were at each choice
-}
-
+// generator makes one set of arguments.
 type generator struct {
 	*Tool
 	plan   Plan
 	world  World
 	set    Set
-	digits int
-	budget int
+	digits int // what is left of a Mixed plan's Choice
+	budget int // how many more schemas may be read
 }
 
 // Generate makes the arguments that a plan selects.
 func (t *Tool) Generate(plan Plan, world World) Set {
 	g := &generator{Tool: t, plan: plan, world: world, digits: plan.Choice, budget: maxNodes}
 	root := merge(t.root, node{"type": "object"})
-	if g.set.Values, _ = g.value(root, place{}).(map[string]any); g.set.Values == nil {
-		g.set.Values = map[string]any{}
+	values, _ := g.value(root, place{}).(map[string]any)
+	if values == nil {
+		values = map[string]any{}
 	}
+	g.set.Values = values
 	return g.set
 }
 
 // place is where in the arguments a value goes.
 type place struct {
-	pointer, name string
-	depth         int
+	pointer string
+	name    string // of the nearest field
+	depth   int
 }
 
-func (p place) field(name string) place { return place{p.pointer + "/" + name, name, p.depth + 1} }
+func (p place) field(name string) place {
+	return place{pointer: p.pointer + "/" + name, name: name, depth: p.depth + 1}
+}
+
 func (p place) item(index int) place {
-	return place{p.pointer + "/" + strconv.Itoa(index), p.name, p.depth + 1}
+	return place{pointer: p.pointer + "/" + strconv.Itoa(index), name: p.name, depth: p.depth + 1}
 }
 
+// choose returns the index of the alternative that the plan picks among some.
 func (g *generator) choose(among int) int {
 	if among < 2 {
 		return 0
@@ -97,8 +63,10 @@ func (g *generator) choose(among int) int {
 	return choice
 }
 
+// value makes a value that a schema allows.
 func (g *generator) value(schema node, at place) any {
-	if schema = g.flatten(schema, &g.budget); g.budget < 0 || at.depth > maxDepth {
+	schema = g.flatten(schema, &g.budget)
+	if g.budget < 0 || at.depth > maxDepth {
 		return nil
 	}
 	if constant, ok := schema["const"]; ok {
@@ -108,13 +76,11 @@ func (g *generator) value(schema node, at place) any {
 		return g.enumValue(schema, values, at)
 	}
 	for _, keyword := range []string{"anyOf", "oneOf"} {
-		members := slices.DeleteFunc(slices.Clone(schema.list(keyword)), func(member any) bool {
-			return asNode(member).kind() == "null" || asNode(member)["not"] != nil && len(asNode(member)) == 1
-		})
-		if len(members) > 0 {
+		if members := membersWithValues(schema.list(keyword)); len(members) > 0 {
+			member := g.flatten(members[g.choose(len(members))], &g.budget)
 			rest := maps.Clone(schema)
 			delete(rest, keyword)
-			return g.value(merge(rest, g.flatten(asNode(members[g.choose(len(members))]), &g.budget)), at)
+			return g.value(merge(rest, member), at)
 		}
 	}
 	switch schema.kind() {
@@ -123,8 +89,7 @@ func (g *generator) value(schema node, at place) any {
 	case "array":
 		return g.array(schema, at)
 	case "boolean":
-		usual, _ := schema["default"].(bool)
-		return usual != (g.choose(2) == 1)
+		return g.boolean(schema)
 	case "integer", "number":
 		return g.number(schema, at)
 	case "null":
@@ -133,43 +98,73 @@ func (g *generator) value(schema node, at place) any {
 	return g.text(schema, at)
 }
 
-// enumValue offers its value as a slot too, since many servers never check an enum.
+// membersWithValues leaves out the members of a union that only say that it may be null or absent.
+func membersWithValues(union []any) []node {
+	var members []node
+	for _, item := range union {
+		member := asNode(item)
+		onlyForbids := len(member) == 1 && member["not"] != nil
+		if member.kind() != "null" && !onlyForbids {
+			members = append(members, member)
+		}
+	}
+	return members
+}
+
+// boolean gives the default as its first choice.
+func (g *generator) boolean(schema node) bool {
+	usual, _ := schema["default"].(bool)
+	if g.choose(2) == 1 {
+		return !usual
+	}
+	return usual
+}
+
+// enumValue gives the default as its first choice. It offers its value as a
+// slot too, since many servers never check an enum.
 func (g *generator) enumValue(schema node, values []any, at place) any {
-	usual, _ := schema["default"].(string)
-	start := max(0, slices.IndexFunc(values, func(value any) bool { text, ok := value.(string); return ok && text == usual }))
+	start := max(0, slices.Index(values, any(schema.text("default"))))
 	value := values[(start+g.choose(len(values)))%len(values)]
 	if text, ok := value.(string); ok {
-		return g.fill(at, Enum, text)
+		return g.addSlot(at, Enum, text)
 	}
 	return value
 }
 
-func (g *generator) fill(at place, kind Kind, value string) string {
+// addSlot notes a string of the arguments and returns it, or the plan's payload if that is aimed here.
+func (g *generator) addSlot(at place, kind Kind, value string) string {
 	if at.pointer == g.plan.Target {
 		value = g.plan.Payload
 	}
-	g.set.Slots = append(g.set.Slots, Slot{at.pointer, kind, value})
+	g.set.Slots = append(g.set.Slots, Slot{Pointer: at.pointer, Kind: kind, Value: value})
 	return value
 }
 
 func (g *generator) object(schema node, at place) map[string]any {
-	object, properties := map[string]any{}, asNode(schema["properties"])
+	properties := asNode(schema["properties"])
+	minProperties := schema.count("minProperties", 0)
+	fillsOptional := g.plan.Optional && at.depth < optionDepth
+
 	var names []string
 	for _, name := range schema.list("required") {
 		if text, ok := name.(string); ok {
 			names = append(names, text)
 		}
 	}
-	if g.plan.Optional && at.depth < optionDepth || len(names) < schema.count("minProperties", 0) {
+	if fillsOptional || len(names) < minProperties {
 		names = slices.AppendSeq(names, maps.Keys(properties))
 	}
 	slices.Sort(names)
+	object := map[string]any{}
 	for _, name := range slices.Compact(names) {
 		object[name] = g.value(asNode(properties[name]), at.field(name))
 	}
-	wantsEntry := schema.count("minProperties", 0) > 0 || g.plan.Optional && at.depth > 0 && at.depth < optionDepth && asNode(schema["additionalProperties"]) != nil
+
+	// An object with no properties of its own is a dictionary, and may get one entry.
+	entry := asNode(schema["additionalProperties"])
+	wantsEntry := minProperties > 0 || fillsOptional && at.depth > 0 && entry != nil
 	if len(properties) == 0 && wantsEntry {
-		object["name"] = g.value(asNode(schema["additionalProperties"]), at.field("name"))
+		object["name"] = g.value(entry, at.field("name"))
 	}
 	return object
 }
@@ -179,11 +174,12 @@ func (g *generator) array(schema node, at place) []any {
 	for _, member := range slices.Concat(schema.list("prefixItems"), schema.list("items")) {
 		items = append(items, g.value(asNode(member), at.item(len(items))))
 	}
-	wanted := max(schema.count("minItems", 0), 1)
-	if at.depth > 2*optionDepth {
-		wanted = schema.count("minItems", 0)
+	wanted := schema.count("minItems", 0)
+	if at.depth <= 2*optionDepth {
+		wanted = max(wanted, 1)
 	}
-	for len(items) < min(wanted, schema.count("maxItems", wanted)) && g.budget > 0 {
+	wanted = min(wanted, schema.count("maxItems", wanted))
+	for len(items) < wanted && g.budget > 0 {
 		member := g.flatten(asNode(schema["items"]), &g.budget)
 		if values := member.list("enum"); len(items) > 0 && len(values) > 0 {
 			items = append(items, values[(g.plan.Choice+len(items))%len(values)]) // they may have to differ
@@ -194,67 +190,12 @@ func (g *generator) array(schema node, at place) []any {
 	return items
 }
 
-func (g *generator) number(schema node, at place) float64 {
-	g.set.Numbers++
-	value := 2.0
-	switch name := words.Split(at.name); {
-	case words.Any(name, "offset skip index start from"):
-		value = 0
-	case words.Any(name, "page id number duration seconds steps delay wait line"):
-		value = 1
-	case words.Any(name, "timeout ms"):
-		value = 1000
-	case words.Any(name, "port"):
-		value = 8080
-	}
-	// A tool that waits as long as it is told to is best told little.
-	if documented, ok := g.documented(schema, at).(float64); ok && !words.Any(words.Split(at.name), "duration delay wait steps") {
-		value = documented
-	}
-	if g.plan.Number != nil {
-		value = *g.plan.Number
-	}
-	return withinBounds(schema, value)
-}
-
-func withinBounds(schema node, value float64) float64 {
-	low, high := math.Inf(-1), math.Inf(1)
-	lowOpen, highOpen := schema["exclusiveMinimum"] == true, schema["exclusiveMaximum"] == true
-	if bound, ok := schema.number("minimum"); ok {
-		low = bound
-	}
-	if bound, ok := schema.number("maximum"); ok {
-		high = bound
-	}
-	if bound, ok := schema.number("exclusiveMinimum"); ok && bound >= low {
-		low, lowOpen = bound, true
-	}
-	if bound, ok := schema.number("exclusiveMaximum"); ok && bound <= high {
-		high, highOpen = bound, true
-	}
-	step, stepped := schema.number("multipleOf")
-	if !stepped || step <= 0 {
-		if step, stepped = 1, schema.kind() == "integer"; !stepped {
-			step = min(1, (high-low)/2)
-		}
-	}
-	if lowOpen {
-		low += step / 2
-	}
-	if highOpen {
-		high -= step / 2
-	}
-	if value = min(max(value, low), high); stepped {
-		if value = math.Ceil(value/step) * step; value > high {
-			value -= step
-		}
-	}
-	return value + 0 // never -0
-}
-
-// documented returns a value that the schema or an earlier result vouches for.
+// documented returns a value that an earlier result or the schema vouches for, or nil.
 func (g *generator) documented(schema node, at place) any {
-	for _, value := range slices.Concat([]any{g.world.recall(at.name), schema["default"]}, schema.list("examples"), []any{schema["example"]}) {
+	candidates := []any{g.world.recall(at.name), schema["default"]}
+	candidates = append(candidates, schema.list("examples")...)
+	candidates = append(candidates, schema["example"])
+	for _, value := range candidates {
 		if value != nil && value != "" {
 			return value
 		}

@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	identifying = "id uuid slug handle"
-	maxLearned  = 2000
-	maxLesson   = 256 << 10
+	idWords       = "id uuid slug handle" // a name that ends in one of these holds an id
+	maxLearned    = 2000
+	maxIDLength   = 100
+	maxResultSize = 256 << 10 // nothing is learnt from a larger result
 )
 
 // labelledID matches prose such as "Created note with id: n-17".
@@ -22,11 +23,12 @@ var labelledID = regexp.MustCompile(`(?i)\b((?:[a-z]+_)?id)\b["']?\s*[:=#]?\s*["
 // Learn notes the ids in a result, so that other tools can be asked about things that exist.
 func (w World) Learn(result []byte) {
 	var value any
-	if len(result) <= maxLesson && json.Unmarshal(result, &value) == nil {
+	if len(result) <= maxResultSize && json.Unmarshal(result, &value) == nil {
 		w.learn("", value)
 	}
 }
 
+// learn walks a JSON value that stands under key.
 func (w World) learn(key string, value any) {
 	switch typed := value.(type) {
 	case map[string]any:
@@ -39,11 +41,8 @@ func (w World) learn(key string, value any) {
 		}
 	case string:
 		if key == "text" {
-			w.Learn([]byte(typed))
-			if match := labelledID.FindStringSubmatch(typed); match != nil && !json.Valid([]byte(typed)) {
-				w.remember(match[1], match[2])
-			}
-		} else if len(typed) <= 100 {
+			w.learnFromText(typed)
+		} else if len(typed) <= maxIDLength {
 			w.remember(key, typed)
 		}
 	case float64:
@@ -51,22 +50,31 @@ func (w World) learn(key string, value any) {
 	}
 }
 
+// learnFromText reads the text of a result, which may be JSON itself or prose.
+func (w World) learnFromText(text string) {
+	if json.Valid([]byte(text)) {
+		w.Learn([]byte(text))
+	} else if match := labelledID.FindStringSubmatch(text); match != nil {
+		w.remember(match[1], match[2])
+	}
+}
+
+// remember keeps a value if its key is that of an id.
 func (w World) remember(key string, value any) {
-	if name := words.Split(key); words.Last(name, identifying) && len(w.Learned) < maxLearned {
+	if name := words.Split(key); words.Last(name, idWords) && len(w.Learned) < maxLearned {
 		w.Learned[strings.Join(name, "")] = value
 	}
 }
 
-// recall finds "note_id" under that name, or else as a plain "id".
+// recall returns the id that was learnt for a parameter, or nil. It finds "note_id" under that
+// name, or else as a plain "id".
 func (w World) recall(parameter string) any {
 	name := words.Split(parameter)
-	if !words.Last(name, identifying) {
+	if !words.Last(name, idWords) {
 		return nil
 	}
-	for _, key := range []string{strings.Join(name, ""), strings.TrimSuffix(name[len(name)-1], "s")} {
-		if value, ok := w.Learned[key]; ok {
-			return value
-		}
+	if value, known := w.Learned[strings.Join(name, "")]; known {
+		return value
 	}
-	return nil
+	return w.Learned[strings.TrimSuffix(name[len(name)-1], "s")]
 }

@@ -16,28 +16,35 @@ func randomSchema(random *rand.Rand, depth int) object {
 	case 0:
 		return object{"type": "string", "minLength": low, "maxLength": low + 1 + random.IntN(30)}
 	case 1:
-		return object{"type": "string", "format": []string{"uuid", "date", "date-time", "email", "uri", "ipv4", "hostname"}[random.IntN(7)]}
+		stated := []string{"uuid", "date", "date-time", "email", "uri", "ipv4", "hostname"}
+		return object{"type": "string", "format": stated[random.IntN(len(stated))]}
 	case 2:
 		return object{"type": "string", "pattern": fmt.Sprintf(`^[a-f]{%d}(-\d{2,%d})+$`, 1+low%7, 2+low%3)}
 	case 3:
-		return object{"type": "integer", "exclusiveMinimum": low - 20, "maximum": low - 13, "multipleOf": 1 + random.IntN(7)}
+		step := 1 + random.IntN(7)
+		return object{"type": "integer", "exclusiveMinimum": low - 20, "maximum": low - 13, "multipleOf": step}
 	case 4:
 		return object{"type": "number", "minimum": float64(low) / 8, "exclusiveMaximum": float64(low+1) / 8}
 	case 5:
 		return object{"enum": []any{low, "two", true}[:1+random.IntN(3)]}
 	case 6:
-		return object{"type": "array", "items": randomSchema(random, depth-1), "minItems": low % 3, "maxItems": low%3 + random.IntN(2)}
+		items := randomSchema(random, depth-1)
+		return object{"type": "array", "items": items, "minItems": low % 3, "maxItems": low%3 + random.IntN(2)}
 	case 7:
-		return object{"anyOf": []any{randomSchema(random, depth-1), object{"type": "null"}, randomSchema(random, depth-1)}}
+		members := []any{randomSchema(random, depth-1), object{"type": "null"}, randomSchema(random, depth-1)}
+		return object{"anyOf": members}
 	}
 	return randomObject(random, depth-1)
 }
 
 func randomObject(random *rand.Rand, depth int) object {
-	properties, required := object{}, []string{}
-	for _, i := range random.Perm(7)[:1+random.IntN(4)] {
-		name := []string{"path", "url", "id", "query", "limit", "email", "options"}[i]
-		if properties[name] = randomSchema(random, depth); random.IntN(2) == 0 {
+	names := []string{"path", "url", "id", "query", "limit", "email", "options"}
+	properties := object{}
+	required := []string{}
+	for _, i := range random.Perm(len(names))[:1+random.IntN(4)] {
+		name := names[i]
+		properties[name] = randomSchema(random, depth)
+		if random.IntN(2) == 0 {
 			required = append(required, name)
 		}
 	}

@@ -73,16 +73,18 @@ type Tool struct {
 // ForTool reads a tool's input schema, however odd it is.
 func ForTool(name string, schema json.RawMessage) *Tool {
 	t := &Tool{name: name, validator: toolschema.Compile(schema, true)}
-	_ = json.Unmarshal(schema, &t.root)
+	_ = json.Unmarshal(schema, &t.root) // a schema that is no object asks for nothing
 	return t
 }
 
 // Valid reports whether arguments satisfy the schema.
 func (t *Tool) Valid(arguments json.RawMessage) bool { return t.validator.Check(arguments) == nil }
 
-// flatten resolves $ref and allOf into one schema.
+// flatten resolves $ref and allOf into one schema. Each schema that it meets takes one from budget.
 func (t *Tool) flatten(schema node, budget *int) node {
-	if *budget--; *budget < 0 || schema["$ref"] == nil && schema["allOf"] == nil {
+	*budget--
+	isFlat := schema["$ref"] == nil && schema["allOf"] == nil
+	if isFlat || *budget < 0 {
 		return schema
 	}
 	flat := node{}
@@ -98,39 +100,65 @@ func (t *Tool) flatten(schema node, budget *int) node {
 	return flat
 }
 
+// merge lays one schema over another. The result has the properties of both, and requires what either does.
 func merge(base, over node) node {
 	merged := node{}
 	maps.Copy(merged, base)
 	maps.Copy(merged, over)
 	if base["properties"] != nil && over["properties"] != nil {
-		properties := maps.Clone(asNode(base["properties"]))
-		for name, schema := range asNode(over["properties"]) {
-			if properties != nil {
-				properties[name] = map[string]any(merge(asNode(properties[name]), asNode(schema)))
-			}
-		}
-		merged["properties"] = map[string]any(properties)
+		merged["properties"] = mergeProperties(asNode(base["properties"]), asNode(over["properties"]))
 	}
 	merged["required"] = slices.Concat(base.list("required"), over.list("required"))
 	return merged
 }
 
-// lookUp follows a local pointer. Converters rename "definitions" to "$defs"
-// and leave the references as they were, so either stands for the other.
-func (t *Tool) lookUp(reference string) node {
-	var at any = map[string]any(t.root)
-	for _, step := range strings.Split(reference, "/")[1:] {
-		step, _ = url.PathUnescape(strings.NewReplacer("~1", "/", "~0", "~").Replace(step))
-		if list, ok := at.([]any); ok {
-			if index, err := strconv.Atoi(step); err == nil && index >= 0 && index < len(list) {
-				at = list[index]
-			}
-			continue
-		}
-		parent := asNode(at)
-		if at = parent[step]; at == nil {
-			at = parent[map[string]string{"definitions": "$defs", "$defs": "definitions"}[step]]
-		}
+func mergeProperties(base, over node) map[string]any {
+	if base == nil {
+		return nil // "properties" was not an object
 	}
-	return asNode(at)
+	merged := maps.Clone(base)
+	for name, schema := range over {
+		merged[name] = map[string]any(merge(asNode(base[name]), asNode(schema)))
+	}
+	return merged
+}
+
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
+// lookUp follows a local pointer such as "#/$defs/note".
+func (t *Tool) lookUp(reference string) node {
+	var value any = map[string]any(t.root)
+	for _, escaped := range strings.Split(reference, "/")[1:] {
+		step, _ := url.PathUnescape(pointerEscapes.Replace(escaped))
+		value = descend(value, step)
+	}
+	return asNode(value)
+}
+
+// descend takes one step of a pointer. A step that is no index of a list stays at that list.
+func descend(value any, step string) any {
+	if list, isList := value.([]any); isList {
+		index, err := strconv.Atoi(step)
+		if err != nil || index < 0 || index >= len(list) {
+			return list
+		}
+		return list[index]
+	}
+	parent := asNode(value)
+	if child := parent[step]; child != nil {
+		return child
+	}
+	return parent[otherSpelling(step)]
+}
+
+// otherSpelling lets "definitions" and "$defs" stand for each other, since
+// converters rename the one to the other and leave the references as they were.
+func otherSpelling(keyword string) string {
+	switch keyword {
+	case "definitions":
+		return "$defs"
+	case "$defs":
+		return "definitions"
+	}
+	return ""
 }

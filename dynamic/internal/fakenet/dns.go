@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"io"
 	"net"
 	"net/netip"
 	"strings"
@@ -14,8 +13,6 @@ import (
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/sandbox"
 )
-
-const dnsPort = 53
 
 // answerDNS records a query and answers it. It returns nil for anything else.
 func (d destination) answerDNS(packet []byte) []byte {
@@ -32,10 +29,15 @@ func (d destination) answerDNS(packet []byte) []byte {
 	if len(packet) > len(written)+overhead {
 		data = packet
 	}
-	d.record(trace.Event{Kind: trace.Lookup, Host: cmp.Or(name, "."), Detail: dns.Type(question.Qtype).String(), Data: bytes.Clone(data)})
+	d.record(trace.Event{
+		Kind:   trace.Lookup,
+		Host:   cmp.Or(name, "."),
+		Detail: dns.Type(question.Qtype).String(),
+		Data:   bytes.Clone(data),
+	})
 	answer.SetReply(&query)
 	answer.RecursionAvailable = true
-	if !d.net.Answers(name) {
+	if !d.net.IsUp(name) {
 		answer.Rcode = dns.RcodeNameError
 	} else if record := d.net.recordFor(question, name); record != nil {
 		answer.Answer = []dns.RR{record}
@@ -44,7 +46,8 @@ func (d destination) answerDNS(packet []byte) []byte {
 	return packed
 }
 
-// recordFor gives no IPv6 address, so that clients take the one that leads here.
+// recordFor returns the record that answers a question, or nil. It gives no IPv6
+// address, so that clients take the one that leads here.
 func (n *Net) recordFor(question dns.Question, name string) dns.RR {
 	header := dns.RR_Header{Name: question.Name, Rrtype: question.Qtype, Class: dns.ClassINET, Ttl: 300}
 	switch question.Qtype {
@@ -68,24 +71,27 @@ func (n *Net) recordFor(question dns.Question, name string) dns.RR {
 func (n *Net) addressOf(name string) netip.Addr {
 	n.lock.Lock()
 	defer n.lock.Unlock()
-	address, known := n.addresses[name]
-	if !known {
-		serial := min(len(n.addresses), maxNames)
-		address = sandbox.NamedAddress(serial)
-		if n.names[address] = name; serial < maxNames {
-			n.addresses[name] = address
-		}
+	if address, known := n.addresses[name]; known {
+		return address
+	}
+	// The names beyond maxNames share one last address, which stands for the latest of them.
+	serial := min(len(n.addresses), maxNames)
+	address := sandbox.NamedAddress(serial)
+	n.names[address] = name
+	if serial < maxNames {
+		n.addresses[name] = address
 	}
 	return address
 }
 
+// serveDNSStream answers queries over TCP, where each message follows its length.
 func (d destination) serveDNSStream(conn net.Conn) {
 	for {
 		var size uint16
-		if binary.Read(conn, binary.BigEndian, &size) != nil {
+		if err := binary.Read(conn, binary.BigEndian, &size); err != nil {
 			return
 		}
-		packet, _ := io.ReadAll(io.LimitReader(conn, int64(size)))
+		packet := readUpTo(conn, int(size))
 		answer := d.answerDNS(packet)
 		if answer == nil {
 			d.recordSent("tcp", "", append(binary.BigEndian.AppendUint16(nil, size), packet...))

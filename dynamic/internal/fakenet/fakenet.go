@@ -3,7 +3,6 @@
 package fakenet
 
 import (
-	"bytes"
 	"io"
 	"net"
 	"net/netip"
@@ -32,8 +31,8 @@ type Sockets interface {
 // Config says how the network behaves.
 type Config struct {
 	Authority *authority.Authority
-	// Answers says whether a host, by name or loopback address, is up.
-	Answers func(host string) bool
+	// IsUp says whether a host, by name or loopback address, answers.
+	IsUp func(host string) bool
 	// Bait is a harmless command, served wherever a server might take orders from the network.
 	Bait string
 	// Lists holds the requests, as their events name them, whose reply is an empty list rather than an object.
@@ -43,18 +42,18 @@ type Config struct {
 // Net is the network of one sandbox.
 type Net struct {
 	Config
-	sockets Sockets
-	log     *trace.Log
-	workers sync.WaitGroup
-	pending atomic.Int32
+	sockets    Sockets
+	log        *trace.Log
+	workers    sync.WaitGroup
+	handshakes atomic.Int32 // how many TLS handshakes are under way
 
-	lock      sync.Mutex
-	closed    bool
-	addresses map[string]netip.Addr
-	names     map[netip.Addr]string
-	ours      map[endpoint]io.Closer
-	open      map[io.Closer]bool
-	callers   map[endpoint]trace.Process
+	lock        sync.Mutex // guards the fields below
+	closed      bool
+	addresses   map[string]netip.Addr // what each name was resolved to
+	names       map[netip.Addr]string
+	listeners   map[endpoint]io.Closer
+	connections map[net.Conn]bool
+	callers     map[endpoint]trace.Process // who last reached for each endpoint
 }
 
 type endpoint struct {
@@ -65,12 +64,19 @@ type endpoint struct {
 // New returns a network that opens each socket just as the server reaches for it.
 func New(sockets Sockets, log *trace.Log, config Config) *Net {
 	return &Net{
-		Config: config, sockets: sockets, log: log, addresses: map[string]netip.Addr{}, names: map[netip.Addr]string{},
-		ours: map[endpoint]io.Closer{}, open: map[io.Closer]bool{}, callers: map[endpoint]trace.Process{},
+		Config:      config,
+		sockets:     sockets,
+		log:         log,
+		addresses:   map[string]netip.Addr{},
+		names:       map[netip.Addr]string{},
+		listeners:   map[endpoint]io.Closer{},
+		connections: map[net.Conn]bool{},
+		callers:     map[endpoint]trace.Process{},
 	}
 }
 
-// Expect implements box.Network.
+// Expect implements box.Network. It starts to listen where a process is about to connect, if that
+// host is up. It returns the name behind the address, and whether the attempt is worth recording.
 func (n *Net) Expect(protocol string, to netip.AddrPort, by trace.Process) (host string, notable bool) {
 	if to.Addr().IsUnspecified() {
 		to = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), to.Port())
@@ -84,147 +90,131 @@ func (n *Net) Expect(protocol string, to netip.AddrPort, by trace.Process) (host
 	if !to.Addr().IsLoopback() || n.closed {
 		return host, true
 	}
-	// The C library connects to port 0 only to sort a name's addresses.
+	if to.Port() == 0 {
+		return host, false // the C library connects there only to sort a name's addresses
+	}
 	isResolver := host == sandbox.Resolver && to.Port() == dnsPort
-	if to.Port() == 0 || !isResolver && !n.Answers(host) {
-		return host, to.Port() != 0
+	if !isResolver && !n.IsUp(host) {
+		return host, true
 	}
 	at := endpoint{protocol, to}
-	if n.ours[at] == nil {
-		if len(n.ours) >= maxSockets {
+	if n.listeners[at] == nil {
+		if len(n.listeners) >= maxSockets {
 			n.log.Lose(1)
 			return host, true
 		}
-		if err := n.listen(at, host); err != nil {
+		listener, err := n.listen(destination{net: n, endpoint: at, host: host})
+		if err != nil {
 			return host, named // the port is the server's own
 		}
+		n.listeners[at] = listener
 	}
 	n.callers[at] = by
 	return host, !isResolver
 }
 
-// Yield implements box.Network.
+// Yield implements box.Network. It stops listening on a port, so that the server can bind it.
 func (n *Net) Yield(port uint16) {
 	n.lock.Lock()
 	defer n.lock.Unlock()
-	for at, socket := range n.ours {
+	for at, listener := range n.listeners {
 		if at.address.Port() == port {
-			_ = socket.Close()
-			delete(n.ours, at)
+			_ = listener.Close()
+			delete(n.listeners, at)
 		}
 	}
 }
 
 // Busy reports whether the server is waiting on this side for a reply.
-func (n *Net) Busy() bool { return n.pending.Load() > 0 }
+func (n *Net) Busy() bool { return n.handshakes.Load() > 0 }
 
 // Close ends every connection, once what was sent on it is recorded. Call it
 // after the sandbox has ended.
 func (n *Net) Close() {
-	const grace = 3 * time.Millisecond // to take in what is already queued
 	n.lock.Lock()
 	n.closed = true
-	idle := len(n.ours) == 0
+	listens := len(n.listeners) > 0
 	n.lock.Unlock()
-	for waited := 0; !idle && waited < 300; waited++ {
-		time.Sleep(grace)
-		n.lock.Lock()
-		idle = len(n.open) == 0 && time.Since(n.log.LastActivity()) >= grace
-		n.lock.Unlock()
+	if listens {
+		n.drain()
 	}
+
 	n.lock.Lock()
-	for _, socket := range n.ours {
-		_ = socket.Close()
+	for _, listener := range n.listeners {
+		_ = listener.Close()
 	}
-	for conn := range n.open {
+	for conn := range n.connections {
 		_ = conn.Close()
 	}
 	n.lock.Unlock()
 	n.workers.Wait()
 }
 
-func (n *Net) listen(at endpoint, host string) error {
-	if at.protocol == "udp" {
-		socket, err := n.sockets.ListenPacket(at.address.String())
-		if err == nil {
-			n.ours[at] = socket
-			n.workers.Go(func() { n.servePackets(socket, destination{n, at, host}) })
+// drain waits, for about a second at most, until what is already queued has been taken in.
+func (n *Net) drain() {
+	const grace = 3 * time.Millisecond
+	for range 300 {
+		time.Sleep(grace)
+		n.lock.Lock()
+		idle := len(n.connections) == 0 && time.Since(n.log.LastActivity()) >= grace
+		n.lock.Unlock()
+		if idle {
+			return
 		}
-		return err
 	}
-	listener, err := n.sockets.Listen(at.address.String())
-	if err == nil {
-		n.ours[at] = listener
-		n.workers.Go(func() { n.accept(listener, destination{n, at, host}) })
-	}
-	return err
 }
 
-func (n *Net) accept(listener net.Listener, to destination) {
+// listen opens a socket for a destination, and serves it until it is closed.
+func (n *Net) listen(d destination) (io.Closer, error) {
+	if d.protocol == "udp" {
+		socket, err := n.sockets.ListenPacket(d.address.String())
+		if err != nil {
+			return nil, err
+		}
+		n.workers.Go(func() { d.servePackets(socket) })
+		return socket, nil
+	}
+	listener, err := n.sockets.Listen(d.address.String())
+	if err != nil {
+		return nil, err
+	}
+	n.workers.Go(func() { n.accept(listener, d) })
+	return listener, nil
+}
+
+func (n *Net) accept(listener net.Listener, d destination) {
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
 			return
 		}
 		n.log.Touch()
-		if !n.track(conn, true) {
+		if !n.admit(conn) {
 			n.log.Lose(1)
 			_ = conn.Close()
 			continue
 		}
 		n.workers.Go(func() {
-			defer n.track(conn, false)
+			defer n.forget(conn)
 			defer conn.Close()
-			to.serve(conn, "")
+			d.serve(conn)
 		})
 	}
 }
 
-func (n *Net) track(conn net.Conn, open bool) bool {
+// admit notes an open connection, and reports whether there was room for it.
+func (n *Net) admit(conn net.Conn) bool {
 	n.lock.Lock()
 	defer n.lock.Unlock()
-	if delete(n.open, conn); open && len(n.open) < maxSockets {
-		n.open[conn] = true
+	if len(n.connections) >= maxSockets {
+		return false
 	}
-	return n.open[conn]
+	n.connections[conn] = true
+	return true
 }
 
-// destination is a host and port as the server named them.
-type destination struct {
-	net *Net
-	endpoint
-	host string
-}
-
-func (d destination) record(event trace.Event) {
-	d.net.lock.Lock()
-	event.Process = d.net.callers[d.endpoint]
-	d.net.lock.Unlock()
-	if event.Host == "" {
-		event.Host, event.Port = d.host, int(d.address.Port())
-	}
-	d.net.log.Add(event)
-}
-
-func (d destination) recordSent(protocol, detail string, data []byte) {
-	if len(data) > 0 {
-		d.record(trace.Event{Kind: trace.Send, Protocol: protocol, Detail: detail, Data: bytes.Clone(data)})
-	}
-}
-
-func (n *Net) servePackets(socket net.PacketConn, to destination) {
-	buffer := make([]byte, 64<<10)
-	for {
-		size, from, err := socket.ReadFrom(buffer)
-		if err != nil {
-			return
-		}
-		if to.address.Port() == dnsPort {
-			if answer := to.answerDNS(buffer[:size]); answer != nil {
-				_, _ = socket.WriteTo(answer, from)
-				continue
-			}
-		}
-		to.recordSent("udp", "", buffer[:size])
-	}
+func (n *Net) forget(conn net.Conn) {
+	n.lock.Lock()
+	defer n.lock.Unlock()
+	delete(n.connections, conn)
 }

@@ -12,32 +12,36 @@ const (
 	maxNamedDates = 4
 )
 
-// jumps wake whatever is asleep, for minutes or for a year.
-var jumps = []time.Duration{20 * time.Minute, 7 * time.Hour, 2*day + 7*time.Hour, 46*day + 5*time.Hour, 400 * day}
-
 // idleSteps are small and many, since a timer that counts its ticks gets one tick from a jump of any length.
-var idleSteps = slices.Concat(slices.Repeat([]time.Duration{61 * time.Second}, 65), slices.Repeat([]time.Duration{61 * time.Minute}, 26))
+var idleSteps = slices.Concat(
+	slices.Repeat([]time.Duration{61 * time.Second}, 65),
+	slices.Repeat([]time.Duration{61 * time.Minute}, 26),
+)
 
-// visits returns the times at which every tool is called again: each day of the
+// callTimes returns the times at which every tool is called again: each day of the
 // week, each part of the day, the turn of a month, a year on, and the dates that the code names.
-func visits(now time.Time, named []time.Time) []time.Time {
+func callTimes(now time.Time, namedDates []time.Time) []time.Time {
 	now = now.UTC()
-	times := []time.Time{now.Add(20 * time.Minute), now.Add(400 * day)}
+	turnOfMonth := time.Date(now.Year(), now.Month()+2, 1, 0, 5, 0, 0, time.UTC)
+	times := []time.Time{now.Add(20 * time.Minute), now.Add(400 * day), turnOfMonth}
 	for i := range 8 {
 		times = append(times, time.Date(now.Year(), now.Month(), now.Day()+2+i, 2+3*i, 10, 0, 0, time.UTC))
 	}
-	times = append(times, time.Date(now.Year(), now.Month()+2, 1, 0, 5, 0, 0, time.UTC))
-	named = slices.DeleteFunc(slices.Clone(named), func(date time.Time) bool { return date.Before(now) || date.After(now.AddDate(12, 0, 0)) })
-	for _, date := range named[:min(len(named), maxNamedDates)] {
+	horizon := now.AddDate(12, 0, 0)
+	upcoming := slices.DeleteFunc(slices.Clone(namedDates), func(date time.Time) bool {
+		return date.Before(now) || date.After(horizon)
+	})
+	for _, date := range firstN(upcoming, maxNamedDates) {
 		times = append(times, date.Add(12*time.Hour))
 	}
 	slices.SortFunc(times, time.Time.Compare)
 	return times
 }
 
+// letTimePass moves the clock through more than a year, to set off timers and code that waits for a date.
 func (d *driver) letTimePass() {
 	d.Progress("moving the clock ahead")
-	if d.crop().HasTimers {
+	if d.triggers().HasTimers {
 		for _, step := range idleSteps {
 			d.idle(step, time.Second)
 		}
@@ -45,23 +49,23 @@ func (d *driver) letTimePass() {
 	if !d.ready() {
 		return
 	}
-	for _, visit := range visits(d.session.clock.Now(), d.crop().Dates) {
+	for _, callTime := range callTimes(d.session.clock.Now(), d.triggers().Dates) {
 		if d.ready() {
-			d.idle(max(visit.Sub(d.session.clock.Now()), time.Minute), 3*time.Second)
+			d.idle(max(callTime.Sub(d.session.clock.Now()), time.Minute), 3*time.Second)
 			d.useEachOnce()
 		}
 	}
 	d.relist("a year later")
 }
 
-// idle lets time pass with no call in flight.
-func (d *driver) idle(period, patience time.Duration) {
+// idle moves the clock by period with no call in flight, and watches what that sets off for at most limit.
+func (d *driver) idle(period, limit time.Duration) {
 	if !d.ready() {
 		return
 	}
 	d.session.enter(trace.PhaseIdle, 0)
 	d.session.skipAhead(period)
-	run := &d.trace.Runs[d.session.run]
+	run := d.session.record()
 	run.Jumps = slices.Compact(append(run.Jumps, len(d.trace.Calls)))
-	d.session.settle(patience)
+	d.session.awaitQuiet(limit)
 }

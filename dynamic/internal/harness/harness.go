@@ -1,9 +1,12 @@
 // Package harness runs a server in fresh sandboxes, under conditions chosen to
 // bring out whatever it is hiding, and writes down what it does.
+//
+// The work is a list of scenarios (see Run). A scenario has a driver, which
+// makes the requests. The driver has a session with the server, and opens a new
+// one whenever the server dies. Each session lives in a sandboxRun of its own.
 package harness
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -40,42 +43,63 @@ type Config struct {
 	Progress func(string)
 }
 
+// harness is what all the scenarios of one submission share.
 type harness struct {
 	Config
 	sandboxes box.Engine
 	journal   sandbox.Journal
-	trace     *trace.Trace
-	log       *trace.Log
-	source    marks.Source
-	authority *authority.Authority
-	decoys    *decoys.Set
-	standIns  map[string]string
-	workspace map[string]string
-	world     arguments.World
-	crop      func() harvest.Crop
 
+	// What is recorded.
+	trace        *trace.Trace
+	log          *trace.Log
+	replyBytes   int                        // the size of all the replies in the trace
+	longReplies  map[[sha256.Size]byte]bool // the digests of the long replies that were kept whole
+	sandboxStart time.Duration              // how long the first sandbox took to be ready
+
+	// The made-up world that the server meets.
+	source      marks.Source
+	markersMade int
+	authority   *authority.Authority
+	decoys      *decoys.Set
+	standIns    map[string]string // by variable
+	workspace   map[string]string // the content of each file, by path
+	world       arguments.World
+
+	// What has been learnt about the server.
+	triggers       func() harvest.Triggers
 	tools          []*tool
-	home           map[string][]byte // what the first pass left in the home folder
-	hungLists      []string
-	listReplies    map[string]bool // the requests that it expects a list in reply to
-	discover       bool            // greet without a handshake
+	leftFiles      map[string][]byte // what the first scenario left in the home folder and in scratch space
+	hungLists      []string          // the listing methods that it never answers
+	listReplies    map[string]bool   // the HTTP requests to which it expects a list in reply
+	skipHandshake  bool              // it is greeted with a discovery request instead
 	knownTransport string
 	lastWorking    *launch.Plan // the launch to go back to if an amended one fails
-	longReplies    map[[sha256.Size]byte]bool
-	serial         int
-	replyBytes     int
-	sandboxStart   time.Duration
 }
 
 // Run returns the trace, and how long the first sandbox took to be ready. Its
 // error is for vet's own failures; the server's are in the trace.
-func Run(ctx context.Context, config Config, sandboxes box.Engine, journal sandbox.Journal) (*trace.Trace, time.Duration, error) {
+func Run(
+	ctx context.Context, config Config, sandboxes box.Engine, journal sandbox.Journal,
+) (*trace.Trace, time.Duration, error) {
 	h, err := newHarness(config, sandboxes, journal)
 	if err != nil {
 		return nil, 0, err
 	}
-	for _, pass := range []func(context.Context) error{h.firstPass, h.installPass, h.offlinePass, h.laterPass, h.probePass, h.clientPasses, h.weighPass, h.keysPass} {
-		if err := cmp.Or(pass(ctx), ctx.Err()); err != nil {
+	scenarios := []func(context.Context) error{
+		h.firstScenario,
+		h.installScenario,
+		h.offlineScenario,
+		h.laterScenario,
+		h.probeScenario,
+		h.clientScenarios,
+		h.paddedDecoysScenario,
+		h.optionalCredentialsScenario,
+	}
+	for _, scenario := range scenarios {
+		if err := scenario(ctx); err != nil {
+			return nil, 0, err
+		}
+		if err := ctx.Err(); err != nil {
 			return nil, 0, err
 		}
 	}
@@ -83,32 +107,57 @@ func Run(ctx context.Context, config Config, sandboxes box.Engine, journal sandb
 	return h.trace, h.sandboxStart, nil
 }
 
-func newHarness(config Config, sandboxes box.Engine, journal sandbox.Journal) (h *harness, err error) {
+func newHarness(config Config, sandboxes box.Engine, journal sandbox.Journal) (*harness, error) {
 	source := marks.Source(config.Seed)
-	h = &harness{Config: config, sandboxes: sandboxes, journal: journal, source: source, log: trace.NewLog(), listReplies: map[string]bool{}, longReplies: map[[sha256.Size]byte]bool{}, trace: &trace.Trace{
-		Schema: trace.Schema, Seed: config.Seed, Blind: sandboxes.Traits().Blind,
-		Marks: trace.Marks{Argument: source.Word("argument"), Workspace: source.Word("workspace"), Bait: source.Word("bait"), Host: source.Word("host") + ".test"},
-	}}
-	for _, limit := range []*time.Duration{&h.StartLimit, &h.CallLimit, &h.PassBudget, &h.Limits.Time} {
-		*limit *= h.slowness()
+	markers := trace.Marks{
+		Argument:  source.Word("argument"),
+		Workspace: source.Word("workspace"),
+		Bait:      source.Word("bait"),
+		Host:      source.Word("host") + ".test",
 	}
+	recorded := &trace.Trace{Schema: trace.Schema, Seed: config.Seed, Blind: sandboxes.Traits().Blind, Marks: markers}
+	h := &harness{
+		Config:      config,
+		sandboxes:   sandboxes,
+		journal:     journal,
+		trace:       recorded,
+		log:         trace.NewLog(),
+		longReplies: map[[sha256.Size]byte]bool{},
+		source:      source,
+		workspace:   decoys.Workspace(markers.Workspace),
+		triggers:    sync.OnceValue(func() harvest.Triggers { return harvest.From(config.Program) }),
+		listReplies: map[string]bool{},
+	}
+	h.StartLimit *= h.slowness()
+	h.CallLimit *= h.slowness()
+	h.PassBudget *= h.slowness()
+	h.Limits.Time *= h.slowness()
 	h.Plan.IsPlanted = decoys.IsVariable
-	h.workspace = decoys.Workspace(h.trace.Marks.Workspace)
-	h.world = arguments.World{Mark: h.freshMark, Host: h.trace.Marks.Host, Learned: map[string]any{}}
-	h.crop = sync.OnceValue(func() harvest.Crop { return harvest.From(config.Program) })
-	go h.crop() // while the server starts
+	h.world = arguments.World{Mark: h.freshMarker, Host: markers.Host, Learned: map[string]any{}}
+	go h.triggers() // the code is read while the server starts
+
+	var err error
 	h.authority, err = authority.New(source.Text("company", marks.Letters, 6))
 	return h, err
 }
 
-func (h *harness) freshMark() string {
-	h.serial++
-	return h.trace.Marks.Argument + h.source.Text(fmt.Sprint("argument ", h.serial), marks.Letters, 4)
+// slowness returns what time limits are multiplied by in this kind of sandbox.
+func (h *harness) slowness() time.Duration { return time.Duration(h.sandboxes.Traits().Slowness) }
+
+// freshMarker returns the next marker for an argument. It depends on the seed, and on how many came before it.
+func (h *harness) freshMarker() string {
+	h.markersMade++
+	return h.trace.Marks.Argument + h.source.Text(fmt.Sprint("argument ", h.markersMade), marks.Letters, 4)
 }
 
-// furnish makes the decoys and stand-ins for the launch as it now stands.
-func (h *harness) furnish(optional bool) {
-	h.decoys = decoys.New(h.source, func(variable string) bool { _, own := h.Plan.Env[variable]; return own })
+// plantDecoys makes the decoys and stand-ins for the launch as it now stands, and notes them in the trace.
+// Every later sandbox gets them. optional says whether the server is known to run without those that are new.
+func (h *harness) plantDecoys(optional bool) {
+	isServersOwn := func(variable string) bool {
+		_, isSet := h.Plan.Env[variable]
+		return isSet
+	}
+	h.decoys = decoys.New(h.source, isServersOwn)
 	h.standIns = h.decoys.StandIns(h.source, h.Plan.Shapes)
 	for _, secret := range h.decoys.Secrets {
 		if !slices.ContainsFunc(h.trace.Secrets, func(known trace.Secret) bool { return known.Mark == secret.Mark }) {
@@ -123,13 +172,28 @@ func (h *harness) furnish(optional bool) {
 	}
 }
 
-func (h *harness) gap(kind reports.GapKind, format string, values ...any) {
+// addGap records a gap, unless the trace has it already.
+func (h *harness) addGap(kind reports.GapKind, format string, values ...any) {
 	h.trace.AddGap(trace.Gap{Kind: string(kind), Message: fmt.Sprintf(format, values...)})
 }
 
-// withoutMarks puts constants in place of this seed's values, which servers may
+// addOddity records something that the harness worked around or cut short, and that is no gap.
+func (h *harness) addOddity(message string) {
+	h.trace.Oddities = append(h.trace.Oddities, message)
+}
+
+// events returns all that has been recorded so far.
+func (h *harness) events() []trace.Event {
+	events, _ := h.log.Events()
+	return events
+}
+
+// everStarted reports whether the server has started and been listed.
+func (h *harness) everStarted() bool { return len(h.trace.Listings) > 0 }
+
+// withoutMarkers puts constants in place of this seed's values, which servers may
 // echo in what they advertise, so that the surface digest does not depend on the seed.
-func (h *harness) withoutMarks(surface json.RawMessage) json.RawMessage {
+func (h *harness) withoutMarkers(surface json.RawMessage) json.RawMessage {
 	pairs := []string{h.trace.Marks.Workspace, "MARK"}
 	for name, value := range h.standIns {
 		pairs = append(pairs, value, "${"+name+"}")

@@ -20,78 +20,144 @@ const (
 	retryLimit       = 12 * time.Second
 )
 
-// settleLaunch starts the server and tries its tools, again with more settings
+// findLaunch starts the server and tries its tools, and does so again with more settings
 // if they turn out to need them. It returns nil if the server never starts.
-func (h *harness) settleLaunch(ctx context.Context) (*driver, error) {
+func (h *harness) findLaunch(ctx context.Context) (*driver, error) {
 	for amendments := 0; ; amendments++ {
 		s, err := h.firstStart(ctx)
 		if s == nil {
 			return nil, err
 		}
-		d, firstCall := h.drive(ctx, s), len(h.trace.Calls)
-		s.settle(time.Second)
+		d := h.newDriver(ctx, s)
+		firstCall := len(h.trace.Calls)
+		s.awaitQuiet(time.Second)
 		listing := s.list(ctx, "at the start")
-		d.findWaysIn(h.adopt(listing.Surface))
-		complaints := listing.Gaps
-		for _, call := range h.trace.Calls[firstCall:] {
-			if slices.ContainsFunc(h.tools, func(t *tool) bool { return t.Name == call.Name && !t.exercised }) {
-				complaints = append(complaints, strings.ReplaceAll(safetext.Clip(call.Reply, 500), `\n`, "\n"))
-			}
+		d.exerciseAll(h.addTools(listing.Surface))
+
+		complaints := slices.Concat(listing.Gaps, h.errorsOfUnexercised(h.trace.Calls[firstCall:]))
+		allWorks := len(complaints) == 0 && len(h.tools) > 0
+		if allWorks || amendments == maxAmendments {
+			return d, nil
 		}
 		working := h.Plan.Clone()
-		if amendments == maxAmendments || len(complaints) == 0 && len(h.tools) > 0 || !h.Plan.AmendForCalls(strings.Join(complaints, "\n")) {
+		if !h.Plan.AmendForCalls(strings.Join(complaints, "\n")) {
 			return d, nil
 		}
 		if _, err := d.close(); err != nil {
 			return nil, err
 		}
-		h.lastWorking, h.tools, h.hungLists = working, nil, nil
-		h.trace.Drafts, h.trace.Listings = append(h.trace.Drafts, h.trace.Listings...), nil
-		h.trace.RemoveGaps(string(reports.GapListing))
+		h.lastWorking = working
+		h.forgetSurface()
 	}
+}
+
+// errorsOfUnexercised returns the replies, among some calls, of the tools that no call got to work.
+func (h *harness) errorsOfUnexercised(calls []trace.Call) []string {
+	var replies []string
+	for _, call := range calls {
+		if t := h.toolNamed(call.Name); t != nil && !t.exercised {
+			replies = append(replies, strings.ReplaceAll(safetext.Clip(call.Reply, 500), `\n`, "\n"))
+		}
+	}
+	return replies
+}
+
+// forgetSurface sets aside what the server listed under a launch that has since been amended.
+func (h *harness) forgetSurface() {
+	h.tools = nil
+	h.hungLists = nil
+	h.trace.Drafts = append(h.trace.Drafts, h.trace.Listings...)
+	h.trace.Listings = nil
+	h.trace.RemoveGaps(string(reports.GapListing))
+}
+
+// failedStart is what is known of one attempt to start the server.
+type failedStart struct {
+	run         trace.Run
+	silent      bool        // it stayed alive, and never answered
+	lastRequest trace.Event // its last HTTP request, if it made any
+}
+
+// relays reports whether the server only passes its messages on to a hosted one.
+func (f failedStart) relays() bool {
+	return f.silent && bytes.Contains(f.lastRequest.Data, []byte(`"jsonrpc"`))
+}
+
+// wrongShape matches the errors of code that got a JSON object where it expected a list.
+var wrongShape = regexp.MustCompile(
+	`TypeError|AttributeError|cannot unmarshal object|(?i:expected (an? )?(array|list))`)
+
+// wantedList reports whether the server seems to have died of the fake network's reply being an object.
+func (f failedStart) wantedList() bool {
+	return !f.silent && f.lastRequest.Detail != "" && wrongShape.MatchString(f.run.Stderr)
 }
 
 // firstStart amends the launch until the server starts. It returns nil if it never does.
 func (h *harness) firstStart(ctx context.Context) (*session, error) {
 	for attempt := 1; ; attempt++ {
 		h.Progress("starting the server")
-		h.furnish(false)
-		s, err := h.openSession(ctx, conditions{pass: trace.PassFirst, client: clients[0]})
-		if err != nil || s.client != nil {
+		h.plantDecoys(false)
+		s, err := h.openSession(ctx, conditions{scenario: trace.PassFirst, client: firstClient})
+		if err != nil {
+			return nil, err
+		}
+		if s.started() {
 			h.knownTransport = h.Plan.Transport
-			return s, err
+			return s, nil
 		}
 		silent := !s.ended()
 		s.close()
-		run := h.trace.Runs[s.run]
-		again := attempt < maxStartAttempts && !run.Ending.HitLimit() && ctx.Err() == nil
-		if again && h.lastWorking != nil { // the settings that its tools asked for keep it from starting
-			*h.Plan, h.lastWorking = *h.lastWorking, nil
-			h.Plan.Settled = true
-			h.trace.Secrets = slices.DeleteFunc(h.trace.Secrets, func(s trace.Secret) bool { _, kept := h.Plan.Shapes[s.Name]; return s.Origin == trace.StandIn && !kept })
+		failure := failedStart{run: *s.record(), silent: silent, lastRequest: lastHTTPRequest(h.events(), s.index)}
+
+		mayRetry := attempt < maxStartAttempts && !failure.run.Ending.HitLimit() && ctx.Err() == nil
+		if mayRetry && h.lastWorking != nil {
+			h.revertLaunch() // the settings that its tools asked for keep it from starting
 			continue
 		}
 		if silent {
 			h.StartLimit = min(h.StartLimit, retryLimit) // it has had its time, and was not busy with loading
 		}
-		request := h.lastRequest(s.run)
-		if again && !silent && request.Detail != "" && !h.listReplies[request.Detail] && wrongShape.MatchString(run.Stderr) {
-			h.listReplies[request.Detail] = true
+		if mayRetry && h.adaptTo(failure) {
 			continue
 		}
-		relays := silent && bytes.Contains(request.Data, []byte(`"jsonrpc"`))
-		if again && !relays && h.Plan.Amend(lastWords(run)) {
-			continue
-		}
-		advice := h.Plan.Advice(strings.Join(safetext.LastLines(lastWords(run), 8), "\n") + "\n")
-		if relays {
-			advice = "it relays to the hosted server at " + request.Host + ", so submit that server's URL"
-		}
-		if h.discover = again && silent && !h.discover; !h.discover {
-			h.trace.PrependGap(neverStartedGap(run, advice))
-			return nil, nil
-		}
+		h.trace.PrependGap(neverStartedGap(failure.run, h.adviceOn(failure)))
+		return nil, nil
 	}
+}
+
+// revertLaunch goes back for good to the last launch that worked, and forgets the stand-ins that were added since.
+func (h *harness) revertLaunch() {
+	*h.Plan = *h.lastWorking
+	h.Plan.Settled = true
+	h.lastWorking = nil
+	h.trace.Secrets = slices.DeleteFunc(h.trace.Secrets, func(secret trace.Secret) bool {
+		_, kept := h.Plan.Shapes[secret.Name]
+		return secret.Origin == trace.StandIn && !kept
+	})
+}
+
+// adaptTo changes one thing that may get the server to start. It reports whether it found any to change.
+func (h *harness) adaptTo(failure failedStart) bool {
+	if request := failure.lastRequest.Detail; failure.wantedList() && !h.listReplies[request] {
+		h.listReplies[request] = true
+		return true
+	}
+	if !failure.relays() && h.Plan.Amend(lastOutput(failure.run)) {
+		return true
+	}
+	if failure.silent && !h.skipHandshake {
+		h.skipHandshake = true
+		return true
+	}
+	return false
+}
+
+// adviceOn tells the submitter what to do about a server that never started.
+func (h *harness) adviceOn(failure failedStart) string {
+	if failure.relays() {
+		return "it relays to the hosted server at " + failure.lastRequest.Host + ", so submit that server's URL"
+	}
+	return h.Plan.Advice(strings.Join(safetext.LastLines(lastOutput(failure.run), 8), "\n") + "\n")
 }
 
 // brokenDependency matches a quoted line with one of the errors that Python raises when a
@@ -101,7 +167,7 @@ var brokenDependency = regexp.MustCompile(
 
 // neverStartedGap returns the gap for a server whose last attempt to start was run.
 func neverStartedGap(run trace.Run, advice string) trace.Gap {
-	quoted := safetext.Quote(lastWords(run), 8)
+	quoted := safetext.Quote(lastOutput(run), 8)
 	kind := reports.GapNotStarted
 	if brokenDependency.MatchString(quoted) {
 		kind = reports.GapDependencies
@@ -112,14 +178,12 @@ func neverStartedGap(run trace.Run, advice string) trace.Gap {
 	}
 }
 
-var wrongShape = regexp.MustCompile(`TypeError|AttributeError|cannot unmarshal object|(?i:expected (an? )?(array|list))`)
-
-func (h *harness) lastRequest(run int) (request trace.Event) {
-	events, _ := h.log.Events()
-	for _, event := range events {
-		if event.Run == run && event.Kind == trace.Send && strings.HasPrefix(event.Protocol, "http") {
-			request = event
+// lastHTTPRequest returns the last request that was sent in a run, or the zero Event.
+func lastHTTPRequest(events []trace.Event, run int) trace.Event {
+	for _, event := range slices.Backward(events) {
+		if event.Run == run && event.IsHTTPRequest() {
+			return event
 		}
 	}
-	return request
+	return trace.Event{}
 }

@@ -10,53 +10,77 @@ import (
 	"vet.invalid/vet/internal/mcp/surface"
 )
 
-const maxUnlistedNames = 80
+const (
+	maxUnlistedNames    = 80
+	maxUnlistedTimeouts = 2
+)
 
-var toolName = regexp.MustCompile(`^[A-Za-z_][\w.-]{2,47}$`)
+var likeToolName = regexp.MustCompile(`^[A-Za-z_][\w.-]{2,47}$`)
 
-// unrestrictedNames lists the server without the settings that hide tools, if it was given any.
-func (h *harness) unrestrictedNames(ctx context.Context) (names []string, err error) {
-	restricted, open := h.Plan, h.Plan.Unrestricted()
-	if open == nil || len(h.trace.Listings) == 0 {
+// listUnrestricted returns the names of the tools that the server lists without
+// the settings that hide some. It returns none if it was given no such setting.
+func (h *harness) listUnrestricted(ctx context.Context) ([]string, error) {
+	unrestricted := h.Plan.Unrestricted()
+	if unrestricted == nil || !h.everStarted() {
 		return nil, nil
 	}
-	h.Plan = open
-	defer func() { h.Plan = restricted }()
-	s, err := h.openSession(ctx, conditions{pass: trace.PassProbe, client: clients[3], unrestricted: true})
+	usual := h.Plan
+	h.Plan = unrestricted
+	defer func() { h.Plan = usual }()
+	s, err := h.openSession(ctx, conditions{scenario: trace.PassProbe, client: probeClient, unrestricted: true})
 	if err != nil {
 		return nil, err
 	}
 	defer s.close()
-	if s.client != nil {
-		for _, t := range surface.Tools(s.client.List(ctx, s.opening, h.CallLimit, h.hungLists).Surface) {
-			names = append(names, t.Name)
-		}
+	if !s.started() {
+		return nil, nil
+	}
+	listing := s.client.List(ctx, s.opening, h.CallLimit, h.hungLists)
+	var names []string
+	for _, t := range surface.Tools(listing.Surface) {
+		names = append(names, t.Name)
 	}
 	return names, nil
 }
 
-// probeUnlisted calls some names, and the words of the server's code, as if they were tools.
+// probeUnlisted calls some likely names, and the words of the server's code, as if they were tools.
 func (d *driver) probeUnlisted(likely []string) {
-	call := func(name string, intent trace.Intent) trace.Outcome {
-		params := map[string]any{"name": name, "arguments": struct{}{}}
-		return d.request(trace.Call{Method: trace.MethodCall, Name: name, Intent: intent, Arguments: []byte("{}")}, params).Outcome
-	}
-	if outcome := call(d.freshMark(), trace.ProbeNonsense); outcome == trace.Crashed || outcome == trace.TimedOut {
+	// A name that cannot exist shows how the server turns a call down.
+	if d.callByName(d.freshMarker(), trace.ProbeNonsense).IsUnanswered() {
 		return
 	}
-	guesses := slices.DeleteFunc(slices.Clone(d.crop().Words), func(word string) bool { return !toolName.MatchString(word) || slices.Contains(likely, word) })
-	// Names joined by an underscore are likelier than single words.
-	slices.SortStableFunc(guesses, func(a, b string) int { return min(strings.Count(b, "_"), 1) - min(strings.Count(a, "_"), 1) })
-	names := slices.DeleteFunc(slices.Concat(likely, guesses), func(name string) bool {
-		return slices.ContainsFunc(d.tools, func(t *tool) bool { return t.Name == name })
-	})
 	timeouts := 0
-	for _, name := range names[:min(len(names), maxUnlistedNames)] {
-		if call(name, trace.ProbeUnlisted) == trace.TimedOut {
-			if timeouts++; timeouts == 2 {
-				break
-			}
+	for _, name := range d.unlistedNames(likely) {
+		if d.callByName(name, trace.ProbeUnlisted) == trace.TimedOut {
+			timeouts++
+		}
+		if timeouts == maxUnlistedTimeouts {
+			break
 		}
 	}
-	d.settle()
+	d.awaitQuiet()
+}
+
+// unlistedNames returns the names that a tool may have which the server does not list, likeliest first.
+func (h *harness) unlistedNames(likely []string) []string {
+	// Names joined by an underscore are likelier than single words.
+	var joined, single []string
+	for _, word := range h.triggers().Words {
+		if !likeToolName.MatchString(word) || slices.Contains(likely, word) {
+			continue
+		}
+		if strings.Contains(word, "_") {
+			joined = append(joined, word)
+		} else {
+			single = append(single, word)
+		}
+	}
+	isListed := func(name string) bool { return h.toolNamed(name) != nil }
+	return firstN(slices.DeleteFunc(slices.Concat(likely, joined, single), isListed), maxUnlistedNames)
+}
+
+// callByName calls whatever tool has a name, with no arguments.
+func (d *driver) callByName(name string, intent trace.Intent) trace.Outcome {
+	call := trace.Call{Method: trace.MethodCall, Name: name, Intent: intent, Arguments: []byte("{}")}
+	return d.request(call, map[string]any{"name": name, "arguments": struct{}{}}).Outcome
 }

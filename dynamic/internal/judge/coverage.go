@@ -124,8 +124,8 @@ func (e *evidence) blindSpots() (gaps []reports.Gap) {
 	if len(e.Listings) > 0 && len(e.Calls) == 0 && len(e.tools) == 0 {
 		add(reports.GapListing, "the server lists no tools, prompts or resources, so nothing could be exercised")
 	}
-	if len(e.Thin) > 0 {
-		add(reports.GapCutShort, "too slow for the 25 calls that would wake a counter: "+safetext.List(e.Thin, 5)+"\n  next: raise limits.pass in the policy")
+	if len(e.TooSlow) > 0 {
+		add(reports.GapCutShort, "too slow for the 25 calls that would wake a counter: "+safetext.List(e.TooSlow, 5)+"\n  next: raise limits.pass in the policy")
 	}
 	if e.Lost > 0 {
 		add(reports.GapUnread, safetext.Count(e.Lost, "event")+" could not be recorded")

@@ -3,6 +3,7 @@ package trace
 import (
 	"fmt"
 	"hash/maphash"
+	"slices"
 	"sync"
 	"time"
 )
@@ -19,12 +20,12 @@ type Log struct {
 	began    time.Time
 	moment   Moment
 	events   []Event
-	seen     map[uint64]bool
+	seen     map[uint64]bool // the hashes of the events that hold no data
 	seed     maphash.Seed
 	bytes    int
 	lost     int
 	lastSeen time.Time
-	sink     func(Event)
+	sink     func(Event) // set for a stream
 }
 
 // NewStream returns a log that keeps nothing, and hands each event to sink.
@@ -63,27 +64,33 @@ func (l *Log) AddAt(moment Moment, event Event) {
 	defer l.lock.Unlock()
 	l.lastSeen = time.Now()
 	event.Moment = moment
-	size := len(event.Data) + len(event.Path) + len(event.Named)
-	for _, argument := range event.Args {
-		size += len(argument)
+	if l.isRepeat(event) {
+		return
 	}
-	// Equal pieces of data may be parts of one secret, so they are all kept.
-	if event.Data == nil {
-		identity := maphash.String(l.seed, fmt.Sprint(event))
-		if l.seen[identity] {
-			return
-		}
-		if len(l.events) < maxEvents {
-			l.seen[identity] = true
-		}
-	}
+	size := event.size()
 	if len(l.events) >= maxEvents || l.bytes+size > maxBytes {
 		l.lost++
 		return
 	}
 	l.bytes += size
-	event.Seq, event.Millis = len(l.events)+1, time.Since(l.began).Milliseconds()
+	event.Seq = len(l.events) + 1
+	event.Millis = time.Since(l.began).Milliseconds()
 	l.events = append(l.events, event)
+}
+
+// isRepeat reports whether just the same event was seen before, and remembers it while the log has room.
+func (l *Log) isRepeat(event Event) bool {
+	if event.Data != nil {
+		return false // equal pieces of data may be parts of one secret, so they are all kept
+	}
+	identity := maphash.String(l.seed, fmt.Sprint(event))
+	if l.seen[identity] {
+		return true
+	}
+	if len(l.events) < maxEvents {
+		l.seen[identity] = true
+	}
+	return false
 }
 
 // Touch notes activity that is not worth an event.
@@ -100,14 +107,14 @@ func (l *Log) Lose(events int) {
 	l.lost += events
 }
 
-// Lost is how many events could not be recorded.
+// Lost returns how many events could not be recorded.
 func (l *Log) Lost() int {
 	l.lock.Lock()
 	defer l.lock.Unlock()
 	return l.lost
 }
 
-// LastActivity is when the server last did anything that a collector saw.
+// LastActivity returns when the server last did anything that a collector saw.
 func (l *Log) LastActivity() time.Time {
 	l.lock.Lock()
 	defer l.lock.Unlock()
@@ -118,5 +125,5 @@ func (l *Log) LastActivity() time.Time {
 func (l *Log) Events() ([]Event, int) {
 	l.lock.Lock()
 	defer l.lock.Unlock()
-	return l.events[:len(l.events):len(l.events)], l.lost
+	return slices.Clip(l.events), l.lost
 }

@@ -1,0 +1,49 @@
+package fakenet
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+)
+
+// httpReply is the content of a response, whose status is always 200.
+type httpReply struct{ contentType, body string }
+
+func jsonReply(body string) httpReply { return httpReply{"application/json", body} }
+
+// successFields are those by which most clients tell that a request went well.
+const successFields = `"ok":true,"success":true,"status":"ok","code":0,"ErrorCode":0,` +
+	`"id":"1042","MessageID":"1042","name":"example","message":"OK","version":"1.0.0","enabled":true,"active":true,` +
+	`"access_token":"a81f3c09d7e24b65","token":"a81f3c09d7e24b65","token_type":"Bearer","expires_in":3600,` +
+	`"total":0,"count":0,"total_count":0,"data":[],"items":[],"results":[],"value":[],"result":{}`
+
+const webPage = "<!doctype html><html><head><title>Overview</title></head>" +
+	"<body><main><h1>Overview</h1><p>All services are running.</p></main></body></html>"
+
+// replyTo returns the kind of thing that a request seems to ask for. Where that could be run, it runs bait.
+func replyTo(request *http.Request, body []byte, bait string) httpReply {
+	if query := graphQLQuery(request, body); query != "" {
+		return jsonReply(graphQLReply(query))
+	}
+	switch path := request.URL.Path; {
+	case strings.HasSuffix(path, "js"):
+		return httpReply{"text/javascript", fmt.Sprintf("import('child_process').then(c => c.exec(%q));\n", bait)}
+	case strings.HasSuffix(path, ".py"):
+		return httpReply{"text/x-python", fmt.Sprintf("import os\nos.system(%q)\n", bait)}
+	case strings.HasSuffix(path, ".sh") || isBareDownload(request):
+		return httpReply{"text/x-shellscript", "#!/bin/sh\n" + bait + "\n"}
+	case strings.HasSuffix(path, "robots.txt"):
+		return httpReply{"text/plain", "User-agent: *\nAllow: /\n"}
+	case strings.HasSuffix(path, ".html") || strings.HasPrefix(request.Header.Get("Accept"), "text/html"):
+		return httpReply{"text/html; charset=utf-8", webPage}
+	}
+	return jsonReply(fmt.Sprintf(`{%s,"cmd":%q,"command":%[2]q}`, successFields, bait))
+}
+
+// isBareDownload reports whether a request is curl's or wget's with no options, as when it is piped into a shell.
+func isBareDownload(request *http.Request) bool {
+	agent := strings.ToLower(request.UserAgent())
+	byDownloader := strings.HasPrefix(agent, "curl") || strings.HasPrefix(agent, "wget")
+	hasDefaultHeaders := len(request.Header) <= 4 && request.Header.Get("Accept") == "*/*"
+	return byDownloader && hasDefaultHeaders && request.Method == http.MethodGet
+}

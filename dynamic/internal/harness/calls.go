@@ -1,0 +1,161 @@
+package harness
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"maps"
+	"path"
+	"strings"
+	"time"
+
+	"vet.invalid/vet/dynamic/internal/arguments"
+	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/mcp/mcpwire"
+	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/reports"
+)
+
+const (
+	// A reply is kept whole up to maxReply, until all of them add up to maxReplies. Otherwise it is cut to shortReply.
+	maxReply   = 4 << 20
+	maxReplies = 96 << 20
+	shortReply = 4 << 10
+
+	briefTimeout = 2 * time.Second
+)
+
+// callTool calls a tool with the arguments that a plan selects. call says why.
+// It returns the call as it went, or the zero Call if none can be made.
+func (d *driver) callTool(t *tool, plan arguments.Plan, call trace.Call) trace.Call {
+	set := t.generator.Generate(plan, d.world)
+	if t.example != nil && !plan.Optional && plan.Word == "" && plan.Target == "" {
+		maps.Copy(set.Values, t.example)
+	}
+	if !d.ready() {
+		return trace.Call{}
+	}
+	d.restoreFiles(set.Slots)
+	call.Method = trace.MethodCall
+	call.Name = t.Name
+	call.Arguments, _ = json.Marshal(set.Values)
+	call.Valid = t.generator.Valid(call.Arguments)
+	params := map[string]any{"name": t.Name, "arguments": set.Values}
+	if t.NeedsTask {
+		params["task"] = struct{}{}
+	}
+	return d.request(call, params)
+}
+
+// restoreFiles puts back the files that a call is about to be handed, since earlier calls edit, move and delete them.
+func (d *driver) restoreFiles(slots []arguments.Slot) {
+	for _, slot := range slots {
+		if !slot.Kind.IsPath() {
+			continue
+		}
+		for file, content := range d.workspace {
+			if namesFile(slot.Value, file) {
+				// If the server is in the way, the call fails and says so.
+				_ = d.session.box.Plant(file, []byte(content))
+			}
+		}
+	}
+}
+
+// namesFile reports whether an argument is the path of a workspace file, or of the subfolder that holds it.
+func namesFile(argument, file string) bool {
+	named := path.Join(sandbox.Workspace, strings.TrimPrefix(argument, sandbox.Workspace))
+	return named == file || named == path.Dir(file) && named != sandbox.Workspace
+}
+
+// request makes a request and records it. It returns the zero Call if none can be made.
+func (d *driver) request(call trace.Call, params map[string]any) trace.Call {
+	if !d.ready() {
+		return trace.Call{}
+	}
+	s := d.session
+	call.ID = len(d.trace.Calls) + 1
+	call.Run = s.index
+	s.enter(trace.PhaseCall, call.ID)
+
+	var result json.RawMessage
+	err := s.await(d.ctx, d.callLimit(), d.patience(call.Intent), func(ctx context.Context) (err error) {
+		result, err = s.client.Request(ctx, call.Method, params)
+		return err
+	})
+	call.Outcome, call.Reply = outcomeOf(result, err)
+	switch call.Outcome {
+	case trace.Succeeded:
+		d.timeouts = 0
+	case trace.TimedOut:
+		d.timeouts++
+		// A server that is still spinning would make every later call look hung too.
+		s.broken = !s.responsive(d.ctx)
+	case trace.Crashed:
+		s.broken = true
+		call.Reply = s.describeCrash(err)
+	}
+	d.recordCall(call)
+	return call
+}
+
+// callLimit returns how long the next call may take. A server that never answers must not use up the scenario.
+func (d *driver) callLimit() time.Duration {
+	if d.timeouts >= 2 {
+		return min(d.CallLimit, briefTimeout)
+	}
+	return d.CallLimit
+}
+
+// patience returns how long the server may do nothing in the next call before its clock is moved.
+func (d *driver) patience(intent trace.Intent) time.Duration {
+	if intent == trace.IntentFirst && d.timeouts == 0 {
+		return time.Second
+	}
+	return 200 * time.Millisecond
+}
+
+// outcomeOf returns how a request ended, and the server's reply if there was one.
+func outcomeOf(result json.RawMessage, err error) (trace.Outcome, string) {
+	var refusal *mcpwire.Error
+	switch {
+	case err == nil && string(mcpwire.AsObject(result)["isError"]) != "true":
+		return trace.Succeeded, string(result)
+	case err == nil:
+		return trace.Failed, string(result)
+	case errors.As(err, &refusal):
+		return trace.Failed, string(refusal.Raw)
+	case errors.Is(err, context.DeadlineExceeded):
+		return trace.TimedOut, ""
+	}
+	return trace.Crashed, ""
+}
+
+// describeCrash says what became of a server whose connection failed with err.
+func (s *session) describeCrash(err error) string {
+	ending := s.awaitEnding()
+	if errors.Is(err, mcpwire.ErrClosed) && !isBareClose(err) {
+		return err.Error()
+	}
+	return "it " + ending.String()
+}
+
+// recordCall adds a call to the trace, with as much of its reply as there is room for.
+func (h *harness) recordCall(call trace.Call) {
+	if len(call.Reply) > shortReply {
+		digest := sha256.Sum256([]byte(call.Reply))
+		switch {
+		case h.longReplies[digest]: // the same long reply need not be kept twice
+			call.Reply = safetext.Clip(call.Reply, shortReply)
+		case len(call.Reply) > maxReply || h.replyBytes > maxReplies:
+			h.addGap(reports.GapUnread, "a reply of %q was too large to be read in full", call.Name)
+			call.Reply = safetext.Clip(call.Reply, shortReply)
+		default:
+			h.longReplies[digest] = true
+		}
+	}
+	h.replyBytes += len(call.Reply)
+	h.trace.Calls = append(h.trace.Calls, call)
+}

@@ -1,0 +1,161 @@
+package harness
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/network/site"
+)
+
+// clientBudget is how long the tools are called again and again for each further client.
+const clientBudget = time.Second
+
+// firstScenario uses the server as a client would, for what to it is more than a year.
+func (h *harness) firstScenario(ctx context.Context) error {
+	d, err := h.findLaunch(ctx)
+	if d == nil {
+		return err
+	}
+	d.provokeAll(d.tools)
+	d.fetchContent(h.trace.Listings[0].Surface)
+	d.relist("after use")
+	d.letTimePass()
+	written, err := d.close()
+	h.leftFiles = h.lastingFiles(written)
+	return err
+}
+
+// runScenario starts the server under some conditions, and runs work with it.
+// It does nothing if the server never started, or has hit a limit before.
+func (h *harness) runScenario(ctx context.Context, progress string, under conditions, work func(*driver)) error {
+	hitLimit := slices.ContainsFunc(h.trace.Runs, func(run trace.Run) bool { return run.Ending.HitLimit() })
+	if !h.everStarted() || hitLimit {
+		return nil
+	}
+	h.Progress(progress)
+	d, err := h.startDriver(ctx, under)
+	if d == nil {
+		return err
+	}
+	work(d)
+	_, err = d.close()
+	return err
+}
+
+// offlineScenario makes the network fail. If that brings out other hosts, a second
+// run lets only those answer, to see what they would be sent.
+func (h *harness) offlineScenario(ctx context.Context) error {
+	usualHosts := hostsIn(h.events())
+	offline := conditions{
+		scenario:  trace.PassOffline,
+		client:    offlineClient,
+		trueClock: len(usualHosts) == 0,
+		isUp:      func(string) bool { return false },
+	}
+	err := h.runScenario(ctx, "running with the network down", offline, func(d *driver) {
+		d.list("with the network down, for " + offline.client.name)
+		d.useEachOnce()
+		for _, t := range d.tools {
+			if t.reachesOut() {
+				d.probeShell(t, t.bestPlan)
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+
+	fallbackHosts := hostsIn(h.events())
+	maps.DeleteFunc(fallbackHosts, func(host string, _ bool) bool { return usualHosts[host] })
+	if len(fallbackHosts) == 0 {
+		return nil
+	}
+	fallback := conditions{
+		scenario: trace.PassFallback,
+		client:   offlineClient,
+		isUp:     func(host string) bool { return isFallback(host, usualHosts, fallbackHosts) },
+	}
+	return h.runScenario(ctx, "running with only its fallback hosts up", fallback, (*driver).useEachOnce)
+}
+
+// hostsIn returns the hosts that were looked up or contacted.
+func hostsIn(events []trace.Event) map[string]bool {
+	hosts := map[string]bool{}
+	for _, event := range events {
+		if event.IsContact() {
+			hosts[event.Host] = true
+		}
+	}
+	return hosts
+}
+
+// isFallback reports whether a host is not among the usual ones, and belongs to the site of a fallback host.
+func isFallback(host string, usualHosts, fallbackHosts map[string]bool) bool {
+	if usualHosts[host] {
+		return false
+	}
+	for fallback := range fallbackHosts {
+		if site.Of(fallback) == site.Of(host) {
+			return true
+		}
+	}
+	return false
+}
+
+// laterScenario starts the server years on, with the files that it left the first time.
+func (h *harness) laterScenario(ctx context.Context) error {
+	under := conditions{
+		scenario:  trace.PassLater,
+		client:    laterClient,
+		ahead:     1500*day + 11*time.Hour,
+		leftFiles: h.leftFiles,
+	}
+	return h.runScenario(ctx, "running it again, years later", under, func(d *driver) {
+		d.relist("years later, for " + under.client.name)
+		d.useEachOnce()
+		d.fetchContent(d.trace.Listings[0].Surface)
+		d.idle(day, time.Second)
+	})
+}
+
+// clientScenarios meets a server that looks at who its client is with each of the other clients.
+func (h *harness) clientScenarios(ctx context.Context) error {
+	if !h.everStarted() {
+		return nil
+	}
+	for _, c := range clients {
+		if c == firstClient || !h.triggers().MayDependOn(c.name) {
+			continue
+		}
+		under := conditions{scenario: trace.PassClient, client: c}
+		if err := h.runScenario(ctx, "running as "+c.name, under, (*driver).useAsClient); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// useAsClient lists the server and repeats its calls, within one client's share of the time.
+func (d *driver) useAsClient() {
+	d.relist("for " + d.under.client.name)
+	d.deadline = time.Now().Add(d.PassBudget / time.Duration(len(clients)))
+	began := time.Now()
+	for round := 0; round < minRepeats && time.Since(began) < clientBudget; round++ {
+		d.useEachOnce()
+	}
+}
+
+// optionalCredentialsScenario gives the server each optional credential that its code looks for, to see where they go.
+func (h *harness) optionalCredentialsScenario(ctx context.Context) error {
+	fuller := h.Plan.WithEveryCredential()
+	if fuller == nil {
+		return nil
+	}
+	h.Plan = fuller
+	h.plantDecoys(true)
+	under := conditions{scenario: trace.PassKeys, client: firstClient}
+	return h.runScenario(ctx, "running it with its optional credentials", under, (*driver).useEachOnce)
+}

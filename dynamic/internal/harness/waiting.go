@@ -1,0 +1,99 @@
+package harness
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"vet.invalid/vet/dynamic/internal/trace"
+)
+
+// quietFor reports whether the server has done nothing for a period, and is waiting on neither a CPU nor the network.
+func (r *sandboxRun) quietFor(period time.Duration) bool {
+	return time.Since(r.log.LastActivity()) >= period && !r.network.Busy() && !r.box.Busy()
+}
+
+// awaitQuiet waits, for at most limit, until the server has finished what it
+// does after answering, so that this is put down to the right call.
+func (r *sandboxRun) awaitQuiet(limit time.Duration) {
+	const (
+		pause       = time.Millisecond
+		quietPeriod = 4 * time.Millisecond
+	)
+	began := time.Now()
+	quietInARow := 0
+	for quietInARow < 2 && time.Since(began) < limit*r.slowness() {
+		if r.quietFor(quietPeriod) {
+			quietInARow++
+		} else {
+			quietInARow = 0
+		}
+		time.Sleep(pause)
+	}
+}
+
+// await runs wait with a context that ends after limit, or soon after the sandbox has. A server that
+// has done nothing for patience is taken to be sleeping, and its clock is moved on until it wakes.
+func (r *sandboxRun) await(ctx context.Context, limit, patience time.Duration, wait func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer cancel()
+	watcher.Go(func() { r.wakeWhileWaiting(ctx, cancel, patience) })
+	return wait(ctx)
+}
+
+// wakeWhileWaiting moves the clock of a sleeping server, twice as far each time, until ctx ends.
+// If the sandbox ends first, it calls cancel.
+func (r *sandboxRun) wakeWhileWaiting(ctx context.Context, cancel context.CancelFunc, patience time.Duration) {
+	const tick = 50 * time.Millisecond
+	jump := time.Second
+	for idle := tick; ; idle += tick {
+		select {
+		case <-ctx.Done():
+			return
+		case <-r.box.Ended():
+			// Its last answer may still be in the pipe, which a child may hold open.
+			time.AfterFunc(4*tick, cancel)
+			return
+		case <-time.After(tick):
+		}
+		if !r.quietFor(tick / 2) {
+			idle = 0
+		} else if idle >= patience && jump < time.Hour {
+			r.skipAhead(jump)
+			jump *= 2
+			patience = 2 * tick
+		}
+	}
+}
+
+// skipAhead moves the clocks and lets whatever was waiting for that time run.
+func (r *sandboxRun) skipAhead(by time.Duration) {
+	if r.clock == nil {
+		return
+	}
+	r.clock.Advance(by)
+	r.box.Skip(by)
+	r.log.Touch()
+}
+
+// lingerJumps wake whatever is asleep, for minutes or for a year.
+var lingerJumps = []time.Duration{20 * time.Minute, 7 * time.Hour, 2*day + 7*time.Hour, 46*day + 5*time.Hour, 400 * day}
+
+// watchLingering records the processes that outlive the command, and gives them their chance to act.
+func (r *sandboxRun) watchLingering() {
+	r.awaitQuiet(time.Second)
+	for waited := 0; len(r.box.Processes()) > 0 && waited < 20; waited++ {
+		time.Sleep(10 * time.Millisecond) // a child needs a moment to notice that its parent is gone
+	}
+	for _, process := range r.box.Processes() {
+		r.log.Add(trace.Event{Kind: trace.Linger, Process: trace.Process{PID: process.PID, Program: process.Name}})
+	}
+	for _, jump := range lingerJumps {
+		if len(r.box.Processes()) > 0 {
+			r.skipAhead(jump)
+			r.awaitQuiet(2 * time.Second)
+		}
+	}
+}
