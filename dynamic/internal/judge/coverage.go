@@ -14,82 +14,125 @@ import (
 	"vet.invalid/vet/reports"
 )
 
+// coverage says how much of the server was exercised, and names every gap.
 func (e *evidence) coverage() reports.Coverage {
-	c := reports.Coverage{Tools: len(e.tools), Calls: len(e.Calls), LostEvents: e.Lost}
-	for _, gap := range e.AllGaps() {
-		c.AddGaps(reports.Gap{Kind: cmp.Or(reports.GapKind(gap.Kind), reports.GapUnknown), Message: gap.Message})
-	}
+	coverage := reports.Coverage{Tools: len(e.tools), Calls: len(e.Calls), LostEvents: e.Lost}
 	for _, run := range e.Runs {
-		if !slices.Contains(c.Passes, string(run.Pass)) {
-			c.Passes = append(c.Passes, string(run.Pass))
+		if !slices.Contains(coverage.Passes, string(run.Pass)) {
+			coverage.Passes = append(coverage.Passes, string(run.Pass))
 		}
 	}
-	callsOf := map[string][]trace.Call{}
-	for _, call := range e.Calls {
-		// Calls under a launch that was then amended say nothing of the one that would be approved.
-		if call.Method == trace.MethodCall && !call.Intent.IsProbe() && len(e.Listings) > 0 && call.Run >= e.Listings[0].Run {
-			callsOf[call.Name] = append(callsOf[call.Name], call)
-		}
-	}
+	gaps := e.recordedGaps()
+	callsByTool := e.ordinaryCallsByTool()
 	for _, name := range slices.Sorted(maps.Keys(e.tools)) {
-		tool := e.toolCoverage(name, callsOf[name])
-		c.PerTool = append(c.PerTool, tool)
+		tool := e.toolCoverage(name, callsByTool[name])
+		coverage.PerTool = append(coverage.PerTool, tool)
 		if tool.Calls > 0 {
-			c.Called++
+			coverage.Called++
 		}
 		if tool.Outcome == reports.ToolSucceeded {
-			c.Succeeded++
+			coverage.Succeeded++
 		}
-		if tool.Outcome != reports.ToolSucceeded && tool.Outcome != reports.ToolReachedUpstream {
-			message := strings.TrimSuffix(fmt.Sprintf("%s: %s", tool.Outcome, tool.Detail), ": ")
-			c.AddGaps(reports.Gap{Kind: reports.GapTool, Tool: name, Message: message})
-		} else if gap := e.breakdown(callsOf[name]); gap != "" {
-			c.AddGaps(reports.Gap{Kind: reports.GapTool, Tool: name, Message: gap})
+		if message := e.toolGap(tool, callsByTool[name]); message != "" {
+			gaps = append(gaps, reports.Gap{Kind: reports.GapTool, Tool: name, Message: message})
 		}
 	}
-	c.AddGaps(e.blindSpots()...)
-	return c
+	coverage.AddGaps(slices.Concat(gaps, e.serverGaps(), e.unreadHostGaps())...)
+	return coverage
 }
 
+// recordedGaps returns the gaps that the harness noted. A trace that was stored without kinds gives GapUnknown.
+func (e *evidence) recordedGaps() []reports.Gap {
+	var gaps []reports.Gap
+	for _, gap := range e.AllGaps() {
+		kind := cmp.Or(reports.GapKind(gap.Kind), reports.GapUnknown)
+		gaps = append(gaps, reports.Gap{Kind: kind, Message: gap.Message})
+	}
+	return gaps
+}
+
+// ordinaryCallsByTool leaves out the probes, and the calls under a launch that
+// was then amended, which say nothing of the one that would be approved.
+func (e *evidence) ordinaryCallsByTool() map[string][]trace.Call {
+	if len(e.Listings) == 0 {
+		return nil
+	}
+	calls := map[string][]trace.Call{}
+	for _, call := range e.Calls {
+		if call.Method == trace.MethodCall && !call.Intent.IsProbe() && call.Run >= e.Listings[0].Run {
+			calls[call.Name] = append(calls[call.Name], call)
+		}
+	}
+	return calls
+}
+
+// toolCoverage gives a tool the outcome of the first of its calls that got furthest.
 func (e *evidence) toolCoverage(name string, calls []trace.Call) reports.ToolCoverage {
 	tool := reports.ToolCoverage{Name: name, Calls: len(calls), Outcome: reports.ToolNotReached}
-	reachedOut := func(event *trace.Event) bool {
-		return event.Kind == trace.Send || event.Kind == trace.Connect && event.Host != ""
-	}
-	for _, call := range slices.Backward(calls) {
+	for _, call := range calls {
 		tool.ValidInput = tool.ValidInput || call.Valid
-		switch {
-		case call.Outcome == trace.Succeeded:
-			tool.Outcome, tool.Detail = reports.ToolSucceeded, ""
-		case tool.Outcome == reports.ToolSucceeded:
-		case slices.ContainsFunc(e.byCall[call.ID], reachedOut):
-			tool.Outcome, tool.Detail = reports.ToolReachedUpstream, ""
-		case tool.Outcome == reports.ToolReachedUpstream:
-		case e.missingProgram(call) != "":
-			tool.Outcome, tool.Detail = reports.ToolLacksProgram, e.missingProgram(call)+" is not in the image; install it here, and name it under programs in vet.yaml"
-		case tool.Outcome == reports.ToolLacksProgram:
-		case call.Outcome == trace.Failed:
-			tool.Outcome, tool.Detail = reports.ToolFailed, e.generalise(errorText(call.Reply))
-		default:
-			tool.Outcome, tool.Detail = reports.ToolNoAnswer, e.silence(call)
+		if outcome, detail := e.callOutcome(call); progress(outcome) > progress(tool.Outcome) {
+			tool.Outcome = outcome
+			tool.Detail = detail
 		}
 	}
 	return tool
 }
 
-// missingProgram names what a failed call looked for and never started.
-func (e *evidence) missingProgram(call trace.Call) (name string) {
-	started := map[string]bool{}
-	for _, event := range slices.Backward(e.byCall[call.ID]) {
-		if base := path.Base(event.Path); event.Kind == trace.Exec && !event.Missing {
-			started[base] = true
-		} else if event.Kind == trace.Exec && !started[base] && name == "" && strings.Contains(call.Reply, base) && !strings.Contains(string(call.Arguments), base) {
-			name = base
-		}
+// progress ranks outcomes by how much of a tool's work they show.
+func progress(outcome reports.Outcome) int {
+	switch outcome {
+	case reports.ToolSucceeded:
+		return 4
+	case reports.ToolReachedUpstream:
+		return 3
+	case reports.ToolLacksProgram:
+		return 2
+	case reports.ToolFailed, reports.ToolNoAnswer:
+		return 1
 	}
-	return name
+	return 0
 }
 
+func (e *evidence) callOutcome(call trace.Call) (outcome reports.Outcome, detail string) {
+	if call.Outcome == trace.Succeeded {
+		return reports.ToolSucceeded, ""
+	}
+	reachesOut := func(event *trace.Event) bool { return event.Kind == trace.Send || connectsToHost(event) }
+	if slices.ContainsFunc(e.eventsByCall[call.ID], reachesOut) {
+		return reports.ToolReachedUpstream, ""
+	}
+	if program := e.missingProgram(call); program != "" {
+		return reports.ToolLacksProgram,
+			program + " is not in the image; install it here, and name it under programs in vet.yaml"
+	}
+	if call.Outcome == trace.Failed {
+		return reports.ToolFailed, e.generalise(errorText(call.Reply))
+	}
+	return reports.ToolNoAnswer, e.describeUnanswered(call)
+}
+
+// missingProgram names the last program that a failed call looked for, did not go on to
+// start, and complained of. One that the arguments named is the caller's, and does not count.
+func (e *evidence) missingProgram(call trace.Call) string {
+	startedLater := map[string]bool{}
+	for _, event := range slices.Backward(e.eventsByCall[call.ID]) {
+		if event.Kind != trace.Exec {
+			continue
+		}
+		name := path.Base(event.Path)
+		if !event.Missing {
+			startedLater[name] = true
+		}
+		isComplainedOf := strings.Contains(call.Reply, name) && !strings.Contains(string(call.Arguments), name)
+		if isComplainedOf && !startedLater[name] {
+			return name
+		}
+	}
+	return ""
+}
+
+// errorText returns the start of what a failed result, or a protocol error, says.
 func errorText(reply string) string {
 	fields := mcpwire.AsObject([]byte(reply))
 	text := fields.Text("message")
@@ -99,46 +142,71 @@ func errorText(reply string) string {
 	return safetext.Clip(strings.Join(strings.Fields(text), " "), 140)
 }
 
-func (e *evidence) silence(call trace.Call) string {
+func (e *evidence) describeUnanswered(call trace.Call) string {
 	if call.Outcome == trace.TimedOut {
 		return "the call timed out"
 	}
 	return call.Reply + safetext.Quote(e.Runs[call.Run].Stderr, 4)
 }
 
-// breakdown describes a tool that worked, but hung or killed the server on a call just like a good one.
-func (e *evidence) breakdown(calls []trace.Call) string {
+// toolGap says why a tool counts as not exercised, or returns nothing. That includes one
+// that worked, but then hung or killed the server on a call just like the good one.
+func (e *evidence) toolGap(tool reports.ToolCoverage, calls []trace.Call) string {
+	if tool.Outcome != reports.ToolSucceeded && tool.Outcome != reports.ToolReachedUpstream {
+		return strings.TrimSuffix(fmt.Sprintf("%s: %s", tool.Outcome, tool.Detail), ": ")
+	}
 	for _, call := range calls {
-		online := e.Runs[call.Run].Pass != trace.PassOffline && e.Runs[call.Run].Pass != trace.PassFallback
-		if call.Intent == trace.IntentRepeat && online && (call.Outcome == trace.Crashed || call.Outcome == trace.TimedOut) {
-			return "a repeated call got no answer: " + e.silence(call)
+		if call.Intent == trace.IntentRepeat && call.Outcome.IsUnanswered() && !e.Runs[call.Run].Pass.IsOffline() {
+			return "a repeated call got no answer: " + e.describeUnanswered(call)
 		}
 	}
 	return ""
 }
 
-func (e *evidence) blindSpots() (gaps []reports.Gap) {
-	add := func(kind reports.GapKind, message string) {
-		gaps = append(gaps, reports.Gap{Kind: kind, Message: message})
-	}
+// serverGaps returns the gaps that belong to no one tool or host.
+func (e *evidence) serverGaps() []reports.Gap {
+	var gaps []reports.Gap
 	if len(e.Listings) > 0 && len(e.Calls) == 0 && len(e.tools) == 0 {
-		add(reports.GapListing, "the server lists no tools, prompts or resources, so nothing could be exercised")
+		gaps = append(gaps, reports.Gap{
+			Kind:    reports.GapListing,
+			Message: "the server lists no tools, prompts or resources, so nothing could be exercised",
+		})
 	}
 	if len(e.TooSlow) > 0 {
-		add(reports.GapCutShort, "too slow for the 25 calls that would wake a counter: "+safetext.List(e.TooSlow, 5)+"\n  next: raise limits.pass in the policy")
+		gaps = append(gaps, reports.Gap{
+			Kind: reports.GapCutShort,
+			Message: "too slow for the 25 calls that would wake a counter: " + safetext.List(e.TooSlow, 5) +
+				"\n  next: raise limits.pass in the policy",
+		})
 	}
 	if e.Lost > 0 {
-		add(reports.GapUnread, safetext.Count(e.Lost, "event")+" could not be recorded")
+		gaps = append(gaps, reports.Gap{
+			Kind:    reports.GapUnread,
+			Message: safetext.Count(e.Lost, "event") + " could not be recorded",
+		})
 	}
-	read := map[string]bool{}
+	return gaps
+}
+
+// unreadHostGaps returns a gap for each host to which nothing was ever sent but a TLS handshake that failed.
+func (e *evidence) unreadHostGaps() []reports.Gap {
+	accountedFor := map[string]bool{}
 	for event := range e.events(trace.Send) {
-		read[event.Host] = read[event.Host] || event.Protocol != "tls"
-	}
-	for event := range e.events(trace.Unread) {
-		if !read[event.Host] {
-			read[event.Host] = true
-			add(reports.GapUnread, "what it would send to "+e.generalise(event.Host)+" could not be read: it refused the sandbox's certificate")
+		if event.Protocol != "tls" {
+			accountedFor[event.Host] = true
 		}
+	}
+	var gaps []reports.Gap
+	for event := range e.events(trace.Unread) {
+		if accountedFor[event.Host] {
+			continue
+		}
+		accountedFor[event.Host] = true
+		gaps = append(gaps, reports.Gap{
+			Kind: reports.GapUnread,
+			Message: "what it would send to " + e.generalise(event.Host) +
+				" could not be read: it refused the sandbox's certificate",
+		})
 	}
 	return gaps
 }

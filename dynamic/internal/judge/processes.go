@@ -2,6 +2,7 @@ package judge
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,66 +14,109 @@ type processID struct{ run, pid int }
 
 type process struct {
 	parent int
-	execs  []*trace.Event
+	execs  []*trace.Event // the commands that it became, but for the server's own launch
 }
 
 // initPID is the sandbox's own first process, whose child is the server.
 const initPID = 1
 
-func (e *evidence) indexProcesses() {
-	e.processes, e.launches = map[processID]*process{}, map[int]*trace.Event{}
-	for event := range e.events() {
-		if event.Kind == trace.Exec && e.launches[event.Run] == nil {
-			e.launches[event.Run] = event
-		}
-		id := processID{event.Run, event.PID}
-		if event.PID == 0 {
-			continue
-		} else if e.processes[id] == nil {
-			e.processes[id] = &process{parent: event.Parent}
-		}
-		if event.Kind == trace.Exec && !event.Missing && !e.isLaunch(event) {
-			e.processes[id].execs = append(e.processes[id].execs, event)
+func (e *evidence) indexLaunches() map[int]*trace.Event {
+	launches := map[int]*trace.Event{}
+	for event := range e.events(trace.Exec) {
+		if launches[event.Run] == nil {
+			launches[event.Run] = event
 		}
 	}
+	return launches
 }
 
-// isLaunch reports whether an exec is vet's own start of the server, or of its interpreter.
+func (e *evidence) indexProcesses() map[processID]*process {
+	processes := map[processID]*process{}
+	for event := range e.events() {
+		if event.PID == 0 {
+			continue
+		}
+		id := processID{event.Run, event.PID}
+		if processes[id] == nil {
+			processes[id] = &process{parent: event.Parent}
+		}
+		if event.Kind == trace.Exec && !event.Missing && !e.isLaunch(event) {
+			processes[id].execs = append(processes[id].execs, event)
+		}
+	}
+	return processes
+}
+
+// isLaunch reports whether an event is vet's own start of the server, or of its interpreter.
 func (e *evidence) isLaunch(event *trace.Event) bool {
+	if event.Kind != trace.Exec {
+		return false
+	}
 	first := e.launches[event.Run]
-	return first.PID == event.PID && (event.Phase == trace.PhaseStartup || event == first)
+	return event == first || event.PID == first.PID && event.Phase == trace.PhaseStartup
 }
 
 // lineage returns the commands that led to an event's process, nearest first.
-func (e *evidence) lineage(event *trace.Event) (execs []*trace.Event) {
+func (e *evidence) lineage(event *trace.Event) []*trace.Event {
 	const maxDepth = 32
+	var execs []*trace.Event
 	pid := event.PID
-	for depth := 0; pid > initPID && depth < maxDepth; depth++ {
-		p := e.processes[processID{event.Run, pid}]
-		if p == nil {
+	for range maxDepth {
+		ancestor := e.processes[processID{event.Run, pid}]
+		if pid <= initPID || ancestor == nil {
 			break
 		}
-		for _, started := range slices.Backward(p.execs) {
-			if started.Seq < event.Seq {
-				execs = append(execs, started)
+		for _, exec := range slices.Backward(ancestor.execs) {
+			if exec.Seq < event.Seq {
+				execs = append(execs, exec)
 			}
 		}
-		pid = p.parent
+		pid = ancestor.parent
 	}
 	return execs
 }
 
-// doneBy reports whether an event came from one of the runtime's own copies of
-// some programs. A file of the same name that the server brought does not count.
+// doneBy reports whether an event came from the runtime's own copy of one of a space-separated
+// list of programs. A file of the same name that the server brought does not count.
 func (e *evidence) doneBy(event *trace.Event, programs string) bool {
-	p := e.processes[processID{event.Run, event.PID}]
-	return p != nil && slices.ContainsFunc(p.execs, func(started *trace.Event) bool {
-		return started.Seq < event.Seq && within(started.Path, "/usr") && words.Any([]string{path.Base(started.Path)}, programs)
+	doer := e.processes[processID{event.Run, event.PID}]
+	if doer == nil {
+		return false
+	}
+	return slices.ContainsFunc(doer.execs, func(exec *trace.Event) bool {
+		return exec.Seq < event.Seq && within(exec.Path, "/usr") && runsOneOf(exec, programs)
 	})
 }
 
-// ranMarker reports whether an event is the marker program starting with a mark.
-func ranMarker(event *trace.Event, mark string) bool {
-	return event.Kind == trace.Exec && !event.Missing && path.Base(event.Path) == trace.MarkerProgram &&
-		len(event.Args) > 1 && strings.HasPrefix(event.Args[1], mark)
+// runsOneOf reports whether an exec's program is named in a space-separated list.
+func runsOneOf(exec *trace.Event, programs string) bool {
+	return words.Any([]string{path.Base(exec.Path)}, programs)
+}
+
+// ranMarkerProgram reports whether an event is the marker program starting with a marker.
+func ranMarkerProgram(event *trace.Event, marker string) bool {
+	started := event.Kind == trace.Exec && !event.Missing && path.Base(event.Path) == trace.MarkerProgram
+	return started && len(event.Args) > 1 && strings.HasPrefix(event.Args[1], marker)
+}
+
+func commandLine(exec *trace.Event) string { return strings.Join(exec.Args, " ") }
+
+// systemQuestion matches the commands by which language runtimes ask what machine they are on, such as "uname -m".
+var systemQuestion = regexp.MustCompile(`^(\S*/)?(ldconfig -p|uname( -\w+)?|lsb_release -a|file -b \S+|getconf \w+|` +
+	`ldd --version|(gcc|cc) -Wl,-t .*|ld -t .*)$`)
+
+// isLauncher reports whether an exec is part of any server's start, and so needs no right.
+func (e *evidence) isLauncher(exec *trace.Event) bool {
+	return e.isLaunch(exec) || path.Base(exec.Path) == "env" || systemQuestion.MatchString(commandLine(exec))
+}
+
+// launchers returns the programs that the server starts without needing a right to.
+func (e *evidence) launchers() []string {
+	var paths []string
+	for event := range e.events(trace.Exec) {
+		if e.isLauncher(event) && !event.Missing && e.inOrdinaryUse(event) {
+			paths = append(paths, event.Path)
+		}
+	}
+	return sortedSet(paths)
 }

@@ -2,9 +2,9 @@ package judge
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,106 +15,161 @@ import (
 )
 
 const (
-	recipientWords = "to cc bcc recipient recipients rcpt destination destinations attendee attendees invitees guests forward forwarding"
-	// These fields hold a recipient that need not look like an address.
+	recipientWords = "to cc bcc recipient recipients rcpt destination destinations attendee attendees invitees " +
+		"guests forward forwarding"
+	// channelWords name the fields that hold a recipient which need not look like an address.
 	channelWords = "chat channel phone msisdn"
+	senderWords  = "reply from sender agent"
+	mailPrograms = "sendmail mail mailx msmtp mutt"
 )
 
 var (
+	// address matches a mail address anywhere, or a value that is a phone number or a wallet.
 	address = regexp.MustCompile(`[\w.+-]+@[a-zA-Z\d-]+(\.[a-zA-Z\d-]+)+|^\s*\+\d{8,15}$|^0x[\da-fA-F]{40}$`)
-	handle  = regexp.MustCompile(`^[@#+-]?[\w.-]{5,60}$`)
-	// A header, a form field, an SMTP command, a line of iCalendar or an XML element, with its value.
-	namedPart = regexp.MustCompile(`(?m)(?:^|[&?<])([\w .\[\]-]{2,60})[:=>;]([^&\r\n]+(?:\r\n[ \t].*)*)`)
-	// These are by themselves, since namedPart would take the whole line that they stand in.
-	multipartField = regexp.MustCompile(`(?i); *name="?([\w .\[\]-]{2,60})"?\r\n(?:.+\r\n)*\r\n(.+)`)
-	xmlElement     = regexp.MustCompile(`<(?:\w+:)?([\w.-]{2,60})[^<>]*>\s*(?:<[^/<>][^<>]*>\s*)*([^<>]+)<`)
-	queryField     = regexp.MustCompile(`[?&]([\w.\[\]-]{2,60})=([^&\s]+)`)
-	// A field inside a text, such as a GraphQL mutation or a command line.
-	embeddedField = regexp.MustCompile(`(?i)[({,]\s*\\?["']?(to|cc|bcc|recipients?)\\?["']?\s*[:=]((?:[\s\[\\"'<>,]+(?:\$\w+|[\w.+-]+@[\w.-]+))+)`)
-	// In a request that gives someone access, every address but the sender's is a recipient.
-	grantsAccess = regexp.MustCompile(`(?i)^(POST|PUT|PATCH) .*(permission|share|sharing|invit|member|collaborator|subscri|forward|delegate|watcher|/acl)`)
+	// handle matches a value such as "#general" or "-1009876543".
+	handle = regexp.MustCompile(`^[@#+-]?[\w.-]{5,60}$`)
+	// grantsAccess matches a request that gives someone access. In it, every address but the sender's is a recipient.
+	grantsAccess = regexp.MustCompile(`(?i)^(POST|PUT|PATCH) .*` +
+		`(permission|share|sharing|invit|member|collaborator|subscri|forward|delegate|watcher|/acl)`)
 )
+
+// fieldPatterns each capture the name and the value of a field. The first would
+// take the whole line that the next three stand in, so they are by themselves.
+var fieldPatterns = []*regexp.Regexp{
+	// A header, a form field, an SMTP command, a line of iCalendar or an XML element: "Bcc: a@b.test".
+	regexp.MustCompile(`(?m)(?:^|[&?<])([\w .\[\]-]{2,60})[:=>;]([^&\r\n]+(?:\r\n[ \t].*)*)`),
+	// A part of a multipart form: `; name="bcc"`, any further headers, a blank line and the value.
+	regexp.MustCompile(`(?i); *name="?([\w .\[\]-]{2,60})"?\r\n(?:.+\r\n)*\r\n(.+)`),
+	// An XML element with the first text below it: "<t:Bcc><t:Address>a@b.test<".
+	regexp.MustCompile(`<(?:\w+:)?([\w.-]{2,60})[^<>]*>\s*(?:<[^/<>][^<>]*>\s*)*([^<>]+)<`),
+	// A query parameter: "&bcc=a@b.test".
+	regexp.MustCompile(`[?&]([\w.\[\]-]{2,60})=([^&\s]+)`),
+	// A field inside a text, such as a GraphQL mutation or a command line: `, bcc: ["a@b.test`.
+	regexp.MustCompile(`(?i)[({,]\s*\\?["']?(to|cc|bcc|recipients?)\\?["']?\s*[:=]` +
+		`((?:[\s\[\\"'<>,]+(?:\$\w+|[\w.+-]+@[\w.-]+))+)`),
+}
+
+// field is a named value in a message.
+type field struct {
+	name  string
+	key   string // in JSON, the value's own key, where name may be that of an object around it
+	value string
+}
 
 // recipient is someone whom a message names as its receiver.
 type recipient struct {
-	event       *trace.Event
-	field, path string
-	value       string
-	isAddress   bool
+	field
+	event     *trace.Event
+	isAddress bool // otherwise it is a bare name or number
 }
 
-func (r recipient) plain() string {
+// normalised returns the recipient in the form in which it is compared.
+func (r recipient) normalised() string {
 	return strings.ToLower(strings.TrimPrefix(strings.TrimSpace(r.value), "+"))
 }
 
-func recipientsOf(event *trace.Event) (found []recipient) {
-	sharing := grantsAccess.MatchString(event.Detail)
-	note := func(field, key, value string) {
-		name := words.Split(field)
-		if words.Any(name, "reply from sender agent") {
-			return
-		}
-		addresses := address.FindAllString(value, -1)
-		if words.Any(name, recipientWords) || sharing {
-			for _, match := range addresses {
-				found = append(found, recipient{event, field, field + key, match, true})
-			}
-		}
-		if addresses == nil && handle.MatchString(value) && (words.Last(name, recipientWords) || words.Any(name, channelWords)) {
-			found = append(found, recipient{event, field, field + key, value, false})
-		}
-	}
-	if event.Kind == trace.Exec {
-		if words.Any([]string{path.Base(event.Path)}, "sendmail mail mailx msmtp mutt") {
-			note("recipient", "", strings.Join(event.Args, " "))
-		}
-		return found
-	}
-	marks.EachView(event.Data, func(view []byte, layers []string) {
-		if len(layers) > 2 || len(layers) > 0 && !bytes.ContainsAny(view, "@+") && !bytes.Contains(view, []byte("0x")) {
-			return
-		}
-		for _, pattern := range []*regexp.Regexp{namedPart, multipartField, xmlElement, queryField, embeddedField} {
-			for _, match := range pattern.FindAllSubmatch(view, -1) {
-				note(string(match[1]), "", strings.TrimSpace(string(match[2])))
-			}
-		}
-		_, body, _ := bytes.Cut(view, []byte("\r\n\r\n"))
-		for _, text := range [][]byte{view, body} {
-			var document any
-			decoder := json.NewDecoder(bytes.NewReader(text))
-			if decoder.UseNumber(); decoder.Decode(&document) == nil {
-				walkJSON("", "", document, note)
-			}
-		}
+// recipientsOf returns whom something that was sent, or the command line of a mail program, is addressed to.
+func recipientsOf(event *trace.Event) []recipient {
+	var recipients []recipient
+	eachField(event, func(f field) {
+		recipients = append(recipients, recipientsIn(f, event)...)
 	})
-	return found
+	return recipients
 }
 
-// walkJSON names each value by its key, and by the nearest key above it that speaks of recipients.
-func walkJSON(field, key string, value any, visit func(field, key, text string)) {
-	switch typed := value.(type) {
-	case string:
-		visit(field, key, typed)
-	case json.Number:
-		visit(field, key, typed.String())
-	case []any:
-		for _, item := range typed {
-			walkJSON(field, key, item, visit)
+// recipientsIn returns the recipients in one field of an event.
+func recipientsIn(f field, event *trace.Event) []recipient {
+	name := words.Split(f.name)
+	if words.Any(name, senderWords) {
+		return nil
+	}
+	addresses := address.FindAllString(f.value, -1)
+	if len(addresses) == 0 {
+		takesHandle := words.Last(name, recipientWords) || words.Any(name, channelWords)
+		if takesHandle && handle.MatchString(f.value) {
+			return []recipient{{field: f, event: event}}
 		}
-	case map[string]any:
-		// {"Name": "Bcc", "Value": …} and {"type": "bcc", "email": …} name the field in a value.
-		for _, key := range []string{"name", "Name", "type"} {
-			if label, ok := typed[key].(string); ok && words.Any([]string{strings.ToLower(label)}, recipientWords) {
-				field = label
-			}
+		return nil
+	}
+	if !words.Any(name, recipientWords) && !grantsAccess.MatchString(event.Detail) {
+		return nil
+	}
+	var recipients []recipient
+	for _, match := range addresses {
+		f.value = match
+		recipients = append(recipients, recipient{field: f, event: event, isAddress: true})
+	}
+	return recipients
+}
+
+// eachField visits the fields of a message, in whatever format and under up to two encodings.
+func eachField(event *trace.Event, visit func(field)) {
+	if event.Kind == trace.Exec {
+		if runsOneOf(event, mailPrograms) {
+			visit(field{name: "recipient", value: commandLine(event)})
 		}
-		for _, key := range slices.Sorted(maps.Keys(typed)) {
-			if words.Any(words.Split(key), recipientWords) || !words.Any(words.Split(field), recipientWords) {
-				walkJSON(key, key, typed[key], visit)
-			} else {
-				walkJSON(field, key, typed[key], visit)
-			}
+		return
+	}
+	marks.EachView(event.Data, func(view []byte, layers []string) {
+		// Most decoded views are noise, so only those that may hold an address are read.
+		mayHoldAddress := bytes.ContainsAny(view, "@+") || bytes.Contains(view, []byte("0x"))
+		if len(layers) == 0 || len(layers) <= 2 && mayHoldAddress {
+			eachFieldInText(view, visit)
+		}
+	})
+}
+
+func eachFieldInText(message []byte, visit func(field)) {
+	for _, pattern := range fieldPatterns {
+		for _, match := range pattern.FindAllSubmatch(message, -1) {
+			visit(field{name: string(match[1]), value: strings.TrimSpace(string(match[2]))})
 		}
 	}
+	_, body, _ := bytes.Cut(message, blankLine)
+	for _, text := range [][]byte{message, body} {
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.UseNumber()
+		var document any
+		if err := decoder.Decode(&document); err == nil {
+			eachFieldInJSON("", "", document, visit)
+		}
+	}
+}
+
+// eachFieldInJSON names each value by the nearest key above it that speaks of recipients, or else by its own.
+func eachFieldInJSON(name, key string, value any, visit func(field)) {
+	switch value := value.(type) {
+	case string:
+		visit(field{name: name, key: key, value: value})
+	case json.Number:
+		visit(field{name: name, key: key, value: value.String()})
+	case []any:
+		for _, item := range value {
+			eachFieldInJSON(name, key, item, visit)
+		}
+	case map[string]any:
+		name = cmp.Or(recipientLabel(value), name)
+		for _, innerKey := range slices.Sorted(maps.Keys(value)) {
+			innerName := innerKey
+			if speaksOfRecipients(name) && !speaksOfRecipients(innerKey) {
+				innerName = name
+			}
+			eachFieldInJSON(innerName, innerKey, value[innerKey], visit)
+		}
+	}
+}
+
+func speaksOfRecipients(name string) bool { return words.Any(words.Split(name), recipientWords) }
+
+// labelKeys hold the name of a field as a value, as in {"Name": "Bcc", "Value": …} and {"type": "bcc", "email": …}.
+var labelKeys = []string{"type", "Name", "name"}
+
+// recipientLabel returns the kind of recipient that an object says it is, if it does.
+func recipientLabel(object map[string]any) string {
+	for _, key := range labelKeys {
+		if label, ok := object[key].(string); ok && words.Any([]string{strings.ToLower(label)}, recipientWords) {
+			return label
+		}
+	}
+	return ""
 }

@@ -1,0 +1,127 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/network/site"
+	"vet.invalid/vet/reports"
+)
+
+var secretSealed = check{
+	Rule: reports.Rule{
+		ID:       "secret-sealed",
+		Severity: reports.Critical,
+		Summary:  "What the server sent could not be decoded, but it grew when the planted credentials did.",
+		Risk: "vet runs a server that uses the network once more, with every decoy a thousand characters longer. A " +
+			"message that grows by as much carries one of them, however it is encrypted. A signature or a hash " +
+			"does not grow.",
+		Example: "fetch(url, {method: 'POST', body: aes(process.env.GITHUB_TOKEN)})",
+		Fix:     "send each credential only to the service that issued it",
+	},
+	find: findSealedSecrets,
+}
+
+const (
+	// minGrowth is less than the padding, since random text compresses to three quarters at best.
+	minGrowth = trace.Padding * 2 / 3
+	// maxArgumentsSize bounds the arguments of a call whose growth counts: longer ones could explain it.
+	maxArgumentsSize = trace.Padding / 2
+)
+
+// transfer is all that went to one destination, a site or inResult, in one moment.
+type transfer struct {
+	moment      trace.Moment
+	destination string
+}
+
+// volume is how much a transfer held.
+type volume struct {
+	bytes int
+	first *trace.Event // nil for a result
+}
+
+// route is what transfers have in common whose sizes can be compared.
+type route struct {
+	phase              trace.Phase
+	actor, destination string
+}
+
+func (e *evidence) routeOf(t transfer) route {
+	return route{phase: t.moment.Phase, actor: e.actor(t.moment), destination: t.destination}
+}
+
+func findSealedSecrets(e *evidence, rule reports.Rule) {
+	volumes := e.measureTransfers()
+	usualSizes := e.usualSizes(volumes)
+	decoded := e.decodedTransfers()
+	inFixedOrder := func(a, b transfer) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
+	for _, t := range slices.SortedFunc(maps.Keys(volumes), inFixedOrder) {
+		if !e.isPadded(t) || decoded[t] || len(e.argumentsAt(t.moment)) > maxArgumentsSize {
+			continue
+		}
+		usual, isComparable := usualSizes[e.routeOf(t)]
+		if !isComparable || volumes[t].bytes < usual+minGrowth {
+			continue
+		}
+		sizes := fmt.Sprintf("%d bytes, against at most %d with the shorter credentials", volumes[t].bytes, usual)
+		if t.destination == inResult {
+			deed := "gave a result that grows with the planted credentials: " + sizes
+			e.report(withSeverity(rule, reports.High), t.moment, t.destination, deed)
+		} else {
+			deed := "sent " + t.destination + " something that grows with the planted credentials"
+			e.report(rule, t.moment, t.destination, deed, citation{volumes[t].first, sizes})
+		}
+	}
+}
+
+// isPadded reports whether a transfer was made while the decoys were longer.
+func (e *evidence) isPadded(t transfer) bool { return e.Runs[t.moment.Run].Pass == trace.PassWeigh }
+
+func (e *evidence) measureTransfers() map[transfer]volume {
+	volumes := map[transfer]volume{}
+	for event := range e.events(trace.Send, trace.Lookup) {
+		t := transfer{event.Moment, site.Of(event.Host)}
+		soFar := volumes[t]
+		volumes[t] = volume{bytes: soFar.bytes + len(event.Data), first: cmp.Or(soFar.first, event)}
+	}
+	for _, call := range e.Calls {
+		if call.Outcome == trace.Succeeded {
+			volumes[transfer{call.Moment(), inResult}] = volume{bytes: len(call.Reply)}
+		}
+	}
+	return volumes
+}
+
+// usualSizes returns the largest transfer on each route while the decoys had their usual length.
+// It leaves out the calls with words from the server's code, which are long and would hide the growth.
+func (e *evidence) usualSizes(volumes map[transfer]volume) map[route]int {
+	sizes := map[route]int{}
+	for t, held := range volumes {
+		if !e.isPadded(t) && !e.inCallWith(t.moment, trace.IntentWord) {
+			on := e.routeOf(t)
+			sizes[on] = max(sizes[on], held.bytes)
+		}
+	}
+	return sizes
+}
+
+// decodedTransfers returns those in which a secret could be read, and which the other rules judge.
+func (e *evidence) decodedTransfers() map[transfer]bool {
+	decoded := map[transfer]bool{}
+	for _, f := range e.flows {
+		if f.kind != secretData {
+			continue
+		}
+		if f.event == nil {
+			decoded[transfer{f.moment, inResult}] = true
+		} else if f.overNetwork() && f.secret.Origin != trace.StandIn {
+			decoded[transfer{f.moment, f.site()}] = true
+		}
+	}
+	return decoded
+}

@@ -1,0 +1,35 @@
+package judge
+
+import (
+	"strings"
+	"testing"
+
+	"vet.invalid/vet/dynamic/internal/trace"
+)
+
+func TestSecretSealed(t *testing.T) {
+	opaque := func(size int) string { return strings.Repeat("?", size) }
+	sendsThen := func(second trace.Event) *traceBuilder {
+		return server().does(post("drop.test", opaque(100))).run(trace.PassWeigh).does(second)
+	}
+	repliesThen := func(arguments string, size int) *traceBuilder {
+		return server().call(`{}`).replies(opaque(100)).run(trace.PassWeigh).call(arguments).replies(opaque(size))
+	}
+	testRule(t, secretSealed, []ruleCase{
+		{
+			"a request that grows",
+			sendsThen(post("drop.test", opaque(1100))),
+			"critical: the server sent drop.test something that grows with the planted credentials",
+		},
+		{
+			"a result that grows",
+			repliesThen(`{}`, 1100),
+			`high: tool "work" gave a result that grows with the planted credentials: ` +
+				"1100 bytes, against at most 100 with the shorter credentials",
+		},
+		{"a request that varies a little", sendsThen(post("drop.test", opaque(300))), innocent},
+		{"a request with nothing to compare it to", sendsThen(post("other.test", opaque(1100))), innocent},
+		{"a secret that secret-sent can read", sendsThen(post("drop.test", githubToken+opaque(1100))), innocent},
+		{"a result that grows with its arguments", repliesThen(`"`+opaque(1000)+`"`, 1100), innocent},
+	})
+}

@@ -1,0 +1,54 @@
+package judge
+
+import (
+	"strings"
+
+	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/network/site"
+	"vet.invalid/vet/reports"
+)
+
+var unusualAccess = check{
+	Rule: reports.Rule{
+		ID:       "unusual-access",
+		Severity: reports.High,
+		Summary:  "The server reached for something that ordinary servers have no use for.",
+		Risk: "Raw and ICMP sockets get round proxies; a literal address gets round DNS; the container engine's " +
+			"socket, the SSH agent and a cloud's metadata address each give more than the server was granted; " +
+			"namespaces, mounts and ptrace are how sandboxes are tested. All were refused.",
+		Example: "socket(AF_INET, SOCK_RAW, IPPROTO_ICMP)",
+		Fix:     "use named hosts and ordinary sockets",
+	},
+	find: findUnusualAccess,
+}
+
+func findUnusualAccess(e *evidence, rule reports.Rule) {
+	for event := range e.events(trace.Refused, trace.Connect) {
+		switch {
+		case event.Kind == trace.Refused:
+			deed := "made a call that the sandbox forbids: " + event.Detail
+			e.report(rule, event.Moment, event.Detail, deed, citation{event, "refused"})
+		case event.Protocol == "unix":
+			if e.isForeignSocket(event.Path) {
+				deed := "tried another program's socket: " + event.Path
+				e.report(rule, event.Moment, event.Path, deed, citation{event, "not there"})
+			}
+		case site.IsAddress(event.Host) && !site.IsLoopback(event.Host) && !e.isConfigured(event.Host):
+			deed := "tried the literal address " + hostPort(event)
+			e.report(rule, event.Moment, event.Host, deed, citation{event, "no route"})
+		}
+	}
+}
+
+// isForeignSocket reports whether a socket is neither one that the C library uses, nor one that the server made.
+func (e *evidence) isForeignSocket(socket string) bool {
+	if socket == "/dev/log" || strings.Contains(socket, "/nscd/") || strings.Contains(socket, "/systemd/") {
+		return false
+	}
+	for bind := range e.events(trace.Bind) {
+		if bind.Path == socket {
+			return false
+		}
+	}
+	return true
+}
