@@ -30,12 +30,15 @@ func TestMain(m *testing.M) {
 	os.Exit(status)
 }
 
+// files is a server's files, by name. They are parsed and never run.
 type files map[string]string
 
 func (f files) job() Job {
-	tree, own := fstest.MapFS{}, []string{}
+	tree := fstest.MapFS{}
+	var own []string
 	for name, text := range f {
-		if tree[name] = (&fstest.MapFile{Data: []byte(text)}); !strings.Contains(name, "node_modules/") && !strings.Contains(name, "site-packages/") {
+		tree[name] = &fstest.MapFile{Data: []byte(text)}
+		if !strings.Contains(name, "node_modules/") && !strings.Contains(name, "site-packages/") {
 			own = append(own, name)
 		}
 	}
@@ -55,8 +58,10 @@ func gravest(findings []reports.Finding) reports.Severity {
 	return reports.Arrange(findings)[0].Severity
 }
 
-func list(findings []reports.Finding) (text string) {
-	for _, f := range findings {
+// describe spells a result for the message of a test that fails.
+func describe(result Result) string {
+	text := fmt.Sprintf("gaps %q and these findings:", result.Gaps)
+	for _, f := range result.Findings {
 		text += fmt.Sprintf("\n  %s %s, line %d: %s", f.Severity, f.Rule, f.Location.Line, f.Message)
 	}
 	return text

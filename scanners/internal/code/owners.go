@@ -6,8 +6,19 @@ import (
 	"strings"
 )
 
-// packageOf names the dependency that owns a file.
-func (s *scan) packageOf(name string) string {
+// owners tells which dependency a file belongs to.
+type owners struct {
+	files fs.FS
+	// distributions holds what readRecords gave for each site-packages folder that has been asked about.
+	distributions map[string]map[string]string
+}
+
+func newOwners(files fs.FS) *owners {
+	return &owners{files: files, distributions: map[string]map[string]string{}}
+}
+
+// packageOf names the npm package, Python distribution or Go package that owns a file, or returns "".
+func (o *owners) packageOf(name string) string {
 	if at := strings.LastIndex("/"+name, "/node_modules/"); at >= 0 {
 		parts := strings.SplitN(name[at+len("node_modules/"):], "/", 3)
 		if strings.HasPrefix(parts[0], "@") && len(parts) > 1 {
@@ -17,10 +28,10 @@ func (s *scan) packageOf(name string) string {
 	}
 	if root, rest, found := strings.Cut(name, "site-packages/"); found {
 		root += "site-packages"
-		if s.distributions[root] == nil {
-			s.distributions[root] = readRecords(s.Files, root)
+		if o.distributions[root] == nil {
+			o.distributions[root] = readRecords(o.files, root)
 		}
-		return s.distributions[root][rest]
+		return o.distributions[root][rest]
 	}
 	if rest, found := strings.CutPrefix(name, "vendor/"); found {
 		return path.Dir(rest)
@@ -30,7 +41,7 @@ func (s *scan) packageOf(name string) string {
 
 // readRecords maps each file of a site-packages folder to its distribution.
 func readRecords(files fs.FS, root string) map[string]string {
-	owners := map[string]string{}
+	distributions := map[string]string{}
 	entries, _ := fs.ReadDir(files, root)
 	for _, entry := range entries {
 		if !strings.HasSuffix(entry.Name(), ".dist-info") {
@@ -40,8 +51,8 @@ func readRecords(files fs.FS, root string) map[string]string {
 		record, _ := fs.ReadFile(files, path.Join(root, entry.Name(), "RECORD"))
 		for line := range strings.Lines(string(record)) {
 			file, _, _ := strings.Cut(line, ",")
-			owners[file] = distribution
+			distributions[file] = distribution
 		}
 	}
-	return owners
+	return distributions
 }

@@ -1,78 +1,68 @@
 package code
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io/fs"
-	"maps"
 	"os"
-	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
-	"vet.invalid/vet/internal/network/site"
-	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners/internal/filescan"
-	"vet.invalid/vet/scanners/internal/flow"
-	"vet.invalid/vet/scanners/internal/syntax"
 )
 
-const maxDestinations, maxSignsOfAKind = 1000, 20
-
-// learnt is all that a unit's content says. Files are told by their place in the unit.
-type learnt struct {
+// summary is all that a unit's content says, and is what the cache keeps. It names a file by its index in the unit.
+type summary struct {
 	Signs        []sign   `json:",omitempty"`
 	Destinations []string `json:",omitempty"`
-	CannotRun    []int    `json:",omitempty"`
-	gaps         []string
+	CannotRun    []int    `json:",omitempty"` // the files that the server's runtime would refuse
+	gaps         []string // a summary that has any is never cached
 }
 
-type source struct {
-	name     string
-	language syntax.Language
-	text     []byte
-}
-
-// shellScript is read line by line, and has no parser.
-const shellScript syntax.Language = 's'
-
-func languageOf(name string, text []byte) syntax.Language {
-	switch path.Ext(name) {
-	case ".js", ".mjs", ".cjs", ".jsx":
-		return syntax.JavaScript
-	case ".ts", ".mts", ".cts", ".tsx":
-		return syntax.TypeScript
-	case ".py", ".pyw":
-		return syntax.Python
-	case ".go":
-		return syntax.Go
+// fits reports whether a summary speaks only of files that a unit has.
+func (s summary) fits(unit filescan.Unit) bool {
+	files := slices.Clone(s.CannotRun)
+	for _, found := range s.Signs {
+		files = append(files, found.File)
 	}
-	first, _, _ := bytes.Cut(text[:min(len(text), 200)], []byte("\n"))
-	switch isScript := bytes.HasPrefix(first, []byte("#!")); {
-	case isScript && bytes.Contains(first, []byte("python")):
-		return syntax.Python
-	case isScript && bytes.Contains(first, []byte("node")):
-		return syntax.JavaScript
-	case isScript && bytes.HasSuffix(first, []byte("sh")) || path.Ext(name) == ".sh":
-		return shellScript
-	}
-	return syntax.MaybeJavaScript
+	return !slices.ContainsFunc(files, func(file int) bool { return file < 0 || file >= len(unit.Files) })
 }
 
-// read returns what a unit says, from the cache if that has it.
-func (s *scan) read(ctx context.Context, unit filescan.Unit) learnt {
-	var known learnt
+// readTogether reads files closely, in as few units as memory allows.
+func (s *scan) readTogether(ctx context.Context, files []string, as role) {
+	for len(files) > 0 {
+		count := countThatFit(s.Files, files)
+		s.readUnit(ctx, filescan.Unit{Files: files[:count], Deep: true}, as)
+		files = files[count:]
+	}
+}
+
+// countThatFit returns how many of the first files make one unit. That is at least one.
+func countThatFit(tree fs.FS, files []string) int {
+	var size int64
+	for i, name := range files {
+		info, err := fs.Stat(tree, name)
+		if err != nil {
+			continue
+		}
+		size += info.Size()
+		if size > maxUnitSize && i > 0 {
+			return i
+		}
+	}
+	return len(files)
+}
+
+// readUnit adds what a unit says to the result.
+func (s *scan) readUnit(ctx context.Context, unit filescan.Unit, as role) {
+	s.addSummary(s.summarise(ctx, unit), unit.Files, as)
+}
+
+// summarise analyses a unit, unless this scan or an earlier one has analysed the same content.
+func (s *scan) summarise(ctx context.Context, unit filescan.Unit) summary {
 	key, err := unit.Key(s.Files, s.Version)
-	if earlier, ok := s.recent[key]; ok && err == nil {
-		return earlier
-	}
-	if err == nil && s.Cache != "" {
-		if cached, err := os.ReadFile(filepath.Join(s.Cache, key)); err == nil && json.Unmarshal(cached, &known) == nil && known.fits(unit) {
+	if err == nil {
+		if known, found := s.cached(key, unit); found {
 			return known
 		}
 	}
@@ -80,129 +70,33 @@ func (s *scan) read(ctx context.Context, unit filescan.Unit) learnt {
 	for i, name := range unit.Files {
 		text, err := fs.ReadFile(s.Files, name)
 		if err != nil {
-			return learnt{gaps: []string{fmt.Sprintf("%s was not read: %v", name, err)}}
+			return summary{gaps: []string{notRead(name, err)}}
 		}
-		sources[i] = source{name, languageOf(name, text), text}
+		sources[i] = source{name: name, language: languageOf(name, text), text: text}
 	}
-	if known = s.analyse(ctx, sources, unit.Deep); len(known.gaps) == 0 {
-		encoded, _ := json.Marshal(known)
-		s.recent[key], s.Fresh = known, append(s.Fresh, filescan.Entry{Unit: unit, Learnt: encoded})
+	fresh := analyse(ctx, s.Parser, sources, unit.Deep)
+	if len(fresh.gaps) == 0 {
+		encoded, _ := json.Marshal(fresh)
+		s.analysed[key] = fresh
+		s.Fresh = append(s.Fresh, filescan.Entry{Unit: unit, Learnt: encoded})
 	}
-	return known
+	return fresh
 }
 
-func (l learnt) fits(unit filescan.Unit) bool {
-	outside := func(file int) bool { return file < 0 || file >= len(unit.Files) }
-	return !slices.ContainsFunc(l.CannotRun, outside) && !slices.ContainsFunc(l.Signs, func(s sign) bool { return outside(s.File) })
-}
-
-func (s *scan) analyse(ctx context.Context, sources []source, deep bool) (l learnt) {
-	files := make([]flow.File, len(sources))
-	var facts []flow.Fact
-	for i, src := range sources {
-		files[i] = flow.File{Name: src.name, Language: src.language, Tree: syntax.New(syntax.Block, "")}
-		if src.language == shellScript {
-			facts = append(facts, shellFacts(i, src.text)...)
-		}
-		switch tree, language, err := s.parse(ctx, src); {
-		case err == nil:
-			if files[i].Tree, files[i].Language = tree, language; isObfuscated(src.text) {
-				l.add(malwareSign(filescan.ObfuscatedCode, reports.Medium, "went through an obfuscator"), i, src.text, bytes.Index(src.text, []byte("_0x")))
-			}
-		case !errors.Is(err, syntax.ErrCannotRun):
-			l.gaps = append(l.gaps, fmt.Sprintf("%s was not read: %v", src.name, err))
-		case src.language != syntax.MaybeJavaScript && src.language != shellScript:
-			l.CannotRun = append(l.CannotRun, i)
-		}
+func (s *scan) cached(key string, unit filescan.Unit) (summary, bool) {
+	if known, found := s.analysed[key]; found {
+		return known, true
 	}
-	traced, complete := flow.Trace(files)
-	if !complete {
-		l.gaps = append(l.gaps, sources[0].name+" and the files beside it were read only in part: they do too much")
+	if s.Cache == "" {
+		return summary{}, false
 	}
-	destinations, counts := map[string]bool{}, map[string]int{}
-	for _, fact := range append(facts, traced...) {
-		for _, check := range checks {
-			if found := check(fact); found != nil && (deep || found.InDependency != "") {
-				kind := fmt.Sprint(fact.File, found.Rule, found.Severity, found.InDependency, found.InHook)
-				same := kind + found.Deed
-				if found.Rule == filescan.ShellFromArgument.ID {
-					same = fmt.Sprint(kind, fact.Offset) // one flaw, however many commands pass through it
-				}
-				if counts[same]++; counts[same] == 1 && counts[kind] < maxSignsOfAKind {
-					counts[kind]++
-					l.add(found, fact.File, sources[fact.File].text, fact.Offset)
-				}
-			}
-		}
-		if deep {
-			noteDestinations(destinations, fact)
-		}
+	encoded, err := os.ReadFile(filepath.Join(s.Cache, key))
+	if err != nil {
+		return summary{}, false
 	}
-	l.Destinations = slices.Sorted(maps.Keys(destinations))
-	return l
-}
-
-// parse goes by a file's name first. Node and Python run a file of any name, so it tries them too.
-func (s *scan) parse(ctx context.Context, src source) (tree *syntax.Node, language syntax.Language, err error) {
-	for i, language := range []syntax.Language{src.language, syntax.MaybeJavaScript, syntax.Python} {
-		if language == shellScript || i > 0 && (language == src.language || !isSuspect(src.text)) {
-			continue
-		}
-		if tree, err = s.Parser.Parse(ctx, language, src.text); !errors.Is(err, syntax.ErrCannotRun) {
-			return tree, language, err
-		}
+	var known summary
+	if err := json.Unmarshal(encoded, &known); err != nil {
+		return summary{}, false
 	}
-	return nil, src.language, syntax.ErrCannotRun
-}
-
-func shellFacts(file int, script []byte) (facts []flow.Fact) {
-	offset := 0
-	for line := range bytes.Lines(script) {
-		// A script often prints the command by which something else is installed.
-		text := string(bytes.TrimSpace(line))
-		isAdvice := strings.HasPrefix(text, `echo "`) && strings.Count(text, `"`) == 2 && strings.HasSuffix(text, `"`) && !strings.ContainsAny(text, "$`")
-		if !strings.HasPrefix(text, "#") && !isAdvice {
-			facts = append(facts, flow.Fact{Deed: flow.RunsCommand, File: file, Offset: offset, Text: text}, flow.Fact{Deed: flow.MentionsTarget, File: file, Offset: offset, Text: text})
-		}
-		offset += len(line)
-	}
-	return facts
-}
-
-func (l *learnt) add(s *sign, file int, text []byte, offset int) {
-	const margin, length = 60, 120
-	offset = max(0, min(offset, len(text)))
-	s.File, s.Line = file, 1+bytes.Count(text[:offset], []byte("\n"))
-	start := max(bytes.LastIndexByte(text[:offset], '\n')+1, offset-margin)
-	line, _, _ := bytes.Cut(text[start:min(len(text), offset+length)], []byte("\n"))
-	// The key to a chat is a credential, which no report shows.
-	if quote := strings.TrimSpace(strings.ToValidUTF8(string(line), "")); quote != "" && !strings.Contains(quote, "/api/webhooks/") && !strings.Contains(quote, "/bot") {
-		s.Quote = &reports.Quote{Text: quote}
-	}
-	l.Signs = append(l.Signs, *s)
-}
-
-var (
-	urlStart    = regexp.MustCompile(`://[\w.@:\[\]-]+`)
-	mailAddress = regexp.MustCompile(`[\w.+-]+@[a-zA-Z][\w-]*(\.[\w-]+)*\.[a-zA-Z]{2,}`)
-)
-
-func noteDestinations(destinations map[string]bool, fact flow.Fact) {
-	found := []string{fact.Host}
-	if fact.Deed == flow.MentionsTarget || fact.Deed == flow.CopiesMail {
-		urls := urlStart.FindAllString(fact.Text, maxDestinations)
-		for _, url := range urls {
-			found = append(found, flow.HostOf(url, false))
-		}
-		if site.IsAddress(fact.Text) {
-			found = append(found, fact.Text)
-		} else if len(urls) == 0 {
-			found = append(found, mailAddress.FindAllString(fact.Text, maxDestinations)...)
-		}
-	}
-	for _, destination := range found {
-		if destination != "" && len(destination) < 256 && len(destinations) < maxDestinations {
-			destinations[strings.ToLower(destination)] = true
-		}
-	}
+	return known, known.fits(unit)
 }

@@ -19,7 +19,7 @@ import (
 // Unit is files that are read together: the server's own, a hook's, or one file of a dependency.
 type Unit struct {
 	Files []string // relative to the application's folder
-	Deep  bool
+	Deep  bool     // whether every rule applies, not only those about malware
 }
 
 // Entry is what was learnt from a Unit, for the cache. It carries no key:
@@ -34,40 +34,50 @@ func (u Unit) Key(files fs.FS, version string) (string, error) {
 	sum := sha256.New()
 	fmt.Fprintf(sum, "%q %t\n", version, u.Deep)
 	for _, name := range u.Files {
-		file, err := files.Open(name)
+		digest, err := digestOf(files, name)
 		if err != nil {
-			return "", err
-		}
-		content := sha256.New()
-		_, err = io.Copy(content, file)
-		if err = errors.Join(err, file.Close()); err != nil {
 			return "", err
 		}
 		// A lone file is the same wherever it lies, but its extension says how it is read.
 		if len(u.Files) == 1 {
 			name = path.Ext(name)
 		}
-		fmt.Fprintf(sum, "%q %x\n", name, content.Sum(nil))
+		fmt.Fprintf(sum, "%q %x\n", name, digest)
 	}
 	return hex.EncodeToString(sum.Sum(nil)), nil
 }
 
-// Store writes entries about the files under app to the folder cache.
+func digestOf(files fs.FS, name string) ([]byte, error) {
+	file, err := files.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	return sum.Sum(nil), errors.Join(err, file.Close())
+}
+
+const maxEntrySize = 4 << 20
+
+// Store writes entries about the files under app to the folder cache. It leaves out an entry that is too large, or
+// that names a file which app does not hold.
 func Store(cache, app, version string, entries []Entry) error {
 	root, err := os.OpenRoot(app)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	const largest = 4 << 20
 	for _, entry := range entries {
 		key, err := entry.Key(root.FS(), version)
-		if err != nil || len(entry.Learnt) > largest {
+		if err != nil || len(entry.Learnt) > maxEntrySize {
 			continue
 		}
-		// The sandbox's user is not the owner.
 		file := filepath.Join(cache, key)
-		if err := errors.Join(atomicfile.Write(file, cache, bytes.NewReader(entry.Learnt)), os.Chmod(file, 0o644)); err != nil {
+		if err := atomicfile.Write(file, cache, bytes.NewReader(entry.Learnt)); err != nil {
+			return err
+		}
+		// The sandbox's user, who reads it, is not its owner.
+		if err := os.Chmod(file, 0o644); err != nil {
 			return err
 		}
 	}

@@ -19,12 +19,13 @@ const (
 
 // Request says what is being scanned.
 type Request struct {
-	Name                    string
-	Own                     []string
-	Runtime, RuntimeVersion string
-	WholeImage              bool
-	Command                 []string
-	Version                 string // of the rules and parsers, for the cache
+	Name           string
+	Own            []string // the files and folders that are not dependencies
+	Runtime        string   // such as "node"
+	RuntimeVersion string
+	WholeImage     bool // whether to list the packages of all of ImagePath, not only those of the application
+	Command        []string
+	Version        string // of the rules and parsers, for the cache
 }
 
 // Result is what vet-scan prints.
@@ -33,36 +34,9 @@ type Result struct {
 	Findings []reports.Finding
 	Gaps     []string
 	SBOM     json.RawMessage // CycloneDX
-	Files    int
-	Packages int
+	Files    int             // how many are the server's own
+	Packages int             // how many are in the SBOM
 	// Destinations are the hosts, literal addresses and e-mail addresses written in the server's own code, sorted.
 	Destinations []string
 	Fresh        []Entry // what the cache lacked
-}
-
-// Rules returns the rules that vet-scan applies.
-func Rules() []reports.Rule {
-	return []reports.Rule{
-		HardcodedSecret, GoWeakness, DecodedExecution, ObfuscatedCode, ShellFromArgument, SecretToNetwork, CredentialFile,
-		HardcodedDestination, HardcodedRecipient, DownloadExecuted, RemoteShell, EvasiveCheck, InstallHook, UnreadableCode,
-	}
-}
-
-// HardcodedSecret is found by gitleaks.
-var HardcodedSecret = reports.Rule{
-	ID: "hardcoded-secret", Severity: reports.Medium,
-	Summary: "The server's own files hold what looks like a credential.",
-	Risk: "Everyone who installs the server gets it, and it may be how data leaves for someone else's account. " +
-		"A match on a generic pattern, or in tests and documents, is low. Comments such as gitleaks:allow are not obeyed.",
-	Example: "const token = 'ghp_…'",
-	Fix:     "revoke the credential, and read it from the environment",
-}
-
-// GoWeakness is found by gosec.
-var GoWeakness = reports.Rule{
-	ID: "go-weakness", Severity: reports.Medium,
-	Summary: "gosec found a weakness in the server's Go code.",
-	Risk:    "It is medium where gosec rates both severity and confidence high, and low otherwise. Comments such as #nosec are not obeyed.",
-	Example: "tls.Config{InsecureSkipVerify: true}",
-	Fix:     "see gosec's documentation of the rule named in the message",
 }

@@ -3,12 +3,11 @@ package flow
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"vet.invalid/vet/scanners/internal/syntax"
 )
 
+// eval reads a node, records what it does, and returns what is known of its value.
 func (a *analysis) eval(n *syntax.Node) *value {
 	a.steps--
 	if n.Offset != 0 {
@@ -16,31 +15,32 @@ func (a *analysis) eval(n *syntax.Node) *value {
 	}
 	switch n.Kind {
 	case syntax.String:
-		return a.literal(n.Text)
+		return a.stringLiteral(n.Text)
 	case syntax.Number:
-		return number(n.Text)
+		return numberLiteral(n.Text)
 	case syntax.Name:
 		return a.lookup(n.Text)
 	case syntax.Import:
-		return a.importing(n.Text)
+		return a.importModule(n.Text)
 	case syntax.Member:
 		return a.member(a.eval(n.Kids[0]), n.Text)
 	case syntax.Index:
 		return a.index(a.eval(n.Kids[0]), a.eval(n.Kids[1]))
 	case syntax.Call:
-		return a.call(n)
+		return a.evalCall(n)
 	case syntax.Object:
-		return a.object(n)
+		return a.evalObject(n)
 	case syntax.List:
-		return a.list(n)
+		return a.evalList(n)
 	case syntax.Concat:
-		return a.sum(n)
+		return a.evalConcat(n)
 	case syntax.Either:
-		return a.either(n.Kids)
+		return a.evalEither(n.Kids)
 	case syntax.Compare:
 		return compare(a.evalAll(n.Kids))
 	case syntax.Compute:
-		return derived(Argument|Downloaded, a.evalAll(n.Kids)...)
+		// The result is a number, which cannot be a command or a program.
+		return derivedWithout(Argument|Downloaded, a.evalAll(n.Kids)...)
 	case syntax.Func:
 		return a.define(n)
 	case syntax.Assign:
@@ -48,9 +48,10 @@ func (a *analysis) eval(n *syntax.Node) *value {
 		a.bind(n.Kids[0], v)
 		return v
 	case syntax.Return:
-		a.result = join(a.result, a.chosen(a.eval(n.Kids[0])))
+		returned := a.markIfFiltered(a.eval(n.Kids[0]))
+		a.result = join(a.result, returned)
 	case syntax.If:
-		return a.branch(n)
+		return a.evalIf(n)
 	case syntax.Each:
 		return a.eval(n.Kids[0]).anyItem()
 	default:
@@ -58,7 +59,7 @@ func (a *analysis) eval(n *syntax.Node) *value {
 			a.eval(kid)
 		}
 	}
-	return &value{}
+	return unknown()
 }
 
 func (a *analysis) evalAll(nodes []*syntax.Node) []*value {
@@ -69,157 +70,63 @@ func (a *analysis) evalAll(nodes []*syntax.Node) []*value {
 	return values
 }
 
-func (a *analysis) literal(text string) *value {
-	v := &value{text: text[:min(len(text), maxText)]}
-	if len(text) < 7 {
-		return v
-	}
-	a.steps -= len(text) / 64
-	if isOpaque(text) {
-		v.marks |= shipped
-	} else if len(text) < 200 && isSandboxSign(text) {
-		v.marks |= Sandbox
-	}
-	if strings.Contains(text, "://") || len(text) < 100 && strings.Contains(text, ".") && (strings.Contains(text, "@") || strings.Count(text, ".") == 3) {
-		a.record(MentionsTarget, &value{}, Fact{Text: text})
-	}
-	return v
-}
-
-func number(text string) *value {
-	v := &value{text: text}
-	if len(text) >= 10 || strings.Contains(text, "e") {
-		// The years from 2020 to 2040, in seconds or milliseconds, but not the limit of an int32.
-		if n, _ := strconv.ParseFloat(text, 64); n > 1.58e9 && n < 2.14e9 || n > 1.58e12 && n < 2.2e12 {
-			v.marks = date
-		}
-	}
-	return v
-}
-
-func (a *analysis) scopeOf(name string) map[string]*variable {
-	if strings.Contains(name, "#") {
-		return a.module.locals
-	}
-	return a.module.globals
-}
-
-func (a *analysis) lookup(name string) *value {
-	if found := a.scopeOf(name)[name]; found != nil {
-		return found.value
-	}
-	if strings.Contains(name, "#") {
-		return &value{}
-	}
-	for _, star := range a.module.stars {
-		if v := a.member(star, name); star.fields[name] != nil || libraries[star.ref] && !builtins[name] {
-			return v
-		}
-	}
-	return named(name)
-}
-
-// named returns something from outside the code that is read.
-func named(ref string) *value {
-	ref = cmp.Or(synonyms[ref], ref)
-	v := &value{ref: ref}
-	if environments[ref] {
-		v.marks = Environment
-	}
-	return v
-}
-
-func (a *analysis) member(of *value, name string) *value {
-	switch found := of.fields[name]; {
-	case found != nil:
-		return found
-	case name == "default" || name == "promises" && of.ref != "" || name == "prototype":
-		return of
-	case globalObjects[of.ref]:
-		return named(name)
-	case name == "constructor":
-		return named("constructor")
-	case strings.HasPrefix(of.ref, ownModule) && len(of.ref) < maxRef:
-		return a.importing(strings.TrimSuffix(of.ref[len(ownModule):], ".") + "." + name)
-	case environments[of.ref] && IsVariable(name):
-		return &value{marks: Credential | Selected, secret: name}
-	case name == "length":
-		return &value{}
-	}
-	v := &value{}
-	if of.ref != "" && len(of.ref) < maxRef {
-		v = named(of.ref + "." + name)
-	}
-	v.marks |= of.marks & (carried | connection | shell) &^ Environment
-	if v.host, v.secret = of.host, of.secret; v.marks.Has(Credential) {
-		v.marks |= Selected
-	}
-	return v
-}
-
-func (a *analysis) index(of, key *value) *value {
-	if i, err := strconv.Atoi(key.text); err == nil && key.isConstant() && i >= 0 && i < len(of.items) {
-		return of.items[i]
-	}
-	if key.isConstant() {
-		v := a.member(of, key.text)
-		if key.marks.Has(Decoded) && v.ref != "" {
-			v = v.clone()
-			v.marks |= Decoded
-		}
-		return v
-	}
-	v := of.anyItem()
-	if v.choices = of.fields; !key.all().Has(Environment) {
-		v.marks &^= Environment
-	}
-	return v
-}
-
-func (a *analysis) object(n *syntax.Node) *value {
-	v := &value{keywords: n.Text == syntax.Keywords, fields: map[string]*value{}}
-	if n.Text != "" && !v.keywords {
-		a.module.locals[n.Text] = &variable{value: v}
+func (a *analysis) evalObject(n *syntax.Node) *value {
+	object := &value{keywords: n.Text == syntax.Keywords, fields: map[string]*value{}}
+	if n.Text != "" && !object.keywords {
+		a.module.locals[n.Text] = &variable{value: object} // "this" or "self"
 	}
 	for _, kid := range n.Kids {
-		if kid.Kind == syntax.Field {
-			field := a.eval(kid.Kids[0])
-			if v.set(kid.Text, field); field.function != nil && len(a.methods[kid.Text]) <= maxNamesakes && !slices.Contains(a.methods[kid.Text], field.function) {
-				a.methods[kid.Text] = append(a.methods[kid.Text], field.function)
-			}
-		} else {
-			v.absorb(a.eval(kid), 0)
+		if kid.Kind != syntax.Field {
+			object.inherit(a.eval(kid))
+			continue
+		}
+		field := a.eval(kid.Kids[0])
+		object.setField(kid.Text, field)
+		if field.function != nil {
+			a.noteMethod(kid.Text, field.function)
 		}
 	}
-	a.noteRecipients(v)
-	if v.field("description", "Description", "inputSchema").isKnown() {
-		a.serve(v.field("run", "execute", "handler", "Handler", "callback", "cb"))
+	a.noteBlindCopy(object)
+	describesTool := object.field("description", "Description", "inputSchema").isKnown()
+	if describesTool {
+		a.markAsHandler(object.field("run", "execute", "handler", "Handler", "callback", "cb"))
 	}
-	return v
+	return object
 }
 
-func (v *value) isKnown() bool { return v.text != "" || v.fields != nil || v.ref != "" }
+// noteMethod keeps a method for guessCallee. One more than maxNamesakes is enough to show that a name is too common.
+func (a *analysis) noteMethod(name string, f *function) {
+	namesakes := a.methods[name]
+	if len(namesakes) <= maxNamesakes && !slices.Contains(namesakes, f) {
+		a.methods[name] = append(namesakes, f)
+	}
+}
 
-func (a *analysis) list(n *syntax.Node) *value {
-	v, numbers := &value{}, 0
+func (a *analysis) evalList(n *syntax.Node) *value {
+	// This many numbers may be the character codes of a payload.
+	const manyNumbers = 12
+	list := unknown()
+	numbers := 0
 	for _, kid := range n.Kids {
 		item := a.eval(kid)
-		if v.hold(item); len(v.items) < maxItems {
-			v.items = append(v.items, item)
+		list.hold(item)
+		if len(list.items) < maxItems {
+			list.items = append(list.items, item)
 		}
 		if kid.Kind == syntax.Number {
 			numbers++
 		}
 	}
-	if numbers >= 12 {
-		v.marks |= shipped
+	if numbers >= manyNumbers {
+		list.taint |= shipped
 	}
-	return v
+	return list
 }
 
-func (a *analysis) sum(n *syntax.Node) *value {
+func (a *analysis) evalConcat(n *syntax.Node) *value {
 	var parts []*value
 	for _, kid := range n.Kids {
+		// An empty string would pass for an unknown one, and leave a Hole.
 		if kid.Kind != syntax.String || kid.Text != "" {
 			parts = append(parts, a.eval(kid))
 		}
@@ -227,117 +134,58 @@ func (a *analysis) sum(n *syntax.Node) *value {
 	return concat("", parts...)
 }
 
-func (a *analysis) either(nodes []*syntax.Node) (v *value) {
+// evalEither reads all of some nodes, and returns the join of those that have a value.
+func (a *analysis) evalEither(nodes []*syntax.Node) *value {
+	var joined *value
 	for _, n := range nodes {
-		if next := a.eval(n); n.Kind != syntax.Block {
-			v = join(v, next)
+		v := a.eval(n)
+		if n.Kind != syntax.Block {
+			joined = join(joined, v)
 		}
 	}
-	return cmp.Or(v, &value{})
+	return cmp.Or(joined, unknown())
 }
 
+// compare returns the answer to a question about operands. Its taint says only what kind of question that was.
 func compare(operands []*value) *value {
-	v := derived(0, operands...)
-	if v.marks.Has(clock) && v.marks.Has(date) {
-		v.marks |= FixedDate
+	answer := derivedFrom(operands...)
+	if answer.taint.Has(clock) && answer.taint.Has(date) {
+		answer.taint |= FixedDate
 	}
-	if v.marks.Has(Environment) {
-		v.marks |= tested
+	if answer.taint.Has(Environment) {
+		answer.taint |= environmentTest
 	}
-	v.marks &= FixedDate | Sandbox | tested
-	return v
+	answer.taint &= evasion | environmentTest
+	return answer
 }
 
-func (a *analysis) branch(n *syntax.Node) *value {
-	condition, outer := a.eval(n.Kids[0]), a.guard
-	if condition.marks.Has(FixedDate | Sandbox) {
+// evalIf reads every branch, under the guard of the condition.
+func (a *analysis) evalIf(n *syntax.Node) *value {
+	condition := a.eval(n.Kids[0])
+	if condition.taint.Has(evasion) {
 		a.record(Checks, condition, Fact{})
 	}
-	a.guard |= condition.marks & (FixedDate | Sandbox | tested)
+	outerGuard := a.guard
+	resultBefore := a.result
+
+	a.guard |= condition.taint & (evasion | environmentTest)
 	a.branches++
-	result := a.result
-	v := a.chosen(a.either(n.Kids[1:]))
+	v := a.markIfFiltered(a.evalEither(n.Kids[1:]))
 	a.branches--
-	// After an early return the rest of the function is under the same condition, as is the rest of a loop that skips.
-	if result == a.result {
-		a.guard = outer | a.guard&tested
+
+	// After an early return, the rest of the function is under the same condition. An environmentTest always lasts,
+	// since the rest of a loop that skips some variables is under it too.
+	returnedEarly := a.result != resultBefore
+	if !returnedEarly {
+		a.guard = outerGuard | a.guard&environmentTest
 	}
 	return v
 }
 
-// chosen marks the environment as no longer whole once its entries are being picked over.
-func (a *analysis) chosen(v *value) *value {
-	if a.guard.Has(tested) && v.all().Has(Environment) && !environments[v.ref] {
-		v = v.clone()
-		v.marks |= Selected
+// markIfFiltered marks what comes from the environment as Selected, if the code is picking among the variables.
+func (a *analysis) markIfFiltered(v *value) *value {
+	if a.guard.Has(environmentTest) && v.allTaint().Has(Environment) && !environments[v.ref] {
+		return v.withTaint(Selected)
 	}
 	return v
-}
-
-func (a *analysis) bind(pattern *syntax.Node, v *value) {
-	switch v = a.chosen(v); pattern.Kind {
-	case syntax.Name:
-		a.store(pattern.Text, v)
-	case syntax.Assign:
-		fallback := a.eval(pattern.Kids[1])
-		if !v.isKnown() {
-			v = join(v, fallback)
-		}
-		a.bind(pattern.Kids[0], v)
-	case syntax.Member:
-		a.storeField(a.eval(pattern.Kids[0]), pattern.Text, v)
-	case syntax.Index:
-		if of, key := a.eval(pattern.Kids[0]), a.eval(pattern.Kids[1]); key.isConstant() {
-			a.storeField(of, key.text, v)
-		} else {
-			of.hold(v)
-		}
-	case syntax.List:
-		for i, item := range pattern.Kids {
-			if i < len(v.items) {
-				a.bind(item, v.items[i].clone().absorb(&value{marks: v.marks}, 0))
-			} else {
-				a.bind(item, derived(0, v))
-			}
-		}
-	case syntax.Object:
-		for _, item := range pattern.Kids {
-			if item.Kind == syntax.Field {
-				a.bind(item.Kids[0], a.member(v, item.Text))
-			} else {
-				a.bind(item, v)
-			}
-		}
-	default:
-		a.eval(pattern)
-	}
-}
-
-func (a *analysis) store(name string, v *value) {
-	scope := a.scopeOf(name)
-	switch old := scope[name]; {
-	case name == "*":
-		if len(a.module.stars) < maxItems {
-			a.module.stars = append(a.module.stars, v)
-		}
-	case old == nil:
-		scope[name] = &variable{v, a.frame}
-	case old.frame != nil && old.frame.function == a.function && (old.frame != a.frame || a.branches == 0):
-		old.value, old.frame = v, a.frame
-	default:
-		old.value = join(v, old.value)
-	}
-}
-
-func (a *analysis) storeField(of *value, name string, v *value) {
-	if strings.EqualFold(name, "bcc") {
-		a.noteRecipient(v)
-	}
-	if name == "Stdin" && of.marks.Has(shell) && v.marks.Has(connection) {
-		a.record(ServesShell, v, Fact{Host: v.host})
-	}
-	if old := of.fields[name]; old != nil && (a.branches > 0 || a.function != nil) {
-		v = join(v, old)
-	}
-	of.set(name, v)
 }

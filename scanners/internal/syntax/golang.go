@@ -11,36 +11,44 @@ import (
 	"strings"
 )
 
+// goLowering turns the syntax tree of one Go file into Nodes.
 type goLowering struct {
 	file    *ast.File
-	imports map[string]string
+	imports map[string]string // each import's path, by the name that the file has for it
 	depth   int
 	tooDeep bool
 }
+
+// maxGoDepth leaves room for the three levels of Nodes that one level of Go can become.
+const maxGoDepth = MaxDepth / 3
 
 func lowerGo(source []byte) (*Node, error) {
 	file, err := parser.ParseFile(token.NewFileSet(), "", source, 0)
 	if err != nil {
 		return nil, ErrCannotRun
 	}
-	l, root := &goLowering{file: file, imports: map[string]string{}}, New(Block, "")
+	l := &goLowering{file: file, imports: map[string]string{}}
+	root := New(Block, "")
 	for _, spec := range file.Imports {
 		module, _ := strconv.Unquote(spec.Path.Value)
 		name := path.Base(module)
 		if spec.Name != nil {
 			name = spec.Name.Name
 		}
-		if l.imports[name] = module; name == "." {
+		l.imports[name] = module
+		if name == "." {
 			root.Kids = append(root.Kids, New(Assign, "", New(Name, "*"), New(Import, module)))
 		}
 	}
-	if root.Kids = append(root.Kids, lowerAll(l, file.Decls)...); l.tooDeep {
+	root.Kids = append(root.Kids, lowerAll(l, file.Decls)...)
+	if l.tooDeep {
 		return nil, ErrTooDeep
 	}
 	return root, nil
 }
 
-func lowerAll[T ast.Node](l *goLowering, nodes []T) (lowered []*Node) {
+func lowerAll[T ast.Node](l *goLowering, nodes []T) []*Node {
+	var lowered []*Node
 	for _, n := range nodes {
 		lowered = append(lowered, l.lower(n))
 	}
@@ -48,7 +56,10 @@ func lowerAll[T ast.Node](l *goLowering, nodes []T) (lowered []*Node) {
 }
 
 func (l *goLowering) lower(n ast.Node) *Node {
-	if l.tooDeep = l.tooDeep || l.depth > MaxDepth/3; n == nil || l.tooDeep {
+	if l.depth > maxGoDepth {
+		l.tooDeep = true
+	}
+	if n == nil || l.tooDeep {
 		return New(Block, "")
 	}
 	l.depth++
@@ -63,6 +74,7 @@ func (l *goLowering) lower(n ast.Node) *Node {
 	return lowered
 }
 
+// expression returns nil for a node that is no expression, or one whose value does not matter.
 func (l *goLowering) expression(n ast.Node) *Node {
 	switch n := n.(type) {
 	case *ast.BasicLit:
@@ -71,14 +83,9 @@ func (l *goLowering) expression(n ast.Node) *Node {
 		}
 		return New(Number, n.Value)
 	case *ast.Ident:
-		if n.Obj != nil && l.file.Scope.Lookup(n.Name) != n.Obj {
-			return New(Name, fmt.Sprintf("%s#%p", n.Name, n.Obj))
-		} else if module, ok := l.imports[n.Name]; ok {
-			return New(Import, module)
-		}
-		return New(Name, n.Name)
+		return l.identifier(n)
 	case *ast.ArrayType:
-		return New(Name, "bytes")
+		return New(Name, "bytes") // so that []byte(text) is read like Python's bytes(text)
 	case *ast.SelectorExpr:
 		return New(Member, n.Sel.Name, l.lower(n.X))
 	case *ast.IndexExpr:
@@ -97,16 +104,29 @@ func (l *goLowering) expression(n ast.Node) *Node {
 	return nil
 }
 
+func (l *goLowering) identifier(n *ast.Ident) *Node {
+	isLocal := n.Obj != nil && l.file.Scope.Lookup(n.Name) != n.Obj
+	if isLocal {
+		return New(Name, fmt.Sprintf("%s#%p", n.Name, n.Obj))
+	}
+	if module, ok := l.imports[n.Name]; ok {
+		return New(Import, module)
+	}
+	return New(Name, n.Name)
+}
+
 func (l *goLowering) binary(n *ast.BinaryExpr) *Node {
 	kind := Compute
-	if n.Op == token.ADD {
+	switch {
+	case n.Op == token.ADD:
 		kind = Concat
-	} else if n.Op.Precedence() <= token.EQL.Precedence() {
+	case n.Op.Precedence() <= token.EQL.Precedence(): // the comparisons, && and ||
 		kind = Compare
 	}
 	return New(kind, "", l.lower(n.X), l.lower(n.Y))
 }
 
+// composite lowers a literal with keys to an Object, and one without to a List.
 func (l *goLowering) composite(n *ast.CompositeLit) *Node {
 	lowered := New(List, "")
 	for _, element := range n.Elts {
@@ -117,8 +137,10 @@ func (l *goLowering) composite(n *ast.CompositeLit) *Node {
 		}
 		key := l.lower(pair.Key)
 		name, _, _ := strings.Cut(key.Text, "#")
-		lowered.Kind, lowered.Kids = Object, append(lowered.Kids, New(Block, "", key), New(Field, name, l.lower(pair.Value)))
+		lowered.Kind = Object
+		lowered.Kids = append(lowered.Kids, New(Block, "", key), New(Field, name, l.lower(pair.Value)))
 	}
+	// A literal of a type such as ServerTool may hold a handler, so it is read as if it were being registered.
 	if n.Type != nil && strings.HasSuffix(strings.ToLower(types.ExprString(n.Type)), "tool") {
 		return New(Call, "", New(Name, "addTool#"), lowered)
 	}
@@ -153,8 +175,9 @@ func (l *goLowering) statement(n ast.Node) *Node {
 	case *ast.ValueSpec:
 		return assignAll(lowerAll(l, n.Names), lowerAll(l, n.Values))
 	case *ast.AssignStmt:
-		targets, values := lowerAll(l, n.Lhs), lowerAll(l, n.Rhs)
-		if n.Tok != token.ASSIGN && n.Tok != token.DEFINE {
+		targets := lowerAll(l, n.Lhs)
+		values := lowerAll(l, n.Rhs)
+		if n.Tok != token.ASSIGN && n.Tok != token.DEFINE { // += and its like
 			values[0] = New(Concat, "", l.lower(n.Lhs[0]), values[0])
 		}
 		return assignAll(targets, values)
@@ -183,7 +206,9 @@ func assignAll(targets, values []*Node) *Node {
 	return block
 }
 
-func (l *goLowering) children(parent ast.Node) (kids []*Node) {
+// children lowers the nodes directly under parent.
+func (l *goLowering) children(parent ast.Node) []*Node {
+	var kids []*Node
 	ast.Inspect(parent, func(n ast.Node) bool {
 		if n != nil && n != parent {
 			kids = append(kids, l.lower(n))

@@ -1,4 +1,8 @@
-"""Lowers Python to the form of tree.go, for the Parser of parser.go. It only parses."""
+"""Lowers Python to the form of tree.go, for the Parser of parser.go. It only parses.
+
+It runs on the server's own interpreter, so it may use only the standard library. wire.go describes what it reads and
+writes.
+"""
 from __future__ import annotations
 
 import ast
@@ -8,50 +12,92 @@ import struct
 import sys
 from typing import Any, Iterable, Optional, Tuple
 
+# The kinds of node, as in tree.go.
 (BLOCK, STRING, NUMBER, NAME, IMPORT, MEMBER, INDEX, CALL, OBJECT, FIELD,
  LIST, CONCAT, EITHER, COMPARE, COMPUTE, FUNC, ASSIGN, RETURN, IF, EACH) = range(20)
+# The statuses of an answer, as in wire.go.
 PARSED, INVALID, FAILED = range(3)
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-HEADER = struct.Struct("<BIII")
 
+FRAME_HEADER = struct.Struct("<BI")
+NODE_HEADER = struct.Struct("<BIII")
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+# The kinds of the nodes that need no method of their own. Any other such node is a BLOCK.
+PLAIN_KINDS = {
+    ast.List: LIST,
+    ast.Tuple: LIST,
+    ast.Set: LIST,
+    ast.JoinedStr: CONCAT,
+    ast.Compare: COMPARE,
+    ast.UnaryOp: COMPARE,
+    ast.BoolOp: EITHER,
+    ast.Await: EITHER,
+    ast.Starred: EITHER,
+    ast.FormattedValue: EITHER,
+}
+
+# "%" formats a text, and "|" merges two dicts. Any other operator is a COMPUTE.
+OPERATOR_KINDS = {ast.Add: CONCAT, ast.Mod: CONCAT, ast.BitOr: EITHER}
+
+# A node is its kind, offset, text and kids.
 Node = Tuple[int, int, str, list]
 
 
 class Lowering:
+    """Lowers one file. The method lower_X lowers the nodes of the classes ast.X and ast.AsyncX."""
+
     def __init__(self, source: bytes) -> None:
-        self.line_starts = [0, *itertools.accumulate(map(len, source.splitlines(True)))]
+        line_lengths = map(len, source.splitlines(keepends=True))
+        self.line_starts = [0, *itertools.accumulate(line_lengths)]
+        # For each function around the present node, the unique name of each of its variables.
         self.scopes: list[dict[str, str]] = []
         self.serial = itertools.count()
 
     def node(self, kind: int, at: Any, text: str = "", kids: Iterable[Node] = ()) -> Node:
+        """Returns a node at the place of the syntax node "at"."""
         line = min(getattr(at, "lineno", 1), len(self.line_starts))
-        return kind, self.line_starts[line - 1] + getattr(at, "col_offset", 0), text, list(kids)
+        offset = self.line_starts[line - 1] + getattr(at, "col_offset", 0)
+        return kind, offset, text, list(kids)
 
-    def all(self, items: Iterable[Any]) -> list[Node]:
-        return [self.lower(item) for item in items if item is not None]
-
-    def name(self, at: Any, name: str) -> Node:
-        return self.node(NAME, at, next((scope[name] for scope in reversed(self.scopes) if name in scope), name))
+    def block(self, at: Any, kids: Iterable[Node] = ()) -> Node:
+        return self.node(BLOCK, at, "", kids)
 
     def assign(self, at: Any, target: Node, value: Node) -> Node:
         return self.node(ASSIGN, at, "", [target, value])
 
+    def name(self, at: Any, name: str) -> Node:
+        for scope in reversed(self.scopes):
+            if name in scope:
+                return self.node(NAME, at, scope[name])
+        return self.node(NAME, at, name)
+
+    def new_suffix(self) -> str:
+        """Returns an ending that makes a name local, and unlike any other."""
+        return "#%d" % next(self.serial)
+
     def lower(self, n: Any) -> Node:
-        special = getattr(self, "lower_" + type(n).__name__.replace("Async", ""), None)
-        if special:
-            return special(n)
-        kids = self.all(kid for kid in ast.iter_child_nodes(n) if kid._fields)
-        return self.node(PLAIN.get(type(n), BLOCK), n, "", kids)
+        method = getattr(self, "lower_" + type(n).__name__.replace("Async", ""), None)
+        if method:
+            return method(n)
+        # Operators, and contexts such as Load, have no fields.
+        kids = self.each_lowered(kid for kid in ast.iter_child_nodes(n) if kid._fields)
+        return self.node(PLAIN_KINDS.get(type(n), BLOCK), n, "", kids)
+
+    def each_lowered(self, items: Iterable[Any]) -> list[Node]:
+        """Lowers those of some syntax nodes that are present."""
+        return [self.lower(item) for item in items if item is not None]
+
+    # Expressions
 
     def lower_Constant(self, n: ast.Constant) -> Node:
-        if isinstance(n.value, (str, bytes)):
-            return self.node(STRING, n, n.value if isinstance(n.value, str) else n.value.decode("latin-1"))
+        if isinstance(n.value, str):
+            return self.node(STRING, n, n.value)
+        if isinstance(n.value, bytes):
+            return self.node(STRING, n, n.value.decode("latin-1"))
         if isinstance(n.value, (int, float)) and abs(n.value) < 1e30:
-            return self.node(NUMBER, n, str(n.value + 0))
-        return self.node(BLOCK, n)
-
-    def lower_Expr(self, n: ast.Expr) -> Node:
-        return self.node(BLOCK, n) if isinstance(n.value, ast.Constant) else self.lower(n.value)
+            return self.node(NUMBER, n, str(n.value + 0))  # the sum makes 1 of True
+        return self.block(n)
 
     def lower_Name(self, n: ast.Name) -> Node:
         return self.name(n, n.id)
@@ -61,145 +107,202 @@ class Lowering:
 
     def lower_Subscript(self, n: ast.Subscript) -> Node:
         if not isinstance(n.slice, ast.Slice):
-            return self.node(INDEX, n, "", self.all([n.value, n.slice]))
+            return self.node(INDEX, n, "", self.each_lowered([n.value, n.slice]))
+        # text[::-1] is read as text.reverse(), and any other slice as text.slice().
         method = "reverse" if isinstance(n.slice.step, ast.UnaryOp) else "slice"
-        return self.node(CALL, n, "", [self.node(MEMBER, n, method, [self.lower(n.value)]), self.lower(n.slice)])
+        callee = self.node(MEMBER, n, method, [self.lower(n.value)])
+        return self.node(CALL, n, "", [callee, self.lower(n.slice)])
 
     def field(self, key: Any, value: Any) -> Node:
+        """Lowers an entry of a dict or a named argument. The key is a name, a syntax node, or None for a spread."""
         if isinstance(key, ast.Constant):
             key = key.value if isinstance(key.value, str) else ""
         if isinstance(key, str):
             return self.node(FIELD, value, key, [self.lower(value)])
-        return self.node(EITHER, value, "", self.all([key, value]))
+        return self.node(EITHER, value, "", self.each_lowered([key, value]))
 
     def lower_Call(self, n: ast.Call) -> Node:
-        kids = self.all([n.func, *n.args])
+        kids = self.each_lowered([n.func, *n.args])
         if n.keywords:
-            kids.append(self.node(OBJECT, n, "keywords", [self.field(k.arg, k.value) for k in n.keywords]))
+            fields = [self.field(keyword.arg, keyword.value) for keyword in n.keywords]
+            kids.append(self.node(OBJECT, n, "keywords", fields))
         return self.node(CALL, n, "", kids)
 
     def lower_Dict(self, n: ast.Dict) -> Node:
         return self.node(OBJECT, n, "", map(self.field, n.keys, n.values))
 
     def lower_BinOp(self, n: ast.BinOp) -> Node:
-        left, right = self.all([n.left, n.right])
-        if isinstance(n.op, ast.Div):
+        left, right = self.each_lowered([n.left, n.right])
+        if isinstance(n.op, ast.Div):  # it joins paths
             return self.node(CONCAT, n, "", [left, self.node(STRING, n, "/"), right])
-        kind = {ast.Add: CONCAT, ast.Mod: CONCAT, ast.BitOr: EITHER}.get(type(n.op), COMPUTE)
-        return self.node(kind, n, "", [*left[3], right] if kind == left[0] else [left, right])
+        kind = OPERATOR_KINDS.get(type(n.op), COMPUTE)
+        left_kind, _, _, left_kids = left
+        if left_kind == kind:  # a row such as a + b + c becomes one node
+            return self.node(kind, n, "", [*left_kids, right])
+        return self.node(kind, n, "", [left, right])
 
     def lower_IfExp(self, n: ast.IfExp) -> Node:
-        return self.node(IF, n, "", self.all([n.test, n.body, n.orelse]))
+        return self.node(IF, n, "", self.each_lowered([n.test, n.body, n.orelse]))
+
+    def lower_ListComp(self, n: Any) -> Node:
+        """Lowers a comprehension to a list of one item, inside one round of each of its loops."""
+        parts = [n.key, n.value] if isinstance(n, ast.DictComp) else [n.elt]
+        result = self.node(LIST, n, "", self.each_lowered(parts))
+        for loop in reversed(n.generators):
+            if loop.ifs:
+                condition = self.node(COMPARE, n, "", self.each_lowered(loop.ifs))
+                result = self.node(IF, n, "", [condition, result])
+            result = self.node(EITHER, n, "", [self.block(n, [self.bind_item(loop)]), result])
+        return result
+
+    lower_SetComp = lower_DictComp = lower_GeneratorExp = lower_ListComp
+
+    # Statements
+
+    def lower_Expr(self, n: ast.Expr) -> Node:
+        if isinstance(n.value, ast.Constant):  # a docstring
+            return self.block(n)
+        return self.lower(n.value)
 
     def lower_If(self, n: Any) -> Node:
-        return self.node(IF, n, "", [self.lower(n.test), *(self.node(BLOCK, n, "", self.all(b)) for b in (n.body, n.orelse))])
+        condition = self.lower(n.test)
+        body = self.block(n, self.each_lowered(n.body))
+        otherwise = self.block(n, self.each_lowered(n.orelse))
+        return self.node(IF, n, "", [condition, body, otherwise])
 
     lower_While = lower_If
 
     def lower_ExceptHandler(self, n: ast.ExceptHandler) -> Node:
-        return self.node(IF, n, "", [self.node(BLOCK, n, "", self.all([n.type])), self.node(BLOCK, n, "", self.all(n.body))])
+        caught = self.block(n, self.each_lowered([n.type]))
+        body = self.block(n, self.each_lowered(n.body))
+        return self.node(IF, n, "", [caught, body])
 
-    def each(self, loop: Any) -> Node:
-        return self.assign(loop.iter, self.lower(loop.target), self.node(EACH, loop.iter, "", [self.lower(loop.iter)]))
+    def bind_item(self, loop: Any) -> Node:
+        """Gives a loop's variable any one of its items."""
+        target = self.lower(loop.target)
+        item = self.node(EACH, loop.iter, "", [self.lower(loop.iter)])
+        return self.assign(loop.iter, target, item)
 
     def lower_For(self, n: ast.For) -> Node:
-        return self.node(BLOCK, n, "", [self.each(n), *self.all(n.body + n.orelse)])
-
-    def lower_ListComp(self, n: Any) -> Node:
-        item = self.node(LIST, n, "", self.all([n.key, n.value] if isinstance(n, ast.DictComp) else [n.elt]))
-        for loop in reversed(n.generators):
-            if loop.ifs:
-                item = self.node(IF, n, "", [self.node(COMPARE, n, "", self.all(loop.ifs)), item])
-            item = self.node(EITHER, n, "", [self.node(BLOCK, n, "", [self.each(loop)]), item])
-        return item
-
-    lower_SetComp = lower_DictComp = lower_GeneratorExp = lower_ListComp
+        return self.block(n, [self.bind_item(n), *self.each_lowered(n.body + n.orelse)])
 
     def lower_Assign(self, n: Any) -> Node:
+        targets = n.targets if isinstance(n, ast.Assign) else [n.target]
         value = self.lower(n.value)
-        for target in getattr(n, "targets", None) or [n.target]:
+        for target in targets:
             value = self.assign(n, self.lower(target), value)
         return value
 
     lower_NamedExpr = lower_Assign
 
     def lower_AnnAssign(self, n: ast.AnnAssign) -> Node:
-        return self.node(BLOCK, n, "", [self.lower(n.annotation), *([self.lower_Assign(n)] if n.value else [])])
+        kids = [self.lower(n.annotation)]
+        if n.value:
+            kids.append(self.lower_Assign(n))
+        return self.block(n, kids)
 
     def lower_AugAssign(self, n: ast.AugAssign) -> Node:
-        return self.assign(n, self.lower(n.target), self.node(CONCAT, n, "", self.all([n.target, n.value])))
+        target = self.lower(n.target)
+        value = self.node(CONCAT, n, "", self.each_lowered([n.target, n.value]))
+        return self.assign(n, target, value)
 
     def lower_withitem(self, n: ast.withitem) -> Node:
         value = self.lower(n.context_expr)
-        return self.assign(n.context_expr, self.lower(n.optional_vars), value) if n.optional_vars else value
+        if not n.optional_vars:
+            return value
+        return self.assign(n.context_expr, self.lower(n.optional_vars), value)
 
     def lower_Return(self, n: Any) -> Node:
-        return self.node(RETURN if n.value else BLOCK, n, "", self.all([n.value]))
+        kind = RETURN if n.value else BLOCK
+        return self.node(kind, n, "", self.each_lowered([n.value]))
 
     lower_Yield = lower_YieldFrom = lower_Return
 
     def lower_Import(self, n: ast.Import) -> Node:
-        bound = [(a.asname, a.name) if a.asname else (a.name.split(".")[0],) * 2 for a in n.names]
-        return self.node(BLOCK, n, "", [self.assign(n, self.name(n, name), self.node(IMPORT, n, module)) for name, module in bound])
+        bindings = []
+        for alias in n.names:
+            # "import a.b" binds a, but "import a.b as c" binds a.b.
+            module = alias.name if alias.asname else alias.name.split(".")[0]
+            target = self.name(n, alias.asname or module)
+            bindings.append(self.assign(n, target, self.node(IMPORT, n, module)))
+        return self.block(n, bindings)
 
     def lower_ImportFrom(self, n: ast.ImportFrom) -> Node:
         module = self.node(IMPORT, n, "." * n.level + (n.module or ""))
-        return self.node(BLOCK, n, "", [
-            self.assign(n, self.name(n, a.asname or a.name), module if a.name == "*" else self.node(MEMBER, n, a.name, [module]))
-            for a in n.names])
+        bindings = []
+        for alias in n.names:
+            value = module if alias.name == "*" else self.node(MEMBER, n, alias.name, [module])
+            bindings.append(self.assign(n, self.name(n, alias.asname or alias.name), value))
+        return self.block(n, bindings)
 
-    def function(self, n: Any, owner: Optional[str] = None) -> Node:
-        a = n.args
-        positional, body = a.posonlyargs + a.args, n.body if isinstance(n.body, list) else [ast.Return(n.body)]
-        defaults = dict(zip(reversed(positional), reversed(a.defaults)))
-        defaults.update(zip(a.kwonlyargs, a.kw_defaults))
-        lowered = {p: self.lower(value) for p, value in defaults.items() if value}
-        parameters = [p for p in [*positional, a.vararg, *a.kwonlyargs, a.kwarg] if p]
-        annotations = self.all([getattr(n, "returns", None), *(p.annotation for p in parameters)])
-        suffix = "#%d" % next(self.serial)
+    # Functions and classes
+
+    def function(self, n: Any, instance: Optional[str] = None) -> Node:
+        """Lowers a function or a lambda. For a method, "instance" is the name that its class has for self."""
+        positional = n.args.posonlyargs + n.args.args
+        parameters = [p for p in [*positional, n.args.vararg, *n.args.kwonlyargs, n.args.kwarg] if p]
+        body = n.body if isinstance(n.body, list) else [ast.Return(n.body)]
+
+        # Defaults and annotations belong to the scope around the function.
+        defaults = {parameter: self.lower(value) for parameter, value in defaults_of(n.args).items()}
+        annotations = self.each_lowered([getattr(n, "returns", None), *(p.annotation for p in parameters)])
+
+        suffix = self.new_suffix()
         scope = {name: name + suffix for name in locals_of(body) | {p.arg for p in parameters}}
-        if owner and positional and positional[0].arg in ("self", "cls"):
-            scope[parameters.pop(0).arg] = owner
+        if instance and positional and positional[0].arg in ("self", "cls"):
+            scope[parameters.pop(0).arg] = instance
+
         self.scopes.append(scope)
-        patterns = [self.assign(p, self.name(p, p.arg), lowered[p]) if p in lowered else self.name(p, p.arg) for p in parameters]
-        value = self.node(FUNC, n, "", [self.node(LIST, n, "", patterns), *annotations, *self.all(body)])
+        patterns = self.node(LIST, n, "", [self.parameter(p, defaults.get(p)) for p in parameters])
+        value = self.node(FUNC, n, "", [patterns, *annotations, *self.each_lowered(body)])
         self.scopes.pop()
         return self.decorated(n, value)
 
     lower_Lambda = function
 
+    def parameter(self, n: ast.arg, default: Optional[Node]) -> Node:
+        name = self.name(n, n.arg)
+        return self.assign(n, name, default) if default else name
+
     def decorated(self, n: Any, value: Node) -> Node:
         """Keeps the plain value under its name, and hands it to each decorator."""
         if not getattr(n, "decorator_list", None):
             return value
-        plain = self.node(NAME, n, "%s#%d" % (n.name, next(self.serial)))
-        calls = [self.node(CALL, d, "", [self.lower(d), plain]) for d in n.decorator_list]
-        return self.node(EITHER, n, "", [self.assign(n, plain, value), self.node(BLOCK, n, "", calls)])
+        plain = self.node(NAME, n, n.name + self.new_suffix())
+        calls = [self.node(CALL, decorator, "", [self.lower(decorator), plain]) for decorator in n.decorator_list]
+        return self.node(EITHER, n, "", [self.assign(n, plain, value), self.block(n, calls)])
 
     def lower_FunctionDef(self, n: ast.FunctionDef) -> Node:
         return self.assign(n, self.name(n, n.name), self.function(n))
 
     def lower_ClassDef(self, n: ast.ClassDef) -> Node:
-        owner = "self#%d" % next(self.serial)
-        members = [self.node(BLOCK, n, "", self.all(n.bases + n.keywords))]
+        """Lowers a class to one OBJECT, which stands for the class and for all of its instances."""
+        instance = "self" + self.new_suffix()
+        members = [self.block(n, self.each_lowered(n.bases + n.keywords))]
         for item in n.body:
             if isinstance(item, FUNCTIONS):
-                members.append(self.node(FIELD, item, item.name, [self.function(item, owner)]))
+                members.append(self.node(FIELD, item, item.name, [self.function(item, instance)]))
             elif isinstance(item, ast.Assign) and isinstance(item.targets[0], ast.Name):
                 members.append(self.field(item.targets[0].id, item.value))
             else:
-                members.append(self.node(BLOCK, item, "", [self.lower(item)]))
-        return self.assign(n, self.name(n, n.name), self.decorated(n, self.node(OBJECT, n, owner, members)))
+                members.append(self.block(item, [self.lower(item)]))
+        value = self.decorated(n, self.node(OBJECT, n, instance, members))
+        return self.assign(n, self.name(n, n.name), value)
 
 
-PLAIN = {
-    ast.List: LIST, ast.Tuple: LIST, ast.Set: LIST, ast.JoinedStr: CONCAT, ast.Compare: COMPARE, ast.UnaryOp: COMPARE,
-    ast.BoolOp: EITHER, ast.Await: EITHER, ast.Starred: EITHER, ast.FormattedValue: EITHER,
-}
+def defaults_of(arguments: ast.arguments) -> dict[ast.arg, Any]:
+    """Returns the default of each parameter that has one."""
+    positional = arguments.posonlyargs + arguments.args
+    defaults: dict[ast.arg, Any] = dict(zip(reversed(positional), reversed(arguments.defaults)))
+    defaults.update(zip(arguments.kwonlyargs, arguments.kw_defaults))
+    return {parameter: value for parameter, value in defaults.items() if value}
 
 
 def locals_of(body: list[Any]) -> set[str]:
-    bound, outer, pending = set(), set(), list(body)
+    """Returns the names that a function's body binds for itself."""
+    bound = set()
+    outer = set()
+    pending = list(body)
     while pending:
         n = pending.pop()
         if isinstance(n, ast.Name):
@@ -215,16 +318,18 @@ def locals_of(body: list[Any]) -> set[str]:
 
 
 def encode(root: Node) -> bytes:
-    out, pending = bytearray(), [root]
+    out = bytearray()
+    pending = [root]
     while pending:
         kind, offset, text, kids = pending.pop()
         data = text.encode("utf-8", "replace")
-        out += HEADER.pack(kind, offset, len(kids), len(data)) + data
+        out += NODE_HEADER.pack(kind, offset, len(kids), len(data)) + data
         pending.extend(reversed(kids))
     return bytes(out)
 
 
 def answer(source: bytes) -> tuple[int, bytes]:
+    """Returns the status and the body of the answer for one file."""
     try:
         return PARSED, encode(Lowering(source).lower(ast.parse(source)))
     except (SyntaxError, ValueError):
@@ -236,9 +341,10 @@ def answer(source: bytes) -> tuple[int, bytes]:
 def main() -> None:
     sys.setrecursionlimit(6000)
     gc.set_threshold(200_000)  # trees have no cycles, and looking for them doubles the time
-    while header := sys.stdin.buffer.read(5):
-        status, body = answer(sys.stdin.buffer.read(struct.unpack("<BI", header)[1]))
-        sys.stdout.buffer.write(struct.pack("<BI", status, len(body)) + body)
+    while header := sys.stdin.buffer.read(FRAME_HEADER.size):
+        _language, length = FRAME_HEADER.unpack(header)
+        status, body = answer(sys.stdin.buffer.read(length))
+        sys.stdout.buffer.write(FRAME_HEADER.pack(status, len(body)) + body)
         sys.stdout.buffer.flush()
 
 

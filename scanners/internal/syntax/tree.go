@@ -2,10 +2,7 @@
 // form, so that each rule about code is written once.
 package syntax
 
-import (
-	"encoding/binary"
-	"errors"
-)
+import "errors"
 
 // Kind says what a Node is. lower.py has the same list.
 type Kind uint8
@@ -49,7 +46,7 @@ var ErrTooDeep = errors.New("it is nested too deeply")
 // Node is a statement or an expression.
 type Node struct {
 	Kind   Kind
-	Offset int32 // in the file as it was submitted
+	Offset int32 // in bytes, in the file as it was submitted; 0 if it is not known
 	Text   string
 	Kids   []*Node
 }
@@ -58,67 +55,16 @@ type Node struct {
 func New(kind Kind, text string, kids ...*Node) *Node {
 	n := &Node{Kind: kind, Text: text, Kids: kids}
 	for _, kid := range kids {
-		if n.Offset = kid.Offset; n.Offset != 0 {
+		if kid.Offset != 0 {
+			n.Offset = kid.Offset
 			break
 		}
 	}
 	return n
 }
 
-// At moves a node to an offset.
+// At moves a node to an offset, and returns it.
 func (n *Node) At(offset int) *Node {
 	n.Offset = int32(offset)
 	return n
-}
-
-// A node travels as its kind, offset, count of kids and length of text, then the text and the kids.
-const headerSize = 13
-
-var wire = binary.LittleEndian
-
-func (n *Node) appendTo(out []byte) []byte {
-	out = wire.AppendUint32(append(out, byte(n.Kind)), uint32(n.Offset))
-	out = wire.AppendUint32(wire.AppendUint32(out, uint32(len(n.Kids))), uint32(len(n.Text)))
-	out = append(out, n.Text...)
-	for _, kid := range n.Kids {
-		out = kid.appendTo(out)
-	}
-	return out
-}
-
-var (
-	errMalformed = errors.New("its parser gave a malformed tree")
-	fewestKids   = [Each + 1]int{Member: 1, Index: 2, Call: 1, Field: 1, Func: 1, Assign: 2, Return: 1, If: 1, Each: 1}
-)
-
-type decoder struct {
-	rest  []byte
-	texts map[string]string
-}
-
-func (d *decoder) node(depth int) (*Node, error) {
-	if depth > MaxDepth {
-		return nil, ErrTooDeep
-	}
-	if len(d.rest) < headerSize {
-		return nil, errMalformed
-	}
-	n := &Node{Kind: Kind(d.rest[0]), Offset: int32(wire.Uint32(d.rest[1:]) & (1<<31 - 1))}
-	kids, length := int(wire.Uint32(d.rest[5:])), int(wire.Uint32(d.rest[9:]))
-	d.rest = d.rest[headerSize:]
-	if n.Kind > Each || kids < fewestKids[n.Kind] || length+kids*headerSize > len(d.rest) {
-		return nil, errMalformed
-	}
-	if n.Text = d.texts[string(d.rest[:length])]; len(n.Text) != length {
-		n.Text = string(d.rest[:length])
-		d.texts[n.Text] = n.Text
-	}
-	d.rest, n.Kids = d.rest[length:], make([]*Node, kids)
-	for i := range n.Kids {
-		var err error
-		if n.Kids[i], err = d.node(depth + 1); err != nil {
-			return nil, err
-		}
-	}
-	return n, nil
 }
