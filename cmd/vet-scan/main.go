@@ -12,23 +12,24 @@ import (
 )
 
 func main() {
-	var err error
-	switch arguments := os.Args[1:]; {
-	case len(arguments) == 1 && arguments[0] == "scan":
-		err = files.Scan(context.Background(), os.Stdout)
-	case len(arguments) == 1 && arguments[0] == files.ParseCommand:
-		err = files.Parse(os.Stdin, os.Stdout)
-	case len(arguments) == 3 && arguments[0] == "transpile":
-		err = transpile(arguments[1], arguments[2])
-	case len(arguments) == 2 && arguments[0] == "spdx":
-		err = files.WriteSPDX(arguments[1], os.Stdout)
-	case len(arguments) == 1 && arguments[0] == "ready":
-		// For vet doctor, to which having started is the answer.
-	default:
-		err = errors.New("this program is run by vet, inside its sandbox; use: vet scan TARGET")
-	}
-	if err != nil {
+	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "vet-scan:", err)
 		os.Exit(2)
 	}
+}
+
+func run(arguments []string) error {
+	switch {
+	case len(arguments) == 1 && arguments[0] == "scan":
+		return files.Scan(context.Background(), os.Stdout)
+	case len(arguments) == 1 && arguments[0] == files.ParseCommand:
+		return files.Parse(os.Stdin, os.Stdout)
+	case len(arguments) == 3 && arguments[0] == "transpile":
+		return transpile(arguments[1], arguments[2])
+	case len(arguments) == 2 && arguments[0] == "spdx":
+		return files.WriteSPDX(arguments[1], os.Stdout)
+	case len(arguments) == 1 && arguments[0] == "ready":
+		return nil // vet doctor asks only whether this program can start
+	}
+	return errors.New("this program is run by vet, inside its sandbox; use: vet scan TARGET")
 }

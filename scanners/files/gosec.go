@@ -8,7 +8,6 @@ import (
 	"log"
 	"os"
 	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -20,9 +19,12 @@ import (
 	"vet.invalid/vet/scanners/internal/filescan"
 )
 
+// goMainPackage returns the package from which vet built the server, or "" if the server is not written in Go.
+func goMainPackage() string { return os.Getenv("VET_GO_MAIN") }
+
 // checkGo runs gosec on the module's own packages that the server is built from.
 func (j *job) checkGo(ctx context.Context) error {
-	main := os.Getenv("VET_GO_MAIN")
+	main := goMainPackage()
 	if main == "" {
 		return nil
 	}
@@ -30,20 +32,14 @@ func (j *job) checkGo(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("list its packages: %w", err)
 	}
-	folders := slices.DeleteFunc(strings.Split(string(listing), "\n"), func(dir string) bool {
-		return !strings.HasPrefix(dir+"/", j.app+"/") || strings.HasPrefix(dir, j.app+"/vendor/")
-	})
-	config := gosec.NewConfig()
-	config.SetGlobal(gosec.Nosec, "true") // so named, but it means that #nosec is ignored
-	analyzer := gosec.NewAnalyzer(config, false, false, false, 2, log.New(io.Discard, "", 0))
-	const uncheckedErrors = "G104"
-	analyzer.LoadRules(rules.Generate(false, rules.NewRuleFilter(true, uncheckedErrors)).RulesInfo())
+	folders := ownFolders(j.app, strings.Split(string(listing), "\n"))
+	analyzer := newGoAnalyzer()
 	if err := analyzer.Process(nil, folders...); err != nil {
 		return err
 	}
 	issues, metrics, failures := analyzer.Report()
 	for _, found := range issues {
-		j.addGoIssue(found)
+		j.report(weaknessFinding(j.app, found))
 	}
 	// gosec returns no error when it could load nothing.
 	for file, problems := range failures {
@@ -57,14 +53,44 @@ func (j *job) checkGo(ctx context.Context) error {
 	return nil
 }
 
-func (j *job) addGoIssue(found *issue.Issue) {
-	file := strings.TrimPrefix(found.File, j.app+"/")
-	firstLine, _, _ := strings.Cut(found.Line, "-")
+// ownFolders returns those of some packages' folders that are in app, and are not vendored.
+func ownFolders(app string, folders []string) []string {
+	var own []string
+	for _, folder := range folders {
+		if strings.HasPrefix(folder+"/", app+"/") && !strings.HasPrefix(folder, app+"/vendor/") {
+			own = append(own, folder)
+		}
+	}
+	return own
+}
+
+func newGoAnalyzer() *gosec.Analyzer {
+	const (
+		includeTests      = false
+		excludeGenerated  = false
+		trackSuppressions = false
+		concurrency       = 2
+		uncheckedErrors   = "G104"
+	)
+	config := gosec.NewConfig()
+	config.SetGlobal(gosec.Nosec, "true") // so named, but it means that #nosec is ignored
+	silent := log.New(io.Discard, "", 0)
+	analyzer := gosec.NewAnalyzer(config, includeTests, excludeGenerated, trackSuppressions, concurrency, silent)
+	allButUncheckedErrors := rules.NewRuleFilter(true, uncheckedErrors)
+	analyzer.LoadRules(rules.Generate(trackSuppressions, allButUncheckedErrors).RulesInfo())
+	return analyzer
+}
+
+func weaknessFinding(app string, found *issue.Issue) reports.Finding {
+	file := strings.TrimPrefix(found.File, app+"/")
+	firstLine, _, _ := strings.Cut(found.Line, "-") // it may be a range, such as "7-9"
 	line, _ := strconv.Atoi(firstLine)
-	finding := filescan.GoWeakness.Finding(reports.StageStatic, fmt.Sprintf("%s:%d: %s (%s)", file, line, found.What, found.RuleID))
-	finding.Location, finding.Subject = &reports.Location{File: file, Line: line}, file+" "+found.RuleID
+	message := fmt.Sprintf("%s:%d: %s (%s)", file, line, found.What, found.RuleID)
+	finding := filescan.GoWeakness.Finding(reports.StageStatic, message)
+	finding.Location = &reports.Location{File: file, Line: line}
+	finding.Subject = file + " " + found.RuleID
 	if found.Severity != issue.High || found.Confidence != issue.High {
 		finding.Severity = reports.Low
 	}
-	j.Findings = append(j.Findings, finding)
+	return finding
 }
