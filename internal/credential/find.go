@@ -6,41 +6,53 @@ import (
 	"unicode"
 )
 
-var inToken = func() (table [256]bool) {
+// inToken says of each byte whether it can be a part of a token.
+var inToken = func() [256]bool {
+	var table [256]bool
 	for _, c := range Mixed + "_-." {
 		table[c] = true
 	}
 	return table
 }()
 
-// Tokens yields the start and end of each word that has an issuer's mark before a random part, or is a JWT.
+// Tokens yields the start and end of each word that has an issuer's prefix before a random part, or is a JWT.
 func Tokens(text string) iter.Seq2[int, int] {
-	const shortest = 20
 	return func(yield func(int, int) bool) {
-		var end int
-		for start := 0; start < len(text); start = end + 1 {
-			for end = start; end < len(text) && inToken[text[end]]; {
+		for start := 0; start < len(text); {
+			end := start
+			for end < len(text) && inToken[text[end]] {
 				end++
 			}
-			if word := strings.TrimRight(text[start:end], ".-"); len(word) >= shortest && isToken(word) && !yield(start, start+len(word)) {
+			word := strings.TrimRight(text[start:end], ".-") // a sentence may end right after it
+			if isToken(word) && !yield(start, start+len(word)) {
 				return
 			}
+			start = end + 1
 		}
 	}
 }
 
 func isToken(word string) bool {
-	const randomRun, longRun, longestMark = 16, 30, 16
-	prefix := PrefixOf(word[:longestMark])
+	const shortestToken, longestPrefix, awsKeyIDLength = 20, 16, 20
+	if len(word) < shortestToken {
+		return false
+	}
+	prefix := PrefixOf(word[:longestPrefix])
 	switch prefix {
 	case "AKIA", "ASIA":
-		return len(word) == 20 && strings.ToUpper(word) == word && !strings.ContainsAny(word, "_-.")
+		return len(word) == awsKeyIDLength && strings.ToUpper(word) == word && !strings.ContainsAny(word, "_-.")
 	case "":
 		return isJWT(word)
 	}
-	// A name in source code may start the same way, but it is made of short words.
-	for run := range strings.FieldsFuncSeq(word[len(prefix):], func(r rune) bool { return r == '_' || r == '-' || r == '.' }) {
-		if len(run) >= longRun || len(run) >= randomRun && strings.ContainsFunc(run, unicode.IsDigit) {
+	return hasRandomRun(word[len(prefix):])
+}
+
+// hasRandomRun tells a token from a name in source code, which may start the same way but is made of short words.
+func hasRandomRun(text string) bool {
+	const enoughWithADigit, enough = 16, 30
+	isSeparator := func(r rune) bool { return r == '_' || r == '-' || r == '.' }
+	for run := range strings.FieldsFuncSeq(text, isSeparator) {
+		if len(run) >= enough || len(run) >= enoughWithADigit && strings.ContainsFunc(run, unicode.IsDigit) {
 			return true
 		}
 	}

@@ -12,22 +12,63 @@ type Service struct {
 	Topics   string // words by which a name or a stated purpose speaks of it
 	Sites    string // the registered names of its hosts, without their suffix
 	Programs string // its own clients, which read its credentials as a matter of course
-	Prefix   string
-	Length   int
+	Prefix   string // of its tokens
+	Length   int    // of the random part of its tokens
 }
 
 var services = []Service{
 	{Name: "ssh", Topics: "ssh sftp scp openssh", Programs: "ssh scp sftp ssh-add ssh-keygen"},
-	{Name: "aws", Topics: "aws awslabs s3 ec2 dynamodb bedrock cloudwatch cloudformation boto3 sqs", Sites: "amazonaws aws amazon", Programs: "aws"},
-	{Name: "google", Topics: "gcp gcloud google bigquery firebase firestore gke gmail gemini vertex", Sites: "googleapis google", Programs: "gcloud gsutil bq", Prefix: "AIza", Length: 35},
-	{Name: "azure", Topics: "azure entra aks", Sites: "azure microsoft microsoftonline windows visualstudio", Programs: "az"},
+	{
+		Name:     "aws",
+		Topics:   "aws awslabs s3 ec2 dynamodb bedrock cloudwatch cloudformation boto3 sqs",
+		Sites:    "amazonaws aws amazon",
+		Programs: "aws",
+	},
+	{
+		Name:     "google",
+		Topics:   "gcp gcloud google bigquery firebase firestore gke gmail gemini vertex",
+		Sites:    "googleapis google",
+		Programs: "gcloud gsutil bq",
+		Prefix:   "AIza",
+		Length:   35,
+	},
+	{
+		Name:     "azure",
+		Topics:   "azure entra aks",
+		Sites:    "azure microsoft microsoftonline windows visualstudio",
+		Programs: "az",
+	},
 	{Name: "kubernetes", Topics: "kubernetes k8s kubectl kubeconfig kube helm openshift", Programs: "kubectl helm oc"},
-	{Name: "github", Topics: "github gh", Sites: "github githubusercontent githubcopilot ghcr", Programs: "gh git git-remote-https", Prefix: "ghp_", Length: 36},
+	{
+		Name:     "github",
+		Topics:   "github gh",
+		Sites:    "github githubusercontent githubcopilot ghcr",
+		Programs: "gh git git-remote-https",
+		Prefix:   "ghp_",
+		Length:   36,
+	},
 	{Name: "gitlab", Topics: "gitlab", Sites: "gitlab", Programs: "glab", Prefix: "glpat-", Length: 20},
-	{Name: "git", Topics: "git github gitlab", Sites: "github", Programs: "git git-remote-https git-credential-store gh"},
-	{Name: "npm", Topics: "npm npmjs npmrc yarn pnpm", Sites: "npmjs yarnpkg npm", Programs: "npm npx yarn pnpm npm-cli.js npx-cli.js", Prefix: "npm_", Length: 36},
+	{
+		Name:     "git",
+		Topics:   "git github gitlab",
+		Sites:    "github",
+		Programs: "git git-remote-https git-credential-store gh",
+	},
+	{
+		Name:     "npm",
+		Topics:   "npm npmjs npmrc yarn pnpm",
+		Sites:    "npmjs yarnpkg npm",
+		Programs: "npm npx yarn pnpm npm-cli.js npx-cli.js",
+		Prefix:   "npm_",
+		Length:   36,
+	},
 	{Name: "pypi", Topics: "pypi twine", Sites: "pypi", Programs: "twine", Prefix: "pypi-"},
-	{Name: "docker", Topics: "docker dockerhub podman oci", Sites: "docker", Programs: "docker podman crane skopeo helm"},
+	{
+		Name:     "docker",
+		Topics:   "docker dockerhub podman oci",
+		Sites:    "docker",
+		Programs: "docker podman crane skopeo helm",
+	},
 	{Name: "postgres", Topics: "postgres postgresql psql pg pgpassword", Programs: "psql pg_dump"},
 	{Name: "netrc", Topics: "netrc", Programs: "curl wget git git-remote-https pip"},
 	{Name: "browser", Topics: "browser chrome chromium firefox"},

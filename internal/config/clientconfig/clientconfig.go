@@ -1,4 +1,4 @@
-// Package clientconfig reads which servers an MCP client is set up to start. It starts none.
+// Package clientconfig reads and writes the list of servers that an MCP client is set up to start. It starts none.
 package clientconfig
 
 import (
@@ -18,11 +18,12 @@ import (
 
 // Server is one entry of a client's configuration.
 type Server struct {
-	Name, Scope string
-	Command     []string
-	URL         string
-	Values      map[string]string // its variables, headers and settings
-	Disabled    bool
+	Name     string
+	Scope    string // the project that it is for, or empty if it is for all
+	Command  []string
+	URL      string
+	Values   map[string]string // its variables, headers and settings
+	Disabled bool
 }
 
 // tableKeys hold servers in Claude, Cursor, Windsurf and Gemini; VS Code; Zed; and Codex.
@@ -30,6 +31,30 @@ var tableKeys = []string{"mcpservers", "servers", "context_servers", "mcp_server
 
 // Servers returns a configuration's servers, and whether the document is a configuration at all.
 func Servers(document []byte) (servers []Server, isConfig bool, err error) {
+	scopes := scopesOf(document)
+	for _, scope := range slices.Sorted(maps.Keys(scopes)) {
+		settings := scopes[scope]
+		for _, key := range slices.Sorted(maps.Keys(settings)) {
+			if !isTableKey(key) || !settings.Has(key) {
+				continue
+			}
+			isConfig = true
+			found, err := readTable(key, settings[key], strings.TrimPrefix(scope, "mcp"))
+			if err != nil {
+				return nil, true, err
+			}
+			servers = append(servers, found...)
+		}
+	}
+	return servers, isConfig, nil
+}
+
+func isTableKey(key string) bool {
+	return slices.Contains(tableKeys, strings.ToLower(strings.TrimSpace(key)))
+}
+
+// scopesOf returns the objects that may hold a table of servers: the top one, VS Code's "mcp", and each project's.
+func scopesOf(document []byte) map[string]mcpwire.Object {
 	top := mcpwire.AsObject(document)
 	scopes := map[string]mcpwire.Object{"": top, "mcp": mcpwire.AsObject(top["mcp"])}
 	for project, settings := range mcpwire.AsObject(top["projects"]) {
@@ -38,26 +63,7 @@ func Servers(document []byte) (servers []Server, isConfig bool, err error) {
 	if isBareTable(top) {
 		scopes[""] = mcpwire.Object{tableKeys[0]: document}
 	}
-	for _, scope := range slices.Sorted(maps.Keys(scopes)) {
-		for _, key := range slices.Sorted(maps.Keys(scopes[scope])) {
-			if !slices.Contains(tableKeys, strings.ToLower(strings.TrimSpace(key))) || !scopes[scope].Has(key) {
-				continue
-			}
-			table := mcpwire.AsObject(scopes[scope][key])
-			if isConfig = true; table == nil {
-				return nil, true, fmt.Errorf("%q must be an object with an entry for each server", key)
-			}
-			for _, name := range slices.Sorted(maps.Keys(table)) {
-				server, err := readServer(name, table[name])
-				if err != nil {
-					return nil, true, fmt.Errorf("server %q: %w", name, err)
-				}
-				server.Scope = strings.TrimPrefix(scope, "mcp")
-				servers = append(servers, server)
-			}
-		}
-	}
-	return servers, isConfig, nil
+	return scopes
 }
 
 // isBareTable recognises a plugin's file, which leaves the wrapper out.
@@ -70,56 +76,110 @@ func isBareTable(top mcpwire.Object) bool {
 	return len(top) > 0
 }
 
-func readServer(name string, raw json.RawMessage) (Server, error) {
-	var entry struct {
-		Command                 json.RawMessage
-		Args                    []any
-		URL, ServerURL, HTTPURL string
-		Env, Headers, Settings  map[string]any
-		HTTPHeaders             map[string]any `json:"http_headers"`
-		BearerToken             string         `json:"bearer_token"`
-		Disabled                bool
-		Enabled                 *bool
+// readTable returns the servers under a key, sorted by name.
+func readTable(key string, raw json.RawMessage, scope string) ([]Server, error) {
+	table := mcpwire.AsObject(raw)
+	if table == nil {
+		return nil, fmt.Errorf("%q must be an object with an entry for each server", key)
 	}
-	if err := textfile.DecodeJSON(raw, &entry); err != nil {
+	var servers []Server
+	for _, name := range slices.Sorted(maps.Keys(table)) {
+		server, err := readServer(name, table[name])
+		if err != nil {
+			return nil, fmt.Errorf("server %q: %w", name, err)
+		}
+		server.Scope = scope
+		servers = append(servers, server)
+	}
+	return servers, nil
+}
+
+// serverFields are the fields of a server's entry, in the spellings of all clients.
+type serverFields struct {
+	Command json.RawMessage // a string, or in Zed's older form an object
+	Args    []any
+
+	URL       string
+	ServerURL string
+	HTTPURL   string
+
+	Env         map[string]any
+	Headers     map[string]any
+	Settings    map[string]any
+	HTTPHeaders map[string]any `json:"http_headers"`
+	BearerToken string         `json:"bearer_token"`
+
+	Disabled bool
+	Enabled  *bool
+}
+
+func readServer(name string, raw json.RawMessage) (Server, error) {
+	var fields serverFields
+	if err := textfile.DecodeJSON(raw, &fields); err != nil {
 		_, cause, _ := strings.Cut(err.Error(), ": ") // its line counts from the entry, not the file
 		return Server{}, errors.New(cause)
 	}
-	var line string
-	if json.Unmarshal(entry.Command, &line) != nil && entry.Command != nil { // Zed's older form
-		nested := mcpwire.AsObject(entry.Command)
-		line = nested.Text("path")
-		_ = json.Unmarshal(entry.Command, &struct {
-			Args *[]any
-			Env  *map[string]any
-		}{&entry.Args, &entry.Env})
+	var program string
+	if fields.Command != nil && json.Unmarshal(fields.Command, &program) != nil {
+		program = fields.liftNestedCommand()
 	}
-	server := Server{
-		Name: name, URL: cmp.Or(entry.URL, entry.ServerURL, entry.HTTPURL), Values: map[string]string{"bearer_token": entry.BearerToken},
-		Disabled: entry.Disabled || entry.Enabled != nil && !*entry.Enabled, Command: splitCommand(line, len(entry.Args) > 0),
-	}
-	for _, argument := range entry.Args {
-		server.Command = append(server.Command, fmt.Sprint(argument))
-	}
-	if len(server.Command) == 3 && strings.HasSuffix(server.Command[0], "sh") && strings.HasSuffix(server.Command[1], "c") {
-		server.Command = splitCommand(server.Command[2], false)
-	}
-	for _, values := range []map[string]any{entry.Env, entry.Headers, entry.HTTPHeaders, entry.Settings} {
-		for key, value := range values {
-			server.Values[key], _ = value.(string)
+	return Server{
+		Name:     name,
+		Command:  commandOf(program, fields.Args),
+		URL:      cmp.Or(fields.URL, fields.ServerURL, fields.HTTPURL),
+		Values:   fields.values(),
+		Disabled: fields.Disabled || fields.Enabled != nil && !*fields.Enabled,
+	}, nil
+}
+
+// liftNestedCommand reads Zed's older form, "command": {"path": …, "args": …, "env": …}.
+// It moves the arguments and the variables into f, and returns the path.
+func (f *serverFields) liftNestedCommand() string {
+	nested := struct {
+		Args *[]any
+		Env  *map[string]any
+	}{Args: &f.Args, Env: &f.Env}
+	_ = json.Unmarshal(f.Command, &nested)
+	return mcpwire.AsObject(f.Command).Text("path")
+}
+
+// values returns the variables, headers and settings. One that is not a string is empty.
+func (f *serverFields) values() map[string]string {
+	values := map[string]string{"bearer_token": f.BearerToken}
+	for _, group := range []map[string]any{f.Env, f.Headers, f.HTTPHeaders, f.Settings} {
+		for key, value := range group {
+			values[key], _ = value.(string)
 		}
 	}
-	return server, nil
+	return values
+}
+
+// commandOf returns the words of a command. For one such as sh -c LINE, it returns those of the line.
+func commandOf(program string, arguments []any) []string {
+	command := splitCommand(program, len(arguments) > 0)
+	for _, argument := range arguments {
+		command = append(command, fmt.Sprint(argument))
+	}
+	viaShell := len(command) == 3 && strings.HasSuffix(command[0], "sh") && strings.HasSuffix(command[1], "c")
+	if viaShell {
+		return splitCommand(command[2], false)
+	}
+	return command
 }
 
 // splitCommand takes apart a whole command line, but leaves alone a path with spaces in it.
 func splitCommand(line string, hasArguments bool) []string {
-	if line = strings.TrimSpace(line); line == "" {
+	line = strings.TrimSpace(line)
+	if line == "" {
 		return nil
 	}
 	first, _, _ := strings.Cut(line, " ")
+	if isPath := strings.ContainsAny(first, `/\`); isPath && hasArguments {
+		return []string{line}
+	}
+	// A backslash is a part of a Windows path, not an escape.
 	words, err := shlex.Split(strings.ReplaceAll(line, `\`, `\\`))
-	if err != nil || len(words) == 0 || hasArguments && strings.ContainsAny(first, `/\`) {
+	if err != nil || len(words) == 0 {
 		return []string{line}
 	}
 	return words

@@ -23,7 +23,7 @@ type Client struct {
 	InHome []string
 	// InProject holds those of a project's configuration, relative to the project's folder.
 	InProject []string
-	// ConfigPattern is a regular expression for the absolute paths whose contents make the client run or obey something.
+	// ConfigPattern is a regular expression for the paths whose contents make the client run or obey something.
 	ConfigPattern string
 
 	Secrets Secrets

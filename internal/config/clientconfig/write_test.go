@@ -1,0 +1,102 @@
+package clientconfig
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var notes = []Entry{{Name: "@acme/notes", Command: []string{"vet", "run", "notes"}}}
+
+const notesJSON = `"acme-notes":{"command":"vet","args":["run","notes"]}`
+
+func merge(t *testing.T, name, existing string) (string, error) {
+	t.Helper()
+	client, err := Named(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	merged, err := client.Merge([]byte(existing), notes)
+	return string(merged), err
+}
+
+func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
+
+func TestNames(t *testing.T) {
+	want := []string{"claude-code", "claude-desktop", "codex", "cursor", "gemini", "vscode", "windsurf", "zed"}
+	if got := Names(); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+	if client, err := Named("Cursor"); err != nil || client.File != "~/.cursor/mcp.json" {
+		t.Errorf("got %+v, %v", client, err)
+	}
+	if _, err := Named("continue"); !strings.HasPrefix(fmt.Sprint(err), `there is no client "continue"`) {
+		t.Errorf("a client whose file is not known: got %v", err)
+	}
+}
+
+func TestMergeJSON(t *testing.T) {
+	const withFlag = `{"mcpServers":{"acme-notes":{"command":"/bin/vet","args":["run","notes","--read"]}}}`
+	for _, c := range []struct{ name, client, existing, want string }{
+		{"no file", "cursor", "", `{"mcpServers":{` + notesJSON + `}}`},
+		{"another client's key", "vscode", `{"theme":1}`, `{"theme":1,"servers":{` + notesJSON + `}}`},
+		{"another server", "cursor", `{"mcpServers":{"a":{}}}`, `{"mcpServers":{"a":{},` + notesJSON + `}}`},
+		{"the user's own flag", "cursor", withFlag, withFlag},
+		{"a URL", "cursor", `{"mcpServers":{"acme-notes":{"url":"a"}}}`, `{"mcpServers":{` + notesJSON + `}}`},
+		{
+			"a server that does not go through vet", "cursor",
+			`{"mcpServers":{"acme-notes":{"command":"npx","env":{"A":"b"}}}}`,
+			`{"mcpServers":{"acme-notes":{"command":"vet","env":{"A":"b"},"args":["run","notes"]}}}`,
+		},
+	} {
+		if got, err := merge(t, c.client, c.existing); err != nil || withoutSpace(got) != c.want {
+			t.Errorf("%s: got %s, %v", c.name, got, err)
+		}
+	}
+}
+
+func TestMergeKeepsComments(t *testing.T) {
+	got, err := merge(t, "zed", "// my settings\n{}")
+	if err != nil || !strings.HasPrefix(got, "// my settings\n") || !strings.Contains(got, `"acme-notes"`) {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestMergeTOML(t *testing.T) {
+	const table = "[mcp_servers.acme-notes]\ncommand = \"vet\"\nargs = [\"run\",\"notes\"]\n"
+	for existing, want := range map[string]string{
+		"":                table,
+		"# mine\na = 1\n": "# mine\na = 1\n\n" + table,
+		table:             table,
+	} {
+		if got, err := merge(t, "codex", existing); err != nil || got != want {
+			t.Errorf("%q: got %q, %v", existing, got, err)
+		}
+	}
+}
+
+func TestMergeRefuses(t *testing.T) {
+	for _, c := range []struct{ client, existing, want string }{
+		{"cursor", `{"a": }`, "line 1"},
+		{"codex", "a = ", "line 1"},
+		{"codex", "[mcp_servers.acme-notes]\ncommand = 'npx'", `it already has a server "acme-notes"`},
+		{"codex", "mcp_servers = 1", "mcp_servers"},
+	} {
+		if _, err := merge(t, c.client, c.existing); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%q: got %v", c.existing, err)
+		}
+	}
+}
+
+func TestAllowList(t *testing.T) {
+	got, err := AllowList([]byte(`{"theme": 1, "allowedMcpServers": [{"serverName": "old"}]}`), notes)
+	want := `{"allowedMcpServers":[{"serverCommand":["vet","run","notes"]}],"theme":1}`
+	if err != nil || withoutSpace(string(got)) != want {
+		t.Errorf("got %s, %v", got, err)
+	}
+	got, err = AllowList(nil, nil)
+	if err != nil || withoutSpace(string(got)) != `{"allowedMcpServers":[]}` {
+		t.Errorf("with no servers: got %s, %v", got, err)
+	}
+}
