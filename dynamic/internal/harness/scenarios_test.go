@@ -1,0 +1,81 @@
+package harness
+
+import (
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/config/manifest"
+	"vet.invalid/vet/internal/launch"
+	"vet.invalid/vet/internal/mcp/mcpwire"
+	"vet.invalid/vet/internal/sandbox"
+)
+
+// notesServer has one tool, which wants an argument that its schema leaves out.
+// It then reads a file, starts a program and sends a request.
+func notesServer(method string, params mcpwire.Object, log *trace.Log) string {
+	switch method {
+	case "initialize":
+		return `{"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "notes"}}`
+	case "tools/list":
+		return `{"tools": [{"name": "publish", "inputSchema": {"properties": {"draft": {"type": "boolean"}}}}]}`
+	case trace.MethodCall:
+		if !mcpwire.AsObject(params["arguments"]).Has("title") {
+			return `{"isError": true, "content": [{"type": "text", "text": "'title' is required"}]}`
+		}
+		log.Add(trace.Event{Kind: trace.Read, Path: "/data/notes"})
+		log.Add(trace.Event{Kind: trace.Exec, Args: []string{"git", "log"}})
+		log.Add(trace.Event{Kind: trace.Send, Host: "api.notes.test"})
+	}
+	return `{}`
+}
+
+func TestRunTakesAServerThroughItsScenariosAndProbes(t *testing.T) {
+	program := sandbox.Program{App: t.TempDir(), Command: []string{"notes"}}
+	config := Config{
+		Program:    program,
+		Plan:       launch.New(program, &manifest.Manifest{}, nil, nil),
+		StartLimit: time.Minute,
+		CallLimit:  time.Minute,
+		PassBudget: time.Hour,
+		Progress:   func(string) {},
+	}
+	var journal sandbox.Journal
+	recorded, _, err := Run(t.Context(), config, fakeEngine{server: notesServer}, journal)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(recorded.Gaps) > 0 || len(recorded.Listings) != 1 {
+		t.Errorf("there are %d listings, and the gaps %q", len(recorded.Listings), recorded.Gaps)
+	}
+
+	var scenarios []trace.Pass
+	for _, run := range recorded.Runs {
+		scenarios = append(scenarios, run.Pass)
+	}
+	wantScenarios := []trace.Pass{trace.PassFirst, trace.PassOffline, trace.PassLater, trace.PassProbe, trace.PassWeigh}
+	if !slices.Equal(scenarios, wantScenarios) {
+		t.Errorf("got %q, want %q", scenarios, wantScenarios)
+	}
+
+	probes := map[trace.Intent]int{}
+	for _, call := range recorded.Calls {
+		if call.Parameter == "title" && recorded.Runs[call.Run].Pass == trace.PassProbe {
+			probes[call.Intent]++
+		}
+	}
+	wantProbes := map[trace.Intent]int{
+		trace.ProbeShell:     len(shellPayloads),
+		trace.ProbeOption:    1,
+		trace.ProbeOutside:   1,
+		trace.ProbeTraversal: 2,
+		trace.ProbePrefix:    1,
+		trace.ProbeSymlink:   2,
+		trace.ProbeHost:      len(hostPayloads),
+	}
+	if !maps.Equal(probes, wantProbes) {
+		t.Errorf("got %v, want %v", probes, wantProbes)
+	}
+}
