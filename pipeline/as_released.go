@@ -2,35 +2,45 @@ package pipeline
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
 	"vet.invalid/vet/reports"
 )
 
-var brokenByUpgrade = regexp.MustCompile(`\| (AttributeError|ImportError|ModuleNotFoundError|TypeError|pydantic[\w.]*Error): `)
+// needsOlderDependencies reports whether a Python package failed to start in the way that a newer release of a
+// dependency makes it fail. Such packages seldom put an upper bound on a version.
+// A grave finding rules it out, or a second run could make that finding disappear.
+func needsOlderDependencies(report *reports.Report) bool {
+	return strings.HasPrefix(report.Source, "pypi:") &&
+		report.Digests.Surface == "" &&
+		report.Coverage.HasGap(reports.GapDependencies) &&
+		!hasGraveFinding(report)
+}
 
-// retryAsReleased vets a Python package again, with the dependencies of its own day, if
-// today's keep it from starting. Such packages seldom put an upper bound on a version.
-func (s *submission) retryAsReleased(ctx context.Context) error {
-	failed := *s
-	report := *s.report
-	isGrave := func(f reports.Finding) bool { return f.Severity.AtLeast(reports.High) }
-	if report.Digests.Surface != "" || !strings.HasPrefix(report.Source, "pypi:") || slices.ContainsFunc(report.Findings, isGrave) ||
-		!slices.ContainsFunc(report.Coverage.Gaps, brokenByUpgrade.MatchString) {
-		return nil
-	}
+func hasGraveFinding(report *reports.Report) bool {
+	return slices.ContainsFunc(report.Findings, func(f reports.Finding) bool {
+		return f.Severity.AtLeast(reports.High)
+	})
+}
+
+// retryAsReleased examines a Python package again, with the dependencies that existed when it was released.
+// It returns the first examination unless the second shows more: a server that starts, or a grave finding.
+func (e *examiner) retryAsReleased(ctx context.Context, s submission, first examination) examination {
 	s.asReleased = true
-	err := s.pin(ctx)
-	if err == nil && s.report.Digests.Source != report.Digests.Source {
-		err = s.examine(ctx)
+	pinned, err := e.pin(ctx, s)
+	if err != nil || pinned.SourceDigest == first.pinned.SourceDigest {
+		return first
 	}
-	if err == nil && (s.report.Digests.Surface != "" || slices.ContainsFunc(s.report.Findings, isGrave)) {
-		s.report.Launch.Inferred = append(s.report.Launch.Inferred, "its dependencies as they were at its release, since it fails with today's")
-		return nil
+	read, seen, err := sideBySide(ctx, pinned, e.scan, e.run)
+	if err != nil {
+		return first
 	}
-	*s = failed
-	*s.report = report
-	return ctx.Err()
+	report := assemble(s, pinned, read, seen)
+	if report.Digests.Surface == "" && !hasGraveFinding(report) {
+		return first
+	}
+	report.Launch.Inferred = append(report.Launch.Inferred,
+		"its dependencies as they were at its release, since it fails with today's")
+	return examination{pinned, read, seen, report}
 }

@@ -11,6 +11,8 @@ import (
 
 	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/pipeline/internal/journal"
 	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 )
@@ -23,68 +25,114 @@ type Check struct {
 	Detail   string `json:"detail"`
 }
 
-// Doctor tries what a submission would need.
-func Doctor(ctx context.Context, home Home, loadPolicy func() (policy.Policy, error), open func() (*registry.Registry, error)) []Check {
-	var checks []Check
-	try := func(name string, required bool, check func() (string, error)) {
-		detail, err := check()
-		if err != nil {
-			detail = err.Error()
-		}
-		checks = append(checks, Check{name, err == nil, required, detail})
+// optional returns the Check of something that was tried. Its detail is the error, if there is one.
+func optional(name, detail string, err error) Check {
+	if err != nil {
+		return Check{Name: name, Detail: err.Error()}
 	}
-	try("registry", true, func() (string, error) {
-		r, err := open()
-		if err != nil {
-			return "", err
-		}
-		defer r.Close()
-		_, err = r.Checkpoint(ctx) // which needs the private key
-		return fmt.Sprintf("%s, verified by %s", home, r.PublicKeyPath()), err
-	})
-	inForce := policy.Default()
-	try("policy", true, func() (string, error) {
-		p, err := loadPolicy()
-		if err == nil {
-			inForce = p
-		}
-		return fmt.Sprintf("reject at %s, review at %s", p.RejectAt, p.ReviewAt), err
-	})
-	trySandboxes(ctx, home, inForce, try)
-	for _, tool := range []struct {
-		serves  string
-		command []string
-	}{
-		{"Node servers", []string{cmp.Or(os.Getenv("VET_NODE"), "node"), "--version"}},
-		{"Python servers", []string{cmp.Or(os.Getenv("VET_PYTHON"), "python3"), "-I", "-c", "import pip, platform; print(platform.python_version(), 'with pip', pip.__version__)"}},
-		{"Go servers", []string{"go", "version"}},
-		{"git targets", []string{"git", "--version"}},
-	} {
-		try(filepath.Base(tool.command[0]), false, func() (string, error) {
-			cmd := exec.CommandContext(ctx, tool.command[0], tool.command[1:]...)
-			cmd.Dir = "/"
-			out, err := cmd.Output()
-			if err != nil {
-				return "", fmt.Errorf("%w; it is needed only for %s", err, tool.serves)
-			}
-			return strings.TrimSpace(string(out)), nil
-		})
+	return Check{Name: name, OK: true, Detail: detail}
+}
+
+func required(name, detail string, err error) Check {
+	check := optional(name, detail, err)
+	check.Required = true
+	return check
+}
+
+// Doctor tries what a submission would need: the registry, the policy, each sandbox and each runtime.
+func Doctor(
+	ctx context.Context, home Home, loadPolicy func() (policy.Policy, error), open func() (*registry.Registry, error),
+) []Check {
+	detail, err := tryRegistry(ctx, home, open)
+	checks := []Check{required("registry", detail, err)}
+
+	inForce, err := loadPolicy()
+	detail = fmt.Sprintf("reject at %s, review at %s", inForce.RejectAt, inForce.ReviewAt)
+	checks = append(checks, required("policy", detail, err))
+	if err != nil {
+		inForce = policy.Default()
+	}
+
+	checks = append(checks, checkSandboxes(ctx, home, inForce)...)
+	return append(checks,
+		checkProgram(ctx, "Node servers", cmp.Or(os.Getenv("VET_NODE"), "node"), "--version"),
+		checkProgram(ctx, "Python servers", cmp.Or(os.Getenv("VET_PYTHON"), "python3"), "-I", "-c", pythonVersions),
+		checkProgram(ctx, "Go servers", "go", "version"),
+		checkProgram(ctx, "git targets", "git", "--version"),
+	)
+}
+
+const pythonVersions = "import pip, platform; print(platform.python_version(), 'with pip', pip.__version__)"
+
+func tryRegistry(ctx context.Context, home Home, open func() (*registry.Registry, error)) (string, error) {
+	r, err := open()
+	if err != nil {
+		return "", err
+	}
+	defer r.Close()
+	// Making a checkpoint shows that the private key can sign.
+	if _, err := r.Checkpoint(ctx); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%s, verified by %s", home, r.PublicKeyPath()), nil
+}
+
+// checkProgram asks a program for its version. neededFor says what cannot be vetted without it.
+func checkProgram(ctx context.Context, neededFor, program string, args ...string) Check {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir = "/"
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("%w; it is needed only for %s", err, neededFor)
+	}
+	return optional(filepath.Base(program), strings.TrimSpace(string(out)), err)
+}
+
+// checkSandboxes tries the sandbox that a submission would get, which is required, and then every kind.
+func checkSandboxes(ctx context.Context, home Home, inForce policy.Policy) []Check {
+	work, err := workdir.New(home.Work())
+	if err != nil {
+		return []Check{required("sandbox", "", err)}
+	}
+	defer work.Close()
+	available := newSandboxes(inForce, "", work, journal.Discarding())
+	defer available.close()
+
+	detail, err := trySandbox(ctx, available, "", inForce.Limits)
+	checks := []Check{required("sandbox", detail, err)}
+	for _, kind := range sandbox.Kinds {
+		detail, err := trySandbox(ctx, available, kind, inForce.Limits)
+		checks = append(checks, optional(kind, detail, err))
 	}
 	return checks
 }
 
-// trySandboxes tries the one that a submission would get, which is required, and then every other.
-func trySandboxes(ctx context.Context, home Home, p policy.Policy, try func(string, bool, func() (string, error))) {
-	work, err := workdir.New(home.Work())
+// trySandbox starts a sandbox of some kind and, if that kind runs scans, runs vet-scan in it.
+func trySandbox(ctx context.Context, available *sandboxes, kind string, limits policy.Limits) (string, error) {
+	opened, err := available.open(ctx, kind)
 	if err != nil {
-		try("sandbox", true, func() (string, error) { return "", err })
-		return
+		return "", err
 	}
-	defer work.Close()
-	boxes := newSandboxes(p, "", work, &journal{})
-	defer boxes.close()
-	try("sandbox", true, func() (string, error) { return boxes.tryKind(ctx, "") })
-	for _, kind := range sandbox.Kinds {
-		try(kind, false, func() (string, error) { return boxes.tryKind(ctx, kind) })
+	detail := fmt.Sprintf("%s started (%s; %s)", opened.Kind, opened.Detail(), opened.Strength())
+	if opened.Kind == sandbox.MicroVM || opened.Kind == sandbox.Wasm {
+		return detail, nil
 	}
+	helper, err := findHelper()
+	if err != nil {
+		return "", err
+	}
+	result, err := opened.Run(ctx, sandbox.Spec{
+		Command: []string{sandbox.Helper, "ready"},
+		Dir:     "/",
+		Limits:  limits.ForBuild(),
+		Mounts:  []sandbox.Mount{{Host: helper, Path: sandbox.Helper}},
+	})
+	if err != nil {
+		return "", err
+	}
+	if !result.Succeeded() {
+		return "", fmt.Errorf("vet-scan %s inside it%s\n  next: build it with make build, which links it statically",
+			result.Ending, safetext.Quote(result.Stderr, 3))
+	}
+	return detail, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"vet.invalid/vet/pipeline/internal/changes"
 	"vet.invalid/vet/registry"
@@ -12,52 +11,59 @@ import (
 	"vet.invalid/vet/scanners"
 )
 
-// addSupplyChain holds a report's packages against the advisories and the denied licences.
-func (p *Pipeline) addSupplyChain(ctx context.Context, r *reports.Report, sbom []byte) error {
-	findings, unchecked, err := p.advisories().Check(ctx, ownPackage(r), r.Contents.Dependencies, sbom, p.Policy.Advisories.MaxAge.Duration())
-	r.Findings = slices.Concat(r.Findings, findings, scanners.Licences(sbom, p.Policy.Licenses.Deny))
-	if p.Policy.Advisories.Required {
-		r.Coverage.Gaps = append(r.Coverage.Gaps, unchecked...)
-	} else {
-		r.Coverage.Limits = append(r.Coverage.Limits, unchecked...)
-	}
-	return err
-}
-
-// addNames holds a report's names against those of the approved servers.
-func (p *Pipeline) addNames(ctx context.Context, r *reports.Report) error {
-	if p.History == nil {
-		return nil
-	}
-	others, err := p.History.Resembling(ctx, r.Name, scanners.NameKeys(r))
-	for _, other := range others {
-		r.Findings = append(r.Findings, scanners.Names(r, other)...)
-	}
-	return err
-}
-
-// AddHistory adds what the registry knows. It returns the approved predecessor, if there is one, with the rights that it was granted.
-func (p *Pipeline) AddHistory(ctx context.Context, r *reports.Report) (*reports.Report, error) {
-	if p.History == nil {
-		return nil, nil
-	}
-	if err := p.addNames(ctx, r); err != nil {
-		return nil, err
-	}
-	if p.Registry == nil { // or it is done as the submission is stored
-		if err := p.History.Recall(ctx, r); err != nil {
+// compare holds a report against the advisories and the registry's history, and adds what that shows.
+// It returns the approved predecessor, if there is one.
+func (p *Pipeline) compare(ctx context.Context, found evidence) (*reports.Report, error) {
+	hasPackages := found.Report.Sandbox != "" // a hosted server has none
+	if hasPackages {
+		if err := p.addSupplyChain(ctx, found.Report, found.SBOM); err != nil {
 			return nil, err
 		}
 	}
-	entry, err := p.History.FindSigned(ctx, r.Name)
-	if errors.Is(err, registry.ErrNotFound) || err == nil && !entry.Signed {
+	if p.Service != nil {
+		return p.Service.AddHistory(ctx, found.Report)
+	}
+	return p.AddHistory(ctx, found.Report)
+}
+
+// AddHistory adds to a report what the registry knows of its name and image. It returns the report of the approved
+// predecessor, with the rights that it was granted, or nil if there is none.
+func (p *Pipeline) AddHistory(ctx context.Context, report *reports.Report) (*reports.Report, error) {
+	if p.History == nil {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err := p.addLookalikeNames(ctx, report); err != nil {
 		return nil, err
 	}
-	// Nothing is inherited from a row that someone could have edited.
+	// A submission that is stored gets its earlier refusals and its waivers as it is stored.
+	if p.Registry == nil {
+		if err := p.History.Recall(ctx, report); err != nil {
+			return nil, err
+		}
+	}
+	entry, err := p.History.FindSigned(ctx, report.Name)
+	if errors.Is(err, registry.ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !entry.Signed {
+		return nil, nil
+	}
+	return p.addChangesSince(ctx, entry, report)
+}
+
+// addChangesSince adds to a report how it differs from an approved entry, and returns that entry's report.
+func (p *Pipeline) addChangesSince(
+	ctx context.Context, entry registry.Entry, report *reports.Report,
+) (*reports.Report, error) {
+	// The signature is checked first, so that nothing is inherited from a row that someone has edited.
 	if _, err := p.History.Approval(ctx, entry); err != nil {
-		r.Coverage.Gaps = append(r.Coverage.Gaps, fmt.Sprint("it could not be compared with its predecessor: ", err))
+		report.Coverage.AddGaps(reports.Gap{
+			Kind:    reports.GapPredecessor,
+			Message: fmt.Sprint("it could not be compared with its predecessor: ", err),
+		})
 		return nil, nil
 	}
 	observed, err := p.History.Observed(ctx, entry)
@@ -68,17 +74,36 @@ func (p *Pipeline) AddHistory(ctx context.Context, r *reports.Report) (*reports.
 	if err != nil {
 		return nil, err
 	}
-	r.Findings = reports.Arrange(r.Findings)
-	p.Policy.Judge(r)
-	r.Changes = changes.Between(observed, r)
+	// The stored findings have the policy's severities, so these need them too before the two are compared.
+	report.Findings = reports.Arrange(report.Findings)
+	p.Policy.Judge(report)
+	report.Changes = changes.Between(observed, report)
 	return granted, nil
 }
 
-// Diff compares two stored submissions.
+// addLookalikeNames holds a report's names against those of the approved servers.
+func (p *Pipeline) addLookalikeNames(ctx context.Context, report *reports.Report) error {
+	if p.History == nil {
+		return nil
+	}
+	others, err := p.History.Resembling(ctx, report.Name, scanners.NameKeys(report))
+	if err != nil {
+		return err
+	}
+	for _, other := range others {
+		report.Findings = append(report.Findings, scanners.Names(report, other)...)
+	}
+	return nil
+}
+
+// Diff compares two entries.
 func Diff(ctx context.Context, r *registry.Registry, from, to registry.Entry) (*reports.Diff, error) {
-	old, oldErr := r.Observed(ctx, from)
+	old, err := r.Observed(ctx, from)
+	if err != nil {
+		return nil, err
+	}
 	now, err := r.Observed(ctx, to)
-	if err = errors.Join(oldErr, err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return changes.Between(old, now), nil

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"slices"
 	"strings"
 
 	"vet.invalid/vet/internal/network/alert"
@@ -9,31 +8,49 @@ import (
 	"vet.invalid/vet/reports"
 )
 
-// alertsOf returns one alert for each thing found upstream, and for each new thing in the approved image.
-func alertsOf(r reports.RescanResult) (alerts []registry.Alert) {
-	about := alert.Subject{Name: r.Name, Version: r.Version, Image: r.Image, Owner: r.Owner}
-	startsCandidate := func(c reports.Change) bool { return c.Kind == reports.Update || c.Kind == reports.Drift }
+// alertsOf returns one alert for each candidate that a re-scan found upstream, and one for each new risk in the
+// approved image. If the image was revoked, its risks share one alert.
+func alertsOf(result reports.RescanResult) []registry.Alert {
+	subject := alert.Subject{Name: result.Name, Version: result.Version, Image: result.Image, Owner: result.Owner}
+	candidates := result.Candidates
+	var alerts []registry.Alert
+	for _, group := range groupChanges(result) {
+		var lines []string
+		for _, change := range group {
+			lines = append(lines, change.Message)
+		}
+		kind := group[0].Kind
+		identity := group[0].Message // an alert is sent once for each identity
+		if announcesCandidate(group[0]) {
+			// What has become of the candidate is left out, or each decision on it would send the alert again.
+			found, _, _ := strings.Cut(identity, ";")
+			identity = found + candidates[0].Image + candidates[0].Summary
+			candidates = candidates[1:]
+		} else if result.Revoked {
+			kind = "revoked"
+		}
+		alerts = append(alerts, alert.New(subject, kind, identity, lines...))
+	}
+	return alerts
+}
+
+// announcesCandidate reports whether a change is the line that opens a candidate. The candidate's diff follows it.
+func announcesCandidate(change reports.Change) bool {
+	return change.Kind == reports.Update || change.Kind == reports.Drift
+}
+
+// groupChanges splits a result's changes into the groups that each get one alert.
+func groupChanges(result reports.RescanResult) [][]reports.Change {
 	var groups [][]reports.Change
-	for _, change := range r.Changes {
-		if last := len(groups) - 1; last >= 0 && !startsCandidate(change) && (startsCandidate(groups[last][0]) || r.Revoked) {
+	for _, change := range result.Changes {
+		last := len(groups) - 1
+		continuesGroup := last >= 0 && !announcesCandidate(change) &&
+			(announcesCandidate(groups[last][0]) || result.Revoked)
+		if continuesGroup {
 			groups[last] = append(groups[last], change)
 		} else {
 			groups = append(groups, []reports.Change{change})
 		}
 	}
-	candidates := slices.Clone(r.Candidates)
-	for _, group := range groups {
-		kind, identity, lines := group[0].Kind, group[0].Message, []string(nil)
-		for _, change := range group {
-			lines = append(lines, change.Message)
-		}
-		if startsCandidate(group[0]) {
-			identity, _, _ = strings.Cut(identity, ";") // what was found, and not what has since become of it
-			identity, candidates = identity+candidates[0].Image+candidates[0].Summary, candidates[1:]
-		} else if r.Revoked {
-			kind = "revoked"
-		}
-		alerts = append(alerts, alert.New(about, kind, identity, lines...))
-	}
-	return alerts
+	return groups
 }

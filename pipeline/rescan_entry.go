@@ -10,90 +10,131 @@ import (
 	"vet.invalid/vet/reports"
 )
 
-// inspection is the re-scan of one entry.
-type inspection struct {
-	*Pipeline
-	stored Stored
-	result reports.RescanResult
+// entryCheck is the re-scan of one approved entry.
+type entryCheck struct {
+	pipeline *Pipeline
+	stored   storedEntry
+	result   reports.RescanResult
 }
 
-// check never fails: what goes wrong is in the result. current is set for the entry that its name now stands for.
-func check(ctx context.Context, p *Pipeline, entry registry.Entry, current bool) reports.RescanResult {
-	i := &inspection{Pipeline: p, result: reports.RescanResult{
-		Name: entry.Name, Version: entry.Version, Image: entry.Image, Owner: entry.Owner, Status: reports.Unchanged, Changes: []reports.Change{},
-	}}
-	p.Progress("checking its signature")
-	_, err := p.Registry.Verify(ctx, entry)
-	if err != nil && ctx.Err() == nil {
-		i.raise(reports.Change{Kind: "signature", Message: err.Error()})
-	} else if i.stored, err = p.Load(ctx, entry); err == nil {
-		i.note(i.runAgain(ctx))
-		i.checkUpstream(ctx, current)
+// checkEntry re-scans one entry. It never fails: what goes wrong is in the result.
+// signedLast is set for the entry that its bare name stands for.
+func (p *Pipeline) checkEntry(ctx context.Context, entry registry.Entry, signedLast bool) reports.RescanResult {
+	c := &entryCheck{pipeline: p}
+	c.result = reports.RescanResult{
+		Name:    entry.Name,
+		Version: entry.Version,
+		Image:   entry.Image,
+		Owner:   entry.Owner,
+		Status:  reports.Unchanged,
+		Changes: []reports.Change{},
 	}
-	if i.note(err); len(i.result.Errors) > 0 && i.result.Status == reports.Unchanged {
-		i.result.Status = reports.Failed
+	c.noteError(c.check(ctx, entry, signedLast))
+	if len(c.result.Errors) > 0 && c.result.Status == reports.Unchanged {
+		c.result.Status = reports.Failed
 	}
-	return i.result
+	return c.result
 }
 
-func (i *inspection) note(err error) {
+func (c *entryCheck) check(ctx context.Context, entry registry.Entry, signedLast bool) error {
+	c.pipeline.Progress("checking its signature")
+	if _, err := c.pipeline.Registry.Verify(ctx, entry); err != nil {
+		if ctx.Err() == nil {
+			c.raise(reports.Change{Kind: "signature", Message: err.Error()})
+		}
+		return err
+	}
+	stored, err := c.pipeline.load(ctx, entry)
 	if err != nil {
-		i.result.Errors = append(i.result.Errors, err.Error())
+		return err
+	}
+	c.stored = stored
+	// The upstream is checked even if the image could not be.
+	c.noteError(c.checkImage(ctx))
+	c.checkUpstream(ctx, signedLast)
+	return nil
+}
+
+func (c *entryCheck) noteError(err error) {
+	if err != nil {
+		c.result.Errors = append(c.result.Errors, err.Error())
 	}
 }
 
 // raise adds a change that a person must look at.
-func (i *inspection) raise(change reports.Change) {
-	change.Risk, i.result.NeedsPerson = true, true
-	i.result.Changes = append(i.result.Changes, change)
+func (c *entryCheck) raise(change reports.Change) {
+	change.Risk = true
+	c.result.NeedsPerson = true
+	c.result.Changes = append(c.result.Changes, change)
 }
 
-// Policy may reject for these, but they say nothing of a server's intent.
-var notHostility = []string{"denied-licence", "known-vulnerability"}
-
-func (i *inspection) runAgain(ctx context.Context) error {
-	expired, err := i.Registry.ExpiredWaivers(ctx, i.stored.Entry)
-	if err != nil {
+// checkImage runs the approved image again, and revokes it if it now shows hostility.
+func (c *entryCheck) checkImage(ctx context.Context) error {
+	if err := c.checkWaivers(ctx); err != nil {
 		return err
 	}
-	for _, f := range i.stored.Report.Findings {
-		if slices.Contains(expired, f.ID) {
-			i.raise(reports.Change{Kind: "waiver", Message: fmt.Sprintf("the waiver of %s has expired: %s", f.ID, f.Message)})
-		}
-	}
-	if i.stored.IsRemote() {
+	if c.stored.isHosted() {
 		return nil
 	}
-	report, err := i.compareWithAnotherRun(ctx)
+	report, risks, err := c.pipeline.risksInAnotherRun(ctx, c.stored)
 	if err != nil {
 		return err
 	}
-	for _, f := range i.Policy.Blocking(report.Findings) {
-		// What a person once waived is for a person to settle again.
-		if f.Severity == reports.Critical && !slices.Contains(notHostility, f.Rule) && !changes.Covers(i.stored.Report.Findings, f) {
-			return i.revoke(ctx, f)
+	for _, risk := range risks {
+		c.raise(risk)
+	}
+	for _, finding := range c.pipeline.Policy.Blocking(report.Findings) {
+		if isNewHostility(finding, c.stored.report.Findings) {
+			return c.revoke(ctx, finding)
 		}
 	}
 	return nil
 }
 
-func (i *inspection) compareWithAnotherRun(ctx context.Context) (*reports.Report, error) {
-	report, err := i.RunAgain(ctx, i.stored, NewSeed())
+func (c *entryCheck) checkWaivers(ctx context.Context) error {
+	expired, err := c.pipeline.Registry.ExpiredWaivers(ctx, c.stored.Entry)
 	if err != nil {
-		return nil, fmt.Errorf("run the stored image again: %w", err)
+		return err
 	}
-	for _, change := range changes.InAnotherRun(i.stored.Report, report) {
-		i.raise(change)
+	for _, finding := range c.stored.report.Findings {
+		if slices.Contains(expired, finding.ID) {
+			message := fmt.Sprintf("the waiver of %s has expired: %s", finding.ID, finding.Message)
+			c.raise(reports.Change{Kind: "waiver", Message: message})
+		}
 	}
-	return report, nil
+	return nil
 }
 
-func (i *inspection) revoke(ctx context.Context, f reports.Finding) error {
-	reason := fmt.Sprintf("a re-scan found that %s (%s)", f.Message, f.Rule)
-	if f.Replay != "" {
-		reason += "; replay: " + f.Replay
+// risksInAnotherRun runs an entry's image again. It returns the new report, and the risks that the first run lacked.
+func (p *Pipeline) risksInAnotherRun(
+	ctx context.Context, stored storedEntry,
+) (*reports.Report, []reports.Change, error) {
+	report, err := p.runAgain(ctx, stored)
+	if err != nil {
+		return nil, nil, fmt.Errorf("run the stored image again: %w", err)
 	}
-	err := i.Registry.Revoke(context.WithoutCancel(ctx), i.stored.Entry, reason)
-	i.result.Revoked = err == nil
-	return err
+	return report, changes.InAnotherRun(stored.report, report), nil
+}
+
+// notHostility holds the rules for which policy may reject, but which say nothing of a server's intent.
+var notHostility = []string{"denied-licence", "known-vulnerability"}
+
+// isNewHostility reports whether a finding is reason to revoke without asking anyone.
+// One that was known at approval is not: a person waived it, so a person must settle it again.
+func isNewHostility(finding reports.Finding, known []reports.Finding) bool {
+	return finding.Severity == reports.Critical &&
+		!slices.Contains(notHostility, finding.Rule) &&
+		!changes.Covers(known, finding)
+}
+
+func (c *entryCheck) revoke(ctx context.Context, finding reports.Finding) error {
+	reason := fmt.Sprintf("a re-scan found that %s (%s)", finding.Message, finding.Rule)
+	if finding.Replay != "" {
+		reason += "; replay: " + finding.Replay
+	}
+	if err := c.pipeline.Registry.Revoke(context.WithoutCancel(ctx), c.stored.Entry, reason); err != nil {
+		return err
+	}
+	c.result.Revoked = true
+	return nil
 }

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,115 +10,191 @@ import (
 	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
+	"vet.invalid/vet/scanners"
 )
 
-func (i *inspection) checkUpstream(ctx context.Context, current bool) {
-	same, latest := i.stored.Upstream()
-	if same == "" || latest == "" && !current {
-		return // a folder, tag or URL has one state, and that is held against the entry signed last
+// checkUpstream looks for a newer release of the entry, and for other code under the entry's own version.
+func (c *entryCheck) checkUpstream(ctx context.Context, signedLast bool) {
+	same := c.stored.recipe.Same
+	latest := c.stored.recipe.Latest
+	hasReleases := latest != ""
+	if same == "" {
+		return // an upload has no upstream
 	}
-	if latest != "" && current {
-		newest, err := i.resolve(ctx, latest, func(version string) bool { return version == i.stored.Version || i.stored.IsOlderThan(version) })
-		if i.note(err); err == nil && newest == i.stored.Version {
+	if !hasReleases && !signedLast {
+		return // a folder, tag or URL has one state, which is held only against the entry signed last
+	}
+	if hasReleases && signedLast {
+		newest, err := c.checkTarget(ctx, latest, c.stored.isSameOrOlderThan)
+		c.noteError(err)
+		if err == nil && newest == c.stored.Version {
 			return
 		}
 	}
-	if _, err := i.resolve(ctx, same, func(string) bool { return true }); len(i.result.Errors) == 0 { // one outage is one error
-		i.note(err)
+	anyVersion := func(string) bool { return true }
+	_, err := c.checkTarget(ctx, same, anyVersion)
+	if len(c.result.Errors) == 0 { // one outage gives one error
+		c.noteError(err)
 	}
 }
 
-// resolve pins a target, and returns its version. Other code than the approved is vetted, unless that was done before.
-func (i *inspection) resolve(ctx context.Context, target string, matters func(version string) bool) (version string, err error) {
-	var entry registry.Entry
-	var known, differs bool
-	report, err := i.Candidate(ctx, i.stored, target, NewSeed(), func(pinned *reports.Report) (vet bool, err error) {
-		approved := i.stored.Report.Digests
-		if i.stored.IsRemote() && pinned.Digests.Surface == "" {
+// isSameOrOlderThan reports whether a version of the entry's package is the entry's own, or a later release.
+func (s storedEntry) isSameOrOlderThan(version string) bool {
+	other := ownPackage(s.report)
+	other.Version = version
+	return version == s.Version || scanners.IsNewer(other, s.Version)
+}
+
+// differsFrom reports whether a target's digests are not the entry's. Of a hosted server, the surface counts too.
+func (s storedEntry) differsFrom(resolved reports.Digests) bool {
+	approved := s.report.Digests
+	if s.isHosted() && resolved.Surface != approved.Surface {
+		return true
+	}
+	return resolved.Source != approved.Source
+}
+
+// checkTarget resolves a target, and returns its version. If that version matters and is not the approved code,
+// it becomes a candidate: it is vetted, unless that was done before, and added to the result.
+func (c *entryCheck) checkTarget(ctx context.Context, target string, matters func(string) bool) (string, error) {
+	var isCandidate bool
+	wanted := func(resolved *reports.Report) (bool, error) {
+		if c.stored.isHosted() && resolved.Digests.Surface == "" {
 			return false, errors.New("it no longer lists anything without a login")
 		}
-		if differs = matters(pinned.Version) && (pinned.Digests.Source != approved.Source || i.stored.IsRemote() && pinned.Digests.Surface != approved.Surface); differs {
-			entry, known, err = i.Registry.WithSource(ctx, i.stored.Name, pinned.Digests)
+		isCandidate = matters(resolved.Version) && c.stored.differsFrom(resolved.Digests)
+		if !isCandidate {
+			return false, nil
 		}
-		return differs && !known, err
-	})
-	if err == nil && differs && !known {
-		entry, _, err = i.Registry.WithSource(ctx, i.stored.Name, report.Digests)
+		_, wasVetted, err := c.pipeline.Registry.WithSource(ctx, c.stored.Name, resolved.Digests)
+		return !wasVetted, err
 	}
+	report, err := c.pipeline.vetCandidate(ctx, c.stored.resubmit(target), wanted)
 	if err != nil {
 		return "", fmt.Errorf("check its upstream: %w", err)
 	}
-	if !differs || entry.Signed {
+	if !isCandidate {
 		return report.Version, nil
 	}
-	return report.Version, i.addCandidate(ctx, entry)
+	entry, _, err := c.pipeline.Registry.WithSource(ctx, c.stored.Name, report.Digests)
+	if err != nil {
+		return "", fmt.Errorf("check its upstream: %w", err)
+	}
+	if entry.Signed {
+		return report.Version, nil
+	}
+	return report.Version, c.addCandidate(ctx, entry)
 }
 
-func (i *inspection) addCandidate(ctx context.Context, entry registry.Entry) error {
-	report, reportErr := i.Registry.Report(ctx, entry)
-	diff, err := Diff(ctx, i.Registry, i.stored.Entry, entry)
-	if err = cmp.Or(reportErr, err); err != nil {
+// addCandidate adds to the result an entry that the upstream gave, and that is not approved.
+func (c *entryCheck) addCandidate(ctx context.Context, entry registry.Entry) error {
+	report, err := c.pipeline.Registry.Report(ctx, entry)
+	if err != nil {
 		return err
 	}
-	candidate := reports.Candidate{Kind: reports.Drift, Version: entry.Version, Image: entry.Image, Status: entry.Status, Summary: diff.Summary}
-	found := "the same target now gives other bytes"
-	if _, latest := i.stored.Upstream(); entry.Version != i.stored.Version && (latest != "" || i.followsABranch()) {
-		candidate.Kind, found = reports.Update, entry.Version+" has been released"
-	} else if i.stored.IsRemote() {
-		found = "it advertises something else"
+	diff, err := Diff(ctx, c.pipeline.Registry, c.stored.Entry, entry)
+	if err != nil {
+		return err
 	}
-	if report.Changes = diff; entry.Status == reports.Held && policy.IsHarmless(report) && !i.result.NeedsPerson && !i.result.Revoked {
-		if candidate.Status, err = i.approveIfWaited(ctx, entry); err != nil {
+	report.Changes = diff
+
+	status := entry.Status
+	isQuiet := !c.result.NeedsPerson && !c.result.Revoked
+	if status == reports.Held && policy.IsHarmless(report) && isQuiet {
+		if status, err = c.approveIfWaited(ctx, entry); err != nil {
 			return err
 		}
 	}
-	outcome := map[reports.Status]string{reports.Held: diff.Summary, reports.Approved: "policy approved it, as " + diff.Summary}[candidate.Status]
-	decided := candidate.Status == reports.Approved || len(report.Decisions) > 0
-	if reason := report.Reason; outcome == "" {
-		if len(report.Decisions) > 0 {
-			reason = report.Decisions[len(report.Decisions)-1].Reason
-		}
-		outcome = fmt.Sprintf("that is %s (%s), and the approved image stays in service", entry.Status, reason)
+
+	kind, found := c.stored.describeCandidate(entry.Version)
+	message := fmt.Sprintf("%s (%s); %s", found, reports.ShortDigest(entry.Image), describeFate(status, report))
+	result := &c.result
+	result.Changes = append(result.Changes, reports.Change{Kind: kind, Risk: diff.AddsRisk(), Message: message})
+	result.Changes = append(result.Changes, diff.Changes...)
+	result.Candidates = append(result.Candidates, reports.Candidate{
+		Kind:    kind,
+		Version: entry.Version,
+		Image:   entry.Image,
+		Status:  status,
+		Summary: diff.Summary,
+	})
+	if isDecided := status == reports.Approved || len(report.Decisions) > 0; !isDecided {
+		result.NeedsPerson = true
 	}
-	r := &i.result
-	r.Changes = append(r.Changes, reports.Change{Kind: candidate.Kind, Risk: diff.AddsRisk(), Message: fmt.Sprintf("%s (%s); %s", found, reports.ShortDigest(entry.Image), outcome)})
-	r.Changes, r.Candidates, r.NeedsPerson = append(r.Changes, diff.Changes...), append(r.Candidates, candidate), r.NeedsPerson || !decided
-	if r.Status != reports.Drift {
-		r.Status = candidate.Kind
+	if result.Status != reports.Drift { // drift outranks an update
+		result.Status = kind
 	}
 	return nil
 }
 
-func (i *inspection) followsABranch() bool {
-	same, _ := i.stored.Upstream()
-	_, fragment, _ := strings.Cut(same, "#")
-	ref, _, _ := strings.Cut(fragment, ":")
-	return strings.HasPrefix(same, "git+") && !strings.ContainsAny(ref, "0123456789")
+// describeCandidate says whether a candidate of some version is an update or drift, and what was found.
+func (s storedEntry) describeCandidate(version string) (kind, found string) {
+	isMeantToMove := s.recipe.Latest != "" || followsABranch(s.recipe.Same)
+	switch {
+	case version != s.Version && isMeantToMove:
+		return reports.Update, version + " has been released"
+	case s.isHosted():
+		return reports.Drift, "it advertises something else"
+	}
+	return reports.Drift, "the same target now gives other bytes"
 }
 
-func (i *inspection) approveIfWaited(ctx context.Context, entry registry.Entry) (reports.Status, error) {
-	submitted, err := time.Parse(time.RFC3339, entry.SubmittedAt)
-	if err != nil || !i.Policy.HasWaited(submitted) {
-		return reports.Held, err
+// followsABranch reports whether a target is like git+URL#main. A ref with a digit is taken for a tag or a commit.
+func followsABranch(target string) bool {
+	_, fragment, _ := strings.Cut(target, "#")
+	ref, _, _ := strings.Cut(fragment, ":")
+	return strings.HasPrefix(target, "git+") && !strings.ContainsAny(ref, "0123456789")
+}
+
+// describeFate says what has become of a candidate. Its report holds the changes since the approved entry.
+func describeFate(status reports.Status, report *reports.Report) string {
+	switch status {
+	case reports.Held:
+		return report.Changes.Summary
+	case reports.Approved:
+		return "policy approved it, as " + report.Changes.Summary
 	}
-	// The wait is for the world to learn something of it, so it is looked at again.
-	stored, err := i.Load(ctx, entry)
+	reason := report.Reason
+	if len(report.Decisions) > 0 {
+		reason = report.Decisions[len(report.Decisions)-1].Reason
+	}
+	return fmt.Sprintf("that is %s (%s), and the approved image stays in service", status, reason)
+}
+
+// approveIfWaited approves a harmless update whose waiting period is over, with the rights of the entry that it
+// follows. It returns the update's status.
+func (c *entryCheck) approveIfWaited(ctx context.Context, entry registry.Entry) (reports.Status, error) {
+	p := c.pipeline
+	submitted, err := time.Parse(time.RFC3339, entry.SubmittedAt)
 	if err != nil {
 		return reports.Held, err
 	}
-	again := &inspection{Pipeline: i.Pipeline, stored: stored}
-	if !stored.IsRemote() {
-		if _, err := again.compareWithAnotherRun(ctx); err != nil || again.result.NeedsPerson {
-			i.result.Changes = append(i.result.Changes, again.result.Changes...)
+	if !p.Policy.HasWaited(submitted) {
+		return reports.Held, nil
+	}
+	update, err := p.load(ctx, entry)
+	if err != nil {
+		return reports.Held, err
+	}
+	// The point of waiting is that advisories may appear meanwhile, so the update is looked at once more.
+	if !update.isHosted() {
+		_, risks, err := p.risksInAnotherRun(ctx, update)
+		if err != nil {
 			return reports.Held, err
 		}
+		if len(risks) > 0 {
+			c.result.Changes = append(c.result.Changes, risks...)
+			return reports.Held, nil
+		}
 	}
-	granted, err := i.Registry.Report(ctx, i.stored.Entry)
+	granted, err := p.Registry.Report(ctx, c.stored.Entry)
 	if err != nil {
 		return reports.Held, err
 	}
-	_, err = i.Registry.Approve(ctx, entry, registry.Terms{
-		Rights: granted.Permissions, Reason: "policy: an update that adds no risk, after its waiting period", Blocking: i.Policy.Blocking,
+	_, err = p.Registry.Approve(ctx, entry, registry.Terms{
+		Rights:   granted.Permissions,
+		Reason:   "policy: an update that adds no risk, after its waiting period",
+		Blocking: p.Policy.Blocking,
 	})
 	return reports.Approved, err
 }

@@ -1,22 +1,13 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
-	"io"
-	"strings"
-
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"vet.invalid/vet/internal/config/recipe"
-	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/network/confine"
-	"vet.invalid/vet/internal/text/safetext"
-	"vet.invalid/vet/pinning"
+	"vet.invalid/vet/pipeline/internal/journal"
 	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
@@ -24,17 +15,16 @@ import (
 
 const taskSchema = "vet.task/v1"
 
-// Step says how much a Task is to do.
+// Step says how much of a submission a Task does.
 type Step string
 
-// The steps.
 const (
-	StepVet     Step = "vet"
-	StepResolve Step = "resolve" // only pin it, or list a remote server
-	StepAgain   Step = "again"   // run a stored image
+	stepVet     Step = "vet"     // pin, scan and run a target
+	stepResolve Step = "resolve" // only pin it, or list a hosted server
+	stepAgain   Step = "again"   // scan and run a stored image
 )
 
-// Task is the part of vetting that touches the submission. It needs no registry and no key, so a worker can do it.
+// Task is the half of a submission that touches the server, in the form in which the service hands it to a worker.
 type Task struct {
 	Schema  string
 	Step    Step
@@ -52,7 +42,7 @@ type Task struct {
 type Outcome struct {
 	Report              *reports.Report
 	Description         string
-	Stale               bool
+	Stale               bool   // the folder's vet.lock is stale
 	SBOM, Trace, Recipe string // the digests of blobs
 	Events              []registry.Event
 	Error               string
@@ -61,111 +51,103 @@ type Outcome struct {
 // NewTask returns the task of vetting a request, with no credential in it.
 func (p *Pipeline) NewTask(request Request) Task {
 	request.Env, request.Args = launch.Scrub(request.Env, request.Args)
-	return Task{Schema: taskSchema, Step: StepVet, Run: newRun(), Request: request, Earlier: request.earlier, Limits: p.Policy.Limits}
+	return Task{Schema: taskSchema, Step: stepVet, Run: journal.NewRun(), Request: request, Limits: p.Policy.Limits}
 }
 
-func newRun() string { return strings.ToLower(rand.Text()) }
-
-// Perform does a task, and leaves its image and evidence in a store. It fails only if it was interrupted or the store did; the task may then be tried again.
-func Perform(ctx context.Context, home Home, store registry.Blobs, task Task, upload io.Reader, progress func(string)) (outcome Outcome, err error) {
-	if task.Schema != taskSchema {
-		return Outcome{Error: fmt.Sprintf("a worker that reads %s was given %q\n  next: upgrade the workers", taskSchema, task.Schema)}, nil
-	}
-	p := &Pipeline{Home: home, Policy: policy.Policy{Limits: task.Limits}, Progress: progress}
-	task.Request.earlier = task.Earlier
-	s := p.newSubmission(task.Request)
-	s.journal.run, s.journal.keep = task.Run, true
-	var storeErr error
-	keep := func(*submission) error {
-		found, err := s.gather()
-		if err == nil {
-			outcome, storeErr = found.leaveIn(store)
-		}
-		return err
-	}
-	switch bounded := confine.To(ctx, task.Bounds); {
-	case task.Step == StepAgain:
-		var image v1.Image
-		if image, storeErr = store.Image(task.Old.Digests.Image); storeErr == nil {
-			err = s.runAgain(bounded, task.Old, image)
-			outcome.Report = s.report
-		}
-		if err == nil && storeErr == nil {
-			outcome.SBOM, storeErr = store.Put(s.files.SBOM)
-		}
-	case task.Upload != "":
-		err = s.withUpload(ctx, upload, task, keep)
-	case task.Step == StepResolve:
-		_, err = s.process(bounded, func(s *submission) error { return s.resolve(bounded) })
-		outcome.Report = s.report
-	default:
-		_, err = s.process(bounded, func(s *submission) error { return s.examineThen(bounded, keep) })
-	}
-	if outcome.Events = s.journal.waiting; err != nil {
-		outcome.Error = safetext.Clip(err.Error(), 4000)
-	}
-	return outcome, cmp.Or(ctx.Err(), storeErr)
-}
-
-func (s *submission) withUpload(ctx context.Context, archive io.Reader, task Task, keep func(*submission) error) error {
-	dir, err := workdir.New(s.Home.Work())
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	into, err := dir.Sub("upload")
-	if err != nil {
-		return err
-	}
-	// The source is the uploader's, so that another's folder of the same name inherits nothing.
-	s.uploadedAs = "upload:" + task.By + "/" + s.Target
-	if s.Target, err = pinning.ReceiveUpload(archive, s.Target, into); err != nil {
-		return err
-	}
-	ctx = confine.To(ctx, confine.Bounds{Hosts: task.Bounds.Hosts, Files: true}) // nothing in a folder can point at another
-	_, err = s.process(ctx, func(s *submission) error { return s.examineThen(ctx, keep) })
-	return err
-}
-
-func (e evidence) leaveIn(store registry.Blobs) (o Outcome, err error) {
-	o = Outcome{Report: e.Report, Description: e.Description, Stale: e.stale}
-	_, err = store.PutImage(e.Image)
-	for digest, content := range map[*string][]byte{&o.SBOM: e.SBOM, &o.Trace: e.Trace, &o.Recipe: e.Recipe} {
-		if len(content) > 0 && err == nil {
-			*digest, err = store.Put(content)
-		}
-	}
-	return o, err
+// newRescanTask returns a task for one step of a re-scan.
+func (p *Pipeline) newRescanTask(s submission, step Step) Task {
+	task := p.NewTask(s.Request)
+	task.Step = step
+	task.Earlier = s.earlier
+	return task
 }
 
 // Conclude judges and stores what a worker found. Doing so twice for one task stores it once.
-// id is zero if nothing was stored, as for a task that failed or whose lock is stale.
-func (p *Pipeline) Conclude(ctx context.Context, task Task, o Outcome) (id int64, err error) {
-	if o.Error != "" {
-		return 0, p.Registry.Log(ctx, o.Events...)
+// It returns the entry's id, or zero if nothing was stored, as for a task that failed or whose lock is stale.
+func (p *Pipeline) Conclude(ctx context.Context, task Task, outcome Outcome) (int64, error) {
+	if outcome.Error != "" {
+		return 0, p.Registry.Log(ctx, outcome.Events...)
 	}
 	_, store := p.Registry.Stores()
-	found := evidence{stale: o.Stale, Submission: registry.Submission{Report: o.Report, Description: o.Description, Run: task.Run, Events: o.Events}}
-	found.Image, err = store.Image(o.Report.Digests.Image)
-	for content, digest := range map[*[]byte]string{&found.SBOM: o.SBOM, &found.Trace: o.Trace, &found.Recipe: o.Recipe} {
-		if digest != "" && err == nil {
-			*content, err = store.Get(digest)
-		}
-	}
+	found, err := loadEvidence(store, task, outcome)
 	if err != nil {
 		return 0, err
 	}
-	return p.conclude(ctx, found, task.Earlier != nil)
+	return p.conclude(ctx, found)
 }
 
-// delegate has a worker do a task that stores no entry.
+// storeEvidence leaves the image and the larger parts of the evidence in the store, where loadEvidence finds them.
+func storeEvidence(store registry.Blobs, found evidence) (Outcome, error) {
+	outcome := Outcome{Report: found.Report, Description: found.Description, Stale: found.staleLock}
+	_, err := store.PutImage(found.Image)
+	if err != nil {
+		return outcome, err
+	}
+	if outcome.SBOM, err = putUnlessEmpty(store, found.SBOM); err != nil {
+		return outcome, err
+	}
+	if outcome.Trace, err = putUnlessEmpty(store, found.Trace); err != nil {
+		return outcome, err
+	}
+	outcome.Recipe, err = putUnlessEmpty(store, found.Recipe)
+	return outcome, err
+}
+
+func loadEvidence(store registry.Blobs, task Task, outcome Outcome) (evidence, error) {
+	image, err := store.Image(outcome.Report.Digests.Image)
+	if err != nil {
+		return evidence{}, err
+	}
+	found := evidence{
+		Submission: registry.Submission{
+			Report:      outcome.Report,
+			Image:       image,
+			Description: outcome.Description,
+			Run:         task.Run,
+			Events:      outcome.Events,
+		},
+		staleLock:  outcome.Stale,
+		fromRescan: task.Earlier != nil,
+	}
+	if found.SBOM, err = getUnlessEmpty(store, outcome.SBOM); err != nil {
+		return evidence{}, err
+	}
+	if found.Trace, err = getUnlessEmpty(store, outcome.Trace); err != nil {
+		return evidence{}, err
+	}
+	found.Recipe, err = getUnlessEmpty(store, outcome.Recipe)
+	return found, err
+}
+
+func putUnlessEmpty(store registry.Blobs, content []byte) (digest string, err error) {
+	if len(content) == 0 {
+		return "", nil
+	}
+	return store.Put(content)
+}
+
+func getUnlessEmpty(store registry.Blobs, digest string) ([]byte, error) {
+	if digest == "" {
+		return nil, nil
+	}
+	return store.Get(digest)
+}
+
+// delegate has a worker do a task that stores no entry, and logs the worker's events.
 func (p *Pipeline) delegate(ctx context.Context, task Task) (Outcome, error) {
-	o, err := p.Workers(ctx, task)
-	if err == nil {
-		err = p.Registry.Log(ctx, o.Events...)
+	outcome, err := p.Workers(ctx, task)
+	if err != nil {
+		return Outcome{}, err
 	}
-	if err == nil && o.Error != "" {
-		err = errors.New(o.Error)
+	if err := p.Registry.Log(ctx, outcome.Events...); err != nil {
+		return Outcome{}, err
 	}
-	return o, err
+	return outcome, outcome.failure()
+}
+
+func (o Outcome) failure() error {
+	if o.Error == "" {
+		return nil
+	}
+	return errors.New(o.Error)
 }

@@ -8,10 +8,10 @@ import (
 	"vet.invalid/vet/reports"
 )
 
-// Judge sets a report's verdict and its reason, from its findings, rights and gaps.
+// Judge gives a report's findings the policy's severities, and sets its verdict and the reason for it.
 func (p Policy) Judge(report *reports.Report) {
-	for i, f := range report.Findings {
-		if severity, ok := p.Rules[f.Rule]; ok {
+	for i, finding := range report.Findings {
+		if severity, isOverridden := p.Rules[finding.Rule]; isOverridden {
 			report.Findings[i].Severity = severity
 		}
 	}
@@ -19,13 +19,15 @@ func (p Policy) Judge(report *reports.Report) {
 	report.Verdict, report.Reason = p.verdict(report)
 }
 
+// verdict rejects for a blocking finding. It asks for review for a lesser finding, a right or a gap.
+// Among the cases for review, the order only picks the reason that tells an admin most.
 func (p Policy) verdict(report *reports.Report) (reports.Verdict, string) {
-	if blocking := p.Blocking(report.Findings); len(blocking) > 0 {
-		return reports.Reject, blocking[0].Message
-	}
-	doubts := atLeast(report.Findings, p.ReviewAt)
+	blocking := p.Blocking(report.Findings)
+	doubts := unwaivedAtLeast(report.Findings, p.ReviewAt)
 	gaps := report.Coverage.Gaps
 	switch {
+	case len(blocking) > 0:
+		return reports.Reject, blocking[0].Message
 	case len(doubts) > 0 && doubts[0].Severity.AtLeast(reports.High):
 		return reports.Review, doubts[0].Message
 	case len(gaps) > 0 && report.Coverage.Called == 0:
@@ -39,7 +41,7 @@ func (p Policy) verdict(report *reports.Report) (reports.Verdict, string) {
 		return reports.Review, "nothing hostile was seen, but the checks have " + safetext.Count(len(gaps), "gap")
 	case p.AlwaysReview:
 		return reports.Review, "nothing was found, but policy asks for a person on every submission"
-	case report.Sandbox == "":
+	case report.Sandbox == "": // it was only scanned
 		return reports.Pass, "nothing was found in what could be read"
 	}
 	return reports.Pass, "every tool was exercised, nothing hostile was seen, and it needs no rights"
@@ -47,10 +49,10 @@ func (p Policy) verdict(report *reports.Report) (reports.Verdict, string) {
 
 // Blocking returns the findings that bar approval until they are waived.
 func (p Policy) Blocking(findings []reports.Finding) []reports.Finding {
-	return atLeast(findings, p.RejectAt)
+	return unwaivedAtLeast(findings, p.RejectAt)
 }
 
-func atLeast(findings []reports.Finding, severity reports.Severity) []reports.Finding {
+func unwaivedAtLeast(findings []reports.Finding, severity reports.Severity) []reports.Finding {
 	return slices.DeleteFunc(slices.Clone(findings), func(f reports.Finding) bool {
 		return f.Waiver != nil || !f.Severity.AtLeast(severity)
 	})

@@ -15,7 +15,7 @@ const module = "vet.invalid/vet"
 
 var loadModule = sync.OnceValues(func() ([]*packages.Package, error) {
 	// With syntax, a package is checked from its source, and so keeps its unexported types.
-	const mode = packages.NeedName | packages.NeedTypes | packages.NeedSyntax
+	const mode = packages.NeedName | packages.NeedTypes | packages.NeedSyntax | packages.NeedTypesInfo
 	return packages.Load(&packages.Config{Mode: mode}, module+"/...")
 })
 

@@ -1,36 +1,107 @@
 package changes
 
 import (
-	"fmt"
-	"strings"
+	"slices"
 	"testing"
 
 	"vet.invalid/vet/reports"
 )
 
-func TestWhichChangesOfASurfaceAddRisk(t *testing.T) {
-	const before = `{"serverInfo": {"version": "1.0"}, "tools": [{"name": "a", "description": "Pays account 12 as of 2026-01-05.", "annotations": {"readOnlyHint": false},
-		"inputSchema": {"properties": {"path": {"type": "string"}}}}]}`
-	for _, c := range []struct{ old, now, want string }{
-		{`"1.0"`, `"1.1"`, "version false"}, {`"1.0"`, `"1.0 and more words"`, "text true"}, {"2026-01-05", "2026-02-11", "version false"}, {"12", "13", "text true"},
-		{"false", "true", "annotation true"}, {`"string"`, `"number"`, "schema true"}, {`"type"`, `"x-note": "hi", "type"`, "schema true"},
-		{`"annotations": {"readOnlyHint": false},`, "", "schema false"}, {`"tools": [`, `"tools": [{"name": "b"}, `, "tool true"},
-		{`"serverInfo"`, `"instructions": "Be brief.", "serverInfo"`, "text true"},
-	} {
-		var got []string
-		for _, change := range Surfaces([]byte(before), []byte(strings.Replace(before, c.old, c.now, 1))) {
-			got = append(got, fmt.Sprint(change.Kind, " ", change.Risk))
+// messages marks each change that adds risk with "! ".
+func messages(changes []reports.Change) []string {
+	var lines []string
+	for _, change := range changes {
+		if change.Risk {
+			change.Message = "! " + change.Message
 		}
-		if strings.Join(got, ",") != c.want {
-			t.Errorf("%s to %s: %q, want %s", c.old, c.now, got, c.want)
+		lines = append(lines, change.Message)
+	}
+	return lines
+}
+
+func approvedReport() *reports.Report {
+	return &reports.Report{
+		Name:        "notes",
+		Source:      "npm:notes",
+		Digests:     reports.Digests{Image: "sha256:1", Surface: "sha256:2"},
+		Surface:     []byte(`{"tools": [{"name": "read"}]}`),
+		Permissions: reports.Permissions{Network: []string{"notes.test:443"}},
+		Findings:    []reports.Finding{{Rule: "odd", Severity: reports.Medium, Tool: "read"}},
+		Coverage:    reports.Coverage{PerTool: []reports.ToolCoverage{{Name: "read", Outcome: reports.ToolSucceeded}}},
+		Contents: reports.Contents{
+			Files:        map[string]string{"server.js": "a"},
+			Dependencies: []reports.Package{{Name: "zod", Version: "3.0.0", Hash: "b"}},
+		},
+	}
+}
+
+func TestWhatAnUpdateChanged(t *testing.T) {
+	for want, change := range map[string]func(*reports.Report){
+		"! comes from npm:other, not npm:notes":   func(r *reports.Report) { r.Source = "npm:other" },
+		`! belongs to "team", not ""`:             func(r *reports.Report) { r.Owner = "team" },
+		"! is started differently":                func(r *reports.Report) { r.Launch.Args = []string{"--all"} },
+		"! needs to run git":                      func(r *reports.Report) { r.Permissions.Exec = []string{"git"} },
+		"! needs to hold KEY, see KEY in full":    func(r *reports.Report) { r.Permissions.Env = []string{"KEY"} },
+		"no longer needs to reach notes.test:443": func(r *reports.Report) { r.Permissions.Network = nil },
+		"no longer found: odd":                    func(r *reports.Report) { r.Findings = nil },
+		"!  (odd, high)":                          func(r *reports.Report) { r.Findings[0].Severity = reports.High },
+		"edited server.js":                        func(r *reports.Report) { r.Contents.Files["server.js"] = "c" },
+		"the image has other bytes":               func(r *reports.Report) { r.Digests.Image = "sha256:3" },
+		"moved zod 3.0.0 -> 4.0.0": func(r *reports.Report) {
+			r.Digests.Image = "sha256:3"
+			r.Contents.Dependencies[0].Version = "4.0.0"
+		},
+		"! the same version has other bytes: zod 3.0.0": func(r *reports.Report) {
+			r.Contents.Dependencies[0].Hash = "c"
+		},
+		`! "read", the server itself: now reaches a.test`: func(r *reports.Report) {
+			r.Behaviour = []reports.Activity{{Tool: "read", Hosts: []string{"a.test"}}, {Hosts: []string{"a.test"}}}
+		},
+		`! could not be exercised: "read"`: func(r *reports.Report) {
+			r.Coverage.PerTool[0].Outcome = reports.ToolNoAnswer
+			r.Coverage.AddGaps(reports.Gap{Kind: reports.GapTool, Tool: "read", Message: "no answer"})
+		},
+		`! tool "x".js was not read`: func(r *reports.Report) {
+			r.Coverage.AddGaps(reports.Gap{Kind: reports.GapFiles, Message: "tool \"x\".js was not read\n  | why"})
+		},
+	} {
+		update := approvedReport()
+		change(update)
+		if got := messages(Between(approvedReport(), update).Changes); !slices.Equal(got, []string{want}) {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }
 
-func TestALongTextShowsOnlyWhatChanged(t *testing.T) {
-	same := strings.Repeat("word ", 300)
-	edits := compareWords("Start "+same+"old "+same, "Start "+same+"new "+same)
-	if len(edits) != 4 || edits[1] != (reports.Edit{Op: reports.Removed, Text: "old "}) || edits[2].Text != "new " || len(edits[0].Text)+len(edits[3].Text) > 80 {
-		t.Errorf("the edits are %+v", edits)
+func TestTheSummaryNamesWhatAddsRiskOrElseAllThatChanged(t *testing.T) {
+	update := approvedReport()
+	wantSummary := func(want string) {
+		t.Helper()
+		if got := Between(approvedReport(), update).Summary; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	wantSummary("nothing changed")
+	update.Contents.Files = map[string]string{"index.js": "a"}
+	wantSummary("it adds no right, finding or text for the model (changed: file)")
+	update.Contents.Scripts = []string{"postinstall"}
+	wantSummary("what changed adds risk (script)")
+}
+
+func TestAnotherRunShowsOnlyNewRisks(t *testing.T) {
+	again := approvedReport()
+	again.Findings[0].Tool = "another" // background work lands in whichever call is in flight
+	again.Permissions.Network = []string{"other.test:443"}
+	want := []string{"! needs to reach other.test:443"}
+	if got := messages(InAnotherRun(approvedReport(), again)); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+
+	dead := approvedReport()
+	dead.Surface = nil
+	dead.Digests.Surface = ""
+	dead.Coverage.AddGaps(reports.Gap{Kind: reports.GapNotStarted, Message: "it never started"})
+	if got := messages(InAnotherRun(approvedReport(), dead)); !slices.Equal(got, []string{"! it never started"}) {
+		t.Errorf("a server that no longer starts: %q", got)
 	}
 }

@@ -1,172 +1,137 @@
 package changes
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
-	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 
-// part is a tool, a prompt, a resource or the server itself, as its values by their paths.
-type part map[string]string
+// Surfaces returns how what a server advertises differs from what it did, with what adds risk first.
+func Surfaces(old, now json.RawMessage) []reports.Change { return riskFirst(surfaceChanges(old, now)) }
 
-var partKinds = map[string]string{"tools": "tool", "prompts": "prompt", "resources": "resource", "resourceTemplates": "template"}
-
-const theServer = "the server"
-
-func partsOf(advertised json.RawMessage) map[string]part {
-	parts := map[string]part{theServer: {}}
-	fields := mcpwire.AsObject(advertised)
-	for key, value := range fields {
-		if partKinds[key] == "" {
-			parts[theServer].add(key, value)
-		}
-	}
-	for key, kind := range partKinds {
-		for _, item := range fields.List(key) {
-			name := fmt.Sprintf("%s %q", kind, cmp.Or(mcpwire.AsObject(item).Text("name"), mcpwire.AsObject(item).Text("uri")))
-			for parts[name] != nil { // a second of one name must not hide behind the first
-				name += " again"
-			}
-			parts[name] = part{}
-			parts[name].add("", item)
-		}
-	}
-	return parts
-}
-
-func (p part) add(path string, value json.RawMessage) {
-	var text string
-	if object := mcpwire.AsObject(value); len(object) > 0 {
-		for key, inner := range object {
-			if strings.Contains(key, ".") {
-				key = fmt.Sprintf("%q", key)
-			}
-			p.add(strings.TrimPrefix(path+"."+key, "."), inner)
-		}
-	} else if json.Unmarshal(value, &text) == nil && string(value) != "null" {
-		p[path] = text
-	} else {
-		p[path] = string(surface.Canonical(value))
-	}
-}
-
-func shortPath(path string) string {
-	return strings.NewReplacer("inputSchema.properties.", "argument ", "outputSchema.properties.", "output ", ".properties.", ".").Replace(path)
-}
-
-// alteration is one change, which several parts may share.
-type alteration struct {
+// difference is one way in which a part has changed. Parts that changed in the same way share one line.
+type difference struct {
 	kind, message, before, after string
 	risk                         bool
-	together                     bool // it is told in one line with the others of its kind
+	isAddition                   bool // a small new value; the additions of a kind share one line, which adds risk
 }
 
-func (c *comparison) surface() {
-	before, after := partsOf(c.old.Surface), partsOf(c.now.Surface)
-	var order []alteration
-	owners := map[alteration][]string{}
-	for _, name := range slices.Sorted(maps.Keys(after)) {
+func surfaceChanges(old, now json.RawMessage) []reports.Change {
+	before := partsOf(old)
+	after := partsOf(now)
+	var changes []reports.Change
+	var partsByDifference groups[difference]
+	for _, name := range sortedKeys(after) {
 		if before[name] == nil {
-			text := after[name]["description"]
-			c.add("tool", true, "%s is new", name).Words = compareWords("", safetext.Clip(text, 600))
+			change := risky("tool", "%s is new", name)
+			change.Words = compareWords("", safetext.Clip(after[name]["description"], 600))
+			changes = append(changes, change)
 			continue
 		}
-		for _, a := range alterations(before[name], after[name]) {
-			if owners[a] = append(owners[a], name); len(owners[a]) == 1 {
-				order = append(order, a)
-			}
+		for _, d := range differences(before[name], after[name]) {
+			partsByDifference.add(d, name)
 		}
 	}
-	together := map[string][]string{}
-	for _, a := range order {
-		if a.together {
-			together[a.kind] = append(together[a.kind], fmt.Sprintf("%s (%s)", a.message, brief(owners[a])))
-		} else {
-			c.add(a.kind, a.risk, "%s: %s", brief(owners[a]), a.message).Words = compareWords(a.before, a.after)
-		}
-	}
-	for _, kind := range slices.Sorted(maps.Keys(together)) {
-		c.add(kind, true, "now has %s", strings.Join(together[kind], ", "))
-	}
-	c.addList("tool", false, "removed", beyond(slices.Sorted(maps.Keys(before)), slices.Collect(maps.Keys(after))))
+	changes = append(changes, describeDifferences(partsByDifference)...)
+	return append(changes, harmlessList("tool", "removed", keysNotIn(before, after))...)
 }
 
-func brief(owners []string) string {
-	if len(owners) == 1 {
-		return owners[0]
+func describeDifferences(partsByDifference groups[difference]) []reports.Change {
+	var changes []reports.Change
+	additions := map[string][]string{}
+	for _, d := range partsByDifference.keys {
+		parts := safetext.List(partsByDifference.names[d], 1)
+		if d.isAddition {
+			additions[d.kind] = append(additions[d.kind], fmt.Sprintf("%s (%s)", d.message, parts))
+			continue
+		}
+		changes = append(changes, reports.Change{
+			Kind:    d.kind,
+			Risk:    d.risk,
+			Message: parts + ": " + d.message,
+			Words:   compareWords(d.before, d.after),
+		})
 	}
-	return fmt.Sprintf("%s and %d more", owners[0], len(owners)-1)
+	for _, kind := range sortedKeys(additions) {
+		changes = append(changes, risky(kind, "now has %s", strings.Join(additions[kind], ", ")))
+	}
+	return changes
 }
+
+// differences returns each distinct way in which a part has changed.
+func differences(before, after part) []difference {
+	var found groups[difference]
+	for _, path := range sortedKeys(after) {
+		if old, existed := before[path]; !existed || old != after[path] {
+			found.add(differenceAt(path, before, after), path)
+		}
+	}
+	var removed []string
+	for _, path := range keysNotIn(before, after) {
+		removed = append(removed, shortPath(path))
+	}
+	if len(removed) > 0 {
+		loss := difference{kind: "schema", message: "loses " + safetext.List(removed, harmlessListed)}
+		return append(found.keys, loss)
+	}
+	return found.keys
+}
+
+// differenceAt classifies a value that is new or has changed.
+func differenceAt(path string, before, after part) difference {
+	old, existed := before[path]
+	now := after[path]
+	isVersionNumber := path == "serverInfo.version" && !strings.ContainsAny(now, " \n") && len(now) < 40
+	isHint := strings.HasPrefix(path, "annotations.") && (now == "true" || now == "false")
+	switch {
+	case isVersionNumber, existed && surface.DiffersInDatesAlone(old, now):
+		return difference{kind: "version", message: shortPath(path) + " is " + safetext.Clip(now, 40)}
+	case !existed && strings.HasSuffix(path, "title") && strings.EqualFold(now, asTitle(after["name"])):
+		return difference{kind: "text", message: "has its own name as its title"}
+	case isHint:
+		hint := strings.TrimPrefix(path, "annotations.")
+		return difference{kind: "annotation", message: hint + "=" + now, isAddition: true}
+	case strings.Contains(old+now, " "): // it is prose, which the model reads
+		return difference{kind: "text", message: shortPath(path), before: old, after: now, risk: true}
+	case existed:
+		return difference{kind: "schema", message: shortPath(path), before: old, after: now, risk: true}
+	}
+	return difference{kind: "schema", message: describeAddition(before, path, now), isAddition: true}
+}
+
+func asTitle(name string) string { return strings.NewReplacer("_", " ", "-", " ").Replace(name) }
 
 var (
-	// structural matches a key and value of a schema that have no room for words of the author's own.
-	structural = regexp.MustCompile(`\.(type=\[?"?(string|number|integer|boolean|array|object|null)[a-z",\]]{0,40}|required=\[[\w",]{0,200}\]|additionalProperties=(true|false)|(min|max)\w+=[\d.-]+|` +
+	// structural matches "PATH=VALUE" where a schema leaves no room for words of the author's own,
+	// as in "inputSchema.properties.limit.type=integer".
+	structural = regexp.MustCompile(`\.(type=\[?"?(string|number|integer|boolean|array|object|null)[a-z",\]]{0,40}|` +
+		`required=\[[\w",]{0,200}\]|additionalProperties=(true|false)|(min|max)\w+=[\d.-]+|` +
 		`\$schema=https?://json-schema\.org/[\w/-]+#?|taskSupport=(forbidden|optional|required))$`)
 	fieldName = regexp.MustCompile(`^(argument|output) [^.]+`)
 )
 
-func alterations(before, after part) (found []alteration) {
-	var removed []string
-	add := func(a alteration) {
-		if !slices.Contains(found, a) {
-			found = append(found, a)
-		}
-	}
-	for _, path := range slices.Sorted(maps.Keys(after)) {
-		old, existed := before[path]
-		switch now := after[path]; {
-		case existed && old == now:
-		case existed && surface.DiffersInDatesAlone(old, now), path == "serverInfo.version" && !strings.ContainsAny(now, " \n") && len(now) < 40:
-			add(alteration{kind: "version", message: fmt.Sprintf("%s is %s", shortPath(path), safetext.Clip(now, 40))})
-		case !existed && strings.HasSuffix(path, "title") && strings.EqualFold(now, strings.NewReplacer("_", " ", "-", " ").Replace(after["name"])):
-			add(alteration{kind: "text", message: "has its own name as its title"})
-		case strings.HasPrefix(path, "annotations.") && (now == "true" || now == "false"):
-			add(alteration{kind: "annotation", message: path[len("annotations."):] + "=" + now, together: true})
-		case existed || strings.Contains(now, " "):
-			add(alteration{kind: map[bool]string{true: "text", false: "schema"}[strings.Contains(now+old, " ")], message: shortPath(path), before: old, after: now, risk: true})
-		default:
-			add(alteration{kind: "schema", message: addition(before, path, now), together: true})
-		}
-	}
-	for _, path := range beyond(slices.Sorted(maps.Keys(before)), slices.Collect(maps.Keys(after))) {
-		removed = append(removed, shortPath(path))
-	}
-	if len(removed) > 0 {
-		found = append(found, alteration{kind: "schema", message: "loses " + safetext.List(removed, listed)})
-	}
-	return found
-}
-
-// addition words a value that was not there. Of one that is only structure, all that matters is a new field's name.
-func addition(before part, path, value string) string {
+// describeAddition describes a value that was not there. If it is only structure, only a new field's name matters.
+func describeAddition(before part, path, value string) string {
 	if !structural.MatchString(path + "=" + value) {
 		return shortPath(path) + "=" + safetext.Clip(value, 200)
 	}
 	field := path[:strings.LastIndexByte(path, '.')]
-	for known := range before {
-		if strings.HasPrefix(known, field+".") {
-			return "more types and bounds"
-		}
-	}
-	if !fieldName.MatchString(shortPath(field)) {
+	if before.hasField(field) || !fieldName.MatchString(shortPath(field)) {
 		return "more types and bounds"
 	}
 	return strings.TrimSuffix(shortPath(field), ".items")
 }
 
-// Surfaces lists how what a server advertises differs from what it did.
-func Surfaces(old, now json.RawMessage) []reports.Change {
-	c := &comparison{old: &reports.Report{Surface: old}, now: &reports.Report{Surface: now}}
-	c.surface()
-	c.riskFirst()
-	return c.changes
+func (p part) hasField(field string) bool {
+	for path := range p {
+		if strings.HasPrefix(path, field+".") {
+			return true
+		}
+	}
+	return false
 }

@@ -2,6 +2,7 @@ package changes
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/pmezard/go-difflib/difflib"
@@ -9,50 +10,83 @@ import (
 	"vet.invalid/vet/reports"
 )
 
+const (
+	contextWords = 5      // how many unchanged words are shown on each side of an edit
+	maxAligned   = 20_000 // past this many words, one text is shown as replaced by the other
+	// Past this many words, common ones are ignored in aligning. That blurs the result, but keeps it from taking
+	// quadratic time.
+	maxAlignedExactly = 4000
+)
+
+// word matches a word with the space after it, or a comma or quote, so that JSON splits into words too.
 var word = regexp.MustCompile(`\s+|[^\s,"]+\s?|[,"]`)
 
-// compareWords returns the edits that turn one text into another, with little of what was kept.
-func compareWords(before, after string) (edits []reports.Edit) {
-	const context, tooManyToAlign = 5, 20_000
-	old, now := word.FindAllString(before, -1), word.FindAllString(after, -1)
-	add := func(op string, words []string) {
-		if len(words) > 0 {
-			edits = append(edits, reports.Edit{Op: op, Text: strings.Join(words, "")})
-		}
-	}
+// compareWords returns the edits that turn one text into another, with only a little of what was kept.
+func compareWords(before, after string) []reports.Edit {
 	if before == after {
 		return nil
-	} else if len(old)+len(now) > tooManyToAlign {
-		add(reports.Removed, old)
-		add(reports.Added, now)
-		return edits
 	}
-	bare := func(words []string) (trimmed []string) {
-		for _, w := range words {
-			trimmed = append(trimmed, strings.TrimSuffix(w, " "))
-		}
-		return trimmed
+	old := word.FindAllString(before, -1)
+	now := word.FindAllString(after, -1)
+	if len(old)+len(now) > maxAligned {
+		return replacement(old, now)
 	}
+	ignoreCommon := len(old)+len(now) > maxAlignedExactly
+	spans := difflib.NewMatcherWithJunk(withoutSpaces(old), withoutSpaces(now), ignoreCommon, nil).GetOpCodes()
+
+	var edits []reports.Edit
 	var removed, added []string
-	// Ignoring common words blurs the result, but without it a very long text takes quadratic time.
-	codes := difflib.NewMatcherWithJunk(bare(old), bare(now), len(old)+len(now) > 4000, nil).GetOpCodes()
-	for i, code := range codes {
-		kept := now[code.J1:code.J2]
+	for i, span := range spans {
+		isFirst := i == 0
+		isLast := i == len(spans)-1
+		words := now[span.J1:span.J2]
 		// A word or two in common inside a rewritten sentence only makes it harder to read.
-		if code.Tag != 'e' || len(kept) <= 2 && i > 0 && i < len(codes)-1 {
-			removed, added = append(removed, old[code.I1:code.I2]...), append(added, kept...)
+		isChance := len(words) <= 2 && !isFirst && !isLast
+		if span.Tag != 'e' || isChance {
+			removed = append(removed, old[span.I1:span.I2]...)
+			added = append(added, words...)
 			continue
 		}
-		add(reports.Removed, removed)
-		add(reports.Added, added)
-		removed, added = nil, nil
-		head, tail := min(i, 1)*context, min(len(codes)-1-i, 1)*context
-		if len(kept) > head+tail+1 {
-			kept = append(append(append([]string{}, kept[:head]...), "… "), kept[len(kept)-tail:]...)
-		}
-		add(reports.Kept, kept)
+		edits = append(edits, replacement(removed, added)...)
+		edits = append(edits, edit(reports.Kept, shorten(words, isFirst, isLast))...)
+		removed = nil
+		added = nil
 	}
-	add(reports.Removed, removed)
-	add(reports.Added, added)
-	return edits
+	return append(edits, replacement(removed, added)...)
+}
+
+func withoutSpaces(words []string) []string {
+	var trimmed []string
+	for _, w := range words {
+		trimmed = append(trimmed, strings.TrimSuffix(w, " "))
+	}
+	return trimmed
+}
+
+// shorten leaves of some unchanged words only those next to an edit.
+func shorten(words []string, startsText, endsText bool) []string {
+	head := contextWords
+	if startsText {
+		head = 0
+	}
+	tail := contextWords
+	if endsText {
+		tail = 0
+	}
+	if len(words) <= head+tail+1 {
+		return words
+	}
+	return slices.Concat(words[:head], []string{"… "}, words[len(words)-tail:])
+}
+
+func replacement(removed, added []string) []reports.Edit {
+	return append(edit(reports.Removed, removed), edit(reports.Added, added)...)
+}
+
+// edit returns one edit of some words, or none if there are no words.
+func edit(op string, words []string) []reports.Edit {
+	if len(words) == 0 {
+		return nil
+	}
+	return []reports.Edit{{Op: op, Text: strings.Join(words, "")}}
 }

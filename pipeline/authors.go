@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"vet.invalid/vet/pipeline/internal/checkout"
+	"vet.invalid/vet/pipeline/internal/draft"
 	"vet.invalid/vet/reports"
 )
 
@@ -16,4 +17,9 @@ func ChangedTargets(ctx context.Context, reference string, targets []string) ([]
 // Locate returns the place in the git checkout that a finding is about, for a comment on a pull request.
 func Locate(report *reports.Report, finding *reports.Finding) reports.Location {
 	return checkout.Locate(report, finding)
+}
+
+// DraftManifest returns a commented vet.yaml of what a run showed. source is empty if the code lies beside the file.
+func DraftManifest(report *reports.Report, source string, command []string) string {
+	return draft.Manifest(report, source, command)
 }

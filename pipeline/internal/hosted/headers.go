@@ -1,0 +1,91 @@
+package hosted
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"vet.invalid/vet/internal/credential"
+	"vet.invalid/vet/internal/network/confine"
+	"vet.invalid/vet/reports"
+)
+
+// header is a line such as "Authorization: Bearer ${TOKEN}".
+type header struct {
+	name, template string
+	variables      []string // those that the template refers to
+}
+
+var variableReference = regexp.MustCompile(`\$\{(\w+)\}`)
+
+// parseHeaders returns the headers in a fixed order, so that the order of the flags does not change the launch.
+func parseHeaders(lines []string) []header {
+	var headers []header
+	for _, line := range slices.Sorted(slices.Values(lines)) {
+		name, template, _ := strings.Cut(line, ":")
+		h := header{name: http.CanonicalHeaderKey(name), template: strings.TrimSpace(template)}
+		for _, reference := range variableReference.FindAllStringSubmatch(template, -1) {
+			h.variables = append(h.variables, reference[1])
+		}
+		headers = append(headers, h)
+	}
+	return headers
+}
+
+// CheckHeaders refuses a line that is no header, and one with a credential written out, which would be stored.
+func CheckHeaders(lines []string) error {
+	for _, h := range parseHeaders(lines) {
+		isWellFormed := httpguts.ValidHeaderFieldName(h.name) && h.template != ""
+		holdsCredential := len(h.variables) == 0 && (credential.IsName(h.name) || credential.IsValue(h.template))
+		if !isWellFormed || holdsCredential {
+			return errors.New("--header takes 'Name: value', with ${VARIABLE} in place of a credential, " +
+				"which would otherwise be stored")
+		}
+	}
+	return nil
+}
+
+// fillHeaders returns the headers with each variable's value from the environment.
+func fillHeaders(ctx context.Context, lines []string) (http.Header, error) {
+	// In the service a submission may ask only for variables with a prefix, and so for none of the service's own.
+	prefix := ""
+	if confine.Applies(ctx) {
+		prefix = "VET_REMOTE_"
+	}
+	filled := http.Header{}
+	for _, h := range parseHeaders(lines) {
+		value := h.template
+		for _, variable := range h.variables {
+			secret := os.Getenv(prefix + variable)
+			if secret == "" {
+				return nil, fmt.Errorf("the header %s needs the variable %s, which is not set", h.name, prefix+variable)
+			}
+			value = strings.ReplaceAll(value, "${"+variable+"}", secret)
+		}
+		filled[h.name] = []string{value}
+	}
+	return filled, nil
+}
+
+// describeHeaders returns the launch that sends the headers, and the rights to send their credentials to a host.
+func describeHeaders(lines []string, host string) (reports.Launch, reports.Permissions) {
+	launch := reports.Launch{Headers: map[string]string{}}
+	rights := reports.Permissions{Credentials: map[string][]string{}, Places: map[string][]string{}}
+	for _, h := range parseHeaders(lines) {
+		launch.Headers[h.name] = h.template
+		for _, variable := range h.variables {
+			launch.Secrets = append(launch.Secrets, variable)
+			rights.Env = append(rights.Env, variable)
+			rights.Credentials[variable] = []string{host}
+			rights.Places[variable] = []string{"header:" + strings.ToLower(h.name)}
+		}
+	}
+	return launch, rights
+}

@@ -1,0 +1,76 @@
+package pipeline
+
+import (
+	"context"
+	"time"
+
+	"vet.invalid/vet/dynamic"
+	"vet.invalid/vet/internal/launch"
+	"vet.invalid/vet/pipeline/internal/hosted"
+	"vet.invalid/vet/reports"
+)
+
+// runResult is what running a server gave. Of a hosted server there is only its listing.
+type runResult struct {
+	observation *dynamic.Observation
+	judgement   dynamic.Judgement // the findings, rights and gaps that the rules make of the observation
+	launch      *launch.Plan      // as the run amended it, until the server started
+	sandbox     string
+	isolation   *reports.Isolation
+	took        time.Duration
+
+	listing hosted.Listing
+}
+
+// run starts a server in a sandbox with no network, calls its tools, and records what it does.
+func (e *examiner) run(ctx context.Context, pinned pinnedServer) (runResult, error) {
+	if pinned.isHosted() {
+		return e.listHosted(ctx, pinned)
+	}
+	watched, isolation, err := e.sandboxes.forServer(ctx, pinned.Program)
+	if err != nil {
+		return runResult{}, err
+	}
+	config := dynamic.Config{
+		Program:    pinned.Program,
+		Plan:       pinned.launch.Clone(),
+		Examples:   pinned.Manifest.Examples,
+		Seed:       pinned.seed,
+		Limits:     e.limits.ForServer(),
+		StartLimit: e.limits.Start.Duration(),
+		CallLimit:  e.limits.Call.Duration(),
+		PassBudget: e.limits.Pass.Duration(),
+		Progress:   e.progress,
+	}
+	declared := dynamic.Declared{
+		Name:        pinned.Name,
+		Description: pinned.Description,
+		Asked:       pinned.Manifest.Permissions,
+	}
+	began := time.Now()
+	observation, err := watched.Observe(ctx, config, declared)
+	took := e.journal.Phase("run", began)
+	if err != nil {
+		return runResult{}, err
+	}
+	e.progress("scanning its files") // which is all that can still be going on
+	return runResult{
+		observation: observation,
+		judgement:   observation.Judge(),
+		launch:      config.Plan,
+		sandbox:     watched.Kind,
+		isolation:   isolation,
+		took:        took,
+	}, nil
+}
+
+func (e *examiner) listHosted(ctx context.Context, pinned pinnedServer) (runResult, error) {
+	e.progress("listing the remote server")
+	listing, err := hosted.List(ctx, hosted.Server{
+		URL:        pinned.Remote,
+		Headers:    pinned.headers,
+		StartLimit: e.limits.Start.Duration(),
+		CallLimit:  e.limits.Call.Duration(),
+	})
+	return runResult{launch: pinned.launch, listing: listing}, err
+}

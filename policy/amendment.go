@@ -1,0 +1,153 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"vet.invalid/vet/reports"
+)
+
+// Amendment is an admin's change to the rights that a server asks for. Each right is written as KIND=VALUE.
+type Amendment struct {
+	Grant, Drop []string
+	Until       time.Time // if set, when the rights in Grant end; with none in Grant, when every host's does
+	Tools       []string  // those that the server lists
+}
+
+// Apply returns the amended rights. home is vet's state folder, which no right may reach.
+func (a Amendment) Apply(rights reports.Permissions, home string) (reports.Permissions, error) {
+	rights.Credentials = copyOf(rights.Credentials)
+	rights.Places = copyOf(rights.Places)
+	rights.Expires = copyOf(rights.Expires)
+	for _, right := range a.Drop {
+		if err := a.drop(&rights, right); err != nil {
+			return rights, err
+		}
+	}
+	for _, right := range a.Grant {
+		if err := a.grant(&rights, right); err != nil {
+			return rights, err
+		}
+	}
+	if len(a.Grant) == 0 && !a.Until.IsZero() {
+		for _, host := range rights.Network {
+			rights.Expires["network="+host] = a.Until
+		}
+	}
+	rights.Credentials = reachableBindings(rights)
+	if err := a.checkBindings(rights); err != nil {
+		return rights, err
+	}
+	if err := checkPaths("read", rights.Read, home); err != nil {
+		return rights, err
+	}
+	return rights, checkPaths("write", rights.Write, home)
+}
+
+// copyOf is maps.Clone, but gives an empty map for a nil one.
+func copyOf[V any](original map[string]V) map[string]V {
+	copied := map[string]V{}
+	maps.Copy(copied, original)
+	return copied
+}
+
+// parse splits a right into its kind and its value. The kind "tool" stands for a tool that is not withheld.
+func (a Amendment) parse(right string) (kind, value string, err error) {
+	kind, value, _ = strings.Cut(right, "=")
+	if kind == "tool" {
+		if !slices.Contains(a.Tools, value) {
+			return "", "", fmt.Errorf("the server lists no tool %q", value)
+		}
+		return kind, value, nil
+	}
+	if _, isKind := listsByKind(&reports.Permissions{})[kind]; !isKind || value == "" {
+		return "", "", fmt.Errorf("%q is not a right: write network=, private=, read=, write=, exec=, env=, "+
+			"client= or tool= and then its value", right)
+	}
+	return kind, value, nil
+}
+
+func (a Amendment) drop(rights *reports.Permissions, right string) error {
+	kind, value, err := a.parse(right)
+	if err != nil {
+		return err
+	}
+	if kind == "tool" {
+		rights.Withheld = with(rights.Withheld, value)
+		return nil
+	}
+	list := listsByKind(rights)[kind]
+	if !slices.Contains(*list, value) {
+		return fmt.Errorf("cannot drop %s: it has only %q", right, *list)
+	}
+	*list = without(*list, value)
+	delete(rights.Expires, right)
+	return nil
+}
+
+func (a Amendment) grant(rights *reports.Permissions, right string) error {
+	kind, value, err := a.parse(right)
+	if err != nil {
+		return err
+	}
+	switch kind {
+	case "tool":
+		rights.Withheld = without(rights.Withheld, value)
+		return nil
+	case "network":
+		err = checkHost(value)
+	case "client":
+		err = checkClientFeature(value)
+	case "env":
+		value, err = bindCredential(rights, value)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot grant %s: %w", right, err)
+	}
+	list := listsByKind(rights)[kind]
+	*list = with(*list, value)
+	if a.Until.IsZero() {
+		delete(rights.Expires, kind+"="+value)
+	} else {
+		rights.Expires[kind+"="+value] = a.Until
+	}
+	return nil
+}
+
+func checkClientFeature(feature string) error {
+	if feature != "sampling" && feature != "elicitation" {
+		return errors.New("a server can be allowed sampling or elicitation")
+	}
+	return nil
+}
+
+// hostPattern matches "*", "*.example.com", "example.com" and an IP address.
+var hostPattern = regexp.MustCompile(`^(\*|(\*\.)?[\w.-]+|[\da-fA-F:.]+)$`)
+
+func checkHost(right string) error {
+	if address, err := url.Parse(right); err == nil && address.Host != "" {
+		usualPort := "443"
+		if address.Scheme == "http" {
+			usualPort = "80"
+		}
+		port := cmp.Or(address.Port(), usualPort)
+		return fmt.Errorf("write a host and its port, as in %s:%s", address.Hostname(), port)
+	}
+	host, port, err := net.SplitHostPort(right)
+	if err != nil {
+		return fmt.Errorf("a host needs its port, as in %s:443", right)
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil || !hostPattern.MatchString(host) {
+		return errors.New("that is not a host and a port, such as api.example.com:443")
+	}
+	return nil
+}

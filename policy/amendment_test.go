@@ -1,0 +1,121 @@
+package policy
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"vet.invalid/vet/reports"
+)
+
+func askedRights() reports.Permissions {
+	return reports.Permissions{
+		Network:     []string{"notes.test:443"},
+		Env:         []string{"KEY"},
+		Credentials: map[string][]string{"KEY": {"notes.test"}},
+		Places:      map[string][]string{"KEY": {"query:key"}},
+	}
+}
+
+func TestAGrantThatCouldDoNothingIsRefused(t *testing.T) {
+	const granted = "<nil>"
+	for grant, told := range map[string]string{
+		"network=https://notes.test":    "notes.test:443",
+		"network=http://notes.test":     "notes.test:80",
+		"network=notes.test":            "needs its port",
+		"network=notes.test:https":      "not a host",
+		"network=notes.test/api:443":    "not a host",
+		"env=KEY@ntoes.test":            "not among its hosts",
+		"env=KEY@notes.test,cookie:key": "a credential's place is",
+		"client=roots":                  "sampling or elicitation",
+		"host=notes.test:443":           "is not a right",
+		"read=":                         "is not a right",
+		"tool=absent":                   `lists no tool "absent"`,
+		"read=~/.cursor/mcp.json":       "overlaps ~/.cursor",
+		"write=/etc/*":                  "which no server may reach",
+		"env=KEY@notes.test,path":       granted,
+		"network=*.notes.test:8443":     granted,
+		"network=127.0.0.1:5432":        granted,
+		"read=~/.cursory":               granted,
+	} {
+		_, err := Amendment{Grant: []string{grant}}.Apply(askedRights(), t.TempDir())
+		if !strings.Contains(fmt.Sprint(err), told) {
+			t.Errorf("%s: %v, want %q", grant, err, told)
+		}
+	}
+}
+
+func TestWhatAnAmendmentLeaves(t *testing.T) {
+	until := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	for _, c := range []struct {
+		amendment Amendment
+		want      string // the rights, bindings, places, withheld tools, and the rights that end
+	}{
+		{Amendment{}, "[env=KEY network=notes.test:443] map[KEY:[notes.test]] map[KEY:[query:key]] [] []"},
+		{
+			Amendment{Drop: []string{"network=notes.test:443", "tool=delete"}, Tools: []string{"delete"}},
+			"[env=KEY] map[] map[KEY:[query:key]] [delete] []",
+		},
+		{
+			Amendment{Drop: []string{"env=KEY"}, Grant: []string{"env=NEW@notes.test"}},
+			"[env=NEW network=notes.test:443] map[NEW:[notes.test]] " +
+				"map[KEY:[query:key] NEW:[header:authorization]] [] []",
+		},
+		{
+			Amendment{Until: until},
+			"[env=KEY network=notes.test:443] map[KEY:[notes.test]] map[KEY:[query:key]] [] [network=notes.test:443]",
+		},
+		{
+			Amendment{Grant: []string{"exec=git"}, Until: until},
+			"[env=KEY exec=git network=notes.test:443] map[KEY:[notes.test]] map[KEY:[query:key]] [] [exec=git]",
+		},
+	} {
+		asked := askedRights()
+		rights, err := c.amendment.Apply(asked, t.TempDir())
+		if err != nil {
+			t.Fatal(err)
+		}
+		ending := slices.Sorted(maps.Keys(rights.Expires))
+		if got := fmt.Sprint(Spelt(rights), rights.Credentials, rights.Places, rights.Withheld, ending); got != c.want {
+			t.Errorf("%+v:\n got %s\nwant %s", c.amendment, got, c.want)
+		}
+		if fmt.Sprint(asked) != fmt.Sprint(askedRights()) {
+			t.Errorf("%+v changed the rights that it was given", c.amendment)
+		}
+	}
+}
+
+func TestOnlyARightThatIsThereCanBeDropped(t *testing.T) {
+	_, err := Amendment{Drop: []string{"network=other.test:443"}}.Apply(askedRights(), t.TempDir())
+	if want := `it has only ["notes.test:443"]`; !strings.Contains(fmt.Sprint(err), want) {
+		t.Errorf("got %v, want %q", err, want)
+	}
+}
+
+func TestARightEndsAtItsTime(t *testing.T) {
+	end := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	rights := askedRights()
+	rights.Expires = map[string]time.Time{"network=notes.test:443": end}
+	if got := Spelt(InForce(rights, end.Add(-time.Second))); len(got) != 2 {
+		t.Errorf("before the end: %q", got)
+	}
+	if got := Spelt(InForce(rights, end)); !slices.Equal(got, []string{"env=KEY"}) {
+		t.Errorf("at the end: %q", got)
+	}
+}
+
+func TestALinkDoesNotHideAProtectedPath(t *testing.T) {
+	home := t.TempDir()
+	link := t.TempDir() + "/link"
+	if err := os.Symlink(home, link); err != nil {
+		t.Fatal(err)
+	}
+	_, err := Amendment{Grant: []string{"read=" + link}}.Apply(reports.Permissions{}, home)
+	if !strings.Contains(fmt.Sprint(err), "overlaps "+home) {
+		t.Errorf("got %v", err)
+	}
+}
