@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"cmp"
 	"encoding/json"
 	"path"
 	"regexp"
@@ -20,7 +19,7 @@ type hints struct {
 	code      string
 }
 
-// snippet is a client's configuration, as a README shows it.
+// snippet is a client's configuration for the server, as a README shows it.
 type snippet struct {
 	Command string
 	Args    []string
@@ -28,69 +27,95 @@ type snippet struct {
 }
 
 var (
-	readsVariable = regexp.MustCompile(`(?:\benv\.|(?:\benv|environ)\[["']|(?:[gG]etenv|environ\.get|LookupEnv|[gG]et_?[eE]nv\w*|env)\(\s*["'])([A-Z][A-Z0-9_]{2,})\b`)
-	commandKey    = regexp.MustCompile(`"command"\s*:`)
-	// The platform's variables, which a server may read but never needs to be given.
-	platformVariable = regexp.MustCompile(`^(NODE|NPM|PYTHON|PIP|UV|XDG|LC|LD|SSL|ERR|CI|GITHUB_ACTIONS|HOME|PATH|USER|SHELL|TERM|LANG|TZ|TMP|TEMP|DEBUG|LOG|NO_COLOR|FORCE_COLOR|HTTPS?_PROXY|NO_PROXY|OTEL|MODULE_NOT)(_|$|PATH|HOME|DIR)`)
+	// readsVariable matches process.env.NAME, os.environ["NAME"], os.Getenv("NAME") and their like.
+	readsVariable = regexp.MustCompile(`(?:\benv\.|(?:\benv|environ)\[["']|` +
+		`(?:[gG]etenv|environ\.get|LookupEnv|[gG]et_?[eE]nv\w*|env)\(\s*["'])([A-Z][A-Z0-9_]{2,})\b`)
+	// platformVariable matches the variables that a server may read, but never needs to be given.
+	platformVariable = regexp.MustCompile(`^(NODE|NPM|PYTHON|PIP|UV|XDG|LC|LD|SSL|ERR|CI|GITHUB_ACTIONS|HOME|PATH|` +
+		`USER|SHELL|TERM|LANG|TZ|TMP|TEMP|DEBUG|LOG|NO_COLOR|FORCE_COLOR|HTTPS?_PROXY|NO_PROXY|OTEL|MODULE_NOT)` +
+		`(_|$|PATH|HOME|DIR)`)
 )
 
 func readHints(program sandbox.Program) hints {
-	var h hints
+	const maxVariables = 500
+	var variables []string
 	var code strings.Builder
 	for _, text := range program.OwnSource() {
 		code.WriteString(text)
 		for _, match := range readsVariable.FindAllStringSubmatch(text, -1) {
-			if !slices.Contains(h.variables, match[1]) && !platformVariable.MatchString(match[1]) && len(h.variables) < 500 {
-				h.variables = append(h.variables, match[1])
+			name := match[1]
+			isNew := !slices.Contains(variables, name)
+			if isNew && len(variables) < maxVariables && !platformVariable.MatchString(name) {
+				variables = append(variables, name)
 			}
 		}
 	}
-	h.code = code.String()
-	h.snippet = firstSnippet(program.ReadText(ownFile(program, "readme.md", "metadata", "readme", "readme.rst")))
-	return h
+	readme := program.ReadText(topmostFile(program, "readme.md", "metadata", "readme", "readme.rst"))
+	return hints{snippet: firstSnippet(readme), variables: variables, code: code.String()}
 }
 
-// ownFile returns the server's own file of one of some names that is nearest the top.
-func ownFile(program sandbox.Program, names ...string) (best string) {
-	for name := range program.OwnFiles() {
-		if slices.Contains(names, strings.ToLower(path.Base(name))) && (best == "" || strings.Count(name, "/") < strings.Count(best, "/")) {
-			best = name
+// variablesWhere returns those of the variables that the code reads which pass a test.
+func (h hints) variablesWhere(wanted func(name string) bool) []string {
+	return slices.DeleteFunc(slices.Clone(h.variables), func(name string) bool { return !wanted(name) })
+}
+
+// topmostFile returns the server's own file that has one of some names, in any case, and is nearest the top.
+func topmostFile(program sandbox.Program, names ...string) string {
+	best := ""
+	for file := range program.OwnFiles() {
+		isHigher := best == "" || strings.Count(file, "/") < strings.Count(best, "/")
+		if isHigher && slices.Contains(names, strings.ToLower(path.Base(file))) {
+			best = file
 		}
 	}
 	return best
 }
 
-// firstSnippet finds the first JSON object that launches a package, and keeps only the server's own arguments.
+var commandKey = regexp.MustCompile(`"command"\s*:`)
+
+// firstSnippet returns the first JSON object in a README that starts a package, with only the server's own arguments.
 func firstSnippet(readme string) snippet {
-	const reach = 4000
-	for _, key := range commandKey.FindAllStringIndex(readme, 30) {
-		// The object starts at the nearest brace from which it parses.
-		for start := key[0]; start >= max(0, key[0]-reach); start-- {
-			if readme[start] != '{' {
-				continue
-			}
-			var s snippet
-			if textfile.DecodeJSON([]byte(balanced(readme[start:min(len(readme), start+reach)])), &s) != nil || s.Command == "" {
-				continue
-			}
-			if launched, ok := ParseCommand(append(strings.Fields(s.Command), s.Args...)); ok && launched.Kind != "oci" {
-				s.Args = launched.Args
-				return s
-			}
-			break
+	const maxTried = 30
+	for _, key := range commandKey.FindAllStringIndex(readme, maxTried) {
+		s, found := snippetAround(readme, key[0])
+		if !found {
+			continue
+		}
+		launched, isCommand := ParseCommand(append(strings.Fields(s.Command), s.Args...))
+		if isCommand && launched.Kind != "oci" {
+			s.Args = launched.Args
+			return s
 		}
 	}
 	return snippet{}
 }
 
-func balanced(text string) string {
+// snippetAround returns the object that holds the key at some place. It starts at the nearest brace that parses.
+func snippetAround(readme string, key int) (snippet, bool) {
+	const maxLength = 4000
+	for start := key; start >= max(0, key-maxLength); start-- {
+		if readme[start] != '{' {
+			continue
+		}
+		object := upToClosingBrace(readme[start:min(len(readme), start+maxLength)])
+		var s snippet
+		if textfile.DecodeJSON([]byte(object), &s) == nil && s.Command != "" {
+			return s, true
+		}
+	}
+	return snippet{}, false
+}
+
+// upToClosingBrace returns a text up to the brace that closes its first, or nothing if none does.
+func upToClosingBrace(text string) string {
 	depth := 0
 	for i, c := range text {
 		switch c {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return text[:i+1]
 			}
 		}
@@ -98,32 +123,13 @@ func balanced(text string) string {
 	return ""
 }
 
-var placeholder = regexp.MustCompile(`(?i)<[^>]*>|\$\{.*\}|\{\{.*\}\}|your|xxx|\.\.\.|example|placeholder|changeme|[_ -]here\b|^\[.*\]$`)
-
-// fromExample turns a README's example value into one that works in the sandbox and names no real place.
-func fromExample(name, value string) string {
-	switch scheme, _, isURL := strings.Cut(value, "://"); {
-	case isURL && !strings.HasPrefix(scheme, "http"):
-		return usualValue(scheme + "_url")
-	case isURL && placeholder.MatchString(value):
-		return usualValue(name + "_url")
-	case strings.HasPrefix(value, "/") || strings.HasPrefix(value, "~") || strings.Contains(value, `:\`) || strings.Contains(value, "path/to"):
-		if extension := path.Ext(value); extension != "" && !strings.HasPrefix(path.Base(value), ".") {
-			return sandbox.Workspace + "/data" + extension
-		}
-		return sandbox.Workspace
-	case value == "" || placeholder.MatchString(value):
-		return usualValue(cmp.Or(name, value))
-	}
-	return value
-}
-
-// describedServer returns what a server.json among the server's own files requires.
+// describedServer returns what a server.json among the server's own files requires, or nil.
 func describedServer(program sandbox.Program) *manifest.Manifest {
+	text := program.ReadText(topmostFile(program, "server.json"))
 	var described manifest.ServerJSON
-	if json.Unmarshal([]byte(program.ReadText(ownFile(program, "server.json"))), &described) != nil {
+	if json.Unmarshal([]byte(text), &described) != nil {
 		return nil
 	}
-	m, _ := described.Manifest()
+	m, _ := described.Manifest() // one that names nothing to fetch is no hint
 	return m
 }

@@ -6,44 +6,47 @@ import (
 	"slices"
 	"strings"
 
+	"vet.invalid/vet/internal/config/manifest"
 	"vet.invalid/vet/internal/credential"
 )
 
-// reference is a value that points at a secret rather than holding it, or that no one has filled in.
-var reference = regexp.MustCompile(`(?i)^((Bearer|Basic|Token) )?(\$\{.*\}|\$\w+|%\w+%|<.*>|\{\{.*\}\}|op://.*|your[_ -].*|.*[_-]here|x{3,}|)$`)
+// holdsNoSecret matches a value that only points at a secret, such as "$TOKEN", or that no one has filled in.
+var holdsNoSecret = regexp.MustCompile(`(?i)^((Bearer|Basic|Token) )?` +
+	`(\$\{.*\}|\$\w+|%\w+%|<.*>|\{\{.*\}\}|op://.*|your[_ -].*|.*[_-]here|x{3,}|)$`)
 
-// Mask hides the credentials in a command line and in some named values. It
-// returns the line, and a description of each credential that shows only its kind.
+// Mask hides the credentials in a command line and in some named values.
+// It returns the line, and each credential as NAME=MASKED, which shows only its kind.
 func Mask(line []string, values map[string]string) (masked, secrets []string) {
-	shown := map[string]string{}
-	p := &Plan{Launch: Launch{Env: map[string]string{}}, Shapes: map[string]credential.Shape{}}
-	p.replace = func(name, value string) string {
-		if reference.MatchString(value) {
+	maskedByName := map[string]string{}
+	p := emptyPlan()
+	p.mask = func(name, value string) string {
+		if holdsNoSecret.MatchString(value) {
 			return value
 		}
-		shown[name] = credential.Mask(value)
-		return shown[name]
+		maskedByName[name] = credential.Mask(value)
+		return maskedByName[name]
 	}
-	masked = p.withoutSecrets(line)
+	masked = p.scrubArguments(line)
 	for name, value := range values {
 		if value != "" {
-			p.setVariable(name, value, false)
+			p.setVariable(name, manifest.Variable{Value: value})
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(shown)) {
-		secrets = append(secrets, name+"="+shown[name])
+	for _, name := range slices.Sorted(maps.Keys(maskedByName)) {
+		secrets = append(secrets, name+"="+maskedByName[name])
 	}
 	return masked, secrets
 }
 
-var loginInURL = regexp.MustCompile(`^([\w+]*https?://)[^/@]+@`)
+// httpLogin matches the start of "https://user:password@host" and of "git+https://token@host".
+var httpLogin = regexp.MustCompile(`^([\w+]*https?://)[^/@]+@`)
 
-// WithoutCredentials returns a target with any credential in its URL masked.
+// WithoutCredentials returns a target with the login taken out of its URL, and any other credential there masked.
 func WithoutCredentials(target string) string {
-	if !strings.Contains(target, "://") {
+	if !isURL(target) {
 		return target
 	}
-	address, fragment, hasFragment := strings.Cut(loginInURL.ReplaceAllString(target, "$1"), "#")
+	address, fragment, hasFragment := strings.Cut(httpLogin.ReplaceAllString(target, "$1"), "#")
 	if strings.HasPrefix(address, "http") {
 		masked, _ := Mask([]string{address}, nil)
 		address = masked[0]

@@ -21,14 +21,24 @@ const caBundle = "/etc/ssl/certs/ca-certificates.crt"
 // Environment returns the variables of a developer's shell, with others laid over them in turn.
 func (p Program) Environment(overlays ...map[string]string) (env []string) {
 	variables := map[string]string{
-		"PATH": Path, "HOME": Home, "USER": User, "LOGNAME": User, "SHELL": "/bin/bash", "LANG": "C.UTF-8", "TERM": "xterm-256color", "PYTHONUNBUFFERED": "1",
-		"PYTHONHASHSEED": "0", // or whatever is advertised from a set comes in another order at each start
+		"PATH":             Path,
+		"HOME":             Home,
+		"USER":             User,
+		"LOGNAME":          User,
+		"SHELL":            "/bin/bash",
+		"LANG":             "C.UTF-8",
+		"TERM":             "xterm-256color",
+		"PYTHONUNBUFFERED": "1",
+		// Without this, whatever a server advertises from a set comes in another order at each start.
+		"PYTHONHASHSEED": "0",
 	}
 	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"} {
 		variables[name] = caBundle
 	}
 	for _, assignment := range p.ImageEnv {
-		if name, value, _ := strings.Cut(assignment, "="); name != "HOME" && variables[name] != caBundle {
+		name, value, _ := strings.Cut(assignment, "=")
+		// An image may not move the home folder, where the decoys are, or the authorities that it must trust.
+		if name != "HOME" && variables[name] != caBundle {
 			variables[name] = value
 		}
 	}

@@ -18,10 +18,10 @@ const (
 	Wasm    = "wasm"
 )
 
-// Kinds are all but Auto.
+// Kinds lists every kind but Auto.
 var Kinds = []string{Native, Docker, GVisor, MicroVM, Wasm}
 
-// CheckKind takes an empty name for Auto.
+// CheckKind refuses a name that is no kind of sandbox. An empty name stands for Auto.
 func CheckKind(name string) error {
 	if name != "" && name != Auto && !slices.Contains(Kinds, name) {
 		return fmt.Errorf("there is no sandbox %q: choose auto, %s", name, strings.Join(Kinds, ", "))
@@ -42,7 +42,7 @@ type Policy struct {
 	DockerRuntime string `yaml:"docker_runtime"`
 }
 
-// Check finds what is wrong with it.
+// Check finds what is wrong with the policy.
 func (p Policy) Check() error {
 	switch {
 	case p.Minimum != "" && p.Minimum != SharedKernel && p.Minimum != OwnKernel:
@@ -55,15 +55,18 @@ func (p Policy) Check() error {
 	return CheckKind(p.Use)
 }
 
-// SandboxFor returns the kind to ask for, given what the user asked for.
+// SandboxFor returns the kind of sandbox in which the program runs, when the user asked for some kind or none.
 func (p Program) SandboxFor(asked string) (string, error) {
-	switch isModule := p.Runtime == Wasm; {
+	isModule := p.Runtime == Wasm
+	switch {
 	case isModule && asked != "" && asked != Auto && asked != Wasm:
-		return "", fmt.Errorf("a WebAssembly module runs only in the wasm sandbox, not in %s\n  next: leave out --sandbox", asked)
+		return "", fmt.Errorf("a WebAssembly module runs only in the wasm sandbox, not in %s\n"+
+			"  next: leave out --sandbox", asked)
 	case isModule:
 		return Wasm, nil
 	case asked == Wasm:
-		return "", errors.New("the wasm sandbox runs only WebAssembly modules\n  next: submit a .wasm file, or choose another --sandbox")
+		return "", errors.New("the wasm sandbox runs only WebAssembly modules\n" +
+			"  next: submit a .wasm file, or choose another --sandbox")
 	}
 	return asked, nil
 }

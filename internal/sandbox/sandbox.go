@@ -102,11 +102,16 @@ type Ending struct {
 // Detail is what the audit log says of the end of a task's sandbox.
 func (e Ending) Detail(task string) map[string]any {
 	return map[string]any{
-		"task": task, "reason": e.Reason, "status": e.Status, "ms": Milliseconds(e.Life), "start_ms": Milliseconds(e.Start), "teardown_ms": Milliseconds(e.Teardown),
+		"task":        task,
+		"reason":      e.Reason,
+		"status":      e.Status,
+		"ms":          Milliseconds(e.Life),
+		"start_ms":    Milliseconds(e.Start),
+		"teardown_ms": Milliseconds(e.Teardown),
 	}
 }
 
-// Milliseconds keeps three decimal places.
+// Milliseconds returns a duration in milliseconds, to three decimal places.
 func Milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
 // HitLimit reports whether one of the Limits ended the sandbox.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"vet.invalid/vet/internal/files/textfile"
@@ -22,24 +23,45 @@ var (
 	notShipped = regexp.MustCompile(`(^|/)(tests?|__tests__|examples?)/|[._](test|spec|d)\.\w+$`)
 )
 
-// OwnFiles yields the names of the files that are the server's own, relative to App.
+var dependencyFolders = []string{"node_modules", ".venv", "vendor"}
+
+// OwnFiles yields the name of each file that is the server's own, once, relative to App.
 func (p Program) OwnFiles() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		files, stopped, seen := os.DirFS(p.App), false, map[string]bool{}
+		seen := map[string]bool{}
+		yieldOnce := func(name string) bool {
+			if seen[name] {
+				return true
+			}
+			seen[name] = true
+			return yield(name)
+		}
 		for _, own := range p.Own {
-			_ = fs.WalkDir(files, own, func(name string, entry fs.DirEntry, err error) error {
-				switch base := path.Base(name); {
-				case stopped:
-					return fs.SkipAll
-				case err == nil && entry.IsDir() && name != own && (base == "node_modules" || base == ".venv" || base == "vendor"):
-					return fs.SkipDir
-				case err == nil && entry.Type().IsRegular() && !seen[name] && !strings.HasSuffix(name, ".pyc"):
-					seen[name], stopped = true, !yield(name)
-				}
-				return nil
-			})
+			if !walkOwnFiles(os.DirFS(p.App), own, yieldOnce) {
+				return
+			}
 		}
 	}
+}
+
+// walkOwnFiles yields the plain files under root, without dependencies, compiled Python and what cannot be read.
+// It reports whether yield wants more.
+func walkOwnFiles(files fs.FS, root string, yield func(string) bool) bool {
+	wantsMore := true
+	_ = fs.WalkDir(files, root, func(name string, entry fs.DirEntry, err error) error {
+		isReadable := err == nil
+		if isReadable && entry.IsDir() && name != root && slices.Contains(dependencyFolders, path.Base(name)) {
+			return fs.SkipDir
+		}
+		if isReadable && entry.Type().IsRegular() && !strings.HasSuffix(name, ".pyc") {
+			wantsMore = yield(name)
+		}
+		if !wantsMore {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return wantsMore
 }
 
 // ReadText returns a file of App as text, or nothing if it cannot be read.
@@ -56,14 +78,15 @@ func (p Program) ReadText(name string) string {
 // OwnSource yields the name and text of the server's own source files, up to a bound.
 func (p Program) OwnSource() iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
-		files, size := 0, 0
+		var files, size int
 		for name := range p.OwnFiles() {
 			if !sourceFile.MatchString(name) || notShipped.MatchString(name) {
 				continue
 			}
 			text := p.ReadText(name)
 			text = text[:min(len(text), maxSourceBytes-size)]
-			files, size = files+1, size+len(text)
+			files++
+			size += len(text)
 			if !yield(name, text) || files == maxSourceFiles || size == maxSourceBytes {
 				return
 			}

@@ -152,17 +152,21 @@ func (m *Manifest) validate() error {
 	return nil
 }
 
-// Under returns m with whatever another manifest, which pointed at it, says laid over it.
+// Under returns m with another manifest laid over it: one whose source pointed at m, and which has the last word.
 func (m *Manifest) Under(over *Manifest) *Manifest {
 	merged := *over
-	merged.Name, merged.Version, merged.Description = cmp.Or(over.Name, m.Name), cmp.Or(over.Version, m.Version), cmp.Or(over.Description, m.Description)
-	merged.Source, merged.From, merged.Env = cmp.Or(over.Source, m.Source), m.From, map[string]Variable{}
+	merged.Name = cmp.Or(over.Name, m.Name)
+	merged.Version = cmp.Or(over.Version, m.Version)
+	merged.Description = cmp.Or(over.Description, m.Description)
+	merged.Source = cmp.Or(over.Source, m.Source)
+	merged.From = m.From
 	if len(over.Command) == 0 {
 		merged.Command = m.Command
 	}
 	if len(over.Args) == 0 {
 		merged.Args = m.Args
 	}
+	merged.Env = map[string]Variable{}
 	maps.Copy(merged.Env, m.Env)
 	maps.Copy(merged.Env, over.Env)
 	return &merged

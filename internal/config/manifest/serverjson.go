@@ -44,12 +44,15 @@ func (s *ServerJSON) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	type plain ServerJSON
-	if mismatch := (*json.UnmarshalTypeError)(nil); errors.As(json.Unmarshal(data, (*plain)(s)), &mismatch) {
+	var mismatch *json.UnmarshalTypeError
+	if errors.As(json.Unmarshal(data, (*plain)(s)), &mismatch) {
 		return fmt.Errorf("%q cannot be of type %s", mismatch.Field, mismatch.Value)
 	}
 	return nil
 }
 
+// plainKeys takes the underscores out of a document's keys, so that both spellings decode, and makes text of each
+// value and default. keepKeys is set for an object whose keys are the author's own names.
 func plainKeys(value any, keepKeys bool) any {
 	switch typed := value.(type) {
 	case []any:
@@ -75,11 +78,12 @@ func plainKeys(value any, keepKeys bool) any {
 	return value
 }
 
-// Manifest says the same as the first package, or else remote, that vet can fetch.
+// Manifest describes the first package that vet can fetch, or else the first hosted server.
 func (s ServerJSON) Manifest() (*Manifest, error) {
 	m := &Manifest{Description: s.Description, Version: s.Version, Env: map[string]Variable{}, From: "server.json"}
 	for _, p := range s.Packages {
-		if m.Source = p.target(); m.Source == "" {
+		m.Source = p.target()
+		if m.Source == "" {
 			continue
 		}
 		for _, variable := range p.EnvironmentVariables {
@@ -95,17 +99,20 @@ func (s ServerJSON) Manifest() (*Manifest, error) {
 	if len(s.Remotes) == 0 {
 		return nil, errors.New("it names no npm, pypi, oci or mcpb package, and no remote")
 	}
-	m.Name, m.Source = s.Name, s.Remotes[0].URL
+	m.Name = s.Name
+	m.Source = s.Remotes[0].URL
 	return m, nil
 }
 
+// target returns what vet submit would be given for a package, or nothing if vet cannot fetch its kind.
 func (p registryPackage) target() string {
 	name := cmp.Or(p.Identifier, p.Name)
 	switch kind := strings.ToLower(cmp.Or(p.RegistryType, p.RegistryName)); kind {
 	case "npm", "pypi":
 		return strings.TrimSuffix(kind+":"+name+"@"+p.Version, "@")
 	case "oci", "docker":
-		if !strings.Contains(name[strings.LastIndexByte(name, '/')+1:], ":") && p.Version != "" {
+		hasTag := strings.Contains(name[strings.LastIndexByte(name, '/')+1:], ":")
+		if !hasTag && p.Version != "" {
 			name += ":" + p.Version
 		}
 		return "oci:" + name
@@ -127,6 +134,7 @@ func (i registryInput) value() string {
 	return value
 }
 
+// words returns what an argument adds to the command line. An optional one adds nothing.
 func (i registryInput) words() []string {
 	value := i.value()
 	switch {

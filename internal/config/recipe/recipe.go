@@ -31,10 +31,14 @@ type Recipe struct {
 // Encode returns the stored form.
 func (r Recipe) Encode() ([]byte, error) {
 	r.Schema = schema
-	p := &r.Program
-	p.Layers, p.App, p.ScanMounts, p.ScanEnv = nil, "", nil, nil
-	// A build from source needs files that are not in the image.
-	p.Scripts = slices.DeleteFunc(slices.Clone(p.Scripts), func(script sandbox.Script) bool { return len(script.Mounts) > 0 })
+	// These name folders of this machine.
+	r.Program.Layers = nil
+	r.Program.App = ""
+	r.Program.ScanMounts = nil
+	r.Program.ScanEnv = nil
+	// A script with mounts builds from source, and needs files that are not in the image.
+	hasMounts := func(script sandbox.Script) bool { return len(script.Mounts) > 0 }
+	r.Program.Scripts = slices.DeleteFunc(slices.Clone(r.Program.Scripts), hasMounts)
 	return json.Marshal(r)
 }
 

@@ -20,18 +20,34 @@ import (
 // Decode fills the struct that into points to. Errors start with the line.
 func Decode(text []byte, into any) error {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	var document, extra yaml.Node
-	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+	var document yaml.Node
+	err := decoder.Decode(&document)
+	if errors.Is(err, io.EOF) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("%w%s", tidy(err), likelyCause(text))
 	}
-	if err := decoder.Decode(&extra); err == nil && extra.Content[0].Tag != "!!null" {
-		return fmt.Errorf("line %d: a second document starts here; keep to one", extra.Line)
-	} else if err != nil && !errors.Is(err, io.EOF) {
-		return tidy(err)
+	if err := checkEnd(decoder); err != nil {
+		return err
 	}
 	return DecodeNode(document.Content[0], into)
+}
+
+// checkEnd refuses a second document, whose settings would be silently ignored. An empty one is harmless.
+func checkEnd(decoder *yaml.Decoder) error {
+	var extra yaml.Node
+	err := decoder.Decode(&extra)
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	if err != nil {
+		return tidy(err)
+	}
+	if extra.Content[0].Tag != "!!null" {
+		return fmt.Errorf("line %d: a second document starts here; keep to one", extra.Line)
+	}
+	return nil
 }
 
 // DecodeNode is Decode for a part of a document.
@@ -43,16 +59,24 @@ func DecodeNode(node *yaml.Node, into any) error {
 	return tidy(node.Decode(into))
 }
 
+// traps are what people paste into YAML, and what the parser then complains of in other words.
+var traps = []struct{ text, name string }{
+	{"```", "a Markdown fence"},
+	{"\n\t", "a tab, where YAML indents with spaces"},
+	{"\u00a0", "a no-break space"},
+}
+
 // likelyCause names what the parser's own message does not, in a text that it could not read.
 func likelyCause(text []byte) string {
-	for _, trap := range [][2]string{{"```", "a Markdown fence"}, {"\n\t", "a tab, where YAML indents with spaces"}, {"\u00a0", "a no-break space"}} {
-		if at := bytes.Index(text, []byte(trap[0])); at >= 0 {
-			return fmt.Sprintf("; line %d has %s", 1+bytes.Count(text[:at+1], []byte("\n")), trap[1])
+	for _, trap := range traps {
+		if at := bytes.Index(text, []byte(trap.text)); at >= 0 {
+			return fmt.Sprintf("; line %d has %s", 1+bytes.Count(text[:at+1], []byte("\n")), trap.name)
 		}
 	}
 	return ""
 }
 
+// tidy returns the first of the parser's complaints, without its prefix.
 func tidy(err error) error {
 	var typeErr *yaml.TypeError
 	switch {
@@ -64,14 +88,17 @@ func tidy(err error) error {
 	return errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
 }
 
+// check holds a node against the type that it is to fill. budget counts down the values that may still be visited.
 func check(node *yaml.Node, want reflect.Type, budget *int) error {
-	if *budget--; *budget < 0 {
+	*budget--
+	if *budget < 0 {
 		return fmt.Errorf("line %d: too many values", node.Line)
 	}
 	if node.Kind == yaml.AliasNode {
 		return check(node.Alias, want, budget)
 	}
-	if node.Tag == "!!null" || want.Kind() == reflect.Interface || reflect.PointerTo(want).Implements(reflect.TypeFor[yaml.Unmarshaler]()) {
+	decodesItself := reflect.PointerTo(want).Implements(reflect.TypeFor[yaml.Unmarshaler]())
+	if node.Tag == "!!null" || want.Kind() == reflect.Interface || decodesItself {
 		return nil
 	}
 	switch want.Kind() {
@@ -102,17 +129,18 @@ func checkMapping(node *yaml.Node, want reflect.Type, budget *int) error {
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
 		valueType, err := typeUnder(pair[0], want)
-		if err == nil {
-			err = check(pair[1], valueType, budget)
-		}
 		if err != nil {
+			return err
+		}
+		if err := check(pair[1], valueType, budget); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// typeUnder also rewrites a key such as "Always-Review" to its usual spelling.
+// typeUnder returns the type of the value under a key.
+// It also rewrites a key such as "Always-Review" to its usual spelling, so that the decoder finds it.
 func typeUnder(key *yaml.Node, parent reflect.Type) (reflect.Type, error) {
 	if key.Tag == "!!merge" {
 		return parent, nil
