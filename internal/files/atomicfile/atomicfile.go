@@ -20,7 +20,12 @@ func Replace(path string, content io.Reader) error {
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	}
-	return publish(path, filepath.Dir(path), content, func(from, to string) error { return errors.Join(os.Chmod(from, mode), os.Rename(from, to)) })
+	return publish(path, filepath.Dir(path), content, func(staged, final string) error {
+		if err := os.Chmod(staged, mode); err != nil {
+			return err
+		}
+		return os.Rename(staged, final)
+	})
 }
 
 // Create is like Write, but fails with fs.ErrExist rather than replace a file.
@@ -28,7 +33,8 @@ func Create(path, staging string, content io.Reader) error {
 	return publish(path, staging, content, os.Link)
 }
 
-func publish(path, staging string, content io.Reader, place func(from, to string) error) error {
+// publish writes content to a staged file, and once that is on disk, has place give it the name path.
+func publish(path, staging string, content io.Reader, place func(staged, final string) error) error {
 	file, err := os.CreateTemp(staging, ".staged-")
 	if err != nil {
 		return err
@@ -41,7 +47,12 @@ func publish(path, staging string, content io.Reader, place func(from, to string
 	if err := place(file.Name(), path); err != nil {
 		return err
 	}
-	folder, err := os.Open(filepath.Dir(path))
+	return syncFolder(filepath.Dir(path))
+}
+
+// syncFolder makes the names in a folder survive a power cut.
+func syncFolder(path string) error {
+	folder, err := os.Open(path)
 	if err != nil {
 		return err
 	}

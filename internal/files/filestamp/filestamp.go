@@ -20,7 +20,7 @@ import (
 // File is the path of a stamp.
 type File string
 
-// Write notes the state of some files or trees.
+// Write records the present state of some files or trees in the stamp.
 func (f File) Write(paths ...string) error {
 	state, err := stateOf(paths)
 	if err != nil {
@@ -32,7 +32,7 @@ func (f File) Write(paths ...string) error {
 	return atomicfile.Write(string(f), filepath.Dir(string(f)), bytes.NewReader(state))
 }
 
-// Holds reports whether nothing has touched them since.
+// Holds reports whether the stamp was written for these paths, and nothing has touched them since.
 func (f File) Holds(paths ...string) bool {
 	noted, err := os.ReadFile(string(f))
 	if err != nil {
@@ -42,26 +42,30 @@ func (f File) Holds(paths ...string) bool {
 	return err == nil && bytes.Equal(noted, state)
 }
 
+// stateOf returns a digest of the inode, size and change time of everything at and below paths.
 func stateOf(paths []string) ([]byte, error) {
 	state := sha256.New()
 	for _, path := range paths {
-		if err := add(state, unix.AT_FDCWD, path); err != nil {
+		if err := hashMetadata(state, unix.AT_FDCWD, path); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}
 	return state.Sum(nil), nil
 }
 
-func add(state hash.Hash, parent int, name string) error {
+// hashMetadata adds a file to state, and if it is a folder, all that it holds. It follows no link.
+// parent is the descriptor of the folder that name is relative to.
+func hashMetadata(state hash.Hash, parent int, name string) error {
 	var stat unix.Stat_t
 	if err := unix.Fstatat(parent, name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 		return err
 	}
-	var line []byte
-	for _, number := range []uint64{stat.Ino, uint64(stat.Size), uint64(stat.Ctim.Nano())} {
-		line = binary.BigEndian.AppendUint64(line, number)
-	}
-	if state.Write(line); stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+	var record []byte
+	record = binary.BigEndian.AppendUint64(record, stat.Ino)
+	record = binary.BigEndian.AppendUint64(record, uint64(stat.Size))
+	record = binary.BigEndian.AppendUint64(record, uint64(stat.Ctim.Nano()))
+	state.Write(record)
+	if stat.Mode&unix.S_IFMT != unix.S_IFDIR {
 		return nil
 	}
 	fd, err := unix.Openat(parent, name, unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
@@ -70,12 +74,15 @@ func add(state hash.Hash, parent int, name string) error {
 	}
 	dir := os.NewFile(uintptr(fd), name)
 	defer dir.Close()
-	names, err := dir.Readdirnames(-1)
-	slices.Sort(names)
-	for _, inner := range names {
-		if err == nil {
-			err = add(state, fd, inner)
+	children, err := dir.Readdirnames(-1)
+	if err != nil {
+		return err
+	}
+	slices.Sort(children)
+	for _, child := range children {
+		if err := hashMetadata(state, fd, child); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

@@ -41,26 +41,35 @@ func read(open func(string, int, os.FileMode) (*os.File, error), path string) ([
 
 // Decode undoes byte order marks, UTF-16, Windows-1252 and foreign line ends.
 func Decode(data []byte) []byte {
-	var from encoding.Encoding
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}) || len(data) > 1 && data[0] != 0 && data[1] == 0:
-		from = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}) || len(data) > 1 && data[0] == 0 && data[1] != 0:
-		from = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	case !utf8.Valid(data):
-		from = charmap.Windows1252
-	}
-	if from != nil {
+	if from := detectEncoding(data); from != nil {
 		if decoded, err := from.NewDecoder().Bytes(data); err == nil {
 			data = decoded
 		}
 	}
 	data = bytes.TrimLeft(data, "\ufeff")
 	data = bytes.TrimSuffix(data, []byte{0x1a}) // the end-of-file mark of DOS tools
-	return bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	return bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 }
 
-// LineAt returns the number of the line that holds a byte offset.
+// detectEncoding returns the encoding of data, or nil for UTF-8. UTF-16 shows by its byte order mark, or by
+// the zero byte in its first character, which is nearly always ASCII.
+func detectEncoding(data []byte) encoding.Encoding {
+	firstIsZero := len(data) > 1 && data[0] == 0 && data[1] != 0
+	secondIsZero := len(data) > 1 && data[0] != 0 && data[1] == 0
+	switch {
+	case bytes.HasPrefix(data, []byte{0xff, 0xfe}) || secondIsZero:
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case bytes.HasPrefix(data, []byte{0xfe, 0xff}) || firstIsZero:
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	case !utf8.Valid(data):
+		return charmap.Windows1252
+	}
+	return nil
+}
+
+// LineAt returns the number of the line that holds a byte offset. The first line is 1.
 func LineAt(text []byte, offset int) int {
-	return 1 + bytes.Count(text[:min(max(offset, 0), len(text))], []byte("\n"))
+	offset = min(max(offset, 0), len(text))
+	return 1 + bytes.Count(text[:offset], []byte("\n"))
 }

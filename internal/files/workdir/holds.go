@@ -13,7 +13,8 @@ type Holds struct {
 	held map[string]*os.File
 }
 
-// Hold reports whether a folder is there, and if so notes that it was used now and keeps it until Release.
+// Hold reports whether a folder exists. If it does, Hold marks it as used now, and keeps a shared lock on it
+// until Release.
 func (h *Holds) Hold(path string) bool {
 	h.lock.Lock()
 	defer h.lock.Unlock()
@@ -25,8 +26,7 @@ func (h *Holds) Hold(path string) bool {
 		return false
 	}
 	_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_SH)
-	opened, _ := folder.Stat()
-	if now, err := os.Stat(path); err != nil || !os.SameFile(opened, now) { // it was pruned meanwhile
+	if !isStillAt(folder, path) { // it was pruned while Flock waited
 		_ = folder.Close()
 		return false
 	}
@@ -38,7 +38,17 @@ func (h *Holds) Hold(path string) bool {
 	return true
 }
 
-// Release lets go of them all.
+// isStillAt reports whether path still names an open folder.
+func isStillAt(folder *os.File, path string) bool {
+	opened, err := folder.Stat()
+	if err != nil {
+		return false
+	}
+	current, err := os.Stat(path)
+	return err == nil && os.SameFile(opened, current)
+}
+
+// Release unlocks every folder that is held.
 func (h *Holds) Release() {
 	h.lock.Lock()
 	defer h.lock.Unlock()

@@ -14,10 +14,11 @@ func ListenIn(dir, name, network string) (*net.UnixListener, error) {
 		return nil, err
 	}
 	defer folder.Close()
-	listener, err := net.ListenUnix(network, &net.UnixAddr{Name: fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), name)})
+	shortPath := fmt.Sprintf("/proc/self/fd/%d/%s", folder.Fd(), name)
+	listener, err := net.ListenUnix(network, &net.UnixAddr{Name: shortPath})
 	if err != nil {
 		return nil, err
 	}
-	listener.SetUnlinkOnClose(false)
+	listener.SetUnlinkOnClose(false) // by then the descriptor in shortPath may be that of another folder
 	return listener, os.Chmod(dir+"/"+name, 0o666)
 }

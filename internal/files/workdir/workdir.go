@@ -19,11 +19,12 @@ const removeScript = `rm -rf -- "$1" 2>/dev/null || { sleep 1; chmod -R u+rwx --
 
 // Dir is a private folder. It is removed by Close, or when its process dies.
 type Dir struct {
-	Path     string
-	Holds    // of the job that the folder is for
-	unlock   func()
-	janitor  *exec.Cmd
-	lifeline io.Closer
+	Path  string
+	Holds // the folders of the cache that the same job uses
+
+	unlock      func()
+	janitor     *exec.Cmd // removes the folder once its standard input is closed
+	janitorPipe io.Closer
 }
 
 // New makes a folder under parent, and clears those that a power cut left there.
@@ -31,33 +32,44 @@ func New(parent string) (*Dir, error) {
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return nil, fmt.Errorf("create the working folder: %w", err)
 	}
-	sweep(parent)
+	removeAbandoned(parent)
+	name := "job-" + strings.ToLower(rand.Text()[:12])
+	dir := &Dir{Path: filepath.Join(parent, name), unlock: func() {}}
 	// The janitor comes first, so that there is no moment at which a kill would leave the folder.
-	dir := &Dir{Path: filepath.Join(parent, "job-"+strings.ToLower(rand.Text()[:12])), unlock: func() {}}
-	if err := dir.guard(); err != nil {
+	if err := dir.startJanitor(); err != nil {
 		return nil, fmt.Errorf("guard the working folder: %w", err)
 	}
-	err := os.Mkdir(dir.Path, 0o700)
-	var unlock func()
-	if err == nil {
-		unlock, err = Lock(dir.Path, false)
-	}
-	if err != nil {
+	if err := dir.createLocked(); err != nil {
 		dir.Close()
 		return nil, fmt.Errorf("create the working folder: %w", err)
 	}
-	dir.unlock = unlock
 	return dir, nil
 }
 
-// guard starts a process that waits for ours to end, however it ends.
-func (d *Dir) guard() (err error) {
+// startJanitor starts a process that removes the folder when ours ends, however it ends: the kernel then closes
+// the pipe that the janitor is reading.
+func (d *Dir) startJanitor() error {
 	d.janitor = shell("read _; "+removeScript, d.Path)
 	d.janitor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if d.lifeline, err = d.janitor.StdinPipe(); err != nil {
+	pipe, err := d.janitor.StdinPipe()
+	if err != nil {
 		return err
 	}
+	d.janitorPipe = pipe
 	return d.janitor.Start()
+}
+
+// createLocked makes the folder and locks it, which tells other processes that it is not abandoned.
+func (d *Dir) createLocked() error {
+	if err := os.Mkdir(d.Path, 0o700); err != nil {
+		return err
+	}
+	unlock, err := Lock(d.Path, false)
+	if err != nil {
+		return err
+	}
+	d.unlock = unlock
+	return nil
 }
 
 // Sub makes a new folder inside d.
@@ -69,15 +81,16 @@ func (d *Dir) Sub(prefix string) (string, error) {
 	return path, os.Chmod(path, 0o755) // a sandbox's user must be able to enter it
 }
 
-// Close removes the folder. One that resists is left to a later sweep.
+// Close removes the folder. One that cannot be removed is left for a later New to clear.
 func (d *Dir) Close() {
-	_ = d.lifeline.Close()
+	_ = d.janitorPipe.Close()
 	_ = d.janitor.Wait()
 	d.unlock()
 	d.Release()
 }
 
-func sweep(parent string) {
+// removeAbandoned removes the working folders under parent that no process has locked.
+func removeAbandoned(parent string) {
 	paths, _ := filepath.Glob(filepath.Join(parent, "job-*"))
 	for _, path := range paths {
 		// A folder just made has not been locked yet.
@@ -91,6 +104,7 @@ func sweep(parent string) {
 	}
 }
 
+// shell returns the command that runs script with argument as its $1.
 func shell(script, argument string) *exec.Cmd {
 	cmd := exec.Command("/bin/sh", "-c", script, "sh", argument)
 	cmd.Env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
@@ -103,7 +117,11 @@ func Lock(path string, wait bool) (unlock func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|map[bool]int{false: syscall.LOCK_NB}[wait]); err != nil {
+	how := syscall.LOCK_EX
+	if !wait {
+		how |= syscall.LOCK_NB
+	}
+	if err := syscall.Flock(int(file.Fd()), how); err != nil {
 		_ = file.Close()
 		return nil, err
 	}
