@@ -3,10 +3,8 @@ package layer
 
 import (
 	"bufio"
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"io"
 	"os"
 	"runtime"
@@ -18,6 +16,8 @@ import (
 
 	"vet.invalid/vet/pinning/internal/tree"
 )
+
+const bufferSize = 1 << 20
 
 // File is a layer kept as an uncompressed tar. Compressed, its digest would
 // depend on the version of the compressor.
@@ -36,34 +36,60 @@ func Pack(dir, prefix, tarPath, unpacked string) (File, error) {
 	}
 	defer out.Close()
 	hash := sha256.New()
+	if err := archiveAndUnpack(io.MultiWriter(out, hash), dir, prefix, unpacked); err != nil {
+		return File{}, err
+	}
+	size, err := out.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return File{}, err
+	}
+	digest := v1.Hash{Algorithm: "sha256", Hex: hex.EncodeToString(hash.Sum(nil))}
+	return File{Path: tarPath, Hash: digest, Bytes: size}, out.Close()
+}
+
+// archiveAndUnpack writes an archive of dir to out, and at the same time unpacks those bytes into unpacked.
+func archiveAndUnpack(out io.Writer, dir, prefix, unpacked string) error {
 	reader, writer := io.Pipe()
 	unpacking := make(chan error, 1)
 	go func() {
-		err := tree.Untar(bufio.NewReaderSize(reader, 1<<20), unpacked)
-		if err == nil {
-			_, err = io.Copy(io.Discard, reader)
-		}
+		err := unpackAll(reader, unpacked)
 		reader.CloseWithError(err)
 		unpacking <- err
 	}()
-	buffered := bufio.NewWriterSize(io.MultiWriter(out, hash, writer), 1<<20)
-	if err = tree.WriteTar(buffered, dir, prefix); err == nil {
-		err = buffered.Flush()
-	}
+	err := archive(io.MultiWriter(out, writer), dir, prefix)
 	writer.CloseWithError(err)
-	if unpackErr := <-unpacking; err != nil || unpackErr != nil {
-		return File{}, cmp.Or(err, unpackErr)
+	unpackErr := <-unpacking
+	if err != nil {
+		return err
 	}
-	size, err := out.Seek(0, io.SeekCurrent)
-	digest := v1.Hash{Algorithm: "sha256", Hex: hex.EncodeToString(hash.Sum(nil))}
-	return File{Path: tarPath, Hash: digest, Bytes: size}, errors.Join(err, out.Close())
+	return unpackErr
+}
+
+func archive(out io.Writer, dir, prefix string) error {
+	buffered := bufio.NewWriterSize(out, bufferSize)
+	if err := tree.WriteTar(buffered, dir, prefix); err != nil {
+		return err
+	}
+	return buffered.Flush()
+}
+
+// unpackAll unpacks an archive and reads whatever follows it, so that the writer is never left waiting.
+func unpackAll(in io.Reader, dir string) error {
+	if err := tree.Untar(bufio.NewReaderSize(in, bufferSize), dir); err != nil {
+		return err
+	}
+	_, err := io.Copy(io.Discard, in)
+	return err
 }
 
 // Image stacks layers, lowest first, under a configuration that holds no time.
 func Image(config v1.Config, layers ...v1.Layer) (v1.Image, error) {
 	base := mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON)
 	base, err := mutate.ConfigFile(base, &v1.ConfigFile{
-		OS: "linux", Architecture: runtime.GOARCH, Config: config, RootFS: v1.RootFS{Type: "layers"},
+		OS:           "linux",
+		Architecture: runtime.GOARCH,
+		Config:       config,
+		RootFS:       v1.RootFS{Type: "layers"},
 	})
 	if err != nil {
 		return nil, err

@@ -26,9 +26,11 @@ const (
 
 // Stale is the rule that Check applies.
 var Stale = reports.Rule{
-	ID: "stale-lock", Severity: reports.Critical,
-	Summary: "The folder's vet.lock does not describe what was vetted.",
-	Risk:    "Reviewers read the lock's diff, so they would approve something other than what gets signed. The submission is refused and not stored, so it can be made again.",
+	ID:       "stale-lock",
+	Severity: reports.Critical,
+	Summary:  "The folder's vet.lock does not describe what was vetted.",
+	Risk: "Reviewers read the lock's diff, so they would approve something other than what gets signed. " +
+		"The submission is refused and not stored, so it can be made again.",
 	Example: "vet.yaml moves to a new version, and vet.lock is left as it was",
 	Fix:     "run vet lock on the folder, read the diff, and commit it",
 }
@@ -47,29 +49,46 @@ type Lock struct {
 	Dependencies []string        `json:"dependencies"` // "ecosystem name version hash"
 }
 
-// Of returns the lock that describes a report.
+// Of returns the lock that describes a report. target is the source that vet.yaml names, if any.
 func Of(report *reports.Report, target string) *Lock {
-	l := &Lock{Schema: schema, Name: report.Name, Version: report.Version, Target: target, Surface: surface.Sorted(report.Surface), Dependencies: []string{}}
-	l.Digests.Source, l.Digests.Surface = report.Digests.Source, report.Digests.Surface
-	for _, p := range report.Contents.Dependencies {
-		l.Dependencies = append(l.Dependencies, strings.Join([]string{p.Ecosystem, p.Name, p.Version, p.Hash}, " "))
+	lock := &Lock{
+		Schema:       schema,
+		Name:         report.Name,
+		Version:      report.Version,
+		Target:       target,
+		Surface:      surface.Sorted(report.Surface),
+		Dependencies: []string{}, // so that none are written as [], not as null
 	}
-	return l
+	lock.Digests.Source = report.Digests.Source
+	lock.Digests.Surface = report.Digests.Surface
+	for _, dependency := range report.Contents.Dependencies {
+		fields := []string{dependency.Ecosystem, dependency.Name, dependency.Version, dependency.Hash}
+		lock.Dependencies = append(lock.Dependencies, strings.Join(fields, " "))
+	}
+	return lock
 }
 
 // Read returns the lock in a folder, or nil if it has none.
 func Read(dir string) (*Lock, error) {
-	l := &Lock{}
-	err := textfile.ReadJSON(filepath.Join(dir, Name), l)
+	lock, err := readFile(filepath.Join(dir, Name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err == nil && l.Schema != schema {
-		err = fmt.Errorf("schema is %q, but this vet reads %q", l.Schema, schema)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w\n  next: vet lock %s", Name, err, safetext.ShellWords(dir))
 	}
-	return l, nil
+	return lock, nil
+}
+
+func readFile(path string) (*Lock, error) {
+	var lock Lock
+	if err := textfile.ReadJSON(path, &lock); err != nil {
+		return nil, err
+	}
+	if lock.Schema != schema {
+		return nil, fmt.Errorf("schema is %q, but this vet reads %q", lock.Schema, schema)
+	}
+	return &lock, nil
 }
 
 // Write saves the lock in a folder, with every invisible character spelt out for whoever reads its diff.
@@ -85,7 +104,8 @@ func (l *Lock) Write(dir string) error {
 }
 
 // Pins returns the locked dependencies.
-func (l *Lock) Pins() (pins []reports.Package) {
+func (l *Lock) Pins() []reports.Package {
+	var pins []reports.Package
 	for _, line := range l.Dependencies {
 		if fields := strings.Fields(line); len(fields) >= 3 {
 			pins = append(pins, reports.Package{Ecosystem: fields[0], Name: fields[1], Version: fields[2]})
@@ -94,25 +114,39 @@ func (l *Lock) Pins() (pins []reports.Package) {
 	return pins
 }
 
-// Check holds a lock against the one that a run gave. The readable parts count too, since those are what was reviewed.
+// Check compares a lock with the one that a run gave, and returns a finding if it is stale.
 func (l *Lock) Check(actual *Lock) []reports.Finding {
-	var differences []string
-	for _, part := range []struct {
-		name string
-		same bool
-	}{
-		{"name or version", l.Name == actual.Name && l.Version == actual.Version && l.Target == actual.Target},
-		{"source", l.Digests.Source == actual.Digests.Source}, {"dependencies", slices.Equal(l.Dependencies, actual.Dependencies)},
-		{"surface", actual.Digests.Surface == "" || l.Digests.Surface == actual.Digests.Surface && surface.Digest(l.Surface) == actual.Digests.Surface},
-	} {
-		if !part.same {
-			differences = append(differences, part.name)
-		}
-	}
+	differences := l.differences(actual)
 	if len(differences) == 0 {
 		return nil
 	}
-	finding := Stale.Finding(reports.StagePin, "its "+Name+" is stale; these differ: "+strings.Join(differences, "; "))
+	message := "its " + Name + " is stale; these differ: " + strings.Join(differences, "; ")
+	finding := Stale.Finding(reports.StagePin, message)
 	finding.Location = &reports.Location{File: Name, Line: 1}
 	return []reports.Finding{finding}
+}
+
+// differences names the parts in which two locks differ. The readable parts count as well as the digests, since
+// those are what was reviewed.
+func (l *Lock) differences(actual *Lock) []string {
+	var parts []string
+	if l.Name != actual.Name || l.Version != actual.Version || l.Target != actual.Target {
+		parts = append(parts, "name or version")
+	}
+	if l.Digests.Source != actual.Digests.Source {
+		parts = append(parts, "source")
+	}
+	if !slices.Equal(l.Dependencies, actual.Dependencies) {
+		parts = append(parts, "dependencies")
+	}
+	surfaceWasRead := actual.Digests.Surface != ""
+	if surfaceWasRead && !l.hasSurface(actual.Digests.Surface) {
+		parts = append(parts, "surface")
+	}
+	return parts
+}
+
+// hasSurface reports whether both the digest that the lock states and the surface that it shows match digest.
+func (l *Lock) hasSurface(digest string) bool {
+	return l.Digests.Surface == digest && surface.Digest(l.Surface) == digest
 }

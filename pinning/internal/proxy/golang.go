@@ -10,7 +10,9 @@ import (
 )
 
 var (
-	goModule   = regexp.MustCompile(`^/[\w!.~/+-]+/(@latest|@v/(list|[\w!.+~-]+\.(info|mod|zip)))$`)
+	// goModule matches /example.test/notes/@v/v1.2.3.zip, and the other routes of the module proxy protocol.
+	goModule = regexp.MustCompile(`^/[\w!.~/+-]+/(@latest|@v/(list|[\w!.+~-]+\.(info|mod|zip)))$`)
+	// goChecksum matches /sumdb/sum.golang.org/lookup/example.test/notes@v1.2.3, and captures from /lookup on.
 	goChecksum = regexp.MustCompile(`^/sumdb/sum\.golang\.org(/(?:supported|latest|lookup/[\w!.~/+@-]+|tile/[\w./]+))$`)
 )
 
@@ -28,37 +30,49 @@ func NewGo(goproxy string) (*Go, error) {
 	}
 	g := &Go{upstream: u}
 	for _, address := range strings.FieldsFunc(goproxy, func(r rune) bool { return r == ',' || r == '|' }) {
-		if strings.HasPrefix(address, "http") {
-			proxy, err := u.registry(address)
-			if err != nil {
-				return nil, err
-			}
-			g.proxies = append(g.proxies, proxy)
+		if !strings.HasPrefix(address, "http") {
+			continue
 		}
+		proxy, err := u.addRegistry(address)
+		if err != nil {
+			return nil, err
+		}
+		g.proxies = append(g.proxies, proxy)
 	}
 	return g, nil
 }
 
-// Get implements Registry.
+// Get implements Registry. It asks each proxy in turn, until one has the file.
 func (g *Go) Get(ctx context.Context, path string, _ http.Header) (*http.Response, error) {
-	var addresses []string
-	for _, proxy := range g.proxies {
-		addresses = append(addresses, join(proxy, path))
-	}
-	switch checksum := goChecksum.FindStringSubmatch(path); {
-	case checksum != nil && checksum[1] == "/supported":
+	if path == "/sumdb/sum.golang.org/supported" { // go then asks this proxy for checksums too
 		return reply(http.StatusOK, "text/plain", ""), nil
-	case checksum != nil:
-		addresses = append(addresses, "https://sum.golang.org"+checksum[1])
-	case !goModule.MatchString(path):
-		return nil, ErrDenied
+	}
+	addresses, err := g.addressesOf(path)
+	if err != nil {
+		return nil, err
 	}
 	for i, address := range addresses {
 		response, err := g.upstream.get(ctx, address, nil)
-		if err != nil || response.StatusCode == http.StatusOK || i == len(addresses)-1 {
+		isLast := i == len(addresses)-1
+		if err != nil || response.StatusCode == http.StatusOK || isLast {
 			return response, err
 		}
 		_ = response.Body.Close()
 	}
 	return nil, errors.New("the host's GOPROXY names no module proxy")
+}
+
+// addressesOf returns the URLs at which a path may be found, in the order in which to try them.
+func (g *Go) addressesOf(path string) ([]string, error) {
+	var addresses []string
+	for _, proxy := range g.proxies {
+		addresses = append(addresses, joinURL(proxy, path))
+	}
+	if checksum := goChecksum.FindStringSubmatch(path); checksum != nil {
+		return append(addresses, "https://sum.golang.org"+checksum[1]), nil
+	}
+	if !goModule.MatchString(path) {
+		return nil, ErrDenied
+	}
+	return addresses, nil
 }

@@ -11,15 +11,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"vet.invalid/vet/internal/files/workdir"
 )
@@ -30,7 +27,8 @@ type Decision struct {
 	Allowed bool   `json:"allowed"`
 	Status  int    `json:"status,omitempty"`
 	Problem string `json:"problem,omitempty"`
-	// These are for asking again: what was asked for, and the digest of a reply that was served whole.
+
+	// AnswersAlike needs these to ask again: the request's headers, and the digest of a reply that was served whole.
 	Header http.Header `json:"header,omitempty"`
 	Digest string      `json:"digest,omitempty"`
 }
@@ -45,14 +43,15 @@ type Registry interface {
 
 // Proxy serves a Registry on a Unix socket.
 type Proxy struct {
-	Socket    string
-	registry  Registry
-	server    *http.Server
+	Socket   string
+	registry Registry
+	server   *http.Server
+
 	lock      sync.Mutex
 	decisions []Decision
 }
 
-// Start listens in dir.
+// Start serves registry on a new socket in dir.
 func Start(dir string, registry Registry) (*Proxy, error) {
 	listener, err := workdir.ListenIn(dir, "proxy", "unix")
 	if err != nil {
@@ -73,30 +72,17 @@ func (p *Proxy) Close() []Decision {
 	return slices.Clone(p.decisions)
 }
 
+// ServeHTTP answers one request of the build, and records the decision.
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	decision := Decision{Request: r.Method + " " + r.RequestURI, Header: http.Header{"Accept": r.Header["Accept"], "Accept-Encoding": r.Header["Accept-Encoding"]}}
 	response, err := fetch(p.registry, r)
-	switch {
-	case errors.Is(err, ErrDenied):
-		decision.Status, decision.Problem = http.StatusForbidden, err.Error()
-	case err != nil:
-		// Not a 5xx, on which package managers retry for minutes; the upstream client has retried already.
-		decision.Allowed, decision.Status, decision.Problem = true, http.StatusFailedDependency, err.Error()
-	default:
-		decision.Allowed, decision.Status = true, response.StatusCode
+	decision := decisionFor(r, response, err)
+	position := p.record(decision)
+	if err == nil {
+		defer response.Body.Close()
 	}
-	p.lock.Lock()
-	at := len(p.decisions)
-	p.decisions = append(p.decisions, decision)
-	p.lock.Unlock()
-	if err != nil {
+	if decision.Status != http.StatusOK {
+		// The registry's own error page may echo the request, token and all.
 		http.Error(w, http.StatusText(decision.Status), decision.Status)
-		return
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		// An error page may echo the request, token and all.
-		http.Error(w, http.StatusText(response.StatusCode), response.StatusCode)
 		return
 	}
 	for _, name := range []string{"Content-Type", "Content-Encoding", "Content-Length"} {
@@ -104,43 +90,14 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set(name, value)
 		}
 	}
-	served := sha256.New()
-	if _, err := io.Copy(w, io.TeeReader(response.Body, served)); err != nil {
+	digest, _, err := copyAndHash(w, response.Body)
+	if err != nil {
 		panic(http.ErrAbortHandler) // so that a cut download does not look whole
 	}
-	p.lock.Lock()
-	defer p.lock.Unlock()
-	p.decisions[at].Digest = hex.EncodeToString(served.Sum(nil))
+	p.recordDigest(position, digest)
 }
 
-// AnswersAlike asks a registry all that a build once asked, and reports whether every byte of every answer is the same.
-func AnswersAlike(ctx context.Context, registry Registry, earlier []Decision) bool {
-	const atOnce = 16
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(atOnce)
-	for _, d := range earlier {
-		group.Go(func() error {
-			method, address, _ := strings.Cut(d.Request, " ")
-			request, err := http.NewRequestWithContext(ctx, method, address, nil)
-			if err != nil {
-				return err
-			}
-			request.Header = d.Header
-			response, err := fetch(registry, request)
-			if err != nil {
-				return err
-			}
-			defer response.Body.Close()
-			served := sha256.New()
-			if _, err = io.Copy(served, response.Body); response.StatusCode != d.Status || d.Status == http.StatusOK && hex.EncodeToString(served.Sum(nil)) != d.Digest {
-				return errors.New("it has changed")
-			}
-			return err
-		})
-	}
-	return group.Wait() == nil
-}
-
+// fetch passes a request to the registry, unless it would write, names a host of its own, or climbs out of its path.
 func fetch(registry Registry, r *http.Request) (*http.Response, error) {
 	if r.Method != http.MethodGet || r.URL.IsAbs() || strings.Contains(r.URL.Path+"/", "/../") {
 		return nil, ErrDenied
@@ -148,11 +105,53 @@ func fetch(registry Registry, r *http.Request) (*http.Response, error) {
 	return registry.Get(r.Context(), r.URL.Path, r.Header)
 }
 
-// reply is a response made here rather than fetched.
-func reply(status int, contentType, body string) *http.Response {
-	return &http.Response{StatusCode: status, Header: http.Header{"Content-Type": {contentType}}, Body: io.NopCloser(strings.NewReader(body))}
+// decisionFor describes a request and the result of fetching it.
+func decisionFor(r *http.Request, response *http.Response, err error) Decision {
+	decision := Decision{
+		Request: r.Method + " " + r.RequestURI,
+		Header:  http.Header{"Accept": r.Header["Accept"], "Accept-Encoding": r.Header["Accept-Encoding"]},
+		Allowed: !errors.Is(err, ErrDenied),
+	}
+	switch {
+	case !decision.Allowed:
+		decision.Status = http.StatusForbidden
+		decision.Problem = err.Error()
+	case err != nil:
+		// Not a 5xx, on which package managers retry for minutes; the upstream client has retried already.
+		decision.Status = http.StatusFailedDependency
+		decision.Problem = err.Error()
+	default:
+		decision.Status = response.StatusCode
+	}
+	return decision
 }
 
-func join(base *url.URL, path string) string {
-	return strings.TrimSuffix(base.String(), "/") + "/" + strings.TrimPrefix(path, "/")
+// record appends a decision, and returns its position.
+func (p *Proxy) record(decision Decision) int {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	p.decisions = append(p.decisions, decision)
+	return len(p.decisions) - 1
+}
+
+func (p *Proxy) recordDigest(position int, digest string) {
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	p.decisions[position].Digest = digest
+}
+
+// copyAndHash copies from to to, and returns the SHA-256 in hex and the size of what it copied.
+func copyAndHash(to io.Writer, from io.Reader) (digest string, size int64, err error) {
+	hash := sha256.New()
+	size, err = io.Copy(to, io.TeeReader(from, hash))
+	return hex.EncodeToString(hash.Sum(nil)), size, err
+}
+
+// reply is a response made here rather than fetched.
+func reply(status int, contentType, body string) *http.Response {
+	return &http.Response{
+		StatusCode: status,
+		Header:     http.Header{"Content-Type": {contentType}},
+		Body:       io.NopCloser(strings.NewReader(body)),
+	}
 }

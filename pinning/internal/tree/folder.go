@@ -3,7 +3,6 @@ package tree
 import (
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,29 +13,33 @@ import (
 	"vet.invalid/vet/internal/files/textfile"
 )
 
-var secretName = regexp.MustCompile(`(?i)^(\.env(\..*)?|.*\.env|\.envrc|\.dev\.vars|\.npmrc|\.pypirc|\.netrc|\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)|` +
+// secretName matches the names of files and folders that tend to hold secrets, such as
+// .env.local, id_rsa, server.pem, gcp-service-account.json and .aws.
+var secretName = regexp.MustCompile(`(?i)^(` +
+	`\.env(\..*)?|.*\.env|\.envrc|\.dev\.vars|\.npmrc|\.pypirc|\.netrc|\.git-credentials|id_(rsa|dsa|ecdsa|ed25519)|` +
 	`.*\.(pem|key|p12|pfx|jks|keystore|tfvars|tfstate|secrets?|token)|` +
-	`\.?(.*[._-])?(secrets?|credentials?|tokens?|service[._-]?account|keys?)([._-].*)?\.(json|ya?ml|toml|ini|txt|cfg|conf)|\.?(secrets?|credentials)|\.aws|\.ssh)$`)
+	`\.?(.*[._-])?(secrets?|credentials?|tokens?|service[._-]?account|keys?)([._-].*)?` +
+	`\.(json|ya?ml|toml|ini|txt|cfg|conf)|` +
+	`\.?(secrets?|credentials)|\.aws|\.ssh)$`)
 
 // CopyFolder copies a submitted folder. It leaves out version control, what the
-// build makes again, the folders in also, and secrets that git was told to ignore.
+// build makes again, what leaveOut picks, and secrets that git was told to ignore.
 // An ignore file can thus keep a file from running, but never from being scanned
 // and then run. It returns the names of the secrets.
-func CopyFolder(from, to string, also func(name string) bool) (secrets []string, err error) {
+func CopyFolder(from, to string, leaveOut func(name string) bool) (secrets []string, err error) {
 	w, err := NewWriter(to)
 	if err != nil {
 		return nil, err
 	}
 	defer w.Close()
-	above, patterns := inheritedIgnores(from)
-	err = Copy(w, "", from, func(name string, entry fs.DirEntry) bool {
-		parts := append(slices.Clone(above), strings.Split(name, "/")...)
-		base, source := path.Base(name), filepath.Join(from, name)
-		if base == ".git" || base == ".hg" || base == ".svn" || base == "__pycache__" || also(name) ||
-			entry.IsDir() && exists(filepath.Join(source, "pyvenv.cfg")) {
+	pathInRepository, patterns := inheritedIgnores(from)
+	err = Copy(w, "", from, func(name string, entry fs.DirEntry) (skip bool) {
+		source := filepath.Join(from, name)
+		if isToolState(source, entry) || leaveOut(name) {
 			return true
 		}
-		if secretName.MatchString(base) && gitignore.NewMatcher(patterns).Match(parts, entry.IsDir()) {
+		parts := slices.Concat(pathInRepository, strings.Split(name, "/"))
+		if secretName.MatchString(entry.Name()) && gitignore.NewMatcher(patterns).Match(parts, entry.IsDir()) {
 			secrets = append(secrets, name)
 			return true
 		}
@@ -51,27 +54,42 @@ func CopyFolder(from, to string, also func(name string) bool) (secrets []string,
 	return secrets, CheckLinks(to)
 }
 
+// isToolState reports whether a file or folder is version control's, Python's byte code or a virtual environment.
+func isToolState(source string, entry fs.DirEntry) bool {
+	switch entry.Name() {
+	case ".git", ".hg", ".svn", "__pycache__":
+		return true
+	}
+	return entry.IsDir() && exists(filepath.Join(source, "pyvenv.cfg"))
+}
+
 // inheritedIgnores returns dir's path within its repository, and the patterns in force there.
+// Outside a repository only dir's own .gitignore counts.
 func inheritedIgnores(dir string) (parts []string, patterns []gitignore.Pattern) {
 	top := dir
 	for !exists(filepath.Join(top, ".git")) {
 		if top == filepath.Dir(top) {
 			return nil, readIgnores(filepath.Join(dir, ".gitignore"), nil)
 		}
-		parts, top = append([]string{filepath.Base(top)}, parts...), filepath.Dir(top)
+		parts = slices.Insert(parts, 0, filepath.Base(top))
+		top = filepath.Dir(top)
 	}
 	patterns = readIgnores(filepath.Join(top, ".git/info/exclude"), nil)
 	for depth := range len(parts) + 1 {
-		patterns = append(patterns, readIgnores(filepath.Join(top, filepath.Join(parts[:depth]...), ".gitignore"), parts[:depth])...)
+		folder := parts[:depth]
+		file := filepath.Join(top, filepath.Join(folder...), ".gitignore")
+		patterns = append(patterns, readIgnores(file, folder)...)
 	}
 	return parts, patterns
 }
 
-func readIgnores(file string, domain []string) (patterns []gitignore.Pattern) {
+// readIgnores returns the patterns of an ignore file, if there is one. They apply below folder.
+func readIgnores(file string, folder []string) []gitignore.Pattern {
 	text, _ := textfile.Read(file)
+	var patterns []gitignore.Pattern
 	for line := range strings.SplitSeq(string(text), "\n") {
 		if strings.TrimSpace(line) != "" && !strings.HasPrefix(line, "#") {
-			patterns = append(patterns, gitignore.ParsePattern(line, domain))
+			patterns = append(patterns, gitignore.ParsePattern(line, folder))
 		}
 	}
 	return patterns

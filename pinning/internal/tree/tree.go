@@ -14,111 +14,6 @@ import (
 	"strings"
 )
 
-// What one tree may hold. Real servers reach 463 MB and some 60,000 files.
-const (
-	MaxBytes = 4 << 30
-	MaxFiles = 500_000
-)
-
-// Writer makes a tree, with modes reduced to whether a file is executable.
-// Nothing that it is asked to write can land outside the tree.
-type Writer struct {
-	root    *os.Root
-	folders map[string]bool
-	files   int
-	bytes   int64
-}
-
-// NewWriter writes into dir, which must exist.
-func NewWriter(dir string) (*Writer, error) {
-	root, err := os.OpenRoot(dir)
-	return &Writer{root: root, folders: map[string]bool{".": true}}, err
-}
-
-// Close releases the tree.
-func (w *Writer) Close() { _ = w.root.Close() }
-
-// Folder makes a folder and its parents.
-func (w *Writer) Folder(name string) error {
-	if w.folders[name] {
-		return nil
-	}
-	if err := w.prepare(name); err != nil {
-		return err
-	}
-	if err := w.root.Mkdir(name, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	w.folders[name] = true
-	return w.root.Chmod(name, 0o755) // whatever the umask
-}
-
-func (w *Writer) prepare(name string) error {
-	if !filepath.IsLocal(name) {
-		return fmt.Errorf("%q lies outside the folder", name)
-	}
-	if w.files++; w.files > MaxFiles {
-		return fmt.Errorf("it has more than %d files", MaxFiles)
-	}
-	return w.Folder(path.Dir(name))
-}
-
-// File writes a file of a known size.
-func (w *Writer) File(name string, mode fs.FileMode, size int64, content io.Reader) error {
-	if err := w.prepare(name); err != nil {
-		return err
-	}
-	if size < 0 || size > MaxBytes-w.bytes {
-		return fmt.Errorf("it expands to more than %d GiB", MaxBytes>>30)
-	}
-	w.bytes += size
-	file, err := w.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if errors.Is(err, fs.ErrExist) && w.root.Remove(name) == nil { // in an archive the last entry wins
-		file, err = w.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	}
-	if err != nil {
-		return err
-	}
-	if _, err = io.CopyN(file, content, size); err != nil {
-		err = fmt.Errorf("%s: %w", name, err)
-	}
-	return errors.Join(err, file.Chmod(plainMode(mode)), file.Close())
-}
-
-// CopyFile copies a file of the host, following links.
-func (w *Writer) CopyFile(name, from string) error {
-	file, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	return w.File(name, info.Mode(), info.Size(), file)
-}
-
-// Text writes a small file.
-func (w *Writer) Text(name, content string) error {
-	return w.File(name, 0o644, int64(len(content)), strings.NewReader(content))
-}
-
-// Link makes a symbolic link. CheckLinks tells whether it leads out of the tree.
-func (w *Writer) Link(name, target string) error {
-	if err := w.prepare(name); err != nil {
-		return err
-	}
-	return w.root.Symlink(target, name)
-}
-
-func plainMode(mode fs.FileMode) fs.FileMode {
-	if mode&0o100 != 0 {
-		return 0o755
-	}
-	return 0o644
-}
-
 // walk visits everything below dir in a fixed order, by slash-separated relative name.
 func walk(dir string, visit func(name string, entry fs.DirEntry) error) error {
 	return filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
@@ -136,8 +31,10 @@ func walk(dir string, visit func(name string, entry fs.DirEntry) error) error {
 // Copy copies the tree at from into w under prefix, without what skip picks out.
 func Copy(w *Writer, prefix, from string, skip func(name string, entry fs.DirEntry) bool) error {
 	return walk(from, func(name string, entry fs.DirEntry) error {
-		source, target := filepath.Join(from, name), path.Join(prefix, name)
-		switch skipped := skip(name, entry); {
+		source := filepath.Join(from, name)
+		target := path.Join(prefix, name)
+		skipped := skip(name, entry)
+		switch {
 		case skipped && entry.IsDir():
 			return fs.SkipDir
 		case skipped:
@@ -153,8 +50,22 @@ func Copy(w *Writer, prefix, from string, skip func(name string, entry fs.DirEnt
 			}
 			return w.Link(target, destination)
 		}
-		return fmt.Errorf("%s is a device, socket or pipe, which an image cannot hold", name)
+		return specialFileError(name)
 	})
+}
+
+// CopyAll copies the whole tree at from into the folder to, which must exist.
+func CopyAll(from, to string) error {
+	w, err := NewWriter(to)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	return Copy(w, "", from, func(string, fs.DirEntry) bool { return false })
+}
+
+func specialFileError(name string) error {
+	return fmt.Errorf("%s is a device, socket or pipe, which an image cannot hold", name)
 }
 
 // CheckLinks fails if a link in dir leads out of it, by itself or through others.
@@ -175,14 +86,15 @@ func CheckLinks(dir string) error {
 		_, err = root.Stat(name)
 		danglesInside := errors.Is(err, fs.ErrNotExist) && filepath.IsLocal(path.Join(path.Dir(name), target))
 		if err != nil && !danglesInside {
-			return fmt.Errorf("%s is a link to %s, which leads out of the folder\n  next: replace the link with a copy, or remove it", name, target)
+			return fmt.Errorf("%s is a link to %s, which leads out of the folder\n"+
+				"  next: replace the link with a copy, or remove it", name, target)
 		}
 		return nil
 	})
 }
 
-// Listing describes a tree with one line for each file or link, which changes
-// exactly when the tree's meaning does.
+// Listing describes a tree with one line for each file or link. It changes exactly when a name, a content, a
+// link's target or an executable bit does. The source digest is taken of it, so its form is fixed.
 func Listing(dir string) (string, error) {
 	var listing strings.Builder
 	err := walk(dir, func(name string, entry fs.DirEntry) error {
@@ -193,12 +105,18 @@ func Listing(dir string) (string, error) {
 		}
 		if entry.Type() == fs.ModeSymlink {
 			target, err := os.Readlink(file)
+			if err != nil {
+				return err
+			}
 			fmt.Fprintf(&listing, "link %q %q\n", target, name)
-			return err
+			return nil
 		}
 		sum, err := HashFile(file)
+		if err != nil {
+			return err
+		}
 		fmt.Fprintf(&listing, "%o %s %q\n", plainMode(info.Mode()), sum, name)
-		return err
+		return nil
 	})
 	return listing.String(), err
 }
@@ -211,6 +129,8 @@ func HashFile(path string) (string, error) {
 	}
 	defer file.Close()
 	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return hex.EncodeToString(hash.Sum(nil)), err
+	if _, err := io.Copy(hash, file); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(hash.Sum(nil)), nil
 }
