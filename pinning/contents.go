@@ -14,34 +14,58 @@ import (
 
 const maxListedFiles = 5000
 
-// contents lists what was pinned, under names that are the same from one release to the next.
-func (p *pinner) contents() (reports.Contents, error) {
-	pinned := p.pinned
-	contents := reports.Contents{Runtime: strings.TrimSpace(pinned.Runtime + " " + pinned.RuntimeVersion), Files: map[string]string{}}
-	unique := map[string]reports.Package{}
-	for _, dependency := range p.job.Dependencies {
-		unique[dependency.Name+" "+dependency.Version] = dependency
+// contentsOf lists what was pinned, under names that are the same from one release to the next.
+func contentsOf(program sandbox.Program, dependencies []reports.Package) (reports.Contents, error) {
+	files, err := hashOwnFiles(program)
+	if err != nil {
+		return reports.Contents{}, err
 	}
-	for _, key := range slices.Sorted(maps.Keys(unique)) {
-		contents.Dependencies = append(contents.Dependencies, unique[key])
+	contents := reports.Contents{
+		Runtime:      strings.TrimSpace(program.Runtime + " " + program.RuntimeVersion),
+		Dependencies: sortedUnique(dependencies),
+		Files:        files,
 	}
-	for _, script := range pinned.Scripts {
-		contents.Scripts = append(contents.Scripts, script.Name+": "+safetext.Clip(script.Command[len(script.Command)-1], 300))
-	}
-	for name := range pinned.OwnFiles() {
-		if len(contents.Files) == maxListedFiles || strings.Contains(name, ".dist-info/") {
-			continue
-		}
-		hash, err := tree.HashFile(filepath.Join(pinned.App, name))
-		if err != nil {
-			return contents, err
-		}
-		contents.Files[shortName(name, pinned.Program)] = hash[:16]
+	for _, script := range program.Scripts {
+		lastWord := script.Command[len(script.Command)-1] // for "sh -c", the whole command line
+		contents.Scripts = append(contents.Scripts, script.Name+": "+safetext.Clip(lastWord, 300))
 	}
 	return contents, nil
 }
 
-func shortName(name string, program sandbox.Program) string {
+// sortedUnique returns each version of each package once.
+func sortedUnique(dependencies []reports.Package) []reports.Package {
+	byVersion := map[string]reports.Package{}
+	for _, dependency := range dependencies {
+		byVersion[dependency.Name+" "+dependency.Version] = dependency
+	}
+	var unique []reports.Package
+	for _, key := range slices.Sorted(maps.Keys(byVersion)) {
+		unique = append(unique, byVersion[key])
+	}
+	return unique
+}
+
+// hashOwnFiles returns a short hash of each file of the server's own code.
+func hashOwnFiles(program sandbox.Program) (map[string]string, error) {
+	hashes := map[string]string{}
+	for name := range program.OwnFiles() {
+		if len(hashes) == maxListedFiles {
+			break
+		}
+		if strings.Contains(name, ".dist-info/") { // that folder's name has the version in it
+			continue
+		}
+		hash, err := tree.HashFile(filepath.Join(program.App, name))
+		if err != nil {
+			return nil, err
+		}
+		hashes[nameInPackage(name, program)] = hash[:16]
+	}
+	return hashes, nil
+}
+
+// nameInPackage returns the name of a file without the folder that its package was installed in.
+func nameInPackage(name string, program sandbox.Program) string {
 	if _, inPackage, found := strings.Cut(name, "/site-packages/"); found {
 		return inPackage
 	}

@@ -16,79 +16,144 @@ import (
 
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/pinning/internal/build"
 	"vet.invalid/vet/pinning/internal/fetch"
 	"vet.invalid/vet/pinning/internal/layer"
 )
 
 // adoptImage takes an image as it is, so that the digest which is signed is the publisher's.
-func (p *pinner) adoptImage(ctx context.Context, t target) error {
-	scratch, scratchErr := p.Work.Sub("image")
+func (p *pinner) adoptImage(ctx context.Context, t target) (built, error) {
+	scratch, err := p.Work.Sub("image")
+	if err != nil {
+		return built{}, err
+	}
 	root, err := p.Work.Sub("root")
-	if err = cmp.Or(scratchErr, err); err != nil {
-		return err
+	if err != nil {
+		return built{}, err
 	}
 	p.Progress("fetching the image")
-	pinned := p.pinned
-	if pinned.Image, err = p.fetchImage(ctx, t, scratch); err == nil {
-		err = fetch.Flatten(pinned.Image, root)
-	}
+	fetched, err := fetchImage(ctx, t, scratch)
 	if err != nil {
-		return fmt.Errorf("read the image %s: %w", t.name, err)
+		return built{}, fmt.Errorf("read the image %s: %w", t.name, err)
 	}
-	digest, err := pinned.Image.Digest()
-	if err != nil {
-		return err
+	if err := fetch.Flatten(fetched.image, root); err != nil {
+		return built{}, fmt.Errorf("read the image %s: %w", t.name, err)
 	}
-	file, err := pinned.Image.ConfigFile()
-	if err != nil {
-		return err
-	}
-	config := file.Config
-	p.listing, pinned.Resolved = digest.String(), digest.String()
-	p.job.Version = cmp.Or(config.Labels["org.opencontainers.image.version"], p.job.Version)
-	p.job.Description = config.Labels["org.opencontainers.image.description"]
-	if p.job.Command = p.job.Manifest.Command; len(p.job.Command) == 0 {
-		p.job.Command, pinned.DefaultArgs = config.Entrypoint, config.Cmd
-	}
-	if len(p.job.Command) == 0 {
-		p.job.Command, pinned.DefaultArgs = config.Cmd, nil
-	}
-	pinned.Layers, pinned.Dir, pinned.ImageEnv, pinned.WholeImage = []string{root}, path.Join("/", config.WorkingDir), config.Env, true
-
-	pinned.App = p.job.App.Name()
-	if own := ownFolder(root, pinned.Dir); own != "" {
-		pinned.App, p.job.Own = own, []string{"."}
-	} else if _, err := os.Stat(filepath.Join(root, pinned.Dir)); err != nil {
-		pinned.Dir = sandbox.Workspace
-	}
-	return nil
+	return p.describeImage(fetched, root)
 }
 
-func (p *pinner) fetchImage(ctx context.Context, t target, scratch string) (v1.Image, error) {
+// fetchedImage is an image, and what its target says of it.
+type fetchedImage struct {
+	image     v1.Image
+	name, tag string
+	origin    string // the repository, if it came from a registry
+}
+
+func fetchImage(ctx context.Context, t target, scratch string) (fetchedImage, error) {
 	if t.local {
-		p.job.Name, p.job.Version = strings.TrimSuffix(strings.TrimSuffix(filepath.Base(t.name), ".gz"), ".tar"), t.version
-		return fetch.LocalImage(t.name, t.version, scratch)
+		image, err := fetch.LocalImage(t.name, t.version, scratch)
+		fileName := strings.TrimSuffix(filepath.Base(t.name), ".gz")
+		return fetchedImage{image: image, name: strings.TrimSuffix(fileName, ".tar"), tag: t.version}, err
 	}
 	reference, err := name.ParseReference(t.name)
 	if err != nil {
-		return nil, err
+		return fetchedImage{}, err
 	}
-	p.pinned.Origin, p.job.Name = "oci:"+reference.Context().Name(), path.Base(reference.Context().RepositoryStr())
-	if tag, tagged := reference.(name.Tag); tagged {
-		p.job.Version = tag.TagStr()
+	image, err := fetch.RemoteImage(ctx, reference, scratch)
+	if err != nil {
+		return fetchedImage{}, err
 	}
-	return fetch.RemoteImage(ctx, reference, scratch)
+	repository := reference.Context()
+	fetched := fetchedImage{
+		image:  image,
+		name:   path.Base(repository.RepositoryStr()),
+		origin: "oci:" + repository.Name(),
+	}
+	if tag, isTag := reference.(name.Tag); isTag {
+		fetched.tag = tag.TagStr()
+	}
+	return fetched, nil
+}
+
+// describeImage reads from an image, which is unpacked at root, what a build would have found out.
+func (p *pinner) describeImage(fetched fetchedImage, root string) (built, error) {
+	digest, err := fetched.image.Digest()
+	if err != nil {
+		return built{}, err
+	}
+	file, err := fetched.image.ConfigFile()
+	if err != nil {
+		return built{}, err
+	}
+	config := file.Config
+	command, defaultArgs := imageCommand(config, p.job.Manifest.Command)
+	result := build.Result{
+		Name:        fetched.name,
+		Version:     cmp.Or(config.Labels["org.opencontainers.image.version"], fetched.tag),
+		Description: config.Labels["org.opencontainers.image.description"],
+		Command:     command,
+	}
+	program := sandbox.Program{
+		Image:       fetched.image,
+		Layers:      []string{root},
+		App:         p.job.App.Name(), // an empty folder
+		Dir:         path.Join("/", config.WorkingDir),
+		WholeImage:  true,
+		DefaultArgs: defaultArgs,
+		ImageEnv:    config.Env,
+	}
+	if own := ownFolder(root, program.Dir); own != "" {
+		program.App = own
+		result.Own = []string{"."}
+	} else if _, err := os.Stat(filepath.Join(root, program.Dir)); err != nil {
+		program.Dir = sandbox.Workspace
+	}
+	return built{
+		Result:   result,
+		origin:   fetched.origin,
+		listing:  digest.String(),
+		resolved: digest.String(),
+		program:  program,
+	}, nil
+}
+
+// imageCommand returns the manifest's command, or else the image's, and the arguments that it gets if it is given none.
+func imageCommand(config v1.Config, declared []string) (command, defaultArgs []string) {
+	switch {
+	case len(declared) > 0:
+		return declared, nil
+	case len(config.Entrypoint) > 0:
+		return config.Entrypoint, config.Cmd
+	}
+	return config.Cmd, nil
+}
+
+// ownFolder returns the host folder of an image's working folder dir, where images keep the server's own code.
+// It returns nothing if that is missing, is the image's root, or lies outside the image.
+func ownFolder(root, dir string) string {
+	own, err := filepath.EvalSymlinks(filepath.Join(root, dir))
+	if err != nil || !strings.HasPrefix(own, root+"/") {
+		return ""
+	}
+	return own
 }
 
 // adoptRemote pins a hosted server, whose code cannot be had: its image holds only its address.
-func (p *pinner) adoptRemote(t target) (err error) {
+func adoptRemote(t target) (built, error) {
 	address, err := url.Parse(t.name)
 	if err != nil || address.Hostname() == "" {
-		return errors.New("a remote server is named by a URL such as https://mcp.example.com/mcp")
+		return built{}, errors.New("a remote server is named by a URL such as https://mcp.example.com/mcp")
 	}
-	p.pinned.Remote, p.job.Name = t.name, address.Hostname()
-	p.listing = launch.WithoutCredentials(t.name)
-	p.pinned.Origin = "remote:" + p.listing
-	p.pinned.Image, err = layer.Image(v1.Config{Labels: map[string]string{"org.opencontainers.image.url": p.listing}})
-	return err
+	publicURL := launch.WithoutCredentials(t.name)
+	image, err := layer.Image(v1.Config{Labels: map[string]string{"org.opencontainers.image.url": publicURL}})
+	if err != nil {
+		return built{}, err
+	}
+	return built{
+		Result:  build.Result{Name: address.Hostname()},
+		origin:  "remote:" + publicURL,
+		listing: publicURL,
+		remote:  t.name,
+		program: sandbox.Program{Image: image},
+	}, nil
 }

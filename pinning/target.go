@@ -37,6 +37,11 @@ type target struct {
 	local   bool   // it is read from this machine
 }
 
+// isURL reports whether the target is fetched from, or is, a URL whose host the submitter chose.
+func (t target) isURL() bool {
+	return !t.local && (t.kind == gitTarget || t.kind == bundleTarget || t.kind == remoteTarget)
+}
+
 // origin names where the code comes from, whatever its version. It holds no credential.
 func (t target) origin() string {
 	name := t.name
@@ -44,19 +49,23 @@ func (t target) origin() string {
 		name = address.Scheme + "://" + address.Host + address.Path
 	}
 	if t.kind == pypiTarget {
-		name, _, _ = strings.Cut(strings.ToLower(strings.NewReplacer("_", "-", ".", "-").Replace(name)), "[")
+		withoutExtras, _, _ := strings.Cut(name, "[")
+		name = strings.ToLower(strings.NewReplacer("_", "-", ".", "-").Replace(withoutExtras))
 	}
 	return strings.TrimSuffix(string(t.kind)+":"+name+"#"+t.folder, "#")
 }
 
-// again writes the target as one for the version that it resolved to, and if its source has releases, for the newest.
-func (t target) again(version string) (same, latest string) {
-	switch {
-	case packageTargets[t.kind] != nil:
+// sameAndLatest returns two targets as text: one for the version that t resolved to, and if its source has releases,
+// one for the newest.
+func (t target) sameAndLatest(version string) (same, latest string) {
+	if _, isPackage := packagePatterns[t.kind]; isPackage {
 		latest = string(t.kind) + ":" + t.name
 		return latest + "@" + version, latest
+	}
+	switch {
 	case t.kind == gitTarget:
-		return strings.TrimSuffix(strings.TrimSuffix("git+"+t.name+"#"+t.version+":"+t.folder, ":"), "#"), ""
+		withFolder := strings.TrimSuffix("git+"+t.name+"#"+t.version+":"+t.folder, ":")
+		return strings.TrimSuffix(withFolder, "#"), ""
 	case t.kind == imageTarget && strings.HasPrefix(t.version, "sha256:"):
 		return "oci:" + t.name + "@" + t.version, ""
 	case t.kind == imageTarget:
@@ -67,86 +76,164 @@ func (t target) again(version string) (same, latest string) {
 	return t.name, ""
 }
 
-// These admit no URL, path, alias or option where a package manager expects a name.
-var packageTargets = map[targetKind]*regexp.Regexp{
-	npmTarget:  regexp.MustCompile(`^((?:@[\w~][\w.~-]*/)?[A-Za-z0-9][\w.~-]*)(?:@([\w^~<>=*][\w.^~<>=*+| -]*))?$`),
+// packagePatterns has a row for each kind of target that is written KIND:NAME@VERSION. Each pattern captures the
+// name and the version, and admits no URL, path, alias or option where a package manager expects a name.
+var packagePatterns = map[targetKind]*regexp.Regexp{
+	// @acme/notes@^1.2
+	npmTarget: regexp.MustCompile(`^((?:@[\w~][\w.~-]*/)?[A-Za-z0-9][\w.~-]*)(?:@([\w^~<>=*][\w.^~<>=*+| -]*))?$`),
+	// notes[cli]==1.2
 	pypiTarget: regexp.MustCompile(`^([A-Za-z0-9][\w.-]*(?:\[[\w,.-]+\])?)(?:(?:@|==)(\w[\w.!+-]*))?$`),
-	goTarget:   regexp.MustCompile(`^(\w[\w.~/-]*)(?:@(\w[\w.+-]*))?$`),
+	// example.test/notes/cmd/server@v1.2.0
+	goTarget: regexp.MustCompile(`^(\w[\w.~/-]*)(?:@(\w[\w.+-]*))?$`),
 }
 
+// parseTarget reads a target. Even with an error, the result says whether the text was found to be local.
 func parseTarget(text string) (target, error) {
-	prefix, rest, _ := strings.Cut(text, ":")
-	pattern := packageTargets[targetKind(prefix)]
+	prefix, rest, hasPrefix := strings.Cut(text, ":")
+	_, isPackage := packagePatterns[targetKind(prefix)]
 	switch {
-	case prefix == text:
-	case pattern != nil:
-		match := pattern.FindStringSubmatch(rest)
-		if match == nil || prefix == string(goTarget) && module.CheckImportPath(match[1]) != nil {
-			return target{}, fmt.Errorf("%q is not a package name with an optional version\n  next: write it as %s:NAME@VERSION", rest, prefix)
-		}
-		return target{kind: targetKind(prefix), name: match[1], version: match[2]}, nil
+	case !hasPrefix:
+		return parseLocalTarget(text)
+	case isPackage:
+		return parsePackageTarget(targetKind(prefix), rest)
 	case strings.HasPrefix(prefix, "git+"):
 		return parseGitTarget(strings.TrimPrefix(text, "git+"))
 	case prefix == string(imageTarget):
 		return parseImageTarget(rest), nil
 	case prefix == "mcpb+https" || prefix == "mcpb+http":
-		address, hash, _ := strings.Cut(strings.TrimPrefix(text, "mcpb+"), "#sha256=")
-		if len(hash) != 64 {
-			return target{}, errors.New("a bundle that is downloaded needs its SHA-256 (fileSha256 in server.json)")
-		}
-		return target{kind: bundleTarget, name: address, version: hash}, nil
+		return parseBundleURL(strings.TrimPrefix(text, "mcpb+"))
 	case prefix == "https" || prefix == "http":
 		return target{kind: remoteTarget, name: text}, nil
 	}
 	return parseLocalTarget(text)
 }
 
-var gitFolder = regexp.MustCompile(`(?:^|&|::)(?:subdirectory=|path[:=])|:`)
+// namesHostPath reports whether text, which parseTarget read as t, is meant as a path of this machine, whether or not
+// anything is there.
+func namesHostPath(text string, t target) bool { return t.local || !strings.Contains(text, ":") }
+
+// parseReference reads a target that a file of the submission names. It must not be local, or a submission could
+// have vet read any folder of the host.
+func parseReference(source string) (target, error) {
+	t, err := parseTarget(source)
+	if err != nil && strings.Contains(source, ":") {
+		return target{}, err
+	}
+	if namesHostPath(source, t) {
+		return target{}, fmt.Errorf("source %q must name a package or a URL, such as npm:NAME@VERSION", source)
+	}
+	return t, nil
+}
+
+// parsePackageTarget reads NAME or NAME@VERSION.
+func parsePackageTarget(kind targetKind, text string) (target, error) {
+	match := packagePatterns[kind].FindStringSubmatch(text)
+	if match == nil || kind == goTarget && module.CheckImportPath(match[1]) != nil {
+		return target{}, fmt.Errorf("%q is not a package name with an optional version\n"+
+			"  next: write it as %s:NAME@VERSION", text, kind)
+	}
+	return target{kind: kind, name: match[1], version: match[2]}, nil
+}
+
+// parseBundleURL reads URL#sha256=HASH.
+func parseBundleURL(text string) (target, error) {
+	address, hash, _ := strings.Cut(text, "#sha256=")
+	if len(hash) != 64 {
+		return target{}, errors.New("a bundle that is downloaded needs its SHA-256 (fileSha256 in server.json)")
+	}
+	return target{kind: bundleTarget, name: address, version: hash}, nil
+}
+
+// gitFolderSeparator matches what parts v1 from src in v1:src, in pip's v1&subdirectory=src and in pnpm's v1&path:src.
+var gitFolderSeparator = regexp.MustCompile(`(?:^|&|::)(?:subdirectory=|path[:=])|:`)
 
 // parseGitTarget reads URL#REF:FOLDER, and pip's and pnpm's ways to name the folder.
 func parseGitTarget(text string) (target, error) {
 	address, fragment, _ := strings.Cut(text, "#")
-	parts := append(gitFolder.Split(fragment, 2), "", "")
-	t := target{kind: gitTarget, name: address, version: parts[0], folder: strings.Trim(parts[1], "/"), local: strings.HasPrefix(address, "file:")}
-	if !strings.Contains(address, "://") || strings.HasPrefix(t.version, "-") || t.folder != "" && !filepath.IsLocal(t.folder) {
+	t := target{kind: gitTarget, name: address, version: fragment, local: strings.HasPrefix(address, "file:")}
+	if parts := gitFolderSeparator.Split(fragment, 2); len(parts) == 2 {
+		t.version = parts[0]
+		t.folder = strings.Trim(parts[1], "/")
+	}
+	refLooksLikeOption := strings.HasPrefix(t.version, "-")
+	folderLeadsOut := t.folder != "" && !filepath.IsLocal(t.folder)
+	if !strings.Contains(address, "://") || refLooksLikeOption || folderLeadsOut {
 		return t, errors.New("a git target is written as git+URL, git+URL#REF or git+URL#REF:FOLDER")
 	}
 	return t, nil
 }
 
+// parseImageTarget reads PATH, PATH@DIGEST or PATH:TAG, and takes all else for a reference to a registry.
 func parseImageTarget(text string) target {
-	for _, separator := range []string{"\x00", "@", ":"} {
-		path, tag, _ := strings.Cut(text, separator)
-		_, layoutErr := os.Stat(filepath.Join(path, "index.json"))
-		if info, err := os.Stat(path); err == nil && (!info.IsDir() || layoutErr == nil) || strings.HasPrefix(path, "/") && separator == ":" || strings.HasPrefix(path, ".") && separator == ":" {
-			absolute, _ := filepath.Abs(path)
-			return target{kind: imageTarget, name: absolute, version: tag, local: true}
-		}
+	if isImageOnDisk(text) {
+		return localImageTarget(text, "")
+	}
+	if path, digest, _ := strings.Cut(text, "@"); isImageOnDisk(path) {
+		return localImageTarget(path, digest)
+	}
+	path, tag, _ := strings.Cut(text, ":")
+	if isImageOnDisk(path) || strings.HasPrefix(path, "/") || strings.HasPrefix(path, ".") {
+		return localImageTarget(path, tag)
 	}
 	return target{kind: imageTarget, name: text}
 }
 
+// isImageOnDisk reports whether path is a file, which may be an archive, or a folder with an OCI layout.
+func isImageOnDisk(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil {
+		return false
+	}
+	if !info.IsDir() {
+		return true
+	}
+	_, err = os.Stat(filepath.Join(path, "index.json"))
+	return err == nil
+}
+
+func localImageTarget(path, tag string) target {
+	absolute, _ := filepath.Abs(path)
+	return target{kind: imageTarget, name: absolute, version: tag, local: true}
+}
+
+// parseLocalTarget reads the path of a folder, or of a file whose extension tells its kind.
 func parseLocalTarget(text string) (target, error) {
 	info, err := os.Stat(text)
 	if errors.Is(err, fs.ErrNotExist) {
-		return target{}, fmt.Errorf("there is no folder or file %q\n  next: check the path; a package is written as npm:NAME, pypi:NAME, go:MODULE, git+URL or oci:IMAGE", text)
-	} else if err != nil {
+		return target{}, fmt.Errorf("there is no folder or file %q\n"+
+			"  next: check the path; "+
+			"a package is written as npm:NAME, pypi:NAME, go:MODULE, git+URL or oci:IMAGE", text)
+	}
+	if err != nil {
 		return target{}, err
 	}
-	t := target{kind: folderTarget, local: true}
-	if t.name, err = filepath.Abs(text); err == nil {
-		t.name, err = filepath.EvalSymlinks(t.name)
+	path, err := realPath(text)
+	if err != nil {
+		return target{local: true}, err
 	}
-	switch extension := strings.ToLower(filepath.Ext(text)); {
-	case err != nil || info.IsDir():
-	case extension == ".mcpb" || extension == ".dxt":
-		t.kind = bundleTarget
-	case extension == ".json":
-		t.kind = serverJSONTarget
-	case extension == ".wasm":
-		t.kind = wasmTarget
-	default:
-		err = fmt.Errorf("%s is a file, but not a bundle, a .wasm module or a server.json\n  next: submit the folder that holds the server", text)
+	if info.IsDir() {
+		return target{kind: folderTarget, name: path, local: true}, nil
 	}
-	return t, err
+	kind, known := fileKinds[strings.ToLower(filepath.Ext(text))]
+	if !known {
+		return target{local: true}, fmt.Errorf("%s is a file, but not a bundle, a .wasm module or a server.json\n"+
+			"  next: submit the folder that holds the server", text)
+	}
+	return target{kind: kind, name: path, local: true}, nil
+}
+
+// fileKinds gives the kind of target that a file is, by its extension.
+var fileKinds = map[string]targetKind{
+	".mcpb": bundleTarget,
+	".dxt":  bundleTarget,
+	".json": serverJSONTarget,
+	".wasm": wasmTarget,
+}
+
+func realPath(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
 }

@@ -1,7 +1,6 @@
 package pinning
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,36 +12,51 @@ import (
 	"vet.invalid/vet/pinning/internal/tree"
 )
 
-// PackUpload archives a target that is on this machine, without what pinning would leave out, and returns its name in the archive.
-// For any other target it returns no name. scratch is an empty folder.
+// uploadFolder is the folder of an upload's archive that holds the target.
+const uploadFolder = "upload"
+
+// PackUpload archives a target that is on this machine, without what pinning would leave out, and returns its name
+// in the archive. For any other target it returns no name. scratch is an empty folder.
 func PackUpload(targetText, scratch string, private []string, out io.Writer) (string, error) {
 	t, err := parseTarget(targetText)
 	if err != nil || !t.local {
 		return "", err
 	}
 	name := filepath.Base(t.name)
-	switch t.kind {
-	case folderTarget:
-		if err = os.Mkdir(filepath.Join(scratch, name), 0o755); err == nil {
-			_, err = copyFolder(t.name, filepath.Join(scratch, name), private)
-		}
-		if err == nil {
-			if err = copyFile(filepath.Join(t.name, lockfile.Name), scratch, name+"/"+lockfile.Name); errors.Is(err, fs.ErrNotExist) {
-				err = nil
-			}
-		}
-	case bundleTarget, serverJSONTarget, wasmTarget:
-		err = copyFile(t.name, scratch, name)
-	default:
-		err = errors.New("an image or a repository on this machine cannot be uploaded\n  next: push it, and name it by its URL")
-	}
-	if err != nil {
+	if err := copyForUpload(t, filepath.Join(scratch, name), private); err != nil {
 		return "", err
 	}
-	return name, tree.WriteTar(out, scratch, "upload")
+	return name, tree.WriteTar(out, scratch, uploadFolder)
 }
 
-func copyFile(from, dir, name string) error {
+func copyForUpload(t target, to string, private []string) error {
+	switch t.kind {
+	case folderTarget:
+		return copyFolderWithLock(t.name, to, private)
+	case bundleTarget, serverJSONTarget, wasmTarget:
+		return copyFile(t.name, to)
+	}
+	return errors.New("an image or a repository on this machine cannot be uploaded\n" +
+		"  next: push it, and name it by its URL")
+}
+
+// copyFolderWithLock copies what belongs in the image of a folder, and also its vet.lock, which is to be checked.
+func copyFolderWithLock(from, to string, private []string) error {
+	if err := os.Mkdir(to, 0o755); err != nil {
+		return err
+	}
+	if _, err := copyFolder(from, to, private); err != nil {
+		return err
+	}
+	err := copyFile(filepath.Join(from, lockfile.Name), filepath.Join(to, lockfile.Name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// copyFile copies a file, unless it is a link that leads out of its folder.
+func copyFile(from, to string) error {
 	root, err := os.OpenRoot(filepath.Dir(from))
 	if err != nil {
 		return err
@@ -52,18 +66,21 @@ func copyFile(from, dir, name string) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, name), content, 0o644)
+	return os.WriteFile(to, content, 0o644)
 }
 
-// ReceiveUpload unpacks such an archive into an empty folder, and returns the path of the target in it.
+// ReceiveUpload unpacks what PackUpload wrote into an empty folder, and returns the path of the target in it.
 func ReceiveUpload(archive io.Reader, name, dir string) (string, error) {
 	if !filepath.IsLocal(name) || name != filepath.Base(name) {
 		return "", fmt.Errorf("%q cannot be the name of an upload", name)
 	}
-	if err := cmp.Or(tree.Untar(archive, dir), tree.CheckLinks(dir)); err != nil {
+	if err := tree.Untar(archive, dir); err != nil {
 		return "", fmt.Errorf("unpack the upload: %w", err)
 	}
-	path, err := filepath.EvalSymlinks(filepath.Join(dir, "upload", name)) // as pinning will name it
+	if err := tree.CheckLinks(dir); err != nil {
+		return "", fmt.Errorf("unpack the upload: %w", err)
+	}
+	path, err := filepath.EvalSymlinks(filepath.Join(dir, uploadFolder, name)) // as pinning will name it
 	if err != nil {
 		return "", fmt.Errorf("the upload has no upload/%s", name)
 	}

@@ -9,24 +9,32 @@ import (
 )
 
 // Bundle readies an unpacked bundle. It brings its own dependencies, unless it is of the kind that uv installs.
-func (j *Job) Bundle(ctx context.Context, needsInstall bool) (err error) {
-	j.Own, j.Command = []string{"."}, j.Manifest.Command
-	switch program := path.Base(j.Command[0]); {
-	case needsInstall || program == "uv":
+// The first word of the manifest's command is rewritten to what the image calls that program.
+func (j *Job) Bundle(ctx context.Context, needsInstall bool) (Result, error) {
+	command := j.Manifest.Command
+	program := path.Base(command[0])
+	if needsInstall || program == "uv" {
 		return j.pythonFolder(ctx)
-	case program == "node":
-		j.Runtime, err = j.Snapshots.Node(ctx, j.Manifest.Programs)
-	case strings.HasPrefix(program, "python"):
-		j.Command[0] = "python"
-		j.Runtime, err = j.Snapshots.Python(ctx, snapshot.DefaultPython(), j.Manifest.Programs)
-	default:
-		if file := relativeToApp(j.Command[0]); j.has(file) {
-			j.Command[0] = inApp(file)
-			err = j.App.Chmod(file, 0o755) // zip files often lose the mode
-		}
-		if err == nil {
-			j.Runtime, err = j.Snapshots.Bare(ctx, j.Manifest.Programs)
-		}
 	}
-	return err
+	var b builder
+	var err error
+	switch {
+	case program == "node":
+		b, err = j.onNode(ctx)
+	case strings.HasPrefix(program, "python"):
+		command[0] = "python"
+		b, err = j.onPython(ctx, snapshot.DefaultPython())
+	default:
+		if file := relativeToApp(command[0]); j.App.has(file) {
+			command[0] = inApp(file)
+			if err := j.App.Chmod(file, 0o755); err != nil { // zip files often lose the mode
+				return Result{}, err
+			}
+		}
+		b, err = j.onBareRuntime(ctx)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	return b.asItIs(command), nil
 }

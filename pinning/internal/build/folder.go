@@ -8,67 +8,104 @@ import (
 	"strings"
 )
 
-// language is how a folder is recognised and built.
-type language struct {
-	launchers []string // first words of a command that mean this language
-	marks     []string // files that say so outright
-	sources   []string // files that only suggest it
-	build     func(*Job, context.Context) error
-}
+type language string
 
-var languages = []language{
-	{[]string{"go"}, []string{"go.mod"}, []string{"*.go"}, (*Job).goFolder},
+const (
+	noLanguage     language = ""
+	goLanguage     language = "go"
+	pythonLanguage language = "python"
+	nodeLanguage   language = "node"
+)
+
+// languageSigns says how each language is recognised. Where two show signs of equal weight, the earlier wins.
+var languageSigns = []struct {
+	language     language
+	launchers    []string // first words of a command that mean this language
+	projectFiles []string // files that say so outright
+	sourceFiles  []string // files that only suggest it
+}{
 	{
-		[]string{"python", "uv", "uvx", "poetry", "fastmcp", "mcp"},
-		[]string{"pyproject.toml", "setup.py", "server.py", "main.py", "requirements.txt"}, []string{"*.py", "src/*.py"}, (*Job).pythonFolder,
+		language:     goLanguage,
+		launchers:    []string{"go"},
+		projectFiles: []string{"go.mod"},
+		sourceFiles:  []string{"*.go"},
 	},
 	{
-		[]string{"node", "npm", "npx", "tsx", "ts-node", "yarn", "pnpm"},
-		[]string{"package.json"}, []string{"*.[jt]s", "*.[mc][jt]s", "src/*.[jt]s"}, (*Job).nodeFolder,
+		language:     pythonLanguage,
+		launchers:    []string{"python", "uv", "uvx", "poetry", "fastmcp", "mcp"},
+		projectFiles: []string{"pyproject.toml", "setup.py", "server.py", "main.py", "requirements.txt"},
+		sourceFiles:  []string{"*.py", "src/*.py"},
+	},
+	{
+		language:     nodeLanguage,
+		launchers:    []string{"node", "npm", "npx", "tsx", "ts-node", "yarn", "pnpm"},
+		projectFiles: []string{"package.json"},
+		sourceFiles:  []string{"*.[jt]s", "*.[mc][jt]s", "src/*.[jt]s"},
 	},
 }
 
 // Folder builds the source tree that is in App.
-func (j *Job) Folder(ctx context.Context) (err error) {
-	j.Own, j.Command = []string{"."}, j.Manifest.Command
-	if modules := j.glob("*.wasm"); len(j.Command) == 0 && len(modules) == 1 && !j.HasCode() {
-		j.Command = modules
+func (j *Job) Folder(ctx context.Context) (Result, error) {
+	command := j.Manifest.Command
+	if modules := j.App.glob("*.wasm"); len(command) == 0 && len(modules) == 1 && !j.App.HasCode() {
+		command = modules
 	}
-	if len(j.Command) > 0 && isWasm(j.Command[0]) {
-		return j.Wasm()
+	if len(command) > 0 && isWasm(command[0]) {
+		return j.Wasm(command)
 	}
-	if lang, ok := j.detect(); ok {
-		return lang.build(j, ctx)
+	switch j.App.language(command) {
+	case goLanguage:
+		return j.goFolder(ctx)
+	case pythonLanguage:
+		return j.pythonFolder(ctx)
+	case nodeLanguage:
+		return j.nodeFolder(ctx)
 	}
-	if len(j.Command) == 0 {
-		return errors.New("the folder holds no Node, Python or Go server\n  next: point vet at the folder with package.json, pyproject.toml, server.py or go.mod, or add a vet.yaml with a command")
+	if len(command) == 0 {
+		return Result{}, errors.New("the folder holds no Node, Python or Go server\n" +
+			"  next: point vet at the folder with package.json, pyproject.toml, server.py or go.mod, " +
+			"or add a vet.yaml with a command")
 	}
-	j.Runtime, err = j.Snapshots.Bare(ctx, j.Manifest.Programs)
-	return err
+	b, err := j.onBareRuntime(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	return b.asItIs(command), nil
 }
 
-// HasCode reports whether App holds code in a language that can be built.
-func (j *Job) HasCode() bool {
-	_, found := j.detect()
-	return found
-}
+// HasCode reports whether the folder holds code in a language that can be built.
+func (a App) HasCode() bool { return a.language(nil) != noLanguage }
 
-func (j *Job) detect() (language, bool) {
-	present := func(pattern string) bool { return len(j.glob(pattern)) > 0 }
-	var launcher string
-	if len(j.Command) > 0 {
-		launcher = strings.TrimRight(path.Base(j.Command[0]), "0123456789.")
-	} else if pkg, _ := j.nodePackage("."); pkg.bin() != "" && !j.has("go.mod") {
-		launcher = "node" // a stray script in another language does not outweigh a declared program
-	}
-	for _, matches := range []func(language) bool{
-		func(l language) bool { return slices.Contains(l.launchers, launcher) },
-		func(l language) bool { return slices.ContainsFunc(l.marks, present) },
-		func(l language) bool { return slices.ContainsFunc(l.sources, present) },
-	} {
-		if i := slices.IndexFunc(languages, matches); i >= 0 {
-			return languages[i], true
+// language tells the folder's language by the manifest's command, or else by its project files, or else by its
+// source files.
+func (a App) language(command []string) language {
+	launcher := a.launcher(command)
+	for _, signs := range languageSigns {
+		if slices.Contains(signs.launchers, launcher) {
+			return signs.language
 		}
 	}
-	return language{}, false
+	for _, signs := range languageSigns {
+		if len(a.glob(signs.projectFiles...)) > 0 {
+			return signs.language
+		}
+	}
+	for _, signs := range languageSigns {
+		if len(a.glob(signs.sourceFiles...)) > 0 {
+			return signs.language
+		}
+	}
+	return noLanguage
+}
+
+// launcher returns the program that starts the server, with no folder or version: python for /usr/bin/python3.12.
+func (a App) launcher(command []string) string {
+	if len(command) > 0 {
+		return strings.TrimRight(path.Base(command[0]), "0123456789.")
+	}
+	// A stray script in another language does not outweigh a program that package.json declares.
+	if pkg, _ := a.nodePackage("."); pkg.bin() != "" && !a.has("go.mod") {
+		return "node"
+	}
+	return ""
 }

@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -21,36 +20,51 @@ type GoToolchain struct {
 // GoSettings are the host's, as "go env" gives them.
 type GoSettings struct{ GOROOT, GOVERSION, GOPROXY, GOSUMDB, GONOSUMDB string }
 
-// Go returns the toolchain.
+// Go returns the toolchain, and takes its snapshot first if the cache has none.
 func (c Cache) Go(ctx context.Context) (GoToolchain, error) {
 	var settings GoSettings
-	out, err := ask(ctx, "go", "env", "-json", "GOROOT", "GOVERSION", "GOPROXY", "GOSUMDB", "GONOSUMDB")
-	if err == nil {
-		err = json.Unmarshal(out, &settings)
-	}
+	err := hostJSON(ctx, &settings, "go", "env", "-json", "GOROOT", "GOVERSION", "GOPROXY", "GOSUMDB", "GONOSUMDB")
 	if err != nil {
 		return GoToolchain{}, fmt.Errorf("this server needs Go to be built: %w\n  next: install Go", err)
 	}
-	dir, err := c.once("go", []string{filepath.Join(settings.GOROOT, "bin/go")}, func(_, dir string) error {
+	identity := []string{filepath.Join(settings.GOROOT, "bin/go")}
+	dir, err := c.folder("go", identity, func(_, dir string) error {
 		c.Progress("taking a snapshot of the toolchain, once: " + settings.GOVERSION)
-		w, err := tree.NewWriter(dir)
-		if err != nil {
-			return err
-		}
-		defer w.Close()
-		errs := []error{w.Folder("std-cache"), w.Folder("root/src/cmd")}
-		for _, name := range []string{"VERSION", "go.env", "bin/go"} {
-			if err := w.CopyFile("root/"+name, filepath.Join(settings.GOROOT, name)); !errors.Is(err, os.ErrNotExist) {
-				errs = append(errs, err)
-			}
-		}
-		for _, name := range []string{"src", "pkg", "lib"} {
-			errs = append(errs, copyTree(w, "root/"+name, filepath.Join(settings.GOROOT, name), "cmd", "testdata", "*_test.go", "race_*.syso"))
-		}
-		return errors.Join(errs...)
+		return copyToolchain(settings.GOROOT, dir)
 	})
 	if err != nil {
 		return GoToolchain{}, fmt.Errorf("snapshot the Go toolchain: %w", err)
 	}
-	return GoToolchain{Root: filepath.Join(dir, "root"), StdCache: filepath.Join(dir, "std-cache"), Settings: settings}, nil
+	return GoToolchain{
+		Root:     filepath.Join(dir, "root"),
+		StdCache: filepath.Join(dir, "std-cache"),
+		Settings: settings,
+	}, nil
+}
+
+// copyToolchain copies to dir what a build needs of goroot, which is neither the tests nor the source of the tools.
+func copyToolchain(goroot, dir string) error {
+	w, err := tree.NewWriter(dir)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	for _, name := range []string{"std-cache", "root/src/cmd"} {
+		if err := w.Folder(name); err != nil {
+			return err
+		}
+	}
+	for _, name := range []string{"VERSION", "go.env", "bin/go"} {
+		err := w.CopyFile("root/"+name, filepath.Join(goroot, name))
+		if err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+	}
+	without := []string{"cmd", "testdata", "*_test.go", "race_*.syso"}
+	for _, name := range []string{"src", "pkg", "lib"} {
+		if err := copyHostFolder(w, "root/"+name, filepath.Join(goroot, name), without...); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -3,7 +3,6 @@ package snapshot
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,47 +12,83 @@ import (
 	"vet.invalid/vet/pinning/internal/tree"
 )
 
-// Node returns a runtime with the host's Node.js and npm.
-func (c Cache) Node(ctx context.Context, programs []string) (Runtime, error) {
-	out, err := ask(ctx, cmp.Or(os.Getenv("VET_NODE"), "node"), "-p", "process.versions.node + ' ' + process.execPath")
-	if err != nil {
-		return Runtime{}, fmt.Errorf("this server needs Node.js: %w\n  next: install it, or set VET_NODE to its path", err)
-	}
-	version, node, _ := strings.Cut(strings.TrimSpace(string(out)), " ")
-	npm, err := findNpm(node)
+// debianNodeFolder is where Debian's own build keeps parts of Node and of npm.
+const debianNodeFolder = "/usr/share/nodejs"
+
+// hostNode is a Node.js that is installed on the host.
+type hostNode struct {
+	version    string
+	executable string
+	npmFolder  string
+}
+
+// DefaultNode returns the Node.js that the user has chosen, or else the one on the PATH.
+func DefaultNode() string { return cmp.Or(os.Getenv("VET_NODE"), "node") }
+
+// Node returns a runtime with a Node.js of the host, and its npm.
+func (c Cache) Node(ctx context.Context, executable string, extraPrograms []string) (Runtime, error) {
+	node, err := inspectNode(ctx, executable)
 	if err != nil {
 		return Runtime{}, err
 	}
-	return c.runtime(ctx, interpreter{
-		name: "node", version: version, identity: []string{node, filepath.Join(npm, "package.json")},
-		add: func(w *tree.Writer) ([]string, error) {
-			errs := []error{
-				w.CopyFile("usr/bin/node", node),
-				// npmrc holds the host's settings, and perhaps its tokens.
-				copyTree(w, "usr/lib/node_modules/npm", npm, "docs", "man", "npmrc", ".npmrc", "__pycache__"),
-				w.Link("usr/bin/npm", "../lib/node_modules/npm/bin/npm-cli.js"),
-				w.Link("usr/bin/npx", "../lib/node_modules/npm/bin/npx-cli.js"),
-			}
-			// Debian's own build keeps parts of Node and of npm here.
-			if shared := "/usr/share/nodejs"; strings.HasPrefix(npm, shared) {
-				errs = append(errs, copyTree(w, shared[1:], shared, "npmrc"))
-			}
-			return []string{node}, errors.Join(errs...)
-		},
-	}, programs)
+	language := interpreter{
+		name:      "node",
+		version:   node.version,
+		identity:  []string{node.executable, filepath.Join(node.npmFolder, "package.json")},
+		binaries:  []string{node.executable},
+		copyFiles: node.copyFiles,
+	}
+	return c.runtime(ctx, language, extraPrograms)
 }
 
+// inspectNode asks Node.js for its version and its real path, since executable may be a version manager's shim.
+func inspectNode(ctx context.Context, executable string) (hostNode, error) {
+	out, err := hostOutput(ctx, executable, "-p", "process.versions.node + ' ' + process.execPath")
+	if err != nil {
+		return hostNode{}, fmt.Errorf("this server needs Node.js: %w\n"+
+			"  next: install it, or set VET_NODE to its path", err)
+	}
+	version, realPath, _ := strings.Cut(strings.TrimSpace(string(out)), " ")
+	npmFolder, err := findNpm(realPath)
+	if err != nil {
+		return hostNode{}, err
+	}
+	return hostNode{version: version, executable: realPath, npmFolder: npmFolder}, nil
+}
+
+// findNpm returns the folder of the npm that came with node, or else of the one on the PATH.
 func findNpm(node string) (string, error) {
 	candidates := []string{filepath.Join(node, "../../lib/node_modules/npm")}
 	if program, err := exec.LookPath("npm"); err == nil {
-		if script, err := filepath.EvalSymlinks(program); err == nil {
+		if script, resolves := resolveLinks(program); resolves {
 			candidates = append(candidates, filepath.Join(script, "../.."))
 		}
 	}
 	for _, dir := range candidates {
-		if fileExists(filepath.Join(dir, "bin/npm-cli.js")) {
+		if isFile(filepath.Join(dir, "bin/npm-cli.js")) {
 			return dir, nil
 		}
 	}
 	return "", fmt.Errorf("npm was not found beside %s or on the PATH\n  next: install npm", node)
+}
+
+func (n hostNode) copyFiles(w *tree.Writer) error {
+	if err := w.CopyFile("usr/bin/node", n.executable); err != nil {
+		return err
+	}
+	// npmrc holds the host's settings, and perhaps its tokens.
+	without := []string{"docs", "man", "npmrc", ".npmrc", "__pycache__"}
+	if err := copyHostFolder(w, "usr/lib/node_modules/npm", n.npmFolder, without...); err != nil {
+		return err
+	}
+	if err := w.Link("usr/bin/npm", "../lib/node_modules/npm/bin/npm-cli.js"); err != nil {
+		return err
+	}
+	if err := w.Link("usr/bin/npx", "../lib/node_modules/npm/bin/npx-cli.js"); err != nil {
+		return err
+	}
+	if !strings.HasPrefix(n.npmFolder, debianNodeFolder) {
+		return nil
+	}
+	return copyHostFolder(w, inLayer(debianNodeFolder), debianNodeFolder, "npmrc")
 }

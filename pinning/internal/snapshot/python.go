@@ -3,8 +3,6 @@ package snapshot
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,100 +19,155 @@ import (
 // PipPath is the PYTHONPATH under which a Python runtime has pip.
 const PipPath = "/usr/share/pip"
 
+// describePython is a program that prints a hostPython as JSON.
 const describePython = `import importlib.util, json, os, sys, sysconfig
 pip = importlib.util.find_spec("pip")
 print(json.dumps({"Version": "%d.%d.%d" % sys.version_info[:3], "Name": "python%d.%d" % sys.version_info[:2],
   "Program": os.path.realpath(sys.executable), "Library": sysconfig.get_path("stdlib"),
   "LibFolder": getattr(sys, "platlibdir", "lib"), "Pip": os.path.dirname(pip.origin) if pip else ""}))`
 
-type python struct{ Version, Name, Program, Library, LibFolder, Pip string }
+// hostPython is a Python that is installed on the host.
+type hostPython struct {
+	Version   string // such as 3.12.4
+	Name      string // such as python3.12
+	Program   string // the executable's real path
+	Library   string // the standard library's folder
+	LibFolder string // lib or lib64, whichever it looks for that library in
+	Pip       string // pip's folder, if it has pip
+}
 
-// DefaultPython is the interpreter that is tried first.
+// notInLibrary are the parts of the standard library's folder that a runtime goes without: the host's own packages
+// and settings, byte code, tests and the graphical toolkit.
+var notInLibrary = []string{
+	"site-packages", "dist-packages", "__pycache__", "test", "tests", "idlelib", "tkinter",
+	"_tkinter*", "turtledemo", "ensurepip", "config-3*", "sitecustomize.py", "EXTERNALLY-MANAGED",
+}
+
+// DefaultPython returns the interpreter that the user has chosen, or else the one on the PATH.
 func DefaultPython() string { return cmp.Or(os.Getenv("VET_PYTHON"), "python3") }
-
-var minorVersion = regexp.MustCompile(`python3\.(\d+)$`)
 
 // NewestPython returns the newest interpreter on the host, for packages that
 // refuse the default one. It returns nothing if the user has chosen one.
-func NewestPython() (program string) {
+func NewestPython() string {
 	if os.Getenv("VET_PYTHON") != "" {
 		return ""
 	}
-	home, _ := os.UserHomeDir()
-	folders := append([]string{
-		cmp.Or(os.Getenv("PYENV_ROOT"), home+"/.pyenv") + "/versions/*/bin", home + "/.local/share/uv/python/*/bin",
-	}, filepath.SplitList(os.Getenv("PATH"))...)
-	newest := 0
-	for _, folder := range folders {
-		files, _ := filepath.Glob(folder + "/python3.*")
-		for _, file := range files {
-			if match := minorVersion.FindStringSubmatch(file); match != nil && filepath.IsAbs(file) {
-				if minor, _ := strconv.Atoi(match[1]); minor > newest {
-					newest, program = minor, file
-				}
-			}
+	newest := ""
+	for _, file := range installedPythons() {
+		if filepath.IsAbs(file) && minorVersion(file) > minorVersion(newest) {
+			newest = file
 		}
 	}
-	return program
+	return newest
+}
+
+// installedPythons returns the files named python3.* that pyenv and uv have installed, and those on the PATH.
+func installedPythons() []string {
+	home, _ := os.UserHomeDir()
+	folders := []string{
+		cmp.Or(os.Getenv("PYENV_ROOT"), home+"/.pyenv") + "/versions/*/bin",
+		home + "/.local/share/uv/python/*/bin",
+	}
+	folders = append(folders, filepath.SplitList(os.Getenv("PATH"))...)
+	var files []string
+	for _, folder := range folders {
+		matches, _ := filepath.Glob(folder + "/python3.*")
+		files = append(files, matches...)
+	}
+	return files
+}
+
+var versionedPython = regexp.MustCompile(`python3\.(\d+)$`)
+
+// minorVersion returns 12 for /usr/bin/python3.12, and 0 for any other kind of name, such as python3.12-config.
+func minorVersion(file string) int {
+	match := versionedPython.FindStringSubmatch(file)
+	if match == nil {
+		return 0
+	}
+	minor, _ := strconv.Atoi(match[1])
+	return minor
 }
 
 // Python returns a runtime with one of the host's interpreters, its standard library and pip.
-func (c Cache) Python(ctx context.Context, program string, programs []string) (Runtime, error) {
-	var py python
-	out, err := ask(ctx, program, "-I", "-c", describePython)
-	if err == nil {
-		err = json.Unmarshal(out, &py)
+func (c Cache) Python(ctx context.Context, executable string, extraPrograms []string) (Runtime, error) {
+	var python hostPython
+	if err := hostJSON(ctx, &python, executable, "-I", "-c", describePython); err != nil {
+		return Runtime{}, fmt.Errorf("this server needs Python: %w\n"+
+			"  next: install it, or set VET_PYTHON to its path", err)
 	}
-	if err != nil {
-		return Runtime{}, fmt.Errorf("this server needs Python: %w\n  next: install it, or set VET_PYTHON to its path", err)
-	}
-	library := filepath.Join("usr", py.LibFolder, py.Name)
-	return c.runtime(ctx, interpreter{
-		name: "python", version: py.Version, identity: []string{py.Program, py.Library, py.Pip},
-		add: func(w *tree.Writer) ([]string, error) {
-			modules, _ := filepath.Glob(py.Library + "/lib-dynload/*.so")
-			return append(slices.DeleteFunc(modules, isTkModule), py.Program), errors.Join(
-				w.CopyFile("usr/bin/"+py.Name, py.Program), w.Link("usr/bin/python3", py.Name), w.Link("usr/bin/python", py.Name),
-				copyTree(w, library, py.Library, "site-packages", "dist-packages", "__pycache__", "test", "tests", "idlelib", "tkinter",
-					"_tkinter*", "turtledemo", "ensurepip", "config-3*", "sitecustomize.py", "EXTERNALLY-MANAGED"),
-				addPip(w, py))
+	language := interpreter{
+		name:      "python",
+		version:   python.Version,
+		identity:  []string{python.Program, python.Library, python.Pip},
+		binaries:  append(python.nativeModules(), python.Program),
+		copyFiles: python.copyFiles,
+		finish: func(ctx context.Context, root string) error {
+			return c.compileLibrary(ctx, root, python.libraryInRuntime())
 		},
-		finish: func(ctx context.Context, root string) error { return c.compileLibrary(ctx, root, "/"+library) },
-	}, programs)
-}
-
-// isTkModule picks out the one module that would bring in the X libraries.
-func isTkModule(file string) bool { return strings.HasPrefix(filepath.Base(file), "_tkinter") }
-
-func addPip(w *tree.Writer, py python) error {
-	if py.Pip == "" {
-		return fmt.Errorf("%s has no pip\n  next: install it (python3-pip, or python3 -m ensurepip)", py.Program)
 	}
-	return copyTree(w, PipPath[1:]+"/pip", py.Pip, "__pycache__", "*.exe")
+	return c.runtime(ctx, language, extraPrograms)
 }
 
-// CompileCommand makes byte code that stays valid without file times, which an image does not keep.
+// libraryInRuntime returns the absolute path that the standard library has in the runtime.
+func (p hostPython) libraryInRuntime() string { return filepath.Join("/usr", p.LibFolder, p.Name) }
+
+// nativeModules returns the standard library's compiled modules, but for Tk's, which would bring in the X libraries.
+func (p hostPython) nativeModules() []string {
+	modules, _ := filepath.Glob(p.Library + "/lib-dynload/*.so")
+	return slices.DeleteFunc(modules, func(file string) bool {
+		return strings.HasPrefix(filepath.Base(file), "_tkinter")
+	})
+}
+
+func (p hostPython) copyFiles(w *tree.Writer) error {
+	if err := w.CopyFile("usr/bin/"+p.Name, p.Program); err != nil {
+		return err
+	}
+	for _, alias := range []string{"usr/bin/python3", "usr/bin/python"} {
+		if err := w.Link(alias, p.Name); err != nil {
+			return err
+		}
+	}
+	if err := copyHostFolder(w, inLayer(p.libraryInRuntime()), p.Library, notInLibrary...); err != nil {
+		return err
+	}
+	if p.Pip == "" {
+		return fmt.Errorf("%s has no pip\n  next: install it (python3-pip, or python3 -m ensurepip)", p.Program)
+	}
+	return copyHostFolder(w, inLayer(PipPath)+"/pip", p.Pip, "__pycache__", "*.exe")
+}
+
+// CompileCommand returns the command that compiles the Python files in folders. Its byte code stays valid without
+// file times, which an image does not keep.
 func CompileCommand(folders ...string) []string {
-	return append([]string{"/usr/bin/python3", "-S", "-s", "-B", "-m", "compileall", "-qq", "-f", "--invalidation-mode", "unchecked-hash"}, folders...)
+	command := []string{
+		"/usr/bin/python3", "-S", "-s", "-B", "-m", "compileall", "-qq", "-f", "--invalidation-mode", "unchecked-hash",
+	}
+	return append(command, folders...)
 }
 
-// compileLibrary spares every later start from compiling the standard library again.
+// compileLibrary compiles the standard library and pip in root, which spares every later start from doing so.
 func (c Cache) compileLibrary(ctx context.Context, root, library string) error {
-	spec := sandbox.Spec{
-		Task: "compile the Python runtime", Layers: []string{root}, Dir: "/", Limits: c.Limits,
-		Command: CompileCommand(library, PipPath), Env: []string{"PYTHONHASHSEED=0"},
+	result, err := c.Sandbox.Run(ctx, sandbox.Spec{
+		Task:   "compile the Python runtime",
+		Layers: []string{root},
+		Mounts: []sandbox.Mount{
+			{Host: root + library, Path: library, Access: sandbox.Writable},
+			{Host: root + PipPath, Path: PipPath, Access: sandbox.Writable},
+		},
+		Command: CompileCommand(library, PipPath),
+		Env:     []string{"PYTHONHASHSEED=0"},
+		Dir:     "/",
+		Limits:  c.Limits,
+	})
+	if err != nil {
+		return err
 	}
-	for _, folder := range []string{library, PipPath} {
-		spec.Mounts = append(spec.Mounts, sandbox.Mount{Host: root + folder, Path: folder, Access: sandbox.Writable})
+	// compileall fails if any one file does not compile, so its output is what tells that Python ran.
+	compiled, _ := filepath.Glob(root + library + "/__pycache__/os.*.pyc")
+	if len(compiled) == 0 || !isFile(compiled[0]) {
+		return fmt.Errorf("the copy of Python does not work: it %s%s", result.Ending, safetext.Quote(result.Stderr, 5))
 	}
-	result, err := c.Sandbox.Run(ctx, spec)
-	if err == nil && !fileExists(firstMatch(root+library+"/__pycache__/os.*.pyc")) {
-		err = fmt.Errorf("the copy of Python does not work: it %s%s", result.Ending, safetext.Quote(result.Stderr, 5))
-	}
-	return err
-}
-
-func firstMatch(pattern string) string {
-	matches, _ := filepath.Glob(pattern)
-	return cmp.Or(matches...)
+	return nil
 }

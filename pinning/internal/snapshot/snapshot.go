@@ -1,37 +1,32 @@
 // Package snapshot copies interpreters and tools from the host into cached
 // layers, so that no container registry is needed and the host is never mounted.
+//
+// Every runtime is made the same way: a base of common programs (base.go), then
+// what its interpreter adds (node.go, python.go), then the shared libraries that
+// all of those need (libraries.go). Which runtime a server gets is decided in the
+// package build.
 package snapshot
 
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"vet.invalid/vet/internal/files/workdir"
-	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pinning/internal/layer"
 	"vet.invalid/vet/pinning/internal/tree"
 )
 
-// recipe changes whenever a snapshot of the same host would hold other bytes.
-const recipe = "vet.runtime/v1"
-
-// Cache makes snapshots and keeps them.
-type Cache struct {
-	Dir      string
-	Holds    *workdir.Holds
-	Sandbox  sandbox.Runner
-	Limits   sandbox.Limits
-	Progress func(string)
-}
+// What a runtime's folder in the cache holds.
+const (
+	layerFile       = "layer.tar"
+	rootFolder      = "root"
+	descriptionFile = "runtime.json"
+)
 
 // Runtime is the lower layer of an image.
 type Runtime struct {
@@ -40,117 +35,101 @@ type Runtime struct {
 	Root          string `json:"-"` // the layer, unpacked
 }
 
-// interpreter is what one language adds to the base.
+// interpreter is what one language adds to the base. The zero value adds nothing.
 type interpreter struct {
 	name, version string
-	identity      []string // files whose change calls for a new snapshot
-	add           func(*tree.Writer) (binaries []string, err error)
-	finish        func(ctx context.Context, root string) error
+	identity      []string // the host's files whose change calls for a new snapshot
+	binaries      []string // the host's files whose shared libraries it needs
+	copyFiles     func(*tree.Writer) error
+	finish        func(ctx context.Context, root string) error // runs once the libraries are in place
 }
 
 // Bare returns a runtime with no interpreter, for compiled servers.
-func (c Cache) Bare(ctx context.Context, programs []string) (Runtime, error) {
-	return c.runtime(ctx, interpreter{}, programs)
+func (c Cache) Bare(ctx context.Context, extraPrograms []string) (Runtime, error) {
+	return c.runtime(ctx, interpreter{}, extraPrograms)
 }
 
-func (c Cache) runtime(ctx context.Context, lang interpreter, extra []string) (Runtime, error) {
-	programs, err := findPrograms(extra)
+// runtime returns the runtime for an interpreter, and takes its snapshot first if the cache has none.
+func (c Cache) runtime(ctx context.Context, language interpreter, extraPrograms []string) (Runtime, error) {
+	programs, err := findPrograms(extraPrograms)
 	if err != nil {
 		return Runtime{}, err
 	}
 	// The loader's cache is rewritten whenever a library is updated.
-	identity := append(append([]string{"/etc/ld.so.cache"}, lang.identity...), programs...)
-	dir, err := c.once(cmp.Or(lang.name, "base"), identity, func(scratch, dir string) error {
-		c.Progress(strings.TrimSpace("taking a snapshot of the runtime, once: " + lang.name + " " + lang.version))
-		return build(ctx, lang, programs, scratch, dir)
+	identity := slices.Concat([]string{"/etc/ld.so.cache"}, language.identity, programs)
+	dir, err := c.folder(cmp.Or(language.name, "base"), identity, func(scratch, dir string) error {
+		subject := language.name + " " + language.version
+		c.Progress(strings.TrimSpace("taking a snapshot of the runtime, once: " + subject))
+		if err := copyRuntime(ctx, language, programs, scratch); err != nil {
+			return err
+		}
+		return saveRuntime(language, scratch, dir)
 	})
 	if err != nil {
 		return Runtime{}, fmt.Errorf("snapshot the runtime: %w", err)
 	}
-	runtime := Runtime{Root: filepath.Join(dir, "root"), Layer: layer.File{Path: filepath.Join(dir, "layer.tar")}}
-	description, err := os.ReadFile(filepath.Join(dir, "runtime.json"))
-	if err == nil {
-		err = json.Unmarshal(description, &runtime)
-	}
+	runtime, err := loadRuntime(dir)
 	if err != nil {
 		return Runtime{}, fmt.Errorf("the cached runtime is damaged: %w\n  next: remove %s", err, dir)
 	}
 	return runtime, nil
 }
 
-func build(ctx context.Context, lang interpreter, programs []string, scratch, dir string) error {
-	w, err := tree.NewWriter(scratch)
+// copyRuntime makes a runtime's file system in root, out of the host's files.
+func copyRuntime(ctx context.Context, language interpreter, programs []string, root string) error {
+	w, err := tree.NewWriter(root)
 	if err != nil {
 		return err
 	}
 	defer w.Close()
-	binaries, err := addBase(w, programs)
-	if err == nil && lang.add != nil {
-		var more []string
-		more, err = lang.add(w)
-		binaries = append(binaries, more...)
-	}
-	if err == nil {
-		err = addLibraries(ctx, w, binaries)
-	}
-	if err == nil && lang.finish != nil {
-		err = lang.finish(ctx, scratch)
-	}
-	root := filepath.Join(dir, "root")
-	if err = errors.Join(err, os.Mkdir(root, 0o755), os.Chmod(root, 0o755)); err != nil {
-		return err
-	}
-	packed, err := layer.Pack(scratch, "", filepath.Join(dir, "layer.tar"), root)
+	baseBinaries, err := addBase(w, programs)
 	if err != nil {
 		return err
 	}
-	description, err := json.Marshal(Runtime{Name: lang.name, Version: lang.version, Layer: packed})
-	return errors.Join(err, os.WriteFile(filepath.Join(dir, "runtime.json"), description, 0o644))
-}
-
-// once returns the cache's folder for the present state of some host files,
-// having fill make it if need be. The folder appears whole or not at all.
-func (c Cache) once(kind string, identity []string, fill func(scratch, dir string) error) (string, error) {
-	key := sha256.New()
-	fmt.Fprintln(key, recipe)
-	for _, file := range identity {
-		if info, err := os.Stat(file); err == nil {
-			fmt.Fprintln(key, file, info.Size(), info.ModTime().UnixNano())
+	if language.copyFiles != nil {
+		if err := language.copyFiles(w); err != nil {
+			return err
 		}
 	}
-	final := filepath.Join(c.Dir, fmt.Sprintf("%s-%x", kind, key.Sum(nil)[:8]))
-	if c.Holds.Hold(final) {
-		return final, nil
+	if err := addLibraries(ctx, w, slices.Concat(baseBinaries, language.binaries)); err != nil {
+		return err
 	}
-	work, err := workdir.New(c.Dir)
-	if err != nil {
-		return "", err
+	if language.finish == nil {
+		return nil
 	}
-	defer work.Close()
-	scratch, scratchErr := work.Sub("scratch")
-	dir, dirErr := work.Sub("result")
-	if err := errors.Join(scratchErr, dirErr); err != nil {
-		return "", err
-	}
-	if err := fill(scratch, dir); err != nil {
-		return "", err
-	}
-	if err := os.Rename(dir, final); err != nil && !errors.Is(err, os.ErrExist) { // another vet got there first
-		return "", err
-	}
-	c.Holds.Hold(final)
-	return final, nil
+	return language.finish(ctx, root)
 }
 
-// ask runs one of the host's own programs. It runs from the root folder, since
-// version managers obey files in the current one, which may be the submission's.
-func ask(ctx context.Context, program string, arguments ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, program, arguments...)
-	cmd.Dir = "/"
-	out, err := cmd.Output()
-	var exit *exec.ExitError
-	if errors.As(err, &exit) {
-		return out, fmt.Errorf("%s: %w%s", program, err, safetext.Quote(string(exit.Stderr), 3))
+// saveRuntime packs the file system at from into dir, in the form that loadRuntime reads.
+func saveRuntime(language interpreter, from, dir string) error {
+	root := filepath.Join(dir, rootFolder)
+	if err := os.Mkdir(root, 0o755); err != nil {
+		return err
 	}
-	return out, err
+	if err := os.Chmod(root, 0o755); err != nil { // whatever the umask
+		return err
+	}
+	packed, err := layer.Pack(from, "", filepath.Join(dir, layerFile), root)
+	if err != nil {
+		return err
+	}
+	description, err := json.Marshal(Runtime{Name: language.name, Version: language.version, Layer: packed})
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, descriptionFile), description, 0o644)
+}
+
+func loadRuntime(dir string) (Runtime, error) {
+	description, err := os.ReadFile(filepath.Join(dir, descriptionFile))
+	if err != nil {
+		return Runtime{}, err
+	}
+	var runtime Runtime
+	if err := json.Unmarshal(description, &runtime); err != nil {
+		return Runtime{}, err
+	}
+	runtime.Root = filepath.Join(dir, rootFolder)
+	runtime.Layer.Path = filepath.Join(dir, layerFile)
+	return runtime, nil
 }

@@ -1,0 +1,100 @@
+package pinning
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/pinning/internal/layer"
+	"vet.invalid/vet/pinning/internal/snapshot"
+)
+
+// sourceRecipe is hashed first, so that another recipe can never give the same digest.
+const sourceRecipe = "vet.source/v1"
+
+// assemble turns what was built into the result of Pin, and packs its image unless it came as one.
+func (p *pinner) assemble(server built) (*Pinned, error) {
+	if len(server.Command) == 0 && server.remote == "" {
+		return nil, errors.New("vet cannot tell how this server is started\n" +
+			"  next: add a vet.yaml with a line such as: command: [node, server.js]")
+	}
+	described := p.job.Manifest
+	pinned := &Pinned{
+		Name:         cmp.Or(described.Name, server.Name),
+		Version:      cmp.Or(server.Version, described.Version),
+		Description:  described.Description + "\n" + server.Description,
+		Origin:       cmp.Or(server.origin, server.target.origin()),
+		Resolved:     server.resolved,
+		Remote:       server.remote,
+		Manifest:     described,
+		SourceDigest: sourceDigest(server.listing, server.Lock),
+		Findings:     p.findings,
+		Program:      programOf(server),
+	}
+	pinned.Same, pinned.Latest = server.target.sameAndLatest(pinned.Version)
+	var err error
+	if pinned.Image == nil {
+		pinned.Program, err = p.pack(pinned.Program, server.Runtime)
+		if err != nil {
+			return nil, err
+		}
+	}
+	pinned.Contents, err = contentsOf(pinned.Program, server.Dependencies)
+	if err != nil {
+		return nil, err
+	}
+	return pinned, nil
+}
+
+// programOf returns how to scan and run what was built.
+func programOf(server built) sandbox.Program {
+	program := server.program
+	program.Dir = cmp.Or(program.Dir, sandbox.Workspace)
+	program.Command = server.Command
+	program.Own = server.Own
+	program.Scripts = server.Scripts
+	program.Runtime = server.Runtime.Name
+	program.RuntimeVersion = server.Runtime.Version
+	program.ScanMounts = server.ScanMounts
+	program.ScanEnv = server.ScanEnv
+	return program
+}
+
+// pack returns program with its image: the job's App as a layer on top of the runtime.
+func (p *pinner) pack(program sandbox.Program, runtime snapshot.Runtime) (sandbox.Program, error) {
+	p.Progress("packing the image")
+	root, err := p.Work.Sub("root")
+	if err != nil {
+		return sandbox.Program{}, err
+	}
+	appLayer, err := layer.Pack(p.job.App.Name(), sandbox.App[1:], root+".tar", root)
+	if err != nil {
+		return sandbox.Program{}, fmt.Errorf("pack the image: %w", err)
+	}
+	// The command is left to the approval: it may hold a credential, and the image is for anyone to pull.
+	config := v1.Config{
+		WorkingDir: sandbox.App,
+		Env:        []string{"PATH=" + sandbox.Path},
+		User:       fmt.Sprint(sandbox.UserID),
+	}
+	image, err := layer.Image(config, runtime.Layer, appLayer)
+	if err != nil {
+		return sandbox.Program{}, err
+	}
+	program.Image = image
+	program.Layers = []string{runtime.Root, root}
+	program.App = filepath.Join(root, sandbox.App)
+	return program, nil
+}
+
+// sourceDigest hashes the listing of the source files and the locked dependencies. The listing's length is hashed
+// too, so that no line can pass from one to the other.
+func sourceDigest(listing, lock string) string {
+	hashed := fmt.Appendf(nil, "%s\n%d\n%s%s", sourceRecipe, len(listing), listing, lock)
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(hashed))
+}

@@ -1,0 +1,219 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/mail"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gopkg.in/ini.v1"
+
+	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/pinning/internal/snapshot"
+)
+
+const (
+	venvFolder = ".venv"
+	venvBin    = venvFolder + "/bin"
+	venvPython = sandbox.App + "/" + venvBin + "/python"
+)
+
+// virtualEnv is the virtual environment in App.
+type virtualEnv struct {
+	app          App
+	sitePackages string // relative to app
+}
+
+// newVirtualEnv makes an empty environment for a version of Python such as 3.12.4, in place of any that is there.
+func newVirtualEnv(app App, version string) (virtualEnv, error) {
+	majorAndMinor := version[:strings.LastIndexByte(version, '.')]
+	venv := virtualEnv{app: app, sitePackages: venvFolder + "/lib/python" + majorAndMinor + "/site-packages"}
+	if err := app.RemoveAll(venvFolder); err != nil {
+		return virtualEnv{}, err
+	}
+	for _, dir := range []string{venvBin, venv.sitePackages} {
+		if err := app.MkdirAll(dir, 0o755); err != nil {
+			return virtualEnv{}, err
+		}
+	}
+	if err := app.Symlink("lib", venvFolder+"/lib64"); err != nil {
+		return virtualEnv{}, err
+	}
+	for _, name := range []string{"python", "python3"} {
+		if err := app.Symlink("/usr/bin/python3", venvBin+"/"+name); err != nil {
+			return virtualEnv{}, err
+		}
+	}
+	const config = "home = /usr/bin\ninclude-system-site-packages = false\n"
+	return venv, app.WriteFile(venvFolder+"/pyvenv.cfg", []byte(config), 0o644)
+}
+
+// installWheels makes a virtual environment that holds exactly these wheels.
+func (b builder) installWheels(ctx context.Context, wheels wheelSet) (virtualEnv, error) {
+	venv, err := newVirtualEnv(b.App, b.runtime.Version)
+	if err != nil || len(wheels.filenames) == 0 {
+		return venv, err
+	}
+	// pip installs for the interpreter that runs it, which starts before any .pth file is there.
+	install := pip(venvPython, "install", "--no-index", "--no-deps", "--no-compile", "--no-warn-script-location")
+	for _, filename := range wheels.filenames {
+		install = append(install, wheelsPath+"/"+filename)
+	}
+	_, err = b.run(ctx, step{
+		task:    "install its dependencies",
+		command: install,
+		env:     pipEnv,
+		mounts:  []sandbox.Mount{b.App.mount(), {Host: wheels.dir, Path: wheelsPath}},
+	})
+	if err != nil {
+		return virtualEnv{}, err
+	}
+	_, err = b.run(ctx, step{task: "compile its dependencies", command: recompileCommand(inApp(venv.sitePackages))})
+	return venv, err
+}
+
+// recompileCommand replaces all byte code in a folder, since what came in a wheel need not match the source that
+// is scanned. A file that does not compile is no error.
+func recompileCommand(dir string) []string {
+	const script = `find "$0" -name __pycache__ -prune -exec rm -rf {} + && { "$@"; true; }`
+	return append([]string{"sh", "-c", script, dir}, snapshot.CompileCommand(dir)...)
+}
+
+// withProjectInPlace does what an editable install would, without running a build backend. It returns result with
+// the project's console script as its command, unless it has one.
+func (v virtualEnv) withProjectInPlace(result Result, project pythonProject) (Result, error) {
+	importPath := []string{sandbox.App, inApp("src")}
+	scripts := slices.Sorted(maps.Keys(project.scripts))
+	for _, name := range scripts {
+		match := entryPoint.FindStringSubmatch(project.scripts[name])
+		if match == nil || strings.Contains(name, "/") {
+			const message = "pyproject.toml: the script %q must have the form name = \"module:function\""
+			return Result{}, fmt.Errorf(message, name)
+		}
+		module := match[1]
+		importPath = append(importPath, v.app.foldersWithModule(module)...)
+		if err := v.writeConsoleScript(name, module, match[2]); err != nil {
+			return Result{}, err
+		}
+	}
+	lines := strings.Join(slices.Compact(importPath), "\n") + "\n"
+	if err := v.app.WriteFile(v.sitePackages+"/_project.pth", []byte(lines), 0o644); err != nil {
+		return Result{}, err
+	}
+	if err := v.writeMetadata(project); err != nil {
+		return Result{}, err
+	}
+	if script := chooseProgram(scripts, project.name); script != "" && len(result.Command) == 0 {
+		result.Command = consoleScriptCommand(script)
+	}
+	return result, nil
+}
+
+// entryPoint matches notes.server:main.
+var entryPoint = regexp.MustCompile(`^([\w.]+)\s*:\s*([\w.]+)`)
+
+// foldersWithModule returns the top-level folders from which a module can be imported, as the sandbox sees them.
+func (a App) foldersWithModule(module string) []string {
+	top, _, _ := strings.Cut(module, ".")
+	var folders []string
+	for _, file := range a.glob("*/"+top+"/__init__.py", "*/"+top+".py") {
+		folder, _, _ := strings.Cut(file, "/")
+		folders = append(folders, inApp(folder))
+	}
+	return folders
+}
+
+func (v virtualEnv) writeConsoleScript(name, module, function string) error {
+	const template = "#!%s\nimport importlib, sys\nsys.exit(importlib.import_module(%q).%s())\n"
+	return v.app.WriteFile(venvBin+"/"+name, fmt.Appendf(nil, template, venvPython, module, function), 0o755)
+}
+
+func consoleScriptCommand(name string) []string { return []string{inApp(venvBin + "/" + name)} }
+
+// writeMetadata makes a project look installed, since servers ask importlib.metadata for their own version.
+func (v virtualEnv) writeMetadata(project pythonProject) error {
+	hasValidName := project.name != "" && requirementName.FindString(project.name) == project.name
+	if !hasValidName {
+		return nil
+	}
+	distInfo := v.sitePackages + "/" + strings.ReplaceAll(normalName(project.name), "-", "_") + "-0.dist-info"
+	if err := v.app.MkdirAll(distInfo, 0o755); err != nil {
+		return err
+	}
+	version := cmp.Or(project.version, "0")
+	metadata := fmt.Sprintf("Metadata-Version: 2.1\nName: %s\nVersion: %s\n", project.name, version)
+	return v.app.WriteFile(distInfo+"/METADATA", []byte(metadata), 0o644)
+}
+
+// withDistribution returns result with the name, version and files of an installed distribution, and with its
+// command too, unless result has one.
+func (v virtualEnv) withDistribution(result Result, name string) (Result, error) {
+	distInfo, found := v.findDistInfo(name)
+	if !found {
+		return Result{}, fmt.Errorf("the install left no distribution called %s", name)
+	}
+	result.Name = normalName(name)
+	if metadata, err := mail.ReadMessage(strings.NewReader(v.app.text(distInfo+"/METADATA") + "\n")); err == nil {
+		result.Version = metadata.Header.Get("Version")
+		result.Description = metadata.Header.Get("Summary")
+	}
+	files := v.recordedFiles(distInfo)
+	result.Own = append(result.Own, files...)
+	if len(result.Command) > 0 {
+		return result, nil
+	}
+	if scripts := v.consoleScripts(distInfo); len(scripts) > 0 {
+		result.Command = consoleScriptCommand(chooseProgram(scripts, name))
+	} else if module := v.runnableModule(files); module != "" {
+		result.Command = []string{"python", "-m", module}
+	}
+	return result, nil
+}
+
+// findDistInfo returns the folder that describes a distribution, such as notes_mcp-1.0.dist-info.
+func (v virtualEnv) findDistInfo(name string) (distInfo string, found bool) {
+	for _, dir := range v.app.glob(v.sitePackages + "/*.dist-info") {
+		distribution, _, _ := strings.Cut(path.Base(dir), "-")
+		if normalName(distribution) == normalName(name) {
+			return dir, true
+		}
+	}
+	return "", false
+}
+
+// recordedFiles returns the files that a distribution has put in site-packages, relative to App.
+func (v virtualEnv) recordedFiles(distInfo string) []string {
+	var files []string
+	for line := range strings.Lines(v.app.text(distInfo + "/RECORD")) {
+		name, _, _ := strings.Cut(line, ",")
+		if file := path.Join(v.sitePackages, name); strings.HasPrefix(file, v.sitePackages+"/") {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func (v virtualEnv) consoleScripts(distInfo string) []string {
+	text := v.app.text(distInfo + "/entry_points.txt")
+	entryPoints, err := ini.LoadSources(ini.LoadOptions{KeyValueDelimiters: "="}, []byte(text))
+	if err != nil {
+		return nil
+	}
+	return entryPoints.Section("console_scripts").KeyStrings()
+}
+
+// runnableModule returns the first package among files that "python -m" can run, if any.
+func (v virtualEnv) runnableModule(files []string) string {
+	for _, file := range files {
+		relative := strings.TrimPrefix(file, v.sitePackages+"/")
+		if dir, isMain := strings.CutSuffix(relative, "/__main__.py"); isMain {
+			return strings.ReplaceAll(dir, "/", ".")
+		}
+	}
+	return ""
+}
