@@ -22,24 +22,34 @@ import (
 )
 
 func main() {
-	err := errors.New("usage: release sbom FOLDER VERSION, or release image FILE VERSION LAYERS")
-	if args := os.Args[1:]; len(args) == 3 && args[0] == "sbom" {
-		err = printSBOM(args[1], args[2])
-	} else if len(args) > 3 && args[0] == "image" {
-		err = writeImage(args[1], args[2], args[3:])
-	}
-	if err != nil {
+	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "release:", err)
 		os.Exit(2)
 	}
 }
 
+func run(args []string) error {
+	switch {
+	case len(args) == 3 && args[0] == "sbom":
+		return printSBOM(args[1], args[2])
+	case len(args) > 3 && args[0] == "image":
+		return writeImage(args[1], args[2], args[3:])
+	}
+	return errors.New("usage: release sbom FOLDER VERSION, or release image FILE VERSION LAYERS")
+}
+
+// printSBOM prints the modules of the Go programs in a folder, as CycloneDX.
 func printSBOM(folder, version string) error {
-	programs, err := directorysource.New(directorysource.Config{Path: folder, Base: folder, Alias: source.Alias{Name: "vet", Version: version}})
+	programs, err := directorysource.New(directorysource.Config{
+		Path:  folder,
+		Base:  folder,
+		Alias: source.Alias{Name: "vet", Version: version},
+	})
 	if err != nil {
 		return err
 	}
-	config := syft.DefaultCreateSBOMConfig().WithoutFiles().WithCatalogerSelection(cataloging.NewSelectionRequest().WithDefaults("go-module-binary-cataloger"))
+	onlyGoPrograms := cataloging.NewSelectionRequest().WithDefaults("go-module-binary-cataloger")
+	config := syft.DefaultCreateSBOMConfig().WithoutFiles().WithCatalogerSelection(onlyGoPrograms)
 	bill, err := syft.CreateSBOM(context.Background(), programs, config)
 	if err != nil {
 		return err
@@ -51,28 +61,46 @@ func printSBOM(folder, version string) error {
 	return encoder.Encode(os.Stdout, *bill)
 }
 
-// writeImage writes an archive that docker load and crane push both take.
+// writeImage stacks tar files as layers, and writes an archive that docker load and crane push both take.
 func writeImage(file, version string, layers []string) error {
+	// A version may hold characters that a tag may not.
 	tag, err := name.NewTag("vet:" + strings.NewReplacer("~", "-", "+", "-").Replace(version))
 	if err != nil {
 		return err
 	}
-	image, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"}, Config: v1.Config{
-		Entrypoint: []string{"/usr/bin/vet"}, Cmd: []string{"serve"}, User: "1000:1000", WorkingDir: "/var/lib/vet",
-		Env:    []string{"PATH=/usr/bin:/bin", "HOME=/var/lib/vet", "VET_HOME=/var/lib/vet"},
-		Labels: map[string]string{"org.opencontainers.image.title": "vet", "org.opencontainers.image.version": version},
-	}})
+	image, err := mutate.ConfigFile(empty.Image, imageConfig(version))
 	if err != nil {
 		return err
 	}
 	for _, archive := range layers {
 		layer, err := tarball.LayerFromFile(archive, tarball.WithCompressedCaching)
-		if err == nil {
-			image, err = mutate.AppendLayers(image, layer)
+		if err != nil {
+			return err
 		}
+		image, err = mutate.AppendLayers(image, layer)
 		if err != nil {
 			return err
 		}
 	}
 	return tarball.WriteToFile(file, tag, image)
+}
+
+// imageConfig runs the service as an ordinary user.
+func imageConfig(version string) *v1.ConfigFile {
+	return &v1.ConfigFile{
+		OS:           "linux",
+		Architecture: runtime.GOARCH,
+		RootFS:       v1.RootFS{Type: "layers"},
+		Config: v1.Config{
+			Entrypoint: []string{"/usr/bin/vet"},
+			Cmd:        []string{"serve"},
+			User:       "1000:1000",
+			WorkingDir: "/var/lib/vet",
+			Env:        []string{"PATH=/usr/bin:/bin", "HOME=/var/lib/vet", "VET_HOME=/var/lib/vet"},
+			Labels: map[string]string{
+				"org.opencontainers.image.title":   "vet",
+				"org.opencontainers.image.version": version,
+			},
+		},
+	}
 }
