@@ -15,6 +15,7 @@ import (
 
 	"github.com/securego/gosec/v2/issue"
 
+	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners/internal/filescan"
 )
@@ -45,6 +46,7 @@ func places(findings []reports.Finding) []string {
 }
 
 func TestFindSecrets(t *testing.T) {
+	testenv.Story(t)
 	// It is in two parts so that scanners of this repository leave it alone.
 	const token = "ghp_" + "k3Vq9ZxT7mWb2RyL8cNd4HsF6jPa1GuE5oXi"
 	j := jobFor(t, filescan.Request{}, map[string]string{
@@ -97,6 +99,7 @@ func TestTheSeverityOfASecret(t *testing.T) {
 }
 
 func TestTheSBOMListsWhatIsInstalled(t *testing.T) {
+	testenv.Story(t)
 	j := jobFor(t, filescan.Request{Name: "notes", Runtime: "node", RuntimeVersion: "22.1.0"}, map[string]string{
 		"node_modules/a/package.json": `{"name": "a", "version": "1.2.3"}`,
 		"package-lock.json":           `{"lockfileVersion": 3, "packages": {"node_modules/b": {"version": "1.0.0"}}}`,
