@@ -19,82 +19,141 @@ import (
 
 var silent = log.New(io.Discard, "", 0)
 
-func (r route) serveHTTP(ctx context.Context, conn net.Conn, isHTTP2, secure bool) {
-	forwarder := &httputil.ReverseProxy{
-		Transport: r.transport, FlushInterval: -1, ErrorLog: silent,
-		Rewrite: func(request *httputil.ProxyRequest) {
-			request.Out.URL.Scheme, request.Out.URL.Host = map[bool]string{true: "https", false: "http"}[secure], r.String()
-			request.Out.URL.RawQuery = request.In.URL.RawQuery
-			for _, c := range r.credentialsHere(secure) {
-				c.putInto(request.Out)
-			}
-		},
-		ModifyResponse: func(response *http.Response) error {
-			r.Decided(Decision{Destination: r.String()})
-			return scrub(response, r.credentialsHere(secure))
-		},
-		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			if withURL := (*url.Error)(nil); errors.As(err, &withURL) {
-				err = withURL.Err // the URL may hold a credential by now
-			}
-			if !errors.Is(err, context.Canceled) {
-				r.failed(err)
-			}
-			http.Error(w, "the gateway could not reach "+r.String(), http.StatusBadGateway)
-		},
+// httpForwarder checks each request on one connection, and passes it on to the route's host.
+type httpForwarder struct {
+	route
+	scheme   string
+	injected []Credential // those that are put into requests, and scrubbed from responses
+	upstream *httputil.ReverseProxy
+}
+
+// newHTTPForwarder returns a forwarder that sends real credentials only if the connection uses TLS.
+func newHTTPForwarder(r route, usesTLS bool) *httpForwarder {
+	f := &httpForwarder{route: r, scheme: "http"}
+	if usesTLS {
+		f.scheme = "https"
+		f.injected = r.credentials()
 	}
-	handler := http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		named := &url.URL{Host: request.Host}
-		switch host := strings.ToLower(named.Hostname()); {
-		case !r.Rights.allows(r.host, r.port, time.Now()):
-			r.failed(&Refusal{Reason: "its grant has expired", Right: "network=" + r.String()})
-		case host != r.host && (host != "localhost" || r.host != "127.0.0.1") || named.Port() != "" && named.Port() != strconv.Itoa(int(r.port)):
-			r.refuse("its Host header was another host's")
-		case request.Method == http.MethodConnect || request.Method == http.MethodTrace || strings.EqualFold(request.Header.Get("Upgrade"), "h2c"):
-			r.refuse("it asked for a tunnel or an echo")
-		default:
-			forwarder.ServeHTTP(w, request)
-			return
+	f.upstream = &httputil.ReverseProxy{
+		Transport:      r.proxy.transport,
+		FlushInterval:  -1,
+		ErrorLog:       silent,
+		Rewrite:        f.rewriteRequest,
+		ModifyResponse: f.scrubResponse,
+		ErrorHandler:   f.handleError,
+	}
+	return f
+}
+
+// credentials returns those that belong to the route's host.
+func (r route) credentials() []Credential {
+	var own []Credential
+	for _, c := range r.proxy.config.Credentials {
+		if c.belongsTo(r.host) {
+			own = append(own, c)
 		}
+	}
+	return own
+}
+
+func (f *httpForwarder) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+	if refusal := f.checkRequest(request, time.Now()); refusal != nil {
+		f.report(refusal)
 		http.Error(w, "blocked by vet", http.StatusForbidden)
-	})
-	server := &http.Server{Handler: handler, ErrorLog: silent, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx }}
-	if isHTTP2 {
-		(&http2.Server{}).ServeConn(conn, &http2.ServeConnOpts{Context: ctx, BaseConfig: server}) //nolint:staticcheck // its successor cannot take a connection whose TLS was ended here
 		return
 	}
-	_ = server.Serve(&oneConnection{Conn: conn, closed: make(chan struct{})})
+	f.upstream.ServeHTTP(w, request)
 }
 
-func (r route) credentialsHere(secure bool) (here []Credential) {
-	for _, c := range r.Credentials {
-		if secure && c.belongsTo(r.host) {
-			here = append(here, c)
-		}
+// checkRequest returns why a request may not take the route, or nil if it may.
+func (r route) checkRequest(request *http.Request, now time.Time) *Refusal {
+	// A tunnel would escape these checks, and TRACE would echo the real credential.
+	isTunnel := request.Method == http.MethodConnect || strings.EqualFold(request.Header.Get("Upgrade"), "h2c")
+	switch {
+	case !r.isAllowed(now):
+		return &Refusal{Reason: "its grant has expired", Right: "network=" + r.String()}
+	case !r.isNamedBy(request.Host):
+		return &Refusal{Reason: "its Host header was another host's"}
+	case isTunnel || request.Method == http.MethodTrace:
+		return &Refusal{Reason: "it asked for a tunnel or an echo"}
+	default:
+		return nil
 	}
-	return here
 }
 
-// oneConnection is a listener that gives out itself, and ends when that is closed.
-type oneConnection struct {
+// isNamedBy reports whether a Host header names the route's host, and either its port or none.
+func (r route) isNamedBy(hostHeader string) bool {
+	named := url.URL{Host: hostHeader}
+	host := strings.ToLower(named.Hostname())
+	isSameHost := host == r.host || host == "localhost" && r.host == "127.0.0.1"
+	isSamePort := named.Port() == "" || named.Port() == strconv.Itoa(int(r.port))
+	return isSameHost && isSamePort
+}
+
+func (f *httpForwarder) rewriteRequest(request *httputil.ProxyRequest) {
+	request.Out.URL.Scheme = f.scheme
+	request.Out.URL.Host = f.String()
+	request.Out.URL.RawQuery = request.In.URL.RawQuery // ReverseProxy drops the parameters that it cannot parse.
+	for _, c := range f.injected {
+		c.putInto(request.Out)
+	}
+}
+
+func (f *httpForwarder) scrubResponse(response *http.Response) error {
+	f.reportReached()
+	return scrub(response, f.injected)
+}
+
+func (f *httpForwarder) handleError(w http.ResponseWriter, _ *http.Request, err error) {
+	var withURL *url.Error
+	if errors.As(err, &withURL) {
+		err = withURL.Err // The URL may hold a real credential by now.
+	}
+	if !errors.Is(err, context.Canceled) {
+		f.report(err)
+	}
+	http.Error(w, "the gateway could not reach "+f.String(), http.StatusBadGateway)
+}
+
+func newHTTPServer(ctx context.Context, handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler:           handler,
+		ErrorLog:          silent,
+		ReadHeaderTimeout: time.Minute,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+	}
+}
+
+func serveHTTP1(ctx context.Context, conn net.Conn, handler http.Handler) {
+	_ = newHTTPServer(ctx, handler).Serve(&oneConnListener{Conn: conn, closed: make(chan struct{})})
+}
+
+//nolint:staticcheck // The successor of ServeConn cannot take a connection whose TLS was ended here.
+func serveHTTP2(ctx context.Context, conn net.Conn, handler http.Handler) {
+	var server http2.Server
+	server.ServeConn(conn, &http2.ServeConnOpts{Context: ctx, BaseConfig: newHTTPServer(ctx, handler)})
+}
+
+// oneConnListener is a listener that accepts itself as its only connection, and ends when that is closed.
+type oneConnListener struct {
 	net.Conn
-	given   bool
-	closed  chan struct{}
-	closing sync.Once
+	accepted bool
+	closed   chan struct{}
+	closing  sync.Once
 }
 
-func (o *oneConnection) Accept() (net.Conn, error) {
-	if o.given {
-		<-o.closed
+func (l *oneConnListener) Accept() (net.Conn, error) {
+	if l.accepted {
+		<-l.closed
 		return nil, net.ErrClosed
 	}
-	o.given = true
-	return o, nil
+	l.accepted = true
+	return l, nil
 }
 
-func (o *oneConnection) Addr() net.Addr { return o.LocalAddr() }
+func (l *oneConnListener) Addr() net.Addr { return l.LocalAddr() }
 
-func (o *oneConnection) Close() error {
-	o.closing.Do(func() { close(o.closed) })
-	return o.Conn.Close()
+func (l *oneConnListener) Close() error {
+	l.closing.Do(func() { close(l.closed) })
+	return l.Conn.Close()
 }

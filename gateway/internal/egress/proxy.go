@@ -1,30 +1,29 @@
 // Package egress is a running server's only way out. Its sockets stand inside the sandbox at
-// the very addresses that the server dials, so no client needs to know of it.
+// the very addresses that the server dials, so the server's HTTP client needs no proxy settings.
 package egress
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"net/http"
 	"net/netip"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
-
-	"github.com/miekg/dns"
 
 	"vet.invalid/vet/internal/network/authority"
 	"vet.invalid/vet/internal/sandbox"
 )
 
-// What one sandbox may make the gateway hold.
+// These limit what one sandbox can make the gateway hold.
 const (
 	maxNames       = 60_000
 	maxListeners   = 1024
 	maxConnections = 512
 )
+
+var errTooManyHosts = errors.New("it has reached too many hosts for one sandbox")
 
 // Sockets makes sockets inside a sandbox's network namespace.
 type Sockets interface {
@@ -32,11 +31,11 @@ type Sockets interface {
 	ListenPacket(address netip.AddrPort) (net.PacketConn, error)
 }
 
-// Decision is what became of one attempt to reach something. Refusal is nil if it was allowed.
+// Decision is what became of one attempt to reach something.
 type Decision struct {
 	Destination string
-	Refusal     *Refusal
-	Problem     string // why one that was allowed did not work
+	Refusal     *Refusal // nil if it was allowed
+	Problem     string   // why an attempt that was allowed did not work
 }
 
 // Config is what one server may reach, and how.
@@ -50,28 +49,41 @@ type Config struct {
 
 // Proxy serves one sandbox.
 type Proxy struct {
-	Config
+	config    Config
 	sockets   Sockets
 	transport *http.Transport
 	life      context.Context //nolint:containedctx // it ends every connection
 	end       context.CancelFunc
-	slots     chan struct{}
+	slots     chan struct{} // one is taken for each open connection
 
 	lock      sync.Mutex
-	addresses map[string]netip.Addr
-	names     map[netip.Addr]string
-	listeners map[string]io.Closer
-	ownPorts  map[uint16]bool
+	addresses map[string]netip.Addr // the made-up address of each name that the server has looked up
+	names     map[netip.Addr]string // the reverse of addresses
+	listening map[endpoint]bool
+	ownPorts  map[uint16]bool // the ports that the server listens on itself
+}
+
+// endpoint is a socket of the proxy inside the sandbox.
+type endpoint struct {
+	protocol string
+	address  netip.AddrPort
 }
 
 // New returns a proxy that opens each socket just as the server reaches for it.
 func New(sockets Sockets, config Config) *Proxy {
-	p := &Proxy{
-		Config: config, sockets: sockets, transport: config.Outside.Transport(config.Rights), slots: make(chan struct{}, maxConnections),
-		addresses: map[string]netip.Addr{}, names: map[netip.Addr]string{}, listeners: map[string]io.Closer{}, ownPorts: map[uint16]bool{},
+	life, end := context.WithCancel(context.Background())
+	return &Proxy{
+		config:    config,
+		sockets:   sockets,
+		transport: config.Outside.Transport(config.Rights),
+		life:      life,
+		end:       end,
+		slots:     make(chan struct{}, maxConnections),
+		addresses: map[string]netip.Addr{},
+		names:     map[netip.Addr]string{},
+		listening: map[endpoint]bool{},
+		ownPorts:  map[uint16]bool{},
 	}
-	p.life, p.end = context.WithCancel(context.Background())
-	return p
 }
 
 // Close ends every connection.
@@ -87,47 +99,51 @@ func (p *Proxy) Bind(port uint16) {
 	p.ownPorts[port] = true
 }
 
-// Reach readies an answer at an address, if it is approved. Otherwise the sandbox has no route there.
+// Reach starts to listen at an address that the server is about to dial, if it is approved.
+// Otherwise nothing answers there, since the sandbox has no route to anywhere.
 func (p *Proxy) Reach(protocol string, to netip.AddrPort) {
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	host, named := p.names[to.Addr()]
-	if !named {
+	at := endpoint{protocol: protocol, address: to}
+	if to.Port() == 0 || p.listening[at] {
+		return // The C library connects to port 0 only to sort a name's addresses.
+	}
+	host, isNamed := p.names[to.Addr()]
+	if !isNamed {
 		host = to.Addr().String()
 	}
-	key, destination := protocol+to.String(), net.JoinHostPort(host, strconv.Itoa(int(to.Port())))
-	allowed := p.Rights.allows(host, to.Port(), time.Now())
-	isLocal := !named && (to.Addr().IsLoopback() || to.Addr().IsUnspecified())
+	r := route{proxy: p, host: host, port: to.Port()}
+	isAllowed := r.isAllowed(time.Now())
+	isLocal := !isNamed && (to.Addr().IsLoopback() || to.Addr().IsUnspecified())
 	switch {
-	case to.Port() == 0 || p.listeners[key] != nil: // the C library connects to port 0 only to sort a name's addresses
-	case destination == sandbox.Resolver+":53":
-		if socket, err := p.sockets.ListenPacket(to); err == nil {
-			p.keep(key, socket)
-			go p.serveDNS(socket)
-		}
-	case isLocal && (p.ownPorts[to.Port()] || !allowed): // it leads no further than the sandbox
+	case r.String() == sandbox.Resolver+":53":
+		p.listenForDNS(at)
+	case isLocal && (p.ownPorts[to.Port()] || !isAllowed):
+		// The connection leads no further than the sandbox.
 	case protocol != "tcp":
-		p.Decided(Decision{Destination: destination, Refusal: &Refusal{Reason: "only TCP is let out"}})
-	case !allowed:
-		p.Decided(Decision{Destination: destination, Refusal: &Refusal{Reason: "it is not approved", Right: "network=" + destination}})
-	case len(p.listeners) < maxListeners:
-		if listener, err := p.sockets.Listen(to); err != nil {
-			p.Decided(Decision{Destination: destination, Problem: err.Error()})
-		} else {
-			p.keep(key, listener)
-			go p.accept(listener, route{p, host, to.Port()})
-		}
+		r.report(&Refusal{Reason: "only TCP is let out"})
+	case !isAllowed:
+		r.report(notApproved(r.String()))
+	case len(p.listening) >= maxListeners:
+		r.report(errTooManyHosts)
 	default:
-		p.Decided(Decision{Destination: destination, Problem: "it has reached too many hosts for one sandbox"})
+		p.listenFor(r, at)
 	}
 }
 
-func (p *Proxy) keep(key string, socket io.Closer) {
-	p.listeners[key] = socket
-	context.AfterFunc(p.life, func() { _ = socket.Close() })
+// listenFor must be called with the lock held.
+func (p *Proxy) listenFor(r route, at endpoint) {
+	listener, err := p.sockets.Listen(at.address)
+	if err != nil {
+		r.report(err)
+		return
+	}
+	p.listening[at] = true
+	closeWhenDone(p.life, listener)
+	go p.accept(listener, r)
 }
 
-func (p *Proxy) accept(listener net.Listener, to route) {
+func (p *Proxy) accept(listener net.Listener, r route) {
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
@@ -136,49 +152,12 @@ func (p *Proxy) accept(listener net.Listener, to route) {
 		p.slots <- struct{}{}
 		go func() {
 			defer func() { <-p.slots }()
-			defer conn.Close()
-			ctx, cancel := to.untilExpiry()
-			defer cancel()
-			defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
-			to.serve(ctx, conn)
+			r.serve(conn)
 		}()
 	}
 }
 
-// serveDNS answers by itself, so that no name reaches a resolver before the server connects to it.
-func (p *Proxy) serveDNS(socket net.PacketConn) {
-	for buffer := make([]byte, 4096); ; {
-		size, from, err := socket.ReadFrom(buffer)
-		if err != nil {
-			return
-		}
-		var query, answer dns.Msg
-		if query.Unpack(buffer[:size]) != nil || len(query.Question) != 1 {
-			continue
-		}
-		question := query.Question[0]
-		name := strings.ToLower(strings.TrimSuffix(question.Name, "."))
-		answer.SetReply(&query).RecursionAvailable = true
-		if !p.Rights.allows(name, anyPort, time.Now()) {
-			answer.Rcode = dns.RcodeNameError
-			p.Decided(Decision{Destination: name, Refusal: &Refusal{Reason: "it is not approved", Right: "network=" + name + ":443"}})
-		} else if question.Qtype == dns.TypeA {
-			answer.Answer = []dns.RR{&dns.A{Hdr: dns.RR_Header{Name: question.Name, Rrtype: dns.TypeA, Class: dns.ClassINET, Ttl: 300}, A: p.addressOf(name).AsSlice()}}
-		}
-		if packed, err := answer.Pack(); err == nil {
-			_, _ = socket.WriteTo(packed, from)
-		}
-	}
-}
-
-func (p *Proxy) addressOf(name string) netip.Addr {
-	p.lock.Lock()
-	defer p.lock.Unlock()
-	address, known := p.addresses[name]
-	if !known {
-		if address = sandbox.NamedAddress(len(p.addresses)); len(p.addresses) < maxNames {
-			p.addresses[name], p.names[address] = address, name
-		}
-	}
-	return address
+// closeWhenDone closes a socket once ctx ends, unless stop is called first.
+func closeWhenDone(ctx context.Context, socket io.Closer) (stop func() bool) {
+	return context.AfterFunc(ctx, func() { _ = socket.Close() })
 }

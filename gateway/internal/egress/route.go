@@ -10,168 +10,123 @@ import (
 	"net"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"vet.invalid/vet/internal/network/peek"
-	"vet.invalid/vet/internal/network/site"
 )
 
 const (
+	// tlsHandshake is the first byte of a TLS connection.
 	tlsHandshake = 0x16
-	// firstWordWait is how long a client gets to speak first before it is taken to be listening.
-	firstWordWait = 100 * time.Millisecond
+	// firstBytesWait is how long the server gets to speak, before it is taken to be waiting for the host to.
+	firstBytesWait = 100 * time.Millisecond
 )
 
-var (
-	// On these ports one address serves many sites, so only HTTP is let through, whose Host can be checked.
-	webPorts = []uint16{80, 443, 8080, 8443}
-)
+// webPorts are those on which one address serves many sites. Only HTTP is let through them, whose Host can be checked.
+var webPorts = []uint16{80, 443, 8080, 8443}
 
-// route is an approved host and port.
+// route is a host and port that the server connects to.
 type route struct {
-	*Proxy
-	host string
-	port uint16
+	proxy *Proxy
+	host  string
+	port  uint16
 }
 
 func (r route) String() string { return net.JoinHostPort(r.host, strconv.Itoa(int(r.port))) }
 
-func (r route) refuse(reason string) {
-	r.Decided(Decision{Destination: r.String(), Refusal: &Refusal{Reason: reason}})
+func (r route) isAllowed(now time.Time) bool {
+	return r.proxy.config.Rights.allows(r.host, r.port, now)
 }
 
-// failed reports an error in reaching the host, which may be a refusal.
-func (r route) failed(err error) {
+func (r route) isWeb() bool { return slices.Contains(webPorts, r.port) }
+
+// reportReached reports that the host was reached.
+func (r route) reportReached() { r.proxy.config.Decided(Decision{Destination: r.String()}) }
+
+// report reports why the host was not reached: a *Refusal, or any other problem.
+func (r route) report(err error) {
 	decision := Decision{Destination: r.String()}
 	if !errors.As(err, &decision.Refusal) {
 		decision.Problem = err.Error()
 	}
-	r.Decided(decision)
+	r.proxy.config.Decided(decision)
 }
 
-// untilExpiry ends with the proxy, or with the last right that covers the route.
-func (r route) untilExpiry() (context.Context, context.CancelFunc) {
-	var last time.Time
-	for _, expires := range r.Rights.Expires {
-		if expires.After(time.Now()) && !r.Rights.allows(r.host, r.port, expires) && (last.IsZero() || expires.Before(last)) {
-			last = expires
-		}
-	}
-	if last.IsZero() {
-		return context.WithCancel(r.life)
-	}
-	return context.WithDeadline(r.life, last)
-}
+// serve handles one connection from the server, and closes it.
+func (r route) serve(raw net.Conn) {
+	defer raw.Close()
+	ctx, cancel := r.untilExpiry()
+	defer cancel()
+	defer closeWhenDone(ctx, raw)()
 
-func (r route) serve(ctx context.Context, raw net.Conn) {
 	conn, head := r.peek(raw)
-	if len(head) == 0 || head[0] != tlsHandshake {
-		r.carry(ctx, conn, head, nil)
-		return
-	}
-	if r.bringsItsOwnTrust() {
-		r.passSealed(ctx, conn)
-		return
-	}
-	inner := tls.Server(conn, &tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-		if err := r.checkName(hello.ServerName); err != nil {
-			return nil, err
-		}
-		certificate, err := r.Authority.Certify(r.host)
-		if err != nil {
-			return nil, err
-		}
-		known := slices.DeleteFunc([]string{"h2", "http/1.1"}, func(protocol string) bool { return !slices.Contains(hello.SupportedProtos, protocol) })
-		return &tls.Config{Certificates: []tls.Certificate{*certificate}, NextProtos: known, MinVersion: tls.VersionTLS12}, nil
-	}})
-	if err := inner.HandshakeContext(ctx); err == nil {
-		conn, head = r.peek(inner)
-		r.carry(ctx, conn, head, r.Outside.TLS(r.host))
-	} else if !errors.Is(err, errOtherName) {
-		r.failed(errors.New("the server did not finish its TLS handshake with the gateway: " + err.Error()))
+	switch {
+	case len(head) == 0 || head[0] != tlsHandshake:
+		r.forward(ctx, conn, head, nil)
+	case r.hasOwnTrust():
+		r.passTLSThrough(ctx, conn)
+	default:
+		r.interceptTLS(ctx, conn)
 	}
 }
 
-func (r route) peek(raw net.Conn) (conn peek.Conn, head []byte) {
-	conn = peek.Through(raw, bufio.NewReaderSize(raw, 32<<10))
-	if !slices.Contains(webPorts, r.port) {
-		_ = raw.SetReadDeadline(time.Now().Add(firstWordWait))
+// untilExpiry returns a context that ends with the proxy, or with the last right that covers the route.
+func (r route) untilExpiry() (context.Context, context.CancelFunc) {
+	expiry := r.proxy.config.Rights.nextExpiry(r.host, r.port, time.Now())
+	if expiry.IsZero() {
+		return context.WithCancel(r.proxy.life)
+	}
+	return context.WithDeadline(r.proxy.life, expiry)
+}
+
+// peek returns the first bytes that the server sends, and a connection from which they can still be read.
+func (r route) peek(raw net.Conn) (peek.Conn, []byte) {
+	conn := peek.Through(raw, bufio.NewReaderSize(raw, 32<<10))
+	if !r.isWeb() { // In some other protocols, the host speaks first.
+		_ = raw.SetReadDeadline(time.Now().Add(firstBytesWait))
 	}
 	_, _ = conn.Reader.Peek(1)
 	_ = raw.SetReadDeadline(time.Time{})
-	head, _ = conn.Reader.Peek(conn.Reader.Buffered())
+	head, _ := conn.Reader.Peek(conn.Reader.Buffered())
 	return conn, head
 }
 
-var errOtherName = errors.New("another name")
-
-func (r route) checkName(name string) error {
-	if strings.EqualFold(name, r.host) || site.IsAddress(r.host) && (name == "" || name == "localhost") {
-		return nil
+// forward takes a plain or decrypted connection on to its host. It uses TLS to the host if upstreamTLS is set.
+func (r route) forward(ctx context.Context, conn peek.Conn, head []byte, upstreamTLS *tls.Config) {
+	if r.isWeb() && len(head) == 0 {
+		return // The server hung up.
 	}
-	r.refuse("its TLS name was another host's")
-	return errOtherName
-}
-
-// bringsItsOwnTrust tells a host that a credential file goes to. A kubeconfig names its own authority, and may hold a client certificate.
-func (r route) bringsItsOwnTrust() bool {
-	for name, hosts := range r.Rights.Credentials {
-		if strings.HasPrefix(name, "~/") && slices.Contains(hosts, r.host) {
-			return !slices.ContainsFunc(r.Credentials, func(c Credential) bool { return c.belongsTo(r.host) })
-		}
-	}
-	return false
-}
-
-// passSealed checks the name in a TLS greeting, and passes the connection on unopened.
-func (r route) passSealed(ctx context.Context, conn peek.Conn) {
-	var greeting bytes.Buffer
-	named := errOtherName
-	_ = tls.Server(listenOnly{conn, io.TeeReader(conn, &greeting)}, &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-		named = r.checkName(hello.ServerName)
-		return nil, io.EOF
-	}}).HandshakeContext(ctx)
-	if named == nil {
-		r.splice(ctx, peek.Through(conn.Conn, bufio.NewReader(io.MultiReader(&greeting, conn))), nil)
-	}
-}
-
-type listenOnly struct {
-	net.Conn
-	reader io.Reader
-}
-
-func (l listenOnly) Read(data []byte) (int, error)  { return l.reader.Read(data) }
-func (l listenOnly) Write(data []byte) (int, error) { return len(data), nil }
-
-// carry takes a connection on to its host: in TLS if secure is set.
-func (r route) carry(ctx context.Context, conn peek.Conn, head []byte, secure *tls.Config) {
-	switch isWeb := slices.Contains(webPorts, r.port); {
-	case len(head) == 0 && isWeb:
-	case isWeb || peek.RequestLine.Match(head):
-		r.serveHTTP(ctx, conn, bytes.HasPrefix(head, []byte("PRI ")), secure != nil)
-	default:
-		r.splice(ctx, conn, secure)
-	}
-}
-
-func (r route) splice(ctx context.Context, inner peek.Conn, secure *tls.Config) {
-	outer, err := r.Outside.Dial(ctx, r.Rights, r.String())
-	if err != nil {
-		r.failed(err)
+	if !r.isWeb() && !peek.RequestLine.Match(head) {
+		r.splice(ctx, conn, upstreamTLS)
 		return
 	}
-	defer outer.Close()
-	defer context.AfterFunc(ctx, func() { _ = outer.Close() })()
-	stream := outer
-	if secure != nil {
-		stream = tls.Client(outer, secure)
+	handler := newHTTPForwarder(r, upstreamTLS != nil)
+	if bytes.HasPrefix(head, []byte("PRI ")) {
+		serveHTTP2(ctx, conn, handler)
+	} else {
+		serveHTTP1(ctx, conn, handler)
 	}
-	r.Decided(Decision{Destination: r.String()})
+}
+
+// splice copies bytes both ways between the server and the host, without reading them.
+func (r route) splice(ctx context.Context, server peek.Conn, upstreamTLS *tls.Config) {
+	config := r.proxy.config
+	socket, err := config.Outside.dial(ctx, config.Rights, r.String())
+	if err != nil {
+		r.report(err)
+		return
+	}
+	defer socket.Close()
+	defer closeWhenDone(ctx, socket)()
+	host := socket
+	if upstreamTLS != nil {
+		host = tls.Client(socket, upstreamTLS)
+	}
+	r.reportReached()
+	// The wrappers keep io.Copy to Read and Write, so that no shortcut goes round the bytes that were peeked at.
 	go func() {
-		_, _ = io.Copy(stream, struct{ io.Reader }{inner})
-		_ = peek.CloseWrite(stream)
+		_, _ = io.Copy(host, struct{ io.Reader }{server})
+		_ = peek.CloseWrite(host)
 	}()
-	_, _ = io.Copy(struct{ io.Writer }{inner}, stream)
+	_, _ = io.Copy(struct{ io.Writer }{server}, host)
 }

@@ -1,0 +1,129 @@
+// Package gateway runs an approved server, and holds it to its approval in both directions.
+//
+// This package only puts the parts together. A client's message comes in through internal/transport, and
+// internal/session moves it through the lists of internal/checks to the server, which internal/backend
+// starts or reaches. All that a sandboxed server sends to other hosts goes through internal/egress.
+package gateway
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+
+	"vet.invalid/vet/gateway/internal/audit"
+	"vet.invalid/vet/gateway/internal/backend"
+	"vet.invalid/vet/gateway/internal/content"
+	"vet.invalid/vet/gateway/internal/transport"
+	"vet.invalid/vet/internal/files/workdir"
+	"vet.invalid/vet/internal/network/authority"
+	"vet.invalid/vet/internal/network/outbound"
+	"vet.invalid/vet/policy"
+	"vet.invalid/vet/registry"
+)
+
+// Approvals verifies that a server may run. It is this machine's registry, or a copy of a company's.
+type Approvals interface {
+	Admit(ctx context.Context, reference string) (*registry.Admission, error)
+}
+
+// Config is what the user and the admin have set.
+type Config struct {
+	Approvals         Approvals
+	Local             *registry.Registry // for the audit log, even if approvals come from elsewhere
+	Home, Cache, Work string
+	Policy            policy.Policy
+	Outside           outbound.Settings
+
+	Folders     []string          // that the user grants, each perhaps ending in ":ro"
+	Credentials map[string]string // by name, where each comes from if not from the variable of that name
+	PerCall     bool              // whether each tool call gets a sandbox of its own
+	SandboxKind string
+	Messages    io.Writer // for the user
+	// Upload, if set, takes the audit log to the service.
+	Upload func(context.Context) error
+}
+
+// Gateway serves any number of approved servers and clients.
+type Gateway struct {
+	config    Config
+	audit     *audit.Writer
+	authority *authority.Authority
+	sandboxes *backend.Sandboxes
+	unpacked  workdir.Holds
+}
+
+// New returns a gateway, which must be closed for the last of its records to be written.
+func New(config Config) (*Gateway, error) {
+	if err := backend.CheckKind(config.SandboxKind); err != nil {
+		return nil, err
+	}
+	issuer, err := authority.New("vet gateway")
+	if err != nil {
+		return nil, err
+	}
+	go content.Preload()
+	writer := audit.NewWriter(audit.Config{
+		Store:    config.Local,
+		Webhook:  config.Policy.Webhook(),
+		Messages: config.Messages,
+		Upload:   config.Upload,
+	})
+	sandboxes := backend.NewSandboxes(backend.SandboxChoice{
+		Kind:   config.SandboxKind,
+		Policy: config.Policy.Sandbox,
+		Limits: config.Policy.Limits.ForServer(),
+		Work:   config.Work,
+		Say:    writer.Say,
+	})
+	return &Gateway{config: config, audit: writer, authority: issuer, sandboxes: sandboxes}, nil
+}
+
+// Close releases the gateway's sandboxes and files, and finishes the audit log.
+func (g *Gateway) Close() error {
+	g.sandboxes.Close()
+	g.unpacked.Release()
+	return g.audit.Close()
+}
+
+// ServeStdio serves one client, until it leaves or the server may no longer run.
+func (g *Gateway) ServeStdio(ctx context.Context, reference string, in io.Reader, out io.Writer) error {
+	open, err := g.admit(ctx, reference, ownUser)
+	if err != nil {
+		return err
+	}
+	return transport.ServeStdio(open, in, out)
+}
+
+// Listener serves approved servers over streamable HTTP, with a sandbox for each session.
+type Listener struct {
+	inner *transport.Listener
+}
+
+// NewListener serves each of some names at /mcp/NAME, and the first at /mcp too, until ctx ends.
+// tokens maps each bearer token to its user.
+func (g *Gateway) NewListener(ctx context.Context, names []string, tokens map[string]string) (*Listener, error) {
+	for _, name := range names {
+		if _, err := g.config.Approvals.Admit(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	inner := transport.NewListener(ctx, transport.ListenerConfig{
+		Names:     names,
+		Tokens:    tokens,
+		Admit:     func(name, user string) (transport.Open, error) { return g.admit(ctx, name, user) },
+		IsRefusal: isRefusal,
+		Failed:    func(err error) { g.audit.Say("%v", err) },
+	})
+	return &Listener{inner: inner}, nil
+}
+
+func isRefusal(err error) bool {
+	var refusal *registry.Refusal
+	return errors.As(err, &refusal)
+}
+
+func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) { l.inner.ServeHTTP(w, r) }
+
+// Wait returns once the listener's context has ended and its sandboxes are gone.
+func (l *Listener) Wait() { l.inner.Wait() }

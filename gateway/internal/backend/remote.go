@@ -1,0 +1,54 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"vet.invalid/vet/gateway/internal/egress"
+	"vet.invalid/vet/gateway/internal/session"
+)
+
+const maxRedirects = 3
+
+// Remote is a server that someone else hosts.
+type Remote struct {
+	Name    string
+	URL     string
+	Header  http.Header // sent with every request, and holds the real credentials
+	Rights  egress.Rights
+	Outside egress.Outside
+}
+
+// Connect is a session.Connect.
+func (r Remote) Connect(ctx context.Context, failed func(id string, reason error)) (session.Conn, error) {
+	client := &http.Client{Transport: r.Outside.Transport(r.Rights), CheckRedirect: checkRedirect}
+	to := endpoint{url: r.URL, client: client, header: r.Header}
+	return remoteConn{httpWire: newHTTPWire(ctx, to, failed), name: r.Name}, nil
+}
+
+// checkRedirect keeps the credentials in a request's headers from being led to another host.
+func checkRedirect(next *http.Request, before []*http.Request) error {
+	first := before[0].URL
+	isSameOrigin := next.URL.Host == first.Host && next.URL.Scheme == first.Scheme
+	if !isSameOrigin || len(before) > maxRedirects {
+		return errors.New("it redirects to another host")
+	}
+	return nil
+}
+
+type remoteConn struct {
+	*httpWire
+	name string
+}
+
+func (c remoteConn) Serve(deliver func(line []byte)) error {
+	err := c.read(deliver)
+	select {
+	case <-c.life.Done():
+		return nil // The connection was stopped, so the server is not to blame.
+	default:
+		return fmt.Errorf("%s: %w", c.name, err)
+	}
+}

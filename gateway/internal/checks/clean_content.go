@@ -1,0 +1,32 @@
+package checks
+
+import "vet.invalid/vet/gateway/internal/jsonrpc"
+
+// cleanContent removes credentials, personal data and orders to the model from every string that the server sends.
+// These are one check because one scan finds them all. A message that is clean goes on as the very same bytes.
+type cleanContent struct {
+	clean func(text string) string
+}
+
+func (c cleanContent) Check(m Message) Decision {
+	if m.advertises() {
+		return forward(m) // The checks before have left only signed text in it, and cleaned resources.
+	}
+	key := payloadKey(m)
+	if cleaned, changed := jsonrpc.RewriteStrings(m.Fields[key], c.clean); changed {
+		return forward(m.withField(key, cleaned))
+	}
+	return forward(m)
+}
+
+// payloadKey returns the key under which a message carries what it says.
+func payloadKey(m Message) string {
+	switch {
+	case !m.IsReply():
+		return "params"
+	case m.HasResult():
+		return "result"
+	default:
+		return "error"
+	}
+}

@@ -1,0 +1,50 @@
+package checks
+
+import (
+	"maps"
+
+	"vet.invalid/vet/gateway/internal/jsonrpc"
+)
+
+// capabilitiesKey is where, in a request's _meta, the revision with no greeting carries the client's capabilities.
+const capabilitiesKey = "io.modelcontextprotocol/clientCapabilities"
+
+// grantedCapabilities hides from the server those capabilities of the client that it has no right to use.
+// In a greeting it also replaces the client's roots with the gateway's, which are the granted folders.
+type grantedCapabilities struct {
+	rights     clientRights
+	offerRoots bool
+}
+
+func (c grantedCapabilities) Check(m Message) Decision {
+	if meta := m.Params.Object("_meta"); meta[capabilitiesKey] != nil {
+		meta[capabilitiesKey] = jsonrpc.Encode(c.keepGranted(meta.Object(capabilitiesKey)))
+		return forward(withParam(m, "_meta", meta))
+	}
+	if m.Method != "initialize" || m.Params == nil {
+		return forward(m)
+	}
+	capabilities := c.keepGranted(m.Params.Object("capabilities"))
+	delete(capabilities, "roots")
+	if c.offerRoots {
+		capabilities["roots"] = []byte(`{"listChanged":true}`)
+	}
+	return forward(withParam(m, "capabilities", capabilities))
+}
+
+func (c grantedCapabilities) keepGranted(offered jsonrpc.Object) jsonrpc.Object {
+	kept := jsonrpc.Object{}
+	for name, value := range offered {
+		needsRight := name == sampling || name == elicitation
+		if !needsRight || c.rights.has(name) {
+			kept[name] = value
+		}
+	}
+	return kept
+}
+
+func withParam(m Message, key string, value jsonrpc.Object) Message {
+	params := maps.Clone(m.Params)
+	params[key] = jsonrpc.Encode(value)
+	return m.withParams(params)
+}

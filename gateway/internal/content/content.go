@@ -1,0 +1,78 @@
+// Package content removes credentials, personal data and orders to the model from the text that a server sends.
+package content
+
+import (
+	"encoding/base64"
+	"strings"
+	"unicode/utf8"
+
+	"vet.invalid/vet/gateway/internal/violation"
+	"vet.invalid/vet/scanners"
+)
+
+const (
+	// minBase64 is the length of the shortest text that is tried as base64.
+	minBase64 = 32
+	// maxScannedBinary is the length beyond which base64 that holds no text is taken for a picture or a sound.
+	maxScannedBinary = 1024
+)
+
+// Cleaner cleans the text of one session's server.
+type Cleaner struct {
+	// Mask removes the server's real credentials.
+	Mask func(text string) string
+	// Redact names the kinds of secret and personal data that the policy removes.
+	Redact []string
+	// Report is told of each removed order, and Record of each redaction.
+	Report func(violation.Violation) bool
+	Record func(kind string, detail map[string]any)
+}
+
+// Preload loads the scanners' tables, which would otherwise delay the first message.
+func Preload() { scanners.Clean("It loads its tables on first use.", nil) }
+
+// Clean returns text with a visible note in place of each thing that it removed.
+func (c Cleaner) Clean(text string) string {
+	if decoded, isBase64 := decodeBase64(text); isBase64 {
+		isText := utf8.ValidString(decoded)
+		if !isText && len(text) > maxScannedBinary {
+			return text
+		}
+		// A resource may carry its text as base64, which must still be base64 afterwards.
+		if isText {
+			if cleaned := c.Clean(decoded); cleaned != decoded {
+				return base64.StdEncoding.EncodeToString([]byte(cleaned))
+			}
+		}
+	}
+	return c.cleanPlainText(text)
+}
+
+// CleanError returns the first line of an error, which may quote the server, fit for the client.
+// It masks before it cuts, because a credential may span lines.
+func (c Cleaner) CleanError(err error) string {
+	firstLine, _, _ := strings.Cut(c.Mask(err.Error()), "\n")
+	return c.Clean(firstLine)
+}
+
+func (c Cleaner) cleanPlainText(text string) string {
+	cleaned, removals := scanners.Clean(c.Mask(text), c.Redact)
+	for _, removal := range removals {
+		if removal.Injection {
+			what := "removed " + removal.What + " from what the server said"
+			c.Report(violation.Violation{Blame: violation.Anyone, Kind: "content", What: what})
+		} else {
+			c.Record("redacted", map[string]any{"what": removal.What})
+		}
+	}
+	return cleaned
+}
+
+// decodeBase64 rules out prose by its length and its start, before it spends time on decoding.
+func decodeBase64(text string) (string, bool) {
+	if len(text) < minBase64 || len(text)%4 != 0 || strings.ContainsAny(text[:minBase64], " .,:\n") {
+		return "", false
+	}
+	decoded, err := base64.StdEncoding.DecodeString(text)
+	return string(decoded), err == nil
+}

@@ -1,0 +1,93 @@
+package egress
+
+import (
+	"encoding/base64"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/iotest"
+)
+
+func TestACredentialGoesOnlyInItsPlacesAndNeverComesBack(t *testing.T) {
+	c := Credential{
+		Real:    "real/secret-0123456789",
+		StandIn: "STAND-IN",
+		Places:  []string{"header:authorization", "query:key", "body:secret"},
+	}
+	const address = "https://api.notes.test/STAND-IN?q=STAND-IN&key=STAND-IN"
+	form := strings.NewReader(`{"text":"STAND-IN","secret":"STAND-IN"}`)
+	request, _ := http.NewRequest(http.MethodPost, address, form)
+	request.SetBasicAuth("me", "STAND-IN")
+	request.Header.Set("X-Note", "STAND-IN")
+	c.putInto(request)
+	_, password, _ := request.BasicAuth()
+	body, _ := io.ReadAll(request.Body)
+	got := strings.Join([]string{password, request.URL.RequestURI(), request.Header.Get("X-Note"), string(body)}, " ")
+	const want = `real/secret-0123456789 /STAND-IN?q=STAND-IN&key=real%2Fsecret-0123456789 STAND-IN ` +
+		`{"text":"STAND-IN","secret":"real/secret-0123456789"}`
+	if got != want {
+		t.Errorf("it sent %s", got)
+	}
+
+	echoed := iotest.OneByteReader(strings.NewReader(got + " real/sec"))
+	echo := &http.Response{Header: request.Header, Body: io.NopCloser(echoed)}
+	if err := scrub(echo, []Credential{c}); err != nil {
+		t.Fatal(err)
+	}
+	body, _ = io.ReadAll(echo.Body)
+	_, password, _ = request.BasicAuth()
+	if strings.Contains(string(body)+password, "0123456789") || !strings.HasSuffix(string(body), " real/sec") {
+		t.Errorf("the server would read %s, and the password %s", body, password)
+	}
+}
+
+func TestFillBody(t *testing.T) {
+	c := Credential{Real: `a$1 "b"`, StandIn: "STAND-IN"}
+	for body, want := range map[string]string{
+		`id=1&secret=STAND-IN`:     `id=1&secret=a%241+%22b%22`,
+		`{ "secret" : "STAND-IN"}`: `{ "secret" : "a$1 \"b\""}`,
+
+		`not_secret=STAND-IN`:                 `not_secret=STAND-IN`,
+		`{"text":"&secret=STAND-IN"}`:         `{"text":"&secret=STAND-IN"}`,
+		`{"text":"{\"secret\":\"STAND-IN\""}`: `{"text":"{\"secret\":\"STAND-IN\""}`,
+	} {
+		if got := c.fillBody([]byte(body), "secret"); string(got) != want {
+			t.Errorf("%s became %s", body, got)
+		}
+	}
+}
+
+func TestWhichHostsACredentialBelongsTo(t *testing.T) {
+	c := Credential{Hosts: []string{"*", "API.notes.test", "*.cdn.test"}}
+	for host, want := range map[string]bool{"api.notes.test": true, "a.cdn.test": true, "other.test": false} {
+		if got := c.belongsTo(host); got != want {
+			t.Errorf("it belongs to %s: %t", host, got)
+		}
+	}
+}
+
+func TestScrubFindsBase64AtEveryOffset(t *testing.T) {
+	c := Credential{Real: "real-secret-0123456789", StandIn: "STAND-IN"}
+	for _, before := range []string{"", "a", "ab"} {
+		encoded := base64.StdEncoding.EncodeToString([]byte(before + c.Real))
+		response := &http.Response{Header: http.Header{}, Body: io.NopCloser(strings.NewReader(encoded))}
+		if err := scrub(response, []Credential{c}); err != nil {
+			t.Fatal(err)
+		}
+		decoded, err := io.ReadAll(base64.NewDecoder(base64.StdEncoding, response.Body))
+		if err != nil || strings.Contains(string(decoded), "secret") {
+			t.Errorf("after %q the server would read %q: %v", before, decoded, err)
+		}
+	}
+}
+
+func TestACompressedReplyIsRefusedOnlyIfItCouldHoldACredential(t *testing.T) {
+	response := &http.Response{Header: http.Header{"Content-Encoding": {"br"}}}
+	if err := scrub(response, nil); err != nil {
+		t.Errorf("with no credential: %v", err)
+	}
+	if scrub(response, []Credential{{Real: "real-secret", StandIn: "STAND-IN"}}) == nil {
+		t.Error("a reply that cannot be read was let through")
+	}
+}

@@ -1,0 +1,52 @@
+package jsonrpc
+
+import (
+	"bytes"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// RewriteStrings passes each key and string of some valid JSON through rewrite, and reports whether any changed.
+// All else keeps its bytes.
+func RewriteStrings(raw []byte, rewrite func(text string) string) ([]byte, bool) {
+	var rewritten []byte
+	copied := 0 // how much of raw is in rewritten
+	for next := 0; ; {
+		start, end, found := nextString(raw, next)
+		if !found {
+			break
+		}
+		next = end
+		unquoted, _ := jsontext.AppendUnquote(nil, raw[start:end]) // Invalid UTF-8 is replaced, and read on.
+		text := string(unquoted)
+		if text == "" {
+			continue
+		}
+		if changed := rewrite(text); changed != text {
+			rewritten = append(rewritten, raw[copied:start]...)
+			rewritten, _ = jsontext.AppendQuote(rewritten, changed)
+			copied = end
+		}
+	}
+	if rewritten == nil {
+		return raw, false
+	}
+	return append(rewritten, raw[copied:]...), true
+}
+
+// nextString returns the bounds, quotes included, of the first string in raw that starts at or after from.
+func nextString(raw []byte, from int) (start, end int, found bool) {
+	offset := bytes.IndexByte(raw[from:], '"')
+	if offset < 0 {
+		return 0, 0, false
+	}
+	start = from + offset
+	end = start + 1
+	for raw[end] != '"' { // The JSON is valid, so the string ends.
+		if raw[end] == '\\' {
+			end++
+		}
+		end++
+	}
+	return start, end + 1, true
+}

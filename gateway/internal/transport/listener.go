@@ -1,0 +1,236 @@
+package transport
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"vet.invalid/vet/gateway/internal/jsonrpc"
+	"vet.invalid/vet/gateway/internal/session"
+	"vet.invalid/vet/internal/mcp/mcpwire"
+)
+
+const (
+	sessionHeader      = "Mcp-Session-Id"
+	maxSessionsForUser = 32
+	// revisionKey is where, in a request's _meta, the revision with no sessions names itself.
+	revisionKey = "io.modelcontextprotocol/protocolVersion"
+)
+
+// ListenerConfig says what a Listener serves, and to whom.
+type ListenerConfig struct {
+	Names  []string          // each is served at /mcp/NAME, and the first at /mcp too
+	Tokens map[string]string // the user of each bearer token
+	// Admit verifies the approval of a server, and prepares it for a user.
+	Admit func(name, user string) (Open, error)
+	// IsRefusal tells an error that says that a server may not run from one that says that it could not.
+	IsRefusal func(error) bool
+	// Failed is told why a session ended, unless all was well.
+	Failed func(error)
+}
+
+// Listener serves sessions over streamable HTTP.
+type Listener struct {
+	config ListenerConfig
+	done   <-chan struct{}
+	// users is keyed by the hash of each token, so that the time that a lookup takes says nothing of any token.
+	users map[[sha256.Size]byte]string
+
+	lock     sync.Mutex
+	sessions map[sessionKey]*httpSession
+	running  sync.WaitGroup
+}
+
+// sessionKey names a session. Its id is empty in the revision with no sessions, where each user has one for a server.
+type sessionKey struct{ user, name, id string }
+
+// NewListener returns a listener whose sessions are to end with ctx.
+func NewListener(ctx context.Context, config ListenerConfig) *Listener {
+	l := &Listener{
+		config:   config,
+		done:     ctx.Done(),
+		users:    map[[sha256.Size]byte]string{},
+		sessions: map[sessionKey]*httpSession{},
+	}
+	for token, user := range config.Tokens {
+		l.users[sha256.Sum256([]byte(token))] = user
+	}
+	return l
+}
+
+// Wait returns once the listener's context has ended and its sessions are gone.
+func (l *Listener) Wait() {
+	<-l.done
+	l.running.Wait()
+}
+
+func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	key := l.keyOf(r)
+	s := l.find(key)
+	namesSession := key.id != ""
+	switch {
+	case isForeignPage(r.Header.Get("Origin")):
+		http.Error(w, "requests from web pages are refused", http.StatusForbidden)
+	case key.user == "":
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		http.Error(w, "a bearer token is required", http.StatusUnauthorized)
+	case !slices.Contains(l.config.Names, key.name), namesSession && s == nil:
+		http.Error(w, "there is no such server or session", http.StatusNotFound)
+	case r.Method == http.MethodPost:
+		l.post(w, r, key, s)
+	case r.Method == http.MethodGet && namesSession:
+		s.serveStream(w, r, standingStream, nil)
+	case r.Method == http.MethodDelete && namesSession:
+		s.End(session.ErrClientLeft)
+	default:
+		http.Error(w, "start a session with a POST", http.StatusMethodNotAllowed)
+	}
+}
+
+// keyOf returns the session that a request asks for. Its user is empty unless the request has a known token.
+func (l *Listener) keyOf(r *http.Request) sessionKey {
+	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	name := strings.TrimPrefix(r.URL.Path, "/mcp/")
+	if r.URL.Path == "/mcp" {
+		name = l.config.Names[0]
+	}
+	return sessionKey{user: l.users[sha256.Sum256([]byte(token))], name: name, id: r.Header.Get(sessionHeader)}
+}
+
+var localHosts = []string{"localhost", "127.0.0.1", "::1"}
+
+// isForeignPage reports whether a request comes from a web page that is not served from the user's own machine.
+func isForeignPage(origin string) bool {
+	if origin == "" {
+		return false
+	}
+	page, err := url.Parse(origin)
+	return err != nil || !slices.Contains(localHosts, page.Hostname())
+}
+
+// post takes one message. s is the session that key names, or nil if there is none yet.
+func (l *Listener) post(w http.ResponseWriter, r *http.Request, key sessionKey, s *httpSession) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mcpwire.MaxMessageBytes))
+	if err != nil {
+		http.Error(w, "the message is too large", http.StatusRequestEntityTooLarge)
+		return
+	}
+	m, err := jsonrpc.Parse(bytes.TrimSpace(body))
+	if err != nil {
+		refuseMessage(w, m.ID, err)
+		return
+	}
+	if key.id == "" && needsSessionHeader(m, s != nil) {
+		refuseMessage(w, m.ID, errors.New("it has no "+sessionHeader))
+		return
+	}
+	if key.id == "" && m.Method == "initialize" {
+		key.id = rand.Text()
+		s = nil
+	}
+	if s == nil {
+		s, err = l.open(key)
+		if err != nil {
+			writeJSON(w, l.statusOf(err), jsonrpc.Errorf(m.ID, jsonrpc.InternalError, "%v", err))
+			return
+		}
+	}
+	if key.id != "" {
+		w.Header().Set(sessionHeader, key.id)
+	}
+	if m.IsRequest() {
+		s.serveStream(w, r, m.ID, m.Raw)
+		return
+	}
+	s.FromClient(m.Raw)
+	w.WriteHeader(http.StatusAccepted)
+}
+
+// needsSessionHeader reports whether a message must name its session. In the revision with no
+// sessions, a notification need not say which revision it is of, once a request has opened the user's session.
+func needsSessionHeader(m jsonrpc.Message, hasUnnamedSession bool) bool {
+	switch {
+	case m.Method == "initialize":
+		return false
+	case m.Fields.Object("params").Object("_meta")[revisionKey] != nil:
+		return false
+	default:
+		return !hasUnnamedSession || m.ID != ""
+	}
+}
+
+func (l *Listener) statusOf(err error) int {
+	if l.config.IsRefusal(err) {
+		return http.StatusForbidden
+	}
+	return http.StatusServiceUnavailable
+}
+
+func refuseMessage(w http.ResponseWriter, id string, reason error) {
+	reply := jsonrpc.Errorf(id, jsonrpc.InvalidRequest, "the message was refused: %v", reason)
+	writeJSON(w, http.StatusBadRequest, reply)
+}
+
+func writeJSON(w http.ResponseWriter, status int, m jsonrpc.Message) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(m.Raw)
+}
+
+func (l *Listener) find(key sessionKey) *httpSession {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	return l.sessions[key]
+}
+
+// open starts the session for key, unless another request has done so meanwhile.
+func (l *Listener) open(key sessionKey) (*httpSession, error) {
+	open, err := l.config.Admit(key.name, key.user) // This is slow, and so is done outside the lock.
+	if err != nil {
+		return nil, err
+	}
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	if s := l.sessions[key]; s != nil {
+		return s, nil
+	}
+	if l.countSessions(key.user) >= maxSessionsForUser {
+		return nil, errors.New("this user has too many sessions; end some with DELETE")
+	}
+	s, err := newHTTPSession(open)
+	if err != nil {
+		return nil, err
+	}
+	l.sessions[key] = s
+	l.running.Go(func() { l.removeOnceEnded(key, s) })
+	return s, nil
+}
+
+// countSessions must be called with the lock held.
+func (l *Listener) countSessions(user string) int {
+	count := 0
+	for key := range l.sessions {
+		if key.user == user {
+			count++
+		}
+	}
+	return count
+}
+
+func (l *Listener) removeOnceEnded(key sessionKey, s *httpSession) {
+	<-s.Done()
+	l.lock.Lock()
+	delete(l.sessions, key)
+	l.lock.Unlock()
+	if err := s.Wait(); err != nil {
+		l.config.Failed(err)
+	}
+}

@@ -1,0 +1,174 @@
+package transport
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"vet.invalid/vet/gateway/internal/session"
+)
+
+const (
+	// standingStream is the id of the stream that a GET opens, which answers no request.
+	standingStream = ""
+
+	maxBacklog = 64
+	idleLimit  = 30 * time.Minute
+	// writeLimit keeps a client that has stopped reading from holding up its server.
+	writeLimit = time.Minute
+	// lastReplyWait is how long a request's stream outlasts its session, so that it can be told why that ended.
+	lastReplyWait = time.Second
+)
+
+// httpSession is a session whose client listens on event streams.
+type httpSession struct {
+	Session
+	idle *time.Timer // runs while no stream is open
+
+	lock     sync.Mutex
+	streams  map[string]*stream // by the id of the request that each answers
+	inFlight []*stream          // the streams whose requests have no reply yet, oldest first
+	backlog  [][]byte           // what the server said while no stream was open
+}
+
+func newHTTPSession(open Open) (*httpSession, error) {
+	s := &httpSession{streams: map[string]*stream{}}
+	opened, err := open(s.deliver)
+	if err != nil {
+		return nil, err
+	}
+	s.Session = opened
+	s.idle = time.AfterFunc(idleLimit, func() { s.End(session.ErrClientLeft) })
+	return s, nil
+}
+
+// stream is one open response to the client.
+type stream struct {
+	events chan event
+	closed chan struct{}
+}
+
+type event struct {
+	line   []byte
+	isLast bool
+}
+
+// send waits until the stream takes an event, or is closed.
+func (s *stream) send(e event) {
+	select {
+	case s.events <- e:
+	case <-s.closed:
+	}
+}
+
+func (s *httpSession) deliver(line []byte, replyTo string) {
+	if to := s.route(line, replyTo); to != nil {
+		to.send(event{line: line, isLast: replyTo != ""})
+	}
+}
+
+// route returns the stream that a line belongs on, or nil if there is none. A reply goes on its request's stream.
+// Anything else goes with the newest request in flight, or on the standing stream, or failing both, into the backlog.
+func (s *httpSession) route(line []byte, replyTo string) *stream {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	if replyTo != "" {
+		answered := s.streams[replyTo]
+		s.removeInFlight(answered)
+		return answered
+	}
+	if len(s.inFlight) > 0 {
+		return s.inFlight[len(s.inFlight)-1]
+	}
+	standing := s.streams[standingStream]
+	if standing == nil && len(s.backlog) < maxBacklog {
+		s.backlog = append(s.backlog, line)
+	}
+	return standing
+}
+
+// removeInFlight must be called with the lock held.
+func (s *httpSession) removeInFlight(gone *stream) {
+	s.inFlight = slices.DeleteFunc(s.inFlight, func(other *stream) bool { return other == gone })
+}
+
+// openStream returns a new stream, and the backlog for it to start with. The stream is nil if its id is in use.
+func (s *httpSession) openStream(id string) (*stream, [][]byte) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	if s.streams[id] != nil {
+		return nil, nil
+	}
+	opened := &stream{events: make(chan event), closed: make(chan struct{})}
+	s.streams[id] = opened
+	if id != standingStream {
+		s.inFlight = append(s.inFlight, opened)
+	}
+	s.idle.Stop()
+	backlog := s.backlog
+	s.backlog = nil
+	return opened, backlog
+}
+
+func (s *httpSession) closeStream(id string, own *stream) {
+	close(own.closed)
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	s.removeInFlight(own)
+	delete(s.streams, id)
+	if len(s.streams) == 0 {
+		s.idle.Reset(idleLimit)
+	}
+}
+
+// serveStream passes a request on, and writes what comes back up to its reply.
+// The standing stream has no request, and lasts as long as the session.
+func (s *httpSession) serveStream(w http.ResponseWriter, r *http.Request, id string, request []byte) {
+	own, backlog := s.openStream(id)
+	if own == nil {
+		http.Error(w, "that id or stream is in use", http.StatusConflict)
+		return
+	}
+	defer s.closeStream(id, own)
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("Cache-Control", "no-store")
+	if request != nil {
+		go s.FromClient(request)
+	}
+	if writeEvents(w, backlog...) != nil {
+		return
+	}
+
+	sessionEnded := s.Done()
+	var giveUp <-chan time.Time
+	for {
+		select {
+		case e := <-own.events:
+			if writeEvents(w, e.line) != nil || e.isLast {
+				return
+			}
+		case <-sessionEnded:
+			if id == standingStream {
+				return
+			}
+			sessionEnded = nil
+			giveUp = time.After(lastReplyWait)
+		case <-giveUp:
+			return
+		case <-r.Context().Done():
+			return
+		}
+	}
+}
+
+// writeEvents sends each line as a server-sent event. With no lines, it still sends the headers.
+func writeEvents(w http.ResponseWriter, lines ...[]byte) error {
+	control := http.NewResponseController(w)
+	_ = control.SetWriteDeadline(time.Now().Add(writeLimit))
+	for _, line := range lines {
+		fmt.Fprintf(w, "event: message\ndata: %s\n", line)
+	}
+	return control.Flush()
+}

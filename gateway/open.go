@@ -1,0 +1,150 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"time"
+
+	"vet.invalid/vet/gateway/internal/audit"
+	"vet.invalid/vet/gateway/internal/backend"
+	"vet.invalid/vet/gateway/internal/checks"
+	"vet.invalid/vet/gateway/internal/content"
+	"vet.invalid/vet/gateway/internal/egress"
+	"vet.invalid/vet/gateway/internal/quarantine"
+	"vet.invalid/vet/gateway/internal/session"
+	"vet.invalid/vet/gateway/internal/transport"
+	"vet.invalid/vet/gateway/internal/violation"
+	"vet.invalid/vet/internal/network/alert"
+)
+
+// run is a session whose start and end are in the audit log.
+type run struct {
+	*session.Session
+	began      time.Time
+	log        *audit.Run
+	quarantine *quarantine.Enforcer
+	violations *violation.Reporter
+	notes      *violation.Notes
+}
+
+// open starts a session with a server.
+func (g *Gateway) open(ctx context.Context, s server, toClient session.Deliver) (transport.Session, error) {
+	r := g.newRun(ctx, s, toClient)
+	r.log.Record("run", map[string]any{"version": s.Version, "owner": s.Owner, "folders": g.config.Folders})
+	cleaner := content.Cleaner{
+		Mask:   s.secrets.Mask,
+		Redact: g.config.Policy.Gateway.Redact,
+		Report: r.violations.Report,
+		Record: r.log.Record,
+	}
+	lists := checks.New(checks.Config{
+		Entry:        s.entry(),
+		Surface:      s.surface,
+		ClientRights: s.Permissions.Client,
+		IsRemote:     s.isRemote(),
+		LogArguments: g.config.Policy.Gateway.LogArguments,
+		Mask:         s.secrets.Mask,
+		Clean:        cleaner.Clean,
+		Report:       r.violations.Report,
+		TakeNotes:    r.notes.Take,
+	})
+	err := r.Start(session.Config{
+		ID:         r.log.ID,
+		Checks:     lists,
+		Connect:    g.connector(s, r),
+		OverHTTP:   s.isRemote() || s.Launch.Transport != "",
+		PerCall:    g.config.PerCall && !s.isRemote(),
+		StartLimit: g.config.Policy.Limits.Start.Duration(),
+		Roots:      s.local.roots,
+		AwaitRoots: len(g.config.Folders) > 0,
+		Recheck:    func(ctx context.Context) error { return g.recheck(ctx, s) },
+		CleanError: cleaner.CleanError,
+		Report:     r.violations.Report,
+		Record:     r.log.Record,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// newRun returns a session that has not started, with all that it reports to.
+func (g *Gateway) newRun(ctx context.Context, s server, toClient session.Deliver) *run {
+	subject := alert.Subject{Name: s.Name, Version: s.Version, Image: s.Digests.Image, Owner: s.Owner}
+	r := &run{Session: session.New(ctx, toClient), began: time.Now(), log: g.audit.NewRun(subject, s.user)}
+	r.notes = &violation.Notes{HasPending: r.HasPending}
+	r.violations = &violation.Reporter{Log: r.log, Owner: s.Owner}
+	r.quarantine = &quarantine.Enforcer{
+		Home:     g.config.Home,
+		Approval: &s.Approval,
+		Registry: g.config.Local,
+		Session:  r.Session,
+		Record:   r.log.Record,
+		Say:      g.audit.Say,
+	}
+	if g.config.Policy.Gateway.Quarantine {
+		r.violations.Quarantine = func(what string) { r.quarantine.Impose(ctx, what) }
+	}
+	return r
+}
+
+// connector returns the way to reach a server: over the network, or by starting it in a sandbox.
+func (g *Gateway) connector(s server, r *run) session.Connect {
+	rights := egress.Rights(s.Permissions)
+	outside := egress.Outside{Settings: g.config.Outside}
+	if s.isRemote() {
+		header := http.Header{}
+		for name, template := range s.Launch.Headers {
+			header.Set(name, s.secrets.Expand(template))
+		}
+		remote := backend.Remote{
+			Name:    s.Name,
+			URL:     s.Launch.Transport,
+			Header:  header,
+			Rights:  rights,
+			Outside: outside,
+		}
+		return remote.Connect
+	}
+	sandboxed := backend.Sandboxed{
+		Name:       s.Name,
+		Sandbox:    s.local.sandbox,
+		Spec:       s.local.spec,
+		URL:        s.Launch.Transport,
+		StartLimit: g.config.Policy.Limits.Start.Duration(),
+		Egress: egress.Config{
+			Rights:      rights,
+			Outside:     outside,
+			Credentials: s.secrets.Proxied,
+			Authority:   g.authority,
+		},
+		Monitor: backend.Monitor{
+			Entry:  s.entry(),
+			Log:    r.log,
+			Report: r.violations.Report,
+			Notes:  r.notes,
+			Mask:   s.secrets.Mask,
+		},
+	}
+	return sandboxed.Connect
+}
+
+// recheck returns each reason why a server may no longer run. One is that what it does can no longer be recorded.
+func (g *Gateway) recheck(ctx context.Context, s server) error {
+	return errors.Join(s.StillHolds(ctx), quarantine.Check(g.config.Home, &s.Approval), g.audit.Err())
+}
+
+// Wait records the end of the session, once its sandboxes are gone. It returns why that came, unless all was well.
+func (r *run) Wait() error {
+	reason := r.Session.Wait()
+	firstLine, _, _ := strings.Cut(reason.Error(), "\n")
+	r.quarantine.AfterRecording(func() {
+		r.log.Record("run-end", map[string]any{"reason": firstLine, "ms": time.Since(r.began).Milliseconds()})
+	})
+	if session.IsOrderly(reason) {
+		return nil
+	}
+	return reason
+}
