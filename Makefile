@@ -7,7 +7,7 @@ GOLANGCI_LINT := .tools/golangci-lint-v2.15.0
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 FUZZ_TIME ?= 30s
 
-.PHONY: build install dist demo test test-short fuzz conformance bench accuracy survey docs lint
+.PHONY: build install dist demo test test-short fuzz conformance bench accuracy survey docs record-release lint
 
 build:
 	go build -o bin/ ./cmd/...
@@ -55,6 +55,10 @@ survey: build
 
 docs:
 	go test -count=1 ./e2e -run TestTheRuleReferenceIsCurrent -update
+
+# Writes down what this commit promises, in testdata/promised. Later commits are held to it.
+record-release:
+	VET_RECORD_RELEASE=$$(git rev-parse --short=7 HEAD) go test -count=1 -run Released ./cmd/... ./service/... ./e2e/...
 
 lint: $(GOLANGCI_LINT)
 	go vet ./...
