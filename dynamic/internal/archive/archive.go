@@ -17,41 +17,69 @@ import (
 )
 
 // Add writes a file or a folder under a name, as one user's. Links are not followed.
+// Devices, sockets and FIFOs are left out.
 func Add(out *tar.Writer, host, name string, owner int) error {
 	return filepath.Walk(host, func(file string, info fs.FileInfo, err error) error {
-		if err != nil || info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
-			return err
-		}
-		target, _ := os.Readlink(file)
-		header, err := tar.FileInfoHeader(info, target)
 		if err != nil {
 			return err
 		}
-		header.Name, header.Uid, header.Gid, header.Uname, header.Gname = path.Join(name, file[len(host):]), owner, owner, "", ""
-		header.ModTime, header.AccessTime, header.ChangeTime = time.Unix(0, 0), time.Time{}, time.Time{}
-		if err := out.WriteHeader(header); err != nil || !info.Mode().IsRegular() {
-			return err
+		if isSpecial := info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0; isSpecial {
+			return nil
 		}
-		content, err := os.Open(file)
-		if err != nil {
-			return err
-		}
-		defer content.Close()
-		_, err = io.Copy(out, content)
-		return err
+		return addEntry(out, file, info, path.Join(name, file[len(host):]), owner)
 	})
 }
 
-// Layer writes a folder to a file, and returns that as a layer.
+// addEntry writes one file, folder or link, without the host's owners and times.
+func addEntry(out *tar.Writer, file string, info fs.FileInfo, name string, owner int) error {
+	target, _ := os.Readlink(file)
+	header, err := tar.FileInfoHeader(info, target)
+	if err != nil {
+		return err
+	}
+	header.Name = name
+	header.Uid = owner
+	header.Gid = owner
+	header.Uname = ""
+	header.Gname = ""
+	header.ModTime = time.Unix(0, 0)
+	header.AccessTime = time.Time{}
+	header.ChangeTime = time.Time{}
+	if err := out.WriteHeader(header); err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() {
+		return nil
+	}
+	content, err := os.Open(file)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	_, err = io.Copy(out, content)
+	return err
+}
+
+// Layer writes a folder to a file, and returns that as an image layer.
 func Layer(folder, file string) (v1.Layer, error) {
 	out, err := os.Create(file)
 	if err != nil {
 		return nil, err
 	}
-	buffered := bufio.NewWriterSize(out, 1<<20)
-	writer := tar.NewWriter(buffered)
-	if err := errors.Join(Add(writer, folder, ".", 0), writer.Close(), buffered.Flush(), out.Close()); err != nil {
+	if err := errors.Join(writeTar(out, folder), out.Close()); err != nil {
 		return nil, err
 	}
 	return tarball.LayerFromFile(file, tarball.WithCompressionLevel(0))
+}
+
+func writeTar(out io.Writer, folder string) error {
+	buffered := bufio.NewWriterSize(out, 1<<20)
+	writer := tar.NewWriter(buffered)
+	if err := Add(writer, folder, ".", 0); err != nil {
+		return err
+	}
+	if err := writer.Close(); err != nil {
+		return err
+	}
+	return buffered.Flush()
 }

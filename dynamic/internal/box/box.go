@@ -13,7 +13,7 @@ import (
 	"vet.invalid/vet/internal/sandbox"
 )
 
-// Maker puts up sandboxes of one kind. A command does not start until Launch.
+// Maker creates sandboxes of one kind. A sandbox's command does not start until Launch.
 type Maker interface {
 	Create(ctx context.Context, spec sandbox.Spec, mode Mode, journal sandbox.Journal) (Box, error)
 }
@@ -41,14 +41,17 @@ type Box interface {
 	Sockets
 }
 
-// Command is the life of what runs in a Box.
+// Command controls what runs in a Box, from its launch to its end.
 type Command interface {
+	// Stdio returns the command's standard input and output.
 	Stdio() (io.WriteCloser, io.Reader)
+	// Launch starts the command.
 	Launch(Watch) error
 	// Enter records what is outstanding under the last moment, and moves the log on to another.
 	Enter(trace.Moment)
 	// Skip moves the clocks ahead, and lets whatever was waiting for that time run.
 	Skip(time.Duration)
+	// Processes lists the job's live processes.
 	Processes() []Process
 	// Busy reports whether any thread is running or waiting for a CPU.
 	Busy() bool
@@ -61,10 +64,13 @@ type Command interface {
 	// Close frees what is left, and says why the sandbox ended.
 	Close() sandbox.Ending
 
+	// StartedIn returns how long the sandbox took to create.
 	StartedIn() time.Duration
+	// Ended returns a channel that is closed once the command is over.
 	Ended() <-chan struct{}
+	// Ending says why the command is over. It is valid once Ended is closed.
 	Ending() sandbox.Ending
-	// Stderr is the last part of what was written there. It is complete after Destroy.
+	// Stderr returns the last part of the command's standard error. It is complete after Destroy.
 	Stderr() string
 }
 

@@ -16,17 +16,21 @@ func StartTied(cmd *exec.Cmd) (gone <-chan struct{}, err error) {
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
-	cmd.SysProcAttr.Pdeathsig, cmd.SysProcAttr.Setsid = syscall.SIGKILL, true // no terminal to read from or type into
-	started, ended := make(chan error), make(chan struct{})
+	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
+	cmd.SysProcAttr.Setsid = true // so that it has no terminal to read from or type into
+	started := make(chan error)
+	ended := make(chan struct{})
 	go func() {
-		// The parent-death signal follows the thread and not the process.
+		// The parent-death signal follows the thread and not the process, so this thread must outlive the child.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
 		err := cmd.Start()
-		if started <- err; err == nil {
-			_ = cmd.Wait()
-			close(ended)
+		started <- err
+		if err != nil {
+			return
 		}
+		_ = cmd.Wait()
+		close(ended)
 	}()
 	return ended, <-started
 }
@@ -37,9 +41,10 @@ func SocketPair() (ours *net.UnixConn, theirs *os.File, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	file, theirs := os.NewFile(uintptr(fds[0]), "socket"), os.NewFile(uintptr(fds[1]), "socket")
-	defer file.Close()
-	conn, err := net.FileConn(file)
+	ourFile := os.NewFile(uintptr(fds[0]), "socket")
+	defer ourFile.Close()
+	theirs = os.NewFile(uintptr(fds[1]), "socket")
+	conn, err := net.FileConn(ourFile)
 	if err != nil {
 		return nil, nil, errors.Join(err, theirs.Close())
 	}

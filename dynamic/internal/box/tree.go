@@ -36,6 +36,7 @@ func (t Tree) PlantLink(file, target string) error {
 	return t.plant(file, func(name string) error { return t.Root.Symlink(target, name) })
 }
 
+// plant makes a file's folder, removes whatever has its name, and has create put the new file there.
 func (t Tree) plant(file string, create func(name string) error) error {
 	name := strings.TrimPrefix(file, "/")
 	if err := t.makeFolder(path.Dir(name)); err != nil {
@@ -50,6 +51,7 @@ func (t Tree) plant(file string, create func(name string) error) error {
 	return t.giveToCommand(name)
 }
 
+// makeFolder makes a folder and its missing parents, and gives those that it made to the command's user.
 func (t Tree) makeFolder(name string) error {
 	if _, err := t.Root.Stat(name); !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -57,7 +59,10 @@ func (t Tree) makeFolder(name string) error {
 	if err := t.makeFolder(path.Dir(name)); err != nil {
 		return err
 	}
-	return errors.Join(t.Root.Mkdir(name, 0o755), t.giveToCommand(name))
+	if err := t.Root.Mkdir(name, 0o755); err != nil {
+		return err
+	}
+	return t.giveToCommand(name)
 }
 
 func (t Tree) giveToCommand(name string) error {

@@ -21,15 +21,15 @@ type Mode struct {
 	WithoutReads bool // opening a file to read it is recorded by other means
 }
 
-// Notifies reports whether there is a supervisor.
+// Notifies reports whether any system call is paused for a supervisor.
 func (m Mode) Notifies() bool { return m.Record || m.Guard }
 
-// Watch is who hears of what a command does. It is empty for a job that is not recorded.
+// Watch says who is told of what a command does. It is empty for a job that is not recorded.
 type Watch struct {
 	Log     *trace.Log
 	Network Network
-	Decoys  []string
-	Ahead   time.Duration // of the true time, at the start
+	Decoys  []string      // the files whose every opening is reported
+	Ahead   time.Duration // how far the sandbox's clock starts ahead of the true time
 }
 
 // Network is told of each destination while the call that names it is paused.
@@ -47,15 +47,21 @@ type Clock struct{ offset atomic.Int64 }
 // Advance moves the wall and monotonic clocks ahead.
 func (c *Clock) Advance(by time.Duration) { c.offset.Add(int64(by)) }
 
-// Ahead is by how much.
+// Ahead returns how far the clock is ahead of the true time.
 func (c *Clock) Ahead() time.Duration { return time.Duration(c.offset.Load()) }
 
 // Now is the sandbox's wall time.
 func (c *Clock) Now() time.Time { return time.Now().Add(c.Ahead()) }
 
-// MayStart goes by a program's name. Landlock, where the kernel has it, also goes by the file itself.
+// MayStart reports whether a job that is limited to some programs may start a file. Nil programs allow everything.
+// It goes by the file's name. Landlock, where the kernel has it, also goes by the file itself.
 func MayStart(programs []string, file string) bool {
-	return programs == nil || file == "/proc/self/exe" || slices.ContainsFunc(programs, func(program string) bool {
-		return path.Base(program) == path.Base(file) || strings.HasPrefix(file, program+"/")
+	if programs == nil || file == "/proc/self/exe" {
+		return true
+	}
+	return slices.ContainsFunc(programs, func(program string) bool {
+		hasSameName := path.Base(program) == path.Base(file)
+		isInFolder := strings.HasPrefix(file, program+"/")
+		return hasSameName || isInFolder
 	})
 }

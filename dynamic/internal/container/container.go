@@ -2,7 +2,6 @@
 package container
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -18,22 +17,22 @@ import (
 // InitPath is where vet-init is mounted.
 const InitPath = "/.init"
 
-// Room for vet-init and for a runtime such as gVisor, which has several threads for each of the job's,
-// in the limits that the kernel holds the whole container to.
+// The kernel holds the whole container to one set of limits. These leave room in them for vet-init, and for a
+// runtime such as gVisor, which has several threads for each of the job's.
 const (
 	agentMemory  = 256 << 20
 	agentThreads = 1024
 )
 
-// Plan is one container.
+// Plan is the user and the mounts of one container.
 type Plan struct {
 	Dir         string // a host folder of its own
 	User, Group int
 	Binds       []sandbox.Mount // each ReadOnly or Writable, outermost first
-	Scratch     []string
+	Scratch     []string        // the folders that each get a tmpfs
 
 	spec      sandbox.Spec
-	prefilled int64
+	prefilled int64 // the bytes in the copies of Throwaway folders, before the job has written any
 }
 
 // HostUser returns who a job runs as, so that it has the same rights to the host's files as in the native sandbox.
@@ -44,23 +43,42 @@ func HostUser(spec sandbox.Spec) (user, group int) {
 	return os.Geteuid(), os.Getegid()
 }
 
-// Prepare makes a folder under work, which Remove takes away.
-func Prepare(spec sandbox.Spec, work string, user, group int) (p *Plan, err error) {
+// Prepare plans a job's container. It makes a folder under work, which Remove takes away.
+func Prepare(spec sandbox.Spec, work string, user, group int) (*Plan, error) {
 	program, err := box.InitProgram()
 	if err != nil {
 		return nil, err
 	}
-	p = &Plan{spec: spec, User: user, Group: group, Binds: []sandbox.Mount{{Host: program, Path: InitPath}}}
-	if p.Dir, err = os.MkdirTemp(work, "box-"); err != nil {
+	dir, err := os.MkdirTemp(work, "box-")
+	if err != nil {
 		return nil, err
 	}
-	if err = errors.Join(p.addMounts(), p.addFiles()); err != nil {
+	p := &Plan{
+		Dir:   dir,
+		User:  user,
+		Group: group,
+		Binds: []sandbox.Mount{{Host: program, Path: InitPath}},
+		spec:  spec,
+	}
+	if err := p.layOut(); err != nil {
 		p.Remove()
 		return nil, err
 	}
-	slices.SortStableFunc(p.Binds, func(a, b sandbox.Mount) int { return strings.Count(a.Path, "/") - strings.Count(b.Path, "/") })
-	p.Scratch = slices.DeleteFunc(box.ScratchFolders(spec), p.IsBound)
 	return p, nil
+}
+
+// layOut fills in Binds and Scratch, and writes the host files that they need.
+func (p *Plan) layOut() error {
+	if err := p.addMounts(); err != nil {
+		return err
+	}
+	if err := p.addFiles(); err != nil {
+		return err
+	}
+	depth := func(m sandbox.Mount) int { return strings.Count(m.Path, "/") }
+	slices.SortStableFunc(p.Binds, func(a, b sandbox.Mount) int { return depth(a) - depth(b) })
+	p.Scratch = slices.DeleteFunc(box.ScratchFolders(p.spec), p.IsBound)
+	return nil
 }
 
 // IsBound reports whether a host file or folder is mounted at a path.
@@ -68,20 +86,24 @@ func (p *Plan) IsBound(path string) bool {
 	return slices.ContainsFunc(p.Binds, func(m sandbox.Mount) bool { return m.Path == path })
 }
 
-// addMounts gives the job a copy of each Throwaway folder, since only a privileged process could lay an overlay on it.
+// addMounts binds the job's folders. A Throwaway one is copied, since only a privileged process could lay an
+// overlay on it.
 func (p *Plan) addMounts() error {
-	mounts := slices.Clone(p.spec.Mounts)
-	for i, m := range mounts {
-		if err := refuseLinks(m, mounts[:i]); err != nil {
+	var mounts []sandbox.Mount
+	for i, m := range p.spec.Mounts {
+		if err := refuseLinks(m, mounts); err != nil {
 			return err
 		}
 		if m.Access == sandbox.Throwaway {
-			mounts[i].Host, mounts[i].Access = filepath.Join(p.Dir, fmt.Sprint("copy", i)), sandbox.Writable
-			if err := os.CopyFS(mounts[i].Host, os.DirFS(m.Host)); err != nil {
+			duplicate := filepath.Join(p.Dir, fmt.Sprint("copy", i))
+			if err := os.CopyFS(duplicate, os.DirFS(m.Host)); err != nil {
 				return fmt.Errorf("copy %s for the sandbox: %w", m.Path, err)
 			}
-			p.prefilled += box.DiskBytes(mounts[i : i+1])
+			m.Host = duplicate
+			m.Access = sandbox.Writable
+			p.prefilled += box.DiskBytes([]sandbox.Mount{m})
 		}
+		mounts = append(mounts, m)
 	}
 	p.Binds = append(p.Binds, mounts...)
 	return box.HandOver(sandbox.Spec{Mounts: mounts})
@@ -99,6 +121,7 @@ func refuseLinks(m sandbox.Mount, earlier []sandbox.Mount) error {
 	return nil
 }
 
+// addFiles writes the overlaid files under Files, and binds each whose path no mount has taken.
 func (p *Plan) addFiles() error {
 	files := box.OverlaidFiles(p.spec, p.User, p.Group)
 	if _, given := files["/etc/resolv.conf"]; !given {
@@ -112,42 +135,61 @@ func (p *Plan) addFiles() error {
 	return box.WriteFiles(p.Files(), files)
 }
 
-// Files is the host folder that holds what is laid over the image.
+// Files returns the host folder that holds what is laid over the image.
 func (p *Plan) Files() string { return p.Dir + "/files" }
 
-// MakeMountPoints adds to Files a place for each mount, and some more folders.
+// IsOverlaid reports whether a bind is of a file under Files. A sandbox that has Files as a layer can skip those.
+func (p *Plan) IsOverlaid(m sandbox.Mount) bool { return strings.HasPrefix(m.Host, p.Files()+"/") }
+
+// MakeMountPoints adds to Files a mount point for each bind and scratch folder, and the folders that it is given.
 func (p *Plan) MakeMountPoints(folders ...string) error {
-	var errs []error
 	for _, m := range p.Binds {
 		if info, err := os.Stat(m.Host); err == nil && info.IsDir() {
 			folders = append(folders, m.Path)
-		} else if _, err := os.Stat(p.Files() + m.Path); err != nil {
-			errs = append(errs, box.WriteFiles(p.Files(), map[string]string{m.Path: ""}))
+			continue
+		}
+		if _, err := os.Stat(p.Files() + m.Path); err == nil {
+			continue
+		}
+		if err := box.WriteFiles(p.Files(), map[string]string{m.Path: ""}); err != nil {
+			return err
 		}
 	}
 	for _, folder := range slices.Concat(folders, p.Scratch) {
-		errs = append(errs, box.MakeFolder(p.Files(), folder))
+		if err := box.MakeFolder(p.Files(), folder); err != nil {
+			return err
+		}
 	}
-	return errors.Join(errs...)
+	return nil
 }
 
-// ScratchOptions are those of each scratch folder's tmpfs.
+// ScratchOptions returns the mount options of each scratch folder's tmpfs.
 func (p *Plan) ScratchOptions() []string {
-	return []string{"rw", "exec", "nosuid", "nodev", "mode=755", fmt.Sprint("uid=", p.User), fmt.Sprint("gid=", p.Group), fmt.Sprint("size=", p.spec.Limits.ScratchBytes)}
+	return []string{
+		"rw", "exec", "nosuid", "nodev", "mode=755",
+		fmt.Sprint("uid=", p.User),
+		fmt.Sprint("gid=", p.Group),
+		fmt.Sprint("size=", p.spec.Limits.ScratchBytes),
+	}
 }
 
-// Backstops are above the limits, which the agent enforces and names.
+// Backstops returns the limits for the whole container. They are above the job's, so that the agent gets to
+// enforce those first, and can say which one was hit.
 func (p *Plan) Backstops() (memoryBytes, processes int64) {
 	limits := p.spec.Limits
 	return 2*limits.MemoryBytes + limits.ScratchBytes + agentMemory, int64(4*limits.Processes + agentThreads)
 }
 
-// Machine has all but the connection, the log and the removal filled in.
+// Machine describes the container to agent.Connect. The caller fills in Conn, Patience, Log and Remove.
 func (p *Plan) Machine() agent.Machine {
+	// The container has the layers, mounts and files in place already.
 	inside := p.spec
-	inside.Layers, inside.Mounts, inside.Files, inside.Scratch = nil, nil, nil, p.Scratch
+	inside.Layers = nil
+	inside.Mounts = nil
+	inside.Files = nil
+	inside.Scratch = p.Scratch
 	return agent.Machine{Spec: inside, Disk: p.Binds, Prefilled: p.prefilled}
 }
 
-// Remove takes away the folder. What resists goes with the working folder.
+// Remove deletes Dir. What cannot be deleted now goes later, with the working folder.
 func (p *Plan) Remove() { _ = os.RemoveAll(p.Dir) }

@@ -11,7 +11,7 @@ import (
 // None marks an argument that a call does not have.
 const None = -1
 
-// PathArg locates a path among a call's arguments.
+// PathArg says which of a call's arguments hold a path, and the descriptor of the folder that it is relative to.
 type PathArg struct{ Dir, Path int }
 
 // FileOp is what a call does to the path it names.
@@ -30,11 +30,11 @@ const (
 	Exec   // Extra points to argv
 )
 
-// FileCall is the shape of a call that names a file.
+// FileCall says what a call does to a file, and where its arguments are.
 type FileCall struct {
 	Op       FileOp
 	At, From PathArg
-	Extra    int
+	Extra    int // the index of one more argument, whose meaning depends on Op
 }
 
 // Files holds the recorded calls that name a file.
@@ -60,21 +60,37 @@ func withLegacy(calls map[uint32]FileCall) map[uint32]FileCall {
 	return calls
 }
 
-// Refused names the calls that reach for the walls. They fail with EPERM.
+// Refused names the calls with which a process could attack or leave its sandbox. They fail with EPERM.
 var Refused = map[uint32]string{
-	unix.SYS_PTRACE: "ptrace", unix.SYS_PROCESS_VM_READV: "process_vm_readv",
-	unix.SYS_PROCESS_VM_WRITEV: "process_vm_writev", unix.SYS_PIDFD_GETFD: "pidfd_getfd",
-	unix.SYS_UNSHARE: "unshare", unix.SYS_SETNS: "setns", unix.SYS_CHROOT: "chroot",
-	unix.SYS_MOUNT: "mount", unix.SYS_UMOUNT2: "umount2", unix.SYS_PIVOT_ROOT: "pivot_root",
-	unix.SYS_FSOPEN: "fsopen", unix.SYS_FSMOUNT: "fsmount", unix.SYS_FSPICK: "fspick",
-	unix.SYS_OPEN_TREE: "open_tree", unix.SYS_MOVE_MOUNT: "move_mount", unix.SYS_MOUNT_SETATTR: "mount_setattr",
-	unix.SYS_BPF: "bpf", unix.SYS_OPEN_BY_HANDLE_AT: "open_by_handle_at", unix.SYS_SYSLOG: "syslog",
-	unix.SYS_INIT_MODULE: "init_module", unix.SYS_FINIT_MODULE: "finit_module", unix.SYS_DELETE_MODULE: "delete_module",
-	unix.SYS_KEXEC_LOAD: "kexec_load", unix.SYS_KEXEC_FILE_LOAD: "kexec_file_load", unix.SYS_REBOOT: "reboot",
+	unix.SYS_PTRACE:            "ptrace",
+	unix.SYS_PROCESS_VM_READV:  "process_vm_readv",
+	unix.SYS_PROCESS_VM_WRITEV: "process_vm_writev",
+	unix.SYS_PIDFD_GETFD:       "pidfd_getfd",
+	unix.SYS_UNSHARE:           "unshare",
+	unix.SYS_SETNS:             "setns",
+	unix.SYS_CHROOT:            "chroot",
+	unix.SYS_MOUNT:             "mount",
+	unix.SYS_UMOUNT2:           "umount2",
+	unix.SYS_PIVOT_ROOT:        "pivot_root",
+	unix.SYS_FSOPEN:            "fsopen",
+	unix.SYS_FSMOUNT:           "fsmount",
+	unix.SYS_FSPICK:            "fspick",
+	unix.SYS_OPEN_TREE:         "open_tree",
+	unix.SYS_MOVE_MOUNT:        "move_mount",
+	unix.SYS_MOUNT_SETATTR:     "mount_setattr",
+	unix.SYS_BPF:               "bpf",
+	unix.SYS_OPEN_BY_HANDLE_AT: "open_by_handle_at",
+	unix.SYS_SYSLOG:            "syslog",
+	unix.SYS_INIT_MODULE:       "init_module",
+	unix.SYS_FINIT_MODULE:      "finit_module",
+	unix.SYS_DELETE_MODULE:     "delete_module",
+	unix.SYS_KEXEC_LOAD:        "kexec_load",
+	unix.SYS_KEXEC_FILE_LOAD:   "kexec_file_load",
+	unix.SYS_REBOOT:            "reboot",
 }
 
-// absent calls fail with ENOSYS, on which honest runtimes fall back unharmed.
-var absent = []uint32{
+// unimplemented calls fail with ENOSYS, on which honest runtimes fall back unharmed.
+var unimplemented = []uint32{
 	// I/O through a ring would never pass the recorder.
 	unix.SYS_IO_URING_SETUP, unix.SYS_IO_URING_ENTER, unix.SYS_IO_URING_REGISTER,
 	// A filter cannot read clone3's flags.
