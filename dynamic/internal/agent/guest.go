@@ -17,39 +17,36 @@ import (
 	"vet.invalid/vet/dynamic/internal/trace"
 )
 
-// guest serves one sandbox to the host.
+// guest is the agent's side. It serves one sandbox to the host.
 type guest struct {
-	maker      box.Maker
-	box        box.Box
-	log        *trace.Log
-	reports    *stream
-	sent       atomic.Int64
-	lastActive time.Time
-	listeners  sync.Map // by address
-	isJob      bool
-	outputSent chan struct{}
-	unread     atomic.Int32
+	maker box.Maker
+	box   box.Box
+	isJob bool // the command runs to its end, with no supervisor
+
+	log         *trace.Log // sends each event to the host
+	lastActive  time.Time  // the log's last activity, when the host last asked
+	reports     *stream
+	reportsSent atomic.Int64
+
+	listeners  sync.Map      // by address
+	forwarding atomic.Int32  // how many connections may still have bytes for the host
+	outputSent chan struct{} // closed when all of the command's output has gone to the host
 }
 
 // Serve makes the sandbox that the host asks for, and serves it until the host hangs up.
 func Serve(conn io.ReadWriteCloser, maker box.Maker) error {
-	session, err := yamux.Server(conn, multiplexing())
+	session, err := yamux.Server(conn, yamuxConfig())
 	if err != nil {
 		return err
 	}
 	g := &guest{maker: maker, outputSent: make(chan struct{})}
-	g.log = trace.NewStream(func(event trace.Event) {
-		if !utf8.ValidString(event.Path) {
-			g.log.Lose(1) // neither JSON nor gVisor's trace points can carry the name
-		}
-		g.report(report{Event: &event})
-	})
+	g.log = trace.NewStream(g.reportEvent)
 	for {
-		raw, err := session.Accept()
+		accepted, err := session.Accept()
 		if err != nil {
 			return nil //nolint:nilerr // that is how the host says that it is done
 		}
-		s := newStream(raw)
+		s := newStream(accepted)
 		var opening request
 		if err := s.receive(&opening); err != nil {
 			continue
@@ -67,16 +64,10 @@ func (g *guest) serveStream(s *stream, opening request) {
 	switch opening.Op {
 	case opControl:
 		g.serveControl(s, opening)
-	case opReachIn:
-		g.answer(s, g.reachIn)
+	case opResources:
+		g.serveRequests(s, g.handleResource)
 	case opStdio:
-		defer close(g.outputSent)
-		stdin, stdout := g.box.Stdio()
-		go func() {
-			_, _ = io.Copy(stdin, s)
-			_ = stdin.Close()
-		}()
-		_, _ = io.Copy(s, stdout)
+		g.serveStdio(s)
 	case opPackets:
 		g.servePackets(s, opening.Address)
 	default:
@@ -84,35 +75,46 @@ func (g *guest) serveStream(s *stream, opening request) {
 	}
 }
 
+// serveControl creates the sandbox, and then serves the requests about its command.
 func (g *guest) serveControl(s *stream, opening request) {
-	var err error
-	g.box, err = g.maker.Create(context.Background(), *opening.Spec, opening.Mode, box.Unlogged{})
+	var createErr error
+	g.box, createErr = g.maker.Create(context.Background(), *opening.Spec, opening.Mode, box.Unlogged{})
 	g.isJob = !opening.Mode.Notifies()
-	created := replyFor(err)
-	if created.Kernel = box.Kernel(); s.send(created) != nil || err != nil {
+	created := replyFor(createErr)
+	created.Kernel = box.Kernel()
+	sendErr := s.send(created)
+	if createErr != nil || sendErr != nil {
 		return
 	}
-	go func() {
-		<-g.box.Ended()
-		ending := g.box.Ending()
-		g.report(report{Ending: &ending})
-	}()
-	g.answer(s, g.do)
+	go g.reportEnding()
+	g.serveRequests(s, g.handleControl)
 }
 
-func (g *guest) answer(s *stream, do func(request) reply) {
+func (g *guest) serveStdio(s *stream) {
+	defer close(g.outputSent)
+	stdin, stdout := g.box.Stdio()
+	go func() {
+		_, _ = io.Copy(stdin, s)
+		_ = stdin.Close()
+	}()
+	_, _ = io.Copy(s, stdout)
+}
+
+// serveRequests replies to one request after another, until the stream ends.
+func (g *guest) serveRequests(s *stream, handle func(request) reply) {
 	for {
 		var req request
 		if s.receive(&req) != nil {
 			return
 		}
-		answer := do(req)
-		answer.Reports = g.sent.Load()
+		answer := handle(req)
+		answer.Reports = g.reportsSent.Load()
 		_ = s.send(answer)
 	}
 }
 
-func (g *guest) do(req request) (answer reply) {
+// handleControl carries out a request about the command.
+func (g *guest) handleControl(req request) reply {
 	switch req.Op {
 	case opLaunch:
 		g.log.Enter(req.Moment)
@@ -122,11 +124,9 @@ func (g *guest) do(req request) (answer reply) {
 	case opSkip:
 		g.box.Skip(req.Time)
 	case opProcesses:
-		answer.Processes = g.box.Processes()
+		return reply{Processes: g.box.Processes()}
 	case opBusy:
-		answer.Busy = g.box.Busy()
-		active := g.log.LastActivity()
-		answer.Active, g.lastActive = active != g.lastActive, active
+		return reply{Busy: g.box.Busy(), Active: g.wasActiveSinceLastAsked()}
 	case opTerminate:
 		g.box.Terminate()
 	case opKill:
@@ -136,61 +136,85 @@ func (g *guest) do(req request) (answer reply) {
 		g.awaitLastBytes()
 		return reply{Ending: g.box.Close(), Data: []byte(g.box.Stderr()), Lost: g.log.Lost()}
 	default:
-		return unknown(req)
+		return unknownOperation(req.Op)
 	}
-	return answer
+	return reply{}
 }
 
-// reachIn serves the requests about files and sockets.
-func (g *guest) reachIn(req request) (answer reply) {
+func (g *guest) wasActiveSinceLastAsked() bool {
+	before := g.lastActive
+	g.lastActive = g.log.LastActivity()
+	return g.lastActive != before
+}
+
+// handleResource carries out a request about a file or a socket.
+func (g *guest) handleResource(req request) reply {
 	switch req.Op {
 	case opPlant:
 		return replyFor(g.box.Plant(req.Paths[0], req.Data))
 	case opPlantLink:
 		return replyFor(g.box.PlantLink(req.Paths[0], req.Paths[1]))
 	case opRead:
-		answer.Data = g.box.ReadFile(req.Paths[0])
+		return reply{Data: g.box.ReadFile(req.Paths[0])}
 	case opFind:
-		for _, named := range req.Paths {
-			answer.Places = append(answer.Places, g.box.(interface{ Find(string) recorder.Place }).Find(named))
-		}
+		return reply{Places: g.find(req.Paths)}
 	case opClaim:
 		return replyFor(g.box.Claim(req.Address))
 	case opListen:
-		listener, err := g.box.Listen(req.Address)
-		if err == nil {
-			g.listeners.Store(req.Address, listener)
-		}
-		return replyFor(err)
+		return replyFor(g.listen(req.Address))
 	case opUnlisten:
-		if socket, known := g.listeners.LoadAndDelete(req.Address); known {
-			_ = socket.(io.Closer).Close()
-		}
+		g.unlisten(req.Address)
+		return reply{}
 	default:
-		return unknown(req)
+		return unknownOperation(req.Op)
 	}
-	return answer
 }
 
-func unknown(req request) reply {
-	return replyFor(fmt.Errorf("vet-init does not know %q, so it is from another version of vet", req.Op))
+// pathFinder is a sandbox that can say where a path leads. The host asks that only of one that is.
+type pathFinder interface {
+	Find(named string) recorder.Place
+}
+
+func (g *guest) find(paths []string) []recorder.Place {
+	var places []recorder.Place
+	for _, named := range paths {
+		places = append(places, g.box.(pathFinder).Find(named))
+	}
+	return places
+}
+
+func unknownOperation(op operation) reply {
+	return replyFor(fmt.Errorf("vet-init does not know %q, so it is from another version of vet", op))
 }
 
 func (g *guest) report(r report) {
-	g.sent.Add(1)
+	g.reportsSent.Add(1)
 	_ = g.reports.send(r) // if the host is gone, this process is about to end
 }
 
-// Expect implements box.Network.
-func (g *guest) Expect(protocol string, to netip.AddrPort, by trace.Process) (string, bool) {
-	var a answer
-	g.report(report{Expect: &destination{protocol, to, by}})
-	_ = g.reports.receive(&a)
-	return a.Host, a.Notable
+func (g *guest) reportEvent(event trace.Event) {
+	if !utf8.ValidString(event.Path) {
+		g.log.Lose(1) // neither JSON nor gVisor's trace points can carry the name
+	}
+	g.report(report{Event: &event})
 }
 
-// Yield implements box.Network.
+func (g *guest) reportEnding() {
+	<-g.box.Ended()
+	ending := g.box.Ending()
+	g.report(report{Ending: &ending})
+}
+
+// Expect implements box.Network by asking the host.
+func (g *guest) Expect(protocol string, to netip.AddrPort, by trace.Process) (string, bool) {
+	g.report(report{Expect: &destination{Protocol: protocol, To: to, By: by}})
+	var answer networkAnswer
+	_ = g.reports.receive(&answer)
+	return answer.Host, answer.Notable
+}
+
+// Yield implements box.Network. It returns once the host has freed the port.
 func (g *guest) Yield(port uint16) {
 	g.report(report{Yield: &port})
-	_ = g.reports.receive(&answer{})
+	_ = g.reports.receive(&networkAnswer{})
 }

@@ -10,75 +10,116 @@ import (
 	"vet.invalid/vet/internal/sandbox"
 )
 
-func (g *guest) serveConnection(s *stream, opening request) {
-	var conn net.Conn
-	err := net.ErrClosed
-	if opening.Op == opDial {
-		conn, err = g.box.Dial(opening.Address)
-	} else if listener, known := g.listeners.Load(opening.Address); known {
-		conn, err = listener.(net.Listener).Accept()
+func (g *guest) listen(address string) error {
+	listener, err := g.box.Listen(address)
+	if err != nil {
+		return err
 	}
-	if g.log.Touch(); s.send(replyFor(err)) != nil || err != nil {
+	g.listeners.Store(address, listener)
+	return nil
+}
+
+func (g *guest) unlisten(address string) {
+	if socket, known := g.listeners.LoadAndDelete(address); known {
+		_ = socket.(io.Closer).Close()
+	}
+}
+
+// dialOrAccept returns the connection inside the sandbox that a stream was opened for.
+func (g *guest) dialOrAccept(opening request) (net.Conn, error) {
+	if opening.Op == opDial {
+		return g.box.Dial(opening.Address)
+	}
+	listener, known := g.listeners.Load(opening.Address)
+	if !known {
+		return nil, net.ErrClosed
+	}
+	return listener.(net.Listener).Accept()
+}
+
+// serveConnection copies bytes both ways between a stream and a TCP connection inside the sandbox.
+func (g *guest) serveConnection(s *stream, opening request) {
+	conn, connErr := g.dialOrAccept(opening)
+	g.log.Touch()
+	sendErr := s.send(replyFor(connErr))
+	if connErr != nil || sendErr != nil {
 		return
 	}
 	defer conn.Close()
-	var forward sync.WaitGroup
-	defer forward.Wait()
-	g.unread.Add(1)
-	forward.Go(func() {
-		defer g.unread.Add(-1)
-		_, _ = io.Copy(s, activity{conn, g.log})
+	var toHost sync.WaitGroup
+	defer toHost.Wait()
+	g.forwarding.Add(1)
+	toHost.Go(func() {
+		defer g.forwarding.Add(-1)
+		_, _ = io.Copy(s, activityReader{reader: conn, log: g.log})
 		_ = s.CloseWrite()
 	})
-	_, _ = io.Copy(conn, activity{s, g.log})
+	_, _ = io.Copy(conn, activityReader{reader: s, log: g.log})
 	_ = conn.(*net.TCPConn).CloseWrite()
 }
 
-// activity keeps a server from seeming idle while its bytes are on their way.
-type activity struct {
+// activityReader notes each read as activity, so that a server does not seem idle while its bytes are on their way.
+type activityReader struct {
 	reader io.Reader
 	log    *trace.Log
 }
 
-func (a activity) Read(data []byte) (int, error) {
+func (a activityReader) Read(data []byte) (int, error) {
 	defer a.log.Touch()
 	return a.reader.Read(data)
 }
 
 // awaitLastBytes lets what a command sent before its end reach the host.
 func (g *guest) awaitLastBytes() {
-	const patience = 20 * time.Second
-	for began := time.Now(); g.unread.Load() > 0; time.Sleep(time.Millisecond) {
-		if time.Since(began) > patience {
+	const timeout = 20 * time.Second
+	began := time.Now()
+	for g.forwarding.Load() > 0 {
+		if time.Since(began) > timeout {
 			g.log.Lose(1)
 			break
 		}
+		time.Sleep(time.Millisecond)
 	}
 	if g.isJob && g.box.Ending().Reason == sandbox.Exited {
 		select {
 		case <-g.outputSent:
-		case <-time.After(patience):
+		case <-time.After(timeout):
 		}
 	}
 }
 
+// servePackets carries datagrams both ways between a stream and a new UDP socket inside the sandbox.
 func (g *guest) servePackets(s *stream, address string) {
 	socket, err := g.box.ListenPacket(address)
-	if err == nil {
-		g.listeners.Store(packetPrefix+address, socket)
-	}
-	if s.send(replyFor(err)) != nil || err != nil {
+	if err != nil {
+		_ = s.send(replyFor(err))
 		return
 	}
-	go func() {
-		for d := (datagram{}); s.receive(&d) == nil; d = (datagram{}) {
-			_, _ = socket.WriteTo(d.Data, net.UDPAddrFromAddrPort(d.Peer))
-		}
-	}()
-	for buffer := make([]byte, 64<<10); ; {
+	g.listeners.Store(packetPrefix+address, socket)
+	if s.send(reply{}) != nil {
+		return
+	}
+	go deliverPackets(s, socket)
+	buffer := make([]byte, 64<<10)
+	for {
 		size, from, err := socket.ReadFrom(buffer)
-		if g.log.Touch(); err != nil || s.send(datagram{from.(*net.UDPAddr).AddrPort(), buffer[:size]}) != nil {
+		g.log.Touch()
+		if err != nil {
 			return
 		}
+		if s.send(datagram{Peer: from.(*net.UDPAddr).AddrPort(), Data: buffer[:size]}) != nil {
+			return
+		}
+	}
+}
+
+// deliverPackets sends the host's datagrams from a socket, until the stream ends.
+func deliverPackets(s *stream, socket net.PacketConn) {
+	for {
+		var packet datagram
+		if s.receive(&packet) != nil {
+			return
+		}
+		_, _ = socket.WriteTo(packet.Data, net.UDPAddrFromAddrPort(packet.Peer))
 	}
 }

@@ -13,23 +13,27 @@ import (
 
 // Machine is a container, a virtual machine or a process, with an agent in it.
 type Machine struct {
+	// Conn leads to the agent.
 	Conn io.ReadWriteCloser
-	// Spec is the job as it is to be run behind the wall.
+	// Spec is the job as the agent is to run it.
 	Spec sandbox.Spec
-	// Disk are the host folders that the job writes to, and Prefilled is what they hold that is not its doing.
-	Disk      []sandbox.Mount
+	// Disk are the host folders that the job writes to.
+	Disk []sandbox.Mount
+	// Prefilled is how many bytes those held before the job started.
 	Prefilled int64
-	// OverMemory is set where nothing outside the machine bounds its memory.
+	// OverMemory reports whether the machine uses too much memory. It is set where nothing else bounds that.
 	OverMemory func() bool
-	Patience   time.Duration // for any one answer
+	// Patience is the longest wait for any one reply.
+	Patience time.Duration
 	// Log returns what the machine itself has printed.
 	Log func() string
-	// Remove destroys it, and returns when nothing is left.
+	// Remove destroys the machine, and returns when nothing is left.
 	Remove func()
 }
 
-// Spawn starts a process whose input leads to the agent. cleanUp is called once it is gone, or has failed to start.
-// That is a socket, since under gVisor a server could open a pipe again through /proc.
+// Spawn starts a process whose input leads to the agent, and fills in Conn, Log and Remove. That input is a socket,
+// since under gVisor a server could open a pipe again through /proc.
+// cleanUp is called once the process is gone, or has failed to start.
 func (m *Machine) Spawn(cmd *exec.Cmd, cleanUp func()) error {
 	ours, theirs, err := box.SocketPair()
 	if err != nil {
@@ -38,8 +42,12 @@ func (m *Machine) Spawn(cmd *exec.Cmd, cleanUp func()) error {
 	}
 	defer theirs.Close()
 	var log box.Tail
-	m.Conn, m.Log = ours, log.String
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = theirs, &log, &log, []string{}
+	m.Conn = ours
+	m.Log = log.String
+	cmd.Stdin = theirs
+	cmd.Stdout = &log
+	cmd.Stderr = &log
+	cmd.Env = []string{}
 	gone, err := box.StartTied(cmd)
 	if err != nil {
 		cleanUp()
@@ -53,5 +61,5 @@ func (m *Machine) Spawn(cmd *exec.Cmd, cleanUp func()) error {
 	return nil
 }
 
-// WithLog adds a machine's last words to an error.
+// WithLog adds the last lines that a machine printed to an error.
 func WithLog(err error, log string) error { return errors.New(err.Error() + safetext.Quote(log, 4)) }
