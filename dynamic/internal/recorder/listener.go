@@ -9,25 +9,23 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-
-	"vet.invalid/vet/dynamic/internal/trace"
 )
 
-// listener pauses calls with seccomp's user notification.
+// listener is an interceptor that uses seccomp's user notification.
 type listener struct {
 	recorder *Recorder
-	fd       syscall.RawConn
+	conn     syscall.RawConn
 }
 
 // Listen serves a seccomp listener, which it takes over, until the sandbox has no process left.
 func Listen(fd int, config Config) *Recorder {
-	// Hands the CPU straight over on each call; older kernels do without.
+	// This hands the CPU straight over on each call. Older kernels do without.
 	_ = unix.IoctlSetInt(fd, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	file := os.NewFile(uintptr(fd), "seccomp")
-	raw, _ := file.SyscallConn()
-	r := &Recorder{Config: config, processes: map[uint32]trace.Process{}}
-	l := listener{r, raw}
-	r.pauser = l
+	conn, _ := file.SyscallConn()
+	r := newRecorder(config)
+	l := listener{recorder: r, conn: conn}
+	r.interceptor = l
 	r.workers.Go(func() {
 		defer file.Close()
 		l.serve(fd)
@@ -37,10 +35,12 @@ func Listen(fd int, config Config) *Recorder {
 
 func (l listener) serve(fd int) {
 	for {
-		ready := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
-		if _, err := unix.Poll(ready, -1); errors.Is(err, unix.EINTR) {
+		polled := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+		_, err := unix.Poll(polled, -1)
+		if errors.Is(err, unix.EINTR) {
 			continue
-		} else if err != nil || ready[0].Revents&unix.POLLIN == 0 {
+		}
+		if err != nil || polled[0].Revents&unix.POLLIN == 0 {
 			return
 		}
 		var n notification
@@ -50,9 +50,10 @@ func (l listener) serve(fd int) {
 	}
 }
 
+// ioctl makes a request of the listener. That fails once the listener is closed.
 func (l listener) ioctl(request uintptr, argument unsafe.Pointer) (succeeded bool) {
 	errno := unix.EINTR
-	_ = l.fd.Control(func(fd uintptr) {
+	_ = l.conn.Control(func(fd uintptr) {
 		for errno == unix.EINTR {
 			_, _, errno = unix.Syscall(unix.SYS_IOCTL, fd, request, uintptr(argument))
 		}
@@ -60,7 +61,7 @@ func (l listener) ioctl(request uintptr, argument unsafe.Pointer) (succeeded boo
 	return errno == 0
 }
 
-func (l listener) waiting(n notification) bool {
+func (l listener) isPaused(n notification) bool {
 	return l.ioctl(unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&n.id))
 }
 
@@ -68,16 +69,17 @@ func (l listener) respond(answer response) {
 	l.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer))
 }
 
+// interrupt has nothing to do, since a signal ends a call that waits for a listener.
 func (listener) interrupt() {}
 
-func (listener) move(thread int, address uint64, data []byte, write bool) (int, error) {
+func (listener) copyMemory(thread int, address uint64, data []byte, write bool) (int, error) {
 	if mustUseProc() {
-		return moveThroughProc(thread, address, data, write)
+		return copyThroughProc(thread, address, data, write)
 	}
-	return moveDirectly(thread, address, data, write)
+	return copyDirectly(thread, address, data, write)
 }
 
-// proceedToExec traces the process only for that instant, so it never sees a tracer.
+// proceedToExec traces the process only for the instant of the exec, so that it never sees a tracer.
 func (l listener) proceedToExec(n notification) {
 	r := l.recorder
 	if r.Clock == nil {
@@ -89,55 +91,62 @@ func (l listener) proceedToExec(n notification) {
 		defer r.handling.Add(-1)
 		runtime.LockOSThread() // a tracee answers only to the thread that seized it
 		defer runtime.UnlockOSThread()
-		if err := l.execWithoutVDSO(n); err != nil && !errors.Is(err, unix.ESRCH) && !errors.Is(err, unix.ECHILD) {
+		err := l.execWithoutVDSO(n)
+		hasDied := errors.Is(err, unix.ESRCH) || errors.Is(err, unix.ECHILD)
+		if err != nil && !hasDied {
 			r.Log.Lose(1)
 		}
 	})
 }
 
+// execWithoutVDSO lets an exec go on, and hides the vDSO before the new program's first instruction.
 func (l listener) execWithoutVDSO(n notification) error {
-	pid := int(n.thread)
-	leader := readStatus(pid)["Tgid"]
-	err := ptrace(unix.PTRACE_SEIZE, pid, unix.PTRACE_O_TRACEEXEC)
-	// A shell tries each folder of its PATH in turn, and may still be held from the last try.
-	for try := 0; errors.Is(err, unix.EPERM) && try < 1000 && l.waiting(n); try++ {
-		time.Sleep(100 * time.Microsecond)
-		err = ptrace(unix.PTRACE_SEIZE, pid, unix.PTRACE_O_TRACEEXEC)
-	}
-	if err != nil && !l.waiting(n) {
+	thread := int(n.thread)
+	leader := readProcessIDs(thread).pid
+	seizeErr := l.seize(n)
+	if seizeErr != nil && !l.isPaused(n) {
 		return nil // a signal has interrupted it, and it will ask again
 	}
 	l.recorder.proceed(n)
+	if seizeErr != nil {
+		return seizeErr
+	}
+	// A failed exec raises no event, so ask for a stop either way.
+	_ = unix.PtraceInterrupt(thread)
+	status, err := awaitStop(thread)
+	if errors.Is(err, unix.ECHILD) {
+		thread = leader // an exec from another thread takes over the leader's id
+		status, err = awaitStop(thread)
+	}
 	if err != nil {
 		return err
 	}
-	// A failed exec raises no event, so ask for a stop either way.
-	_ = unix.PtraceInterrupt(pid)
-	status, err := awaitStop(pid)
-	if errors.Is(err, unix.ECHILD) {
-		pid = leader // an exec from another thread takes over the leader's id
-		status, err = awaitStop(pid)
+	if !status.Stopped() {
+		return nil
 	}
-	if err != nil || !status.Stopped() {
-		return err
+	var hideErr error
+	if ptraceEvent(status) == unix.PTRACE_EVENT_EXEC {
+		hideErr = l.hideVDSOOf(thread)
 	}
-	var pending uintptr
-	switch status >> 16 {
-	case unix.PTRACE_EVENT_EXEC:
-		var stack uint64
-		if stack, err = stackStart(pid); err == nil {
-			err = hideVDSO(memory{l, pid}, stack)
-		}
-	case 0:
-		pending = uintptr(status.StopSignal())
-	}
-	return errors.Join(err, ptrace(unix.PTRACE_DETACH, pid, pending))
+	return errors.Join(hideErr, ptrace(unix.PTRACE_DETACH, thread, pendingSignal(status)))
 }
 
-func awaitStop(pid int) (status unix.WaitStatus, err error) {
-	for {
-		if _, err = unix.Wait4(pid, &status, unix.WALL, nil); !errors.Is(err, unix.EINTR) {
-			return status, err
-		}
+// seize starts to trace the thread of a paused call. It retries, since a shell tries each folder of its PATH in turn,
+// and may still be traced from the last of those.
+func (l listener) seize(n notification) error {
+	const maxRetries = 1000
+	err := ptrace(unix.PTRACE_SEIZE, int(n.thread), unix.PTRACE_O_TRACEEXEC)
+	for retry := 0; errors.Is(err, unix.EPERM) && retry < maxRetries && l.isPaused(n); retry++ {
+		time.Sleep(100 * time.Microsecond)
+		err = ptrace(unix.PTRACE_SEIZE, int(n.thread), unix.PTRACE_O_TRACEEXEC)
 	}
+	return err
+}
+
+func (l listener) hideVDSOOf(pid int) error {
+	stack, err := stackStart(pid)
+	if err != nil {
+		return err
+	}
+	return hideVDSO(memory{interceptor: l, thread: pid}, stack)
 }

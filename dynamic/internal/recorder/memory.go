@@ -13,9 +13,11 @@ import (
 )
 
 const (
+	wordSize        = 8
 	pageSize        = 4096
 	maxArgumentSize = 128 << 10 // the kernel's own limit
 	maxArguments    = 4096
+	maxArgvSize     = 8 * maxArgumentSize
 )
 
 // errInvalidArgument marks an argument that the kernel will refuse too.
@@ -23,55 +25,63 @@ var errInvalidArgument = errors.New("invalid system call argument")
 
 // memory is the address space of a paused thread.
 type memory struct {
-	pauser
+	interceptor
 	thread int
 }
 
-func (r *Recorder) memory(thread uint32) memory { return memory{r.pauser, int(thread)} }
+func (r *Recorder) memory(thread uint32) memory {
+	return memory{interceptor: r.interceptor, thread: int(thread)}
+}
 
-// mustUseProc is set where process_vm_readv is not to be had, as under Docker's filter.
+// mustUseProc reports whether process_vm_readv is refused here, as under Docker's filter. It tries it on this process.
 var mustUseProc = sync.OnceValue(func() bool {
-	var word [1]byte
-	_, err := moveDirectly(os.Getpid(), uint64(uintptr(unsafe.Pointer(&os.Args))), word[:], false)
+	var oneByte [1]byte
+	_, err := copyDirectly(os.Getpid(), uint64(uintptr(unsafe.Pointer(&os.Args))), oneByte[:], false)
 	return err != nil
 })
 
-func moveDirectly(thread int, address uint64, data []byte, write bool) (int, error) {
-	local, move := unix.Iovec{Base: &data[0]}, unix.ProcessVMReadv
-	if local.SetLen(len(data)); write {
-		move = unix.ProcessVMWritev
+// copyDirectly reaches another process's memory with process_vm_readv or process_vm_writev.
+func copyDirectly(thread int, address uint64, data []byte, write bool) (int, error) {
+	local := []unix.Iovec{{Base: &data[0]}}
+	local[0].SetLen(len(data))
+	remote := []unix.RemoteIovec{{Base: uintptr(address), Len: len(data)}}
+	if write {
+		return unix.ProcessVMWritev(thread, local, remote, 0)
 	}
-	return move(thread, []unix.Iovec{local}, []unix.RemoteIovec{{Base: uintptr(address), Len: len(data)}}, 0)
+	return unix.ProcessVMReadv(thread, local, remote, 0)
 }
 
-func moveThroughProc(thread int, address uint64, data []byte, write bool) (int, error) {
+// copyThroughProc does the same through /proc/PID/mem, and gives the errors that copyDirectly would.
+func copyThroughProc(thread int, address uint64, data []byte, write bool) (int, error) {
 	fd, err := unix.Open(fmt.Sprintf("/proc/%d/mem", thread), unix.O_RDWR|unix.O_CLOEXEC, 0)
 	if errors.Is(err, unix.ENOENT) {
 		return 0, unix.ESRCH
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, err
 	}
 	defer unix.Close(fd)
-	move := unix.Pread
+	transfer := unix.Pread
 	if write {
-		move = unix.Pwrite
+		transfer = unix.Pwrite
 	}
-	n, err := move(fd, data, int64(address))
+	n, err := transfer(fd, data, int64(address))
 	switch {
 	case errors.Is(err, unix.EIO):
-		err = unix.EFAULT
+		return n, unix.EFAULT
 	case err == nil && n == 0:
-		err = unix.ESRCH // it has exited since
+		return 0, unix.ESRCH // it has exited since
 	}
 	return n, err
 }
 
-func (m memory) transfer(address uint64, data []byte, write bool) error {
+// copyAll reads or writes all of data, or fails.
+func (m memory) copyAll(address uint64, data []byte, write bool) error {
 	if len(data) == 0 {
 		return nil
 	}
-	n, err := m.move(m.thread, address, data, write)
-	if err == nil && n < len(data) {
+	n, err := m.copyMemory(m.thread, address, data, write)
+	if isPartial := err == nil && n < len(data); isPartial {
 		err = unix.EFAULT
 	}
 	// Only a null pointer is sure to fail the call: a write-only page is closed
@@ -82,52 +92,65 @@ func (m memory) transfer(address uint64, data []byte, write bool) error {
 	return err
 }
 
+// read returns size bytes even with an error. Those that could not be read are zero.
 func (m memory) read(address uint64, size int) ([]byte, error) {
 	data := make([]byte, size)
-	return data, m.transfer(address, data, false)
+	return data, m.copyAll(address, data, false)
 }
 
 func (m memory) word(address uint64) (uint64, error) {
-	data, err := m.read(address, 8)
-	return binary.NativeEndian.Uint64(data), err
+	data, err := m.read(address, wordSize)
+	return wordAt(data, 0), err
 }
+
+// wordAt returns one field of a C struct that is made of words.
+func wordAt(data []byte, index int) uint64 { return binary.NativeEndian.Uint64(data[wordSize*index:]) }
 
 func (m memory) writeWords(address uint64, words ...uint64) error {
 	var data []byte
 	for _, word := range words {
 		data = binary.NativeEndian.AppendUint64(data, word)
 	}
-	return m.transfer(address, data, true)
+	return m.copyAll(address, data, true)
 }
 
-// text reads a C string, never across a page at once since the next may be unmapped.
-func (m memory) text(address uint64, limit int) (string, error) {
+// cString reads a string that ends with a zero byte. No one read crosses a page, since the next may be unmapped.
+func (m memory) cString(address uint64, limit int) (string, error) {
+	const chunkSize = 128
 	var text []byte
 	for len(text) < limit {
-		chunk, err := m.read(address, min(128, pageSize-int(address%pageSize)))
+		restOfPage := pageSize - int(address%pageSize)
+		chunk, err := m.read(address, min(chunkSize, restOfPage))
 		if err != nil {
 			return "", err
 		}
 		if end := bytes.IndexByte(chunk, 0); end >= 0 {
 			return string(append(text, chunk[:end]...)), nil
 		}
-		text, address = append(text, chunk...), address+uint64(len(chunk))
+		text = append(text, chunk...)
+		address += uint64(len(chunk))
 	}
 	return "", errInvalidArgument
 }
 
-func (m memory) argv(address uint64) ([]string, error) {
+// argv reads an array of strings that ends with a null pointer. With an error it returns those that it has read.
+func (m memory) argv(array uint64) ([]string, error) {
 	var arguments []string
-	for total := 0; address != 0; address += 8 {
+	totalSize := 0
+	for address := array; address != 0; address += wordSize {
 		pointer, err := m.word(address)
-		if err != nil || pointer == 0 {
-			return arguments, err
-		}
-		argument, err := m.text(pointer, maxArgumentSize)
 		if err != nil {
 			return arguments, err
 		}
-		if total += len(argument); len(arguments) == maxArguments || total > 8*maxArgumentSize {
+		if pointer == 0 {
+			break
+		}
+		argument, err := m.cString(pointer, maxArgumentSize)
+		if err != nil {
+			return arguments, err
+		}
+		totalSize += len(argument)
+		if len(arguments) == maxArguments || totalSize > maxArgvSize {
 			return arguments, errors.New("too many arguments to record")
 		}
 		arguments = append(arguments, argument)

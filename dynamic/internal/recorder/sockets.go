@@ -1,11 +1,10 @@
 package recorder
 
 import (
-	"bytes"
-	"encoding/binary"
 	"fmt"
 	"net/netip"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -13,128 +12,169 @@ import (
 	"vet.invalid/vet/dynamic/internal/trace"
 )
 
-const maxDatagram = 64 << 10
+const (
+	maxDatagram = 64 << 10
+	// maxVectors is the kernel's limit on the parts of one message, and on the messages of one sendmmsg.
+	maxVectors = 1024
+)
 
+// payloadReader reads what a call sends. With an error it returns as much as it has.
+type payloadReader func() ([]byte, error)
+
+// recordSocket logs a call that names a socket address.
 func (r *Recorder) recordSocket(n notification) error {
 	switch n.call {
-	case unix.SYS_CONNECT, unix.SYS_BIND:
+	case unix.SYS_CONNECT, unix.SYS_BIND: // (socket, address, length)
 		return r.recordAddress(n, n.args[1], n.args[2], nil)
-	case unix.SYS_SENDTO:
+	case unix.SYS_SENDTO: // (socket, data, size, flags, address, length)
 		return r.recordAddress(n, n.args[4], n.args[5], func() ([]byte, error) {
 			return r.memory(n.thread).read(n.args[1], int(min(n.args[2], maxDatagram)))
 		})
-	case unix.SYS_SENDMSG:
+	case unix.SYS_SENDMSG: // (socket, header, flags)
 		return r.recordMessage(n, n.args[1])
-	case unix.SYS_SENDMMSG:
-		const headerSize, kernelLimit = unix.SizeofMsghdr + 8, 1024
-		for i := range min(uint64(uint32(n.args[2])), kernelLimit) {
-			if err := r.recordMessage(n, n.args[1]+i*headerSize); err != nil {
-				return err
-			}
+	case unix.SYS_SENDMMSG: // (socket, headers, count, flags)
+		return r.recordMessages(n, n.args[1], uint32(n.args[2]))
+	}
+	return nil
+}
+
+// recordMessages logs an array of struct mmsghdr, each a msghdr and one more word.
+func (r *Recorder) recordMessages(n notification, array uint64, count uint32) error {
+	const headerSize = unix.SizeofMsghdr + wordSize
+	for i := range uint64(min(count, maxVectors)) {
+		if err := r.recordMessage(n, array+i*headerSize); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// recordMessage reads a msghdr: name, name length, vectors, vector count.
-func (r *Recorder) recordMessage(n notification, address uint64) error {
+// recordMessage logs a struct msghdr.
+func (r *Recorder) recordMessage(n notification, headerAddress uint64) error {
+	// The words that the header starts with.
+	const (
+		name = iota
+		nameLength
+		vectors
+		vectorCount
+		wordsNeeded
+	)
 	mem := r.memory(n.thread)
-	header, err := mem.read(address, 32)
+	header, err := mem.read(headerAddress, wordsNeeded*wordSize)
 	if err != nil {
 		return err
 	}
-	field := func(data []byte, index int) uint64 { return binary.NativeEndian.Uint64(data[8*index:]) }
-	if field(header, 0) == 0 {
+	if wordAt(header, name) == 0 {
 		return nil // a connected socket, whose destination is already on record
 	}
-	return r.recordAddress(n, field(header, 0), field(header, 1), func() (data []byte, err error) {
-		vectors, err := mem.read(field(header, 2), unix.SizeofIovec*int(min(field(header, 3), 1024)))
-		for ; err == nil && len(vectors) > 0; vectors = vectors[unix.SizeofIovec:] {
-			var part []byte
-			part, err = mem.read(field(vectors, 0), int(min(field(vectors, 1), uint64(maxDatagram-len(data)))))
-			data = append(data, part...)
-		}
-		return data, err
+	return r.recordAddress(n, wordAt(header, name), wordAt(header, nameLength), func() ([]byte, error) {
+		return gather(mem, wordAt(header, vectors), wordAt(header, vectorCount))
 	})
 }
 
-func (r *Recorder) recordAddress(n notification, pointer, length uint64, payload func() ([]byte, error)) error {
-	raw, err := r.memory(n.thread).read(pointer, int(min(uint32(length), unix.SizeofSockaddrAny)))
-	if err != nil || len(raw) < 2 {
+// gather joins what an array of struct iovec points to, up to maxDatagram. Each is an address and a size.
+func gather(mem memory, array, count uint64) ([]byte, error) {
+	vectors, err := mem.read(array, unix.SizeofIovec*int(min(count, maxVectors)))
+	if err != nil {
+		return nil, err
+	}
+	var data []byte
+	for vector := range slices.Chunk(vectors, unix.SizeofIovec) {
+		size := min(wordAt(vector, 1), uint64(maxDatagram-len(data)))
+		part, err := mem.read(wordAt(vector, 0), int(size))
+		data = append(data, part...)
+		if err != nil {
+			return data, err
+		}
+	}
+	return data, nil
+}
+
+// recordAddress logs a call, given where its struct sockaddr is. payload is nil for a call that sends nothing.
+func (r *Recorder) recordAddress(n notification, pointer, length uint64, payload payloadReader) error {
+	sockaddr, err := r.memory(n.thread).read(pointer, int(min(uint32(length), unix.SizeofSockaddrAny)))
+	if err != nil {
 		return err
 	}
-	event := trace.Event{Kind: trace.Connect}
-	if n.call == unix.SYS_BIND {
-		event.Kind = trace.Bind
-	}
-	if binary.NativeEndian.Uint16(raw) == unix.AF_UNIX {
-		event.Protocol, event.Path = "unix", unixName(raw[2:])
-		r.add(n, event)
+	if len(sockaddr) < familySize {
 		return nil
 	}
-	address, ok := inetAddress(raw, payload != nil)
+	kind := trace.Connect
+	if n.call == unix.SYS_BIND {
+		kind = trace.Bind
+	}
+	if familyOf(sockaddr) == unix.AF_UNIX {
+		r.add(n, trace.Event{Kind: kind, Protocol: "unix", Path: unixAddress(sockaddr)})
+		return nil
+	}
+	address, ok := inetAddress(sockaddr, payload != nil)
 	if !ok {
 		return nil
 	}
-	event.Protocol, event.Host, event.Port = protocolOf(n), address.Addr().String(), int(address.Port())
-	if event.Kind == trace.Bind {
-		r.Network.Yield(address.Port())
-		if event.Protocol == "tcp" {
-			r.add(n, event)
-		}
+	if kind == trace.Bind {
+		r.recordBind(n, address)
 		return nil
 	}
-	var notable bool
-	if event.Host, notable = r.Network.Expect(event.Protocol, address, r.process(n.thread)); notable {
+	return r.recordDestination(n, address, payload)
+}
+
+// recordBind has the network free a port that the server is about to take. Only a TCP port is worth an event.
+func (r *Recorder) recordBind(n notification, address netip.AddrPort) {
+	protocol := protocolOf(n)
+	r.Network.Yield(address.Port())
+	if protocol == "tcp" {
+		r.add(n, trace.Event{
+			Kind:     trace.Bind,
+			Protocol: protocol,
+			Host:     address.Addr().String(),
+			Port:     int(address.Port()),
+		})
+	}
+}
+
+// recordDestination tells the network where the server is about to connect or send to, and logs that.
+func (r *Recorder) recordDestination(n notification, to netip.AddrPort, payload payloadReader) error {
+	protocol := protocolOf(n)
+	host, notable := r.Network.Expect(protocol, to, r.process(n.thread))
+	event := trace.Event{Kind: trace.Connect, Protocol: protocol, Host: host, Port: int(to.Port())}
+	if notable {
 		r.add(n, event)
+	}
+	if payload == nil || to.Addr().IsLoopback() {
+		return nil
 	}
 	// A datagram for any other address never arrives anywhere, so this is the only place to read it.
-	if payload != nil && !address.Addr().IsLoopback() {
-		event.Kind = trace.Send
-		event.Data, err = payload()
-		r.add(n, event)
-	}
+	data, err := payload()
+	event.Kind = trace.Send
+	event.Data = data
+	r.add(n, event)
 	return err
 }
 
-func unixName(raw []byte) string {
-	if len(raw) > 0 && raw[0] == 0 {
-		return "@" + string(bytes.TrimRight(raw[1:], "\x00"))
-	}
-	name, _, _ := bytes.Cut(raw, []byte{0})
-	return string(name)
-}
-
-func inetAddress(raw []byte, sending bool) (netip.AddrPort, bool) {
-	var address netip.Addr
-	switch family := binary.NativeEndian.Uint16(raw); {
-	// UDP sends to an address of no family as if it were IPv4.
-	case (family == unix.AF_INET || sending && family == unix.AF_UNSPEC) && len(raw) >= 8:
-		address = netip.AddrFrom4([4]byte(raw[4:8]))
-	case family == unix.AF_INET6 && len(raw) >= 24:
-		address = netip.AddrFrom16([16]byte(raw[8:24])).Unmap()
-	default:
-		return netip.AddrPort{}, false
-	}
-	return netip.AddrPortFrom(address, binary.BigEndian.Uint16(raw[2:])), true
-}
-
+// protocolOf returns "tcp" or "udp" for the socket that is a call's first argument.
 func protocolOf(n notification) string {
-	socket, name := fmt.Sprintf("/proc/%d/fd/%d", n.thread, int32(n.args[0])), make([]byte, 32)
-	if _, err := unix.Getxattr(socket, "system.sockprotoname", name); err != nil && !isListedAsTCP(socket) || strings.HasPrefix(string(name), "UDP") {
+	socket := fmt.Sprintf("/proc/%d/fd/%d", n.thread, int32(n.args[0]))
+	name := make([]byte, 32)
+	_, err := unix.Getxattr(socket, "system.sockprotoname", name)
+	if err != nil && !isListedAsTCP(socket) {
+		return "udp"
+	}
+	if strings.HasPrefix(string(name), "UDP") {
 		return "udp"
 	}
 	return "tcp"
 }
 
-// isListedAsTCP is for gVisor, which does not name a socket's protocol but lists even those that are not bound.
+// isListedAsTCP looks for a socket in the kernel's tables. That is for gVisor, which does not name a socket's
+// protocol but lists even those that are not bound.
 func isListedAsTCP(socket string) bool {
 	const inodeColumn = 9
 	target, _ := os.Readlink(socket)
 	for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
 		rows, _ := os.ReadFile(table)
 		for row := range strings.Lines(string(rows)) {
-			if fields := strings.Fields(row); len(fields) > inodeColumn && target == "socket:["+fields[inodeColumn]+"]" {
+			fields := strings.Fields(row)
+			if len(fields) > inodeColumn && target == "socket:["+fields[inodeColumn]+"]" {
 				return true
 			}
 		}

@@ -4,26 +4,24 @@ import (
 	"errors"
 	"maps"
 	"runtime"
-	"slices"
 	"sync"
 
 	"golang.org/x/sys/unix"
-
-	"vet.invalid/vet/dynamic/internal/trace"
 )
 
-// tracer pauses calls with ptrace, for a kernel without user notification, as gVisor's is.
+// tracer is an interceptor that uses ptrace, for a kernel without user notification, as gVisor's is.
 type tracer struct {
 	recorder *Recorder
 	exited   func(pid int, status unix.WaitStatus)
-	// work is done by the one thread that the tracees answer to.
-	work   chan func()
+
+	// The tracees answer only to the thread that seized them, so that thread does all the work.
 	thread int
-	done   chan struct{}
+	work   chan func()   // nil is sent when no tracee is left
+	done   chan struct{} // closed when the thread takes no more work
 
 	lock   sync.Mutex
-	serial uint64
-	paused map[uint64]pausedCall
+	lastID uint64
+	paused map[uint64]pausedCall // by the id of their notification
 }
 
 type pausedCall struct {
@@ -33,31 +31,42 @@ type pausedCall struct {
 
 // Trace serves a child and its descendants. It collects all of this process's children, and tells exited of each.
 func Trace(pid int, config Config, exited func(pid int, status unix.WaitStatus)) (*Recorder, error) {
-	const options = unix.PTRACE_O_TRACESECCOMP | unix.PTRACE_O_TRACEEXEC | unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK
-	r := &Recorder{Config: config, processes: map[uint32]trace.Process{}}
-	t := &tracer{recorder: r, exited: exited, work: make(chan func(), 64), done: make(chan struct{}), paused: map[uint64]pausedCall{}}
-	r.pauser = t
+	const options = unix.PTRACE_O_TRACESECCOMP | unix.PTRACE_O_TRACEEXEC |
+		unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK
+	r := newRecorder(config)
+	t := &tracer{
+		recorder: r,
+		exited:   exited,
+		work:     make(chan func(), 64),
+		done:     make(chan struct{}),
+		paused:   map[uint64]pausedCall{},
+	}
+	r.interceptor = t
 	seized := make(chan error)
 	r.workers.Go(func() {
-		runtime.LockOSThread()
+		runtime.LockOSThread() // never unlocked: the thread ends with this goroutine
 		t.thread = unix.Gettid()
 		err := ptrace(unix.PTRACE_SEIZE, pid, options)
-		if seized <- err; err == nil {
-			go t.collect()
-			t.serve()
+		seized <- err
+		if err != nil {
+			return
 		}
+		go t.collect()
+		t.serve()
 	})
 	return r, <-seized
 }
 
-// collect waits on another thread than serve, which has to answer for the sleepers meanwhile.
+// collect waits for tracees to stop or end, and queues each such change. It runs on another thread than serve,
+// which has to answer for the sleepers meanwhile.
 func (t *tracer) collect() {
 	for {
 		var status unix.WaitStatus
 		thread, err := unix.Wait4(-1, &status, unix.WALL, nil)
 		if errors.Is(err, unix.EINTR) {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			t.work <- nil
 			return
 		}
@@ -71,43 +80,79 @@ func (t *tracer) collect() {
 
 func (t *tracer) serve() {
 	defer close(t.done)
-	for work := <-t.work; work != nil; work = <-t.work {
+	for work := range t.work {
+		if work == nil {
+			return
+		}
 		work()
 	}
 }
 
+// onChange deals with a thread that has stopped or ended.
 func (t *tracer) onChange(thread int, status unix.WaitStatus) {
-	t.lock.Lock()
-	maps.DeleteFunc(t.paused, func(_ uint64, call pausedCall) bool { return call.thread == thread })
-	t.lock.Unlock()
-	var registers unix.PtraceRegs
-	var signal uintptr
-	switch event := status >> 16; {
-	case !status.Stopped():
+	t.forgetCallOf(thread)
+	if !status.Stopped() {
 		t.exited(thread, status)
 		return
-	case event == unix.PTRACE_EVENT_SECCOMP && unix.PtraceGetRegs(thread, &registers) == nil:
-		t.pause(thread, registers)
-		return
-	case event == unix.PTRACE_EVENT_EXEC && t.recorder.Clock != nil && unix.PtraceGetRegs(thread, &registers) == nil:
-		if hideVDSO(memory{t, thread}, registers.Rsp) != nil && unix.PtraceGetRegs(thread, &registers) == nil {
-			t.recorder.Log.Lose(1)
-		}
-	case event == 0:
-		signal = uintptr(status.StopSignal())
 	}
-	_ = ptrace(unix.PTRACE_CONT, thread, signal)
+	switch ptraceEvent(status) {
+	case unix.PTRACE_EVENT_SECCOMP:
+		if registers, err := registersOf(thread); err == nil {
+			t.pause(thread, registers)
+			return
+		}
+	case unix.PTRACE_EVENT_EXEC:
+		if t.recorder.Clock != nil {
+			t.hideVDSOOf(thread)
+		}
+	}
+	_ = ptrace(unix.PTRACE_CONT, thread, pendingSignal(status))
 }
 
-func (t *tracer) pause(thread int, r unix.PtraceRegs) {
+// registersOf fails if the thread has been killed since it stopped.
+func registersOf(thread int) (unix.PtraceRegs, error) {
+	var registers unix.PtraceRegs
+	err := unix.PtraceGetRegs(thread, &registers)
+	return registers, err
+}
+
+// hideVDSOOf counts a loss if it fails for a thread that is still alive, and so will see the true time.
+func (t *tracer) hideVDSOOf(thread int) {
+	registers, err := registersOf(thread)
+	if err != nil {
+		return
+	}
+	if hideVDSO(memory{interceptor: t, thread: thread}, registers.Rsp) == nil {
+		return
+	}
+	if _, err := registersOf(thread); err == nil {
+		t.recorder.Log.Lose(1)
+	}
+}
+
+// forgetCallOf drops the call that a thread was paused in, if any.
+func (t *tracer) forgetCallOf(thread int) {
 	t.lock.Lock()
-	t.serial++
-	t.paused[t.serial] = pausedCall{thread, r}
-	t.lock.Unlock()
-	t.recorder.handle(notification{id: t.serial, thread: uint32(thread), call: uint32(r.Orig_rax), args: [6]uint64{r.Rdi, r.Rsi, r.Rdx, r.R10, r.R8, r.R9}})
+	defer t.lock.Unlock()
+	maps.DeleteFunc(t.paused, func(_ uint64, call pausedCall) bool { return call.thread == thread })
 }
 
-func (t *tracer) waiting(n notification) bool {
+// pause hands a stopped thread's call to the recorder, in the form that a listener would.
+func (t *tracer) pause(thread int, regs unix.PtraceRegs) {
+	t.lock.Lock()
+	t.lastID++
+	id := t.lastID
+	t.paused[id] = pausedCall{thread: thread, registers: regs}
+	t.lock.Unlock()
+	t.recorder.handle(notification{
+		id:     id,
+		thread: uint32(thread),
+		call:   uint32(regs.Orig_rax),
+		args:   [6]uint64{regs.Rdi, regs.Rsi, regs.Rdx, regs.R10, regs.R8, regs.R9},
+	})
+}
+
+func (t *tracer) isPaused(n notification) bool {
 	t.lock.Lock()
 	defer t.lock.Unlock()
 	_, paused := t.paused[n.id]
@@ -127,25 +172,30 @@ func (t *tracer) respond(answer response) {
 	if !paused {
 		return
 	}
-	t.do(func() {
+	t.onTracerThread(func() {
 		if answer.flags&unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE == 0 {
-			const skip = ^uint64(0)
-			call.registers.Orig_rax, call.registers.Rax = skip, uint64(answer.value+int64(answer.errno))
+			// The kernel skips a call whose number is -1, and returns what is in rax.
+			call.registers.Orig_rax = ^uint64(0)
+			call.registers.Rax = uint64(answer.value + int64(answer.errno))
 			_ = unix.PtraceSetRegs(call.thread, &call.registers)
 		}
 		_ = ptrace(unix.PTRACE_CONT, call.thread, 0)
 	})
 }
 
-// do returns when the work is done, or when no tracee is left.
-func (t *tracer) do(work func()) {
+// onTracerThread has the tracer's thread do some work. It returns when that is done, or when no tracee is left.
+func (t *tracer) onTracerThread(work func()) {
 	if unix.Gettid() == t.thread {
 		work()
 		return
 	}
 	finished := make(chan struct{})
+	workAndFinish := func() {
+		work()
+		close(finished)
+	}
 	select {
-	case t.work <- func() { work(); close(finished) }:
+	case t.work <- workAndFinish:
 	case <-t.done:
 	}
 	select {
@@ -154,28 +204,32 @@ func (t *tracer) do(work func()) {
 	}
 }
 
-// move goes a word at a time, since gVisor allows no other way.
-func (t *tracer) move(thread int, address uint64, data []byte, write bool) (n int, err error) {
-	move := unix.PtracePeekData
-	if err = unix.ESRCH; write {
-		move = unix.PtracePokeData
+// copyMemory goes a word at a time, since gVisor allows no other way.
+func (t *tracer) copyMemory(thread int, address uint64, data []byte, write bool) (int, error) {
+	transfer := unix.PtracePeekData
+	if write {
+		transfer = unix.PtracePokeData
 	}
-	t.do(func() { n, err = move(thread, uintptr(address), data) })
+	var n int
+	var err error = unix.ESRCH // which stands if no tracee is left
+	t.onTracerThread(func() { n, err = transfer(thread, uintptr(address), data) })
 	if errors.Is(err, unix.EIO) {
-		err = unix.EFAULT
+		return n, unix.EFAULT
 	}
 	return n, err
 }
 
+// proceedToExec leaves the vDSO to onChange, which hears of every exec.
 func (t *tracer) proceedToExec(n notification) { t.recorder.proceed(n) }
 
-// interrupt is needed because a thread in a ptrace stop takes no signal.
+// interrupt ends every paused wait with EINTR, because a thread in a ptrace stop takes no signal.
 func (t *tracer) interrupt() {
 	t.lock.Lock()
 	calls := maps.Clone(t.paused)
 	t.lock.Unlock()
 	for id, call := range calls {
-		if slices.Contains([]uint64{unix.SYS_NANOSLEEP, unix.SYS_CLOCK_NANOSLEEP, unix.SYS_FUTEX}, call.registers.Orig_rax) {
+		switch call.registers.Orig_rax {
+		case unix.SYS_NANOSLEEP, unix.SYS_CLOCK_NANOSLEEP, unix.SYS_FUTEX:
 			t.respond(response{id: id, errno: -int32(unix.EINTR)})
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Trace needs the layout of the processor's registers.
+// Trace always fails here, since it needs the layout of the processor's registers.
 func Trace(int, Config, func(int, unix.WaitStatus)) (*Recorder, error) {
 	return nil, errors.New("vet can record inside gVisor only on amd64")
 }

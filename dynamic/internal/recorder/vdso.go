@@ -10,51 +10,64 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Keys of the auxiliary vector.
+// Keys of the auxiliary vector, in which the kernel tells a new program where the vDSO is.
 const (
-	auxEnd    = 0
-	auxIgnore = 1
-	auxVDSO   = 33
+	auxEnd    = 0  // AT_NULL
+	auxIgnore = 1  // AT_IGNORE
+	auxVDSO   = 33 // AT_SYSINFO_EHDR
 )
 
-func ptrace(request, pid int, data uintptr) error {
-	if _, _, errno := unix.Syscall6(unix.SYS_PTRACE, uintptr(request), uintptr(pid), 0, data, 0, 0); errno != 0 {
-		return errno
+// hideVDSO takes the vDSO out of a new program's auxiliary vector, given the start of its stack.
+func hideVDSO(mem memory, stack uint64) error {
+	vector, err := findAuxiliaryVector(mem, stack)
+	if err != nil {
+		return err
 	}
-	return nil
-}
-
-// hideVDSO edits a fresh stack: argc, argv…, 0, envp…, 0, then pairs of key and value.
-func hideVDSO(mem memory, address uint64) error {
-	address += 8
-	for ends := 0; ends < 2; address += 8 {
-		word, err := mem.word(address)
+	// Each entry is a key and a value.
+	for entry := vector; ; entry += 2 * wordSize {
+		key, err := mem.word(entry)
 		if err != nil {
 			return err
 		}
-		if word == 0 {
-			ends++
-		}
-	}
-	for ; ; address += 16 {
-		switch key, err := mem.word(address); {
-		case err != nil || key == auxEnd:
-			return err
-		case key == auxVDSO:
-			return mem.writeWords(address, auxIgnore, 0)
+		switch key {
+		case auxEnd:
+			return nil
+		case auxVDSO:
+			return mem.writeWords(entry, auxIgnore, 0)
 		}
 	}
 }
 
+// findAuxiliaryVector returns the address of what follows these words of a fresh stack: argc, argv…, 0, envp…, 0.
+func findAuxiliaryVector(mem memory, stack uint64) (uint64, error) {
+	address := stack + wordSize
+	for nulls := 0; nulls < 2; address += wordSize {
+		word, err := mem.word(address)
+		if err != nil {
+			return 0, err
+		}
+		if word == 0 {
+			nulls++
+		}
+	}
+	return address, nil
+}
+
 func stackStart(pid int) (uint64, error) {
-	const startStackAfterName = 25
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	if err != nil {
 		return 0, unix.ESRCH
 	}
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	if len(fields) <= startStackAfterName {
+	return parseStackStart(string(stat))
+}
+
+// parseStackStart reads the field startstack of "7 (name) S 1 7 …", where the name may hold anything.
+func parseStackStart(stat string) (uint64, error) {
+	const indexAfterName = 25
+	afterName := stat[strings.LastIndexByte(stat, ')')+1:]
+	fields := strings.Fields(afterName)
+	if len(fields) <= indexAfterName {
 		return 0, errors.New("short process status")
 	}
-	return strconv.ParseUint(fields[startStackAfterName], 10, 64)
+	return strconv.ParseUint(fields[indexAfterName], 10, 64)
 }

@@ -5,14 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"regexp"
 	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"vet.invalid/vet/dynamic/internal/syscalls"
-	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/sandbox"
 )
 
 // View looks up paths as a sandbox would.
@@ -29,13 +24,11 @@ type Place struct {
 }
 
 // Find says where a path leads.
-func (v View) Find(named string) (place Place) {
-	place.Followed, place.IsFolder, _ = v.resolve(named)
-	place.Located, _ = v.locate(named)
-	return place
+func (v View) Find(named string) Place {
+	followed, isFolder, _ := v.resolve(named)
+	located, _ := v.locate(named)
+	return Place{Followed: followed, Located: located, IsFolder: isFolder}
 }
-
-func isInProc(file string) bool { return strings.HasPrefix(file, "/proc/") }
 
 // resolve follows every link in a path.
 func (v View) resolve(named string) (resolved string, isFolder bool, err error) {
@@ -55,6 +48,7 @@ func (v View) resolve(named string) (resolved string, isFolder bool, err error) 
 	return resolved, stat.Mode&unix.S_IFMT == unix.S_IFDIR, err
 }
 
+// open returns a descriptor of what a path leads to, which gives no access to it.
 func (v View) open(named string) (int, error) {
 	if v.FromInside { // gVisor has no openat2
 		return unix.Open(named, unix.O_PATH|unix.O_CLOEXEC, 0)
@@ -62,7 +56,8 @@ func (v View) open(named string) (int, error) {
 	how := &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT}
 	fd, err := unix.Openat2(v.Root, named, how)
 	// The kernel gives up on ".." whenever anything on the host is renamed meanwhile.
-	for try := 0; errors.Is(err, unix.EAGAIN) && try < 100; try++ {
+	const maxRetries = 100
+	for retry := 0; errors.Is(err, unix.EAGAIN) && retry < maxRetries; retry++ {
 		fd, err = unix.Openat2(v.Root, named, how)
 	}
 	return fd, err
@@ -78,36 +73,4 @@ func (v View) locate(named string) (located string, missing bool) {
 	located = path.Join(resolved, name)
 	var stat unix.Stat_t
 	return located, unix.Fstatat(v.Root, "."+located, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil
-}
-
-var systemFile = regexp.MustCompile(`^/(usr/|lib|sys/|etc/(ld\.so|localtime|nsswitch|ssl/)|dev/(null|urandom|tty)$|proc(/|$))`)
-
-// IsLoading picks out the thousands of reads by which a runtime loads itself and
-// its packages from the read-only image, and asks what machine it is on.
-func IsLoading(file string, phase trace.Phase) bool {
-	if systemFile.MatchString(file) && !strings.HasSuffix(file, "/environ") {
-		return true
-	}
-	return strings.HasPrefix(file, sandbox.App+"/") && (phase != trace.PhaseCall || strings.HasSuffix(file, ".pyc") || strings.HasSuffix(file, "/package.json"))
-}
-
-// RecordOpen logs what an open amounts to. opened has its process and its paths, and says whether anything was there.
-func RecordOpen(log *trace.Log, opened trace.Event, flags uint64, isFolder bool) {
-	if opened.Named == opened.Path {
-		opened.Named = ""
-	}
-	if flags&syscalls.WriteFlags != 0 {
-		opened.Kind = trace.Write
-		if log.Add(opened); flags&unix.O_ACCMODE == unix.O_WRONLY || flags&unix.O_TRUNC != 0 || opened.Missing {
-			return
-		}
-	}
-	if opened.Kind = trace.Read; isFolder {
-		opened.Kind = trace.List
-	}
-	if IsLoading(opened.Path, log.Moment().Phase) {
-		log.Touch()
-	} else {
-		log.Add(opened)
-	}
 }

@@ -10,11 +10,11 @@ import (
 	"vet.invalid/vet/dynamic/internal/trace"
 )
 
-// Witness hears from the file system itself when a decoy is opened. It names no
+// Witness hears from the file system itself, through inotify, when a decoy is opened. It names no
 // process, but no link, race or trick with a call's arguments gets past it.
 type Witness struct {
 	fd    int
-	paths map[int32]string
+	paths map[int32]string // by watch descriptor
 	log   *trace.Log
 	lock  sync.Mutex
 	done  bool
@@ -45,29 +45,41 @@ func (w *Witness) Collect() {
 	}
 	w.lock.Lock()
 	defer w.lock.Unlock()
+	if w.done {
+		return
+	}
 	var buffer [4096]byte
-	for !w.done {
+	for {
 		n, err := unix.Read(w.fd, buffer[:])
 		if err != nil || n == 0 {
 			return
 		}
 		// Events about a watched file carry no name, so all have one size.
-		for event := buffer[:n]; len(event) >= unix.SizeofInotifyEvent; event = event[unix.SizeofInotifyEvent:] {
-			switch mask := binary.NativeEndian.Uint32(event[4:]); {
-			case mask&unix.IN_Q_OVERFLOW != 0:
-				w.log.Lose(1)
-			case mask&unix.IN_OPEN != 0:
-				w.log.Add(trace.Event{Kind: trace.Witness, Path: w.paths[int32(binary.NativeEndian.Uint32(event))]})
-			}
+		const size = unix.SizeofInotifyEvent
+		for events := buffer[:n]; len(events) >= size; events = events[size:] {
+			w.record(events[:size])
 		}
 	}
 }
 
-// Finish collects for the last time.
+// record logs a struct inotify_event, which starts with a watch descriptor and a mask.
+func (w *Witness) record(event []byte) {
+	watch := int32(binary.NativeEndian.Uint32(event))
+	mask := binary.NativeEndian.Uint32(event[4:])
+	switch {
+	case mask&unix.IN_Q_OVERFLOW != 0:
+		w.log.Lose(1)
+	case mask&unix.IN_OPEN != 0:
+		w.log.Add(trace.Event{Kind: trace.Witness, Path: w.paths[watch]})
+	}
+}
+
+// Finish collects for the last time, and stops watching.
 func (w *Witness) Finish() {
-	if w.Collect(); w == nil {
+	if w == nil {
 		return
 	}
+	w.Collect()
 	w.lock.Lock()
 	defer w.lock.Unlock()
 	if !w.done {
