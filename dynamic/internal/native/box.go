@@ -1,10 +1,7 @@
-// Package native confines a command with a seccomp filter, inside Linux namespaces: its own, which need
-// no daemon and no privilege, or those of the container that it finds itself in.
 package native
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"sync"
@@ -16,17 +13,19 @@ import (
 	"vet.invalid/vet/dynamic/internal/recorder"
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/sandbox"
-	"vet.invalid/vet/internal/text/safetext"
 )
 
-// keeper is the sandbox's first process, as the supervisor sees it.
-type keeper interface {
-	// boot returns a descriptor of the sandbox's root.
+// initProcess is the sandbox's first process, as the supervisor sees it.
+type initProcess interface {
+	// boot sets up the sandbox, and returns a descriptor of its root.
 	boot() (root int, err error)
+	// launch starts the command. The recorder is nil if nothing is recorded.
 	launch(recorder.Config) (*recorder.Recorder, error)
+	// ask carries out a request, and returns the descriptor that it made, or noFD.
 	ask(request) (fd int, err error)
+	// kill starts to end every process of the sandbox.
 	kill()
-	// gone is closed when no process is left after kill.
+	// gone returns a channel that is closed when no process is left after kill.
 	gone() <-chan struct{}
 }
 
@@ -34,12 +33,12 @@ type keeper interface {
 type Box struct {
 	*box.Life
 	box.Tree
-	config
-	keeper  keeper
-	links   [statusFD + 1]link
-	rootFD  int
-	rootDir string // the sandbox's root, as this process can name it
-	workers sync.WaitGroup
+	config   config
+	init     initProcess
+	channels channels
+	rootFD   int
+	rootDir  string // the sandbox's root, as this process can name it; empty if that is its own root
+	workers  sync.WaitGroup
 
 	log      *trace.Log
 	clock    *box.Clock // nil under the true clock
@@ -49,92 +48,76 @@ type Box struct {
 	destroyOnce, closeOnce sync.Once
 }
 
-// Engine makes sandboxes in namespaces of their own.
-type Engine struct{}
-
-// Traits implements box.Engine.
-func (Engine) Traits() box.Traits { return box.Traits{Detail: "Linux namespaces", Slowness: 1} }
-
-// Close implements box.Engine.
-func (Engine) Close() {}
-
-// Create implements box.Maker.
-func (Engine) Create(ctx context.Context, spec sandbox.Spec, mode box.Mode, journal sandbox.Journal) (box.Box, error) {
-	if err := box.HandOver(spec); err != nil {
-		return nil, err
-	}
-	b := &Box{config: config{Job: spec, Mode: mode, OwnUser: box.HasOwnUser(spec)}}
-	b.keeper = &namespaced{box: b}
-	if err := b.create(ctx, journal); err != nil {
-		return nil, fmt.Errorf("%w%s", err, safetext.Quote(b.Stderr(), 3))
-	}
-	return b, nil
-}
-
-func (b *Box) create(ctx context.Context, journal sandbox.Journal) (err error) {
-	b.Life, b.rootFD = box.NewLife(b.Job, journal, b.keeper.kill), noFD
+func (b *Box) create(ctx context.Context, journal sandbox.Journal) error {
+	b.Life = box.NewLife(b.config.Job, journal, b.init.kill)
+	b.rootFD = noFD
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err = b.connect(); err == nil {
-		b.workers.Go(func() { _, _ = io.Copy(&b.Tail, b.Metered(b.links[2].ours)) })
-		b.rootFD, err = b.keeper.boot()
-	}
-	if err == nil {
-		if !b.InPlace {
-			b.rootDir = fdPath(b.rootFD)
-		}
-		b.Tree.OwnUser = b.config.OwnUser
-		b.Root, err = os.OpenRoot(b.rootDir + "/")
-	}
-	if err != nil {
+	if err := b.boot(); err != nil {
 		b.release()
 		return err
 	}
 	b.Ready()
-	b.workers.Go(func() { b.Enforce(ctx, b.keeper.gone(), b.overLimit) })
+	b.workers.Go(func() { b.Enforce(ctx, b.init.gone(), b.overLimit) })
 	return nil
 }
 
-func (b *Box) connect() (err error) {
-	for fd, connect := range []func() (link, error){pipeIn, pipeOut, pipeOut, configFD: pipeIn, requestFD: packets, statusFD: packets} {
-		if b.links[fd], err = connect(); err == nil && b.config.OwnUser && fd < configFD {
-			err = b.links[fd].theirs.Chown(box.SpareID, box.SpareID) // or the command could not open /dev/stdout
-		}
-		if err != nil {
-			return err
-		}
+// boot starts init and opens the sandbox's root. If it fails, release frees whatever it had got by then.
+func (b *Box) boot() error {
+	if err := b.channels.open(b.config.OwnUser); err != nil {
+		return err
 	}
+	b.workers.Go(func() { _, _ = io.Copy(&b.Tail, b.Metered(b.channels[stderrFD].ours)) })
+	var err error
+	if b.rootFD, err = b.init.boot(); err != nil {
+		return err
+	}
+	if !b.config.InPlace {
+		b.rootDir = fdPath(b.rootFD)
+	}
+	root, err := os.OpenRoot(b.rootDir + "/")
+	if err != nil {
+		return err
+	}
+	b.Tree = box.Tree{Root: root, OwnUser: b.config.OwnUser}
 	return nil
-}
-
-func (b *Box) closeTheirEnds() {
-	for _, l := range b.links {
-		_ = l.theirs.Close()
-	}
 }
 
 // Stdio implements box.Command.
-func (b *Box) Stdio() (io.WriteCloser, io.Reader) { return b.links[0].ours, b.Metered(b.links[1].ours) }
+func (b *Box) Stdio() (io.WriteCloser, io.Reader) {
+	return b.channels[stdinFD].ours, b.Metered(b.channels[stdoutFD].ours)
+}
 
 // Launch implements box.Command.
-func (b *Box) Launch(watch box.Watch) (err error) {
-	if b.log = watch.Log; len(watch.Decoys) > 0 {
-		if b.witness, err = recorder.Watch(b.rootDir, watch.Decoys, watch.Log); err != nil {
+func (b *Box) Launch(watch box.Watch) error {
+	b.log = watch.Log
+	if len(watch.Decoys) > 0 {
+		witness, err := recorder.Watch(b.rootDir, watch.Decoys, watch.Log)
+		if err != nil {
 			return err
 		}
+		b.witness = witness
 	}
-	if b.Mode.Clock {
+	if b.config.Mode.Clock {
 		b.clock = &box.Clock{}
 		b.clock.Advance(watch.Ahead)
 	}
-	b.recorder, err = b.keeper.launch(recorder.Config{
-		View: b.view(), Log: watch.Log, Network: watch.Network, Clock: b.clock, Programs: b.Job.Programs,
+	// A launch that fails may have started a recorder all the same, which Destroy must wait for.
+	var err error
+	b.recorder, err = b.init.launch(recorder.Config{
+		View:     b.view(),
+		Log:      watch.Log,
+		Network:  watch.Network,
+		Clock:    b.clock,
+		Programs: b.config.Job.Programs,
 	})
 	return err
 }
 
-func (b *Box) view() recorder.View { return recorder.View{Root: b.rootFD, FromInside: b.InPlace} }
+func (b *Box) view() recorder.View {
+	return recorder.View{Root: b.rootFD, FromInside: b.config.InPlace}
+}
 
 // Find says where a path leads.
 func (b *Box) Find(named string) recorder.Place { return b.view().Find(named) }
@@ -147,45 +130,52 @@ func (b *Box) Enter(moment trace.Moment) {
 
 // Terminate implements box.Command.
 func (b *Box) Terminate() {
-	_, _ = b.keeper.ask(request{Op: opSignal, Signal: unix.SIGTERM})
+	_, _ = b.init.ask(request{Op: opSignal, Signal: unix.SIGTERM})
 	b.recorder.Interrupt()
+}
+
+// signalAll sends a signal to every process of the job.
+func (b *Box) signalAll(signal unix.Signal) {
+	_, _ = b.init.ask(request{Op: opSignal, Signal: signal, All: true})
 }
 
 // Skip implements box.Command. It interrupts every process's wait, so that event loops look at the clock again.
 func (b *Box) Skip(by time.Duration) {
 	b.clock.Advance(by)
-	_, _ = b.keeper.ask(request{Op: opSignal, Signal: unix.SIGSTOP, All: true})
+	b.signalAll(unix.SIGSTOP)
 	time.Sleep(5 * time.Millisecond) // a stop that is still pending would be cancelled
-	_, _ = b.keeper.ask(request{Op: opSignal, Signal: unix.SIGCONT, All: true})
+	b.signalAll(unix.SIGCONT)
 }
 
 // Kill implements box.Command.
 func (b *Box) Kill() {
 	b.End(sandbox.Ending{Reason: sandbox.Stopped})
-	_, _ = b.keeper.ask(request{Op: opSignal, Signal: unix.SIGKILL, All: true})
-	if b.InPlace { // whose files outlast its processes anyway
-		b.keeper.kill()
-		<-b.keeper.gone()
+	b.signalAll(unix.SIGKILL)
+	// A container's files outlast its processes, so there the whole sandbox can end now.
+	if b.config.InPlace {
+		b.init.kill()
+		<-b.init.gone()
 	}
 	b.witness.Finish() // before the supervisor opens any file itself
 }
 
 // Destroy implements box.Command.
-func (b *Box) Destroy() {
-	b.destroyOnce.Do(func() {
-		defer b.TearingDown()()
-		if b.Root != nil {
-			if reason := b.overLimit(true); reason != "" {
-				b.Abort(reason)
-			}
+func (b *Box) Destroy() { b.destroyOnce.Do(b.destroy) }
+
+func (b *Box) destroy() {
+	done := b.TearingDown()
+	defer done()
+	if hasBooted := b.Root != nil; hasBooted {
+		if reason := b.overLimit(true); reason != "" {
+			b.Abort(reason)
 		}
-		b.Abort(sandbox.Stopped)
-		<-b.keeper.gone()
-		b.closeTheirEnds()
-		b.workers.Wait()
-		b.witness.Finish()
-		b.recorder.Wait()
-	})
+	}
+	b.Abort(sandbox.Stopped)
+	<-b.init.gone()
+	b.channels.closeTheirs()
+	b.workers.Wait()
+	b.witness.Finish()
+	b.recorder.Wait()
 }
 
 // Close implements box.Command.
@@ -197,11 +187,10 @@ func (b *Box) Close() sandbox.Ending {
 	return b.Outcome()
 }
 
+// release destroys the sandbox, and closes the supervisor's descriptors.
 func (b *Box) release() {
 	b.Destroy()
-	for _, l := range b.links {
-		_ = l.ours.Close()
-	}
+	b.channels.closeOurs()
 	if b.Root != nil {
 		_ = b.Root.Close()
 	}

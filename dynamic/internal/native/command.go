@@ -9,18 +9,18 @@ import (
 	"strings"
 	"sync/atomic"
 	"syscall"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
-	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/internal/sandbox"
 )
 
-// statusNotStarted is the status that a shell gives a command it cannot run.
-const statusNotStarted = 127
-
-const statusKilled = 128 + int(unix.SIGKILL)
+// The exit statuses that a shell would give.
+const (
+	statusNotStarted = 127
+	statusSignalled  = 128 // plus the number of the signal
+	statusKilled     = statusSignalled + int(unix.SIGKILL)
+)
 
 // command is the job's first process, as init sees it.
 type command struct {
@@ -28,27 +28,36 @@ type command struct {
 	pid atomic.Int64
 }
 
+// confinement is what came of confining a thread.
+type confinement struct {
+	listener int // the seccomp listener, or noFD
+	err      error
+}
+
 // launch confines one thread and starts the command from it, so that the
 // command inherits the confinement and init's other threads stay free of it.
 func (c *command) launch() {
-	path, lookErr := c.findProgram()
-	type outcome struct {
-		listener int
-		err      error
-	}
-	confined, proceed, started := make(chan outcome), make(chan struct{}), make(chan error)
+	path, findErr := c.findProgram()
+	confined := make(chan confinement)
+	proceed := make(chan struct{})
+	started := make(chan error)
 	go func() {
 		runtime.LockOSThread() // never unlocked: the thread ends with this goroutine
 		listener, err := c.confine()
-		confined <- outcome{listener, err}
-		if err == nil {
-			<-proceed
-			started <- c.start(path, lookErr)
+		confined <- confinement{listener: listener, err: err}
+		if err != nil {
+			return
 		}
+		<-proceed
+		if findErr != nil {
+			started <- findErr
+			return
+		}
+		started <- c.start(path)
 	}()
 	// sendmsg is recorded, so the confined thread could not hand over its own listener.
 	result := <-confined
-	_ = send(requestFD, replyFor(result.err), result.listener)
+	_ = sendReply(result.err, result.listener)
 	if result.err != nil {
 		return
 	}
@@ -56,9 +65,11 @@ func (c *command) launch() {
 		_ = unix.Close(result.listener)
 	}
 	close(proceed)
-	go c.reap(<-started)
+	startErr := <-started
+	go c.reap(startErr)
 }
 
+// findProgram takes on the job's PATH and working folder, and looks up the command's program with those.
 func (c *command) findProgram() (string, error) {
 	for _, variable := range c.Job.Env {
 		if value, ok := strings.CutPrefix(variable, "PATH="); ok {
@@ -71,81 +82,13 @@ func (c *command) findProgram() (string, error) {
 	return exec.LookPath(c.Job.Command[0])
 }
 
-// confine returns the seccomp listener, or noFD when nothing is recorded.
-func (c *command) confine() (int, error) {
-	if err := errors.Join(c.setLimits(), c.dropPrivileges(), restrictPrograms(c.Job.Programs)); err != nil {
-		return noFD, err
+// start forks the command from this thread.
+func (c *command) start(path string) error {
+	attributes := &syscall.ProcAttr{
+		Env:   c.Job.Env,
+		Files: []uintptr{stdinFD, stdoutFD, stderrFD},
+		Sys:   &syscall.SysProcAttr{Setsid: true},
 	}
-	filter, err := syscalls.Filter(c.Mode)
-	if err != nil {
-		return noFD, err
-	}
-	program := unix.SockFprog{Len: uint16(len(filter)), Filter: (*unix.SockFilter)(unsafe.Pointer(&filter[0]))}
-	var flags uintptr
-	if c.Mode.Notifies() && !c.Mode.Traced {
-		flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
-	}
-	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
-	if errno != 0 {
-		return noFD, fmt.Errorf("install the seccomp filter: %w", errno)
-	}
-	if flags == 0 {
-		return noFD, nil
-	}
-	return int(listener), nil
-}
-
-// setLimits sets backstops above the limits, which the watchdog enforces and names.
-func (c *command) setLimits() error {
-	const initThreads = 32
-	limits := c.Job.Limits
-	for resource, value := range map[int]uint64{
-		unix.RLIMIT_NPROC:  uint64(limits.Processes + initThreads),
-		unix.RLIMIT_DATA:   uint64(4*limits.MemoryBytes + 2<<30), // address space, which runtimes reserve generously
-		unix.RLIMIT_FSIZE:  uint64(limits.ScratchBytes + 1),
-		unix.RLIMIT_NOFILE: 8192,
-		unix.RLIMIT_CORE:   0,
-	} {
-		if resource == unix.RLIMIT_NPROC && c.InPlace {
-			continue // it would count all that this user runs on the host
-		}
-		var current syscall.Rlimit
-		if err := syscall.Getrlimit(resource, &current); err != nil {
-			return err
-		}
-		value = min(value, current.Max)
-		if err := syscall.Setrlimit(resource, &syscall.Rlimit{Cur: value, Max: value}); err != nil {
-			return fmt.Errorf("set resource limit %d: %w", resource, err)
-		}
-	}
-	return nil
-}
-
-// dropPrivileges leaves this thread nothing that would survive an exec.
-func (c *command) dropPrivileges() error {
-	for capability := uintptr(0); !c.InPlace; capability++ { // a container starts with none
-		if err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0); errors.Is(err, unix.EINVAL) {
-			break
-		} else if err != nil {
-			return fmt.Errorf("drop capabilities: %w", err)
-		}
-	}
-	var kept [2]unix.CapUserData
-	if c.OwnUser {
-		// Both are lost as the command changes user.
-		kept[0].Permitted = 1<<unix.CAP_SETUID | 1<<unix.CAP_SETGID
-		kept[0].Effective = kept[0].Permitted
-	}
-	return errors.Join(
-		unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &kept[0]),
-		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-}
-
-func (c *command) start(path string, lookErr error) error {
-	if lookErr != nil {
-		return lookErr
-	}
-	attributes := &syscall.ProcAttr{Env: c.Job.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setsid: true}}
 	if c.OwnUser {
 		attributes.Sys.Credential = &syscall.Credential{Uid: sandbox.UserID, Gid: sandbox.UserID}
 	}
@@ -157,12 +100,9 @@ func (c *command) start(path string, lookErr error) error {
 	return nil
 }
 
-// reap reports the command's exit and goes on collecting its orphans.
+// reap reports the command's exit, or that it could not be started, and goes on collecting its orphans.
 func (c *command) reap(startErr error) {
-	// While init holds the pipes, the supervisor cannot see the command close them.
-	if null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0); err == nil {
-		_, _ = unix.Dup3(null, 0, 0), unix.Dup3(null, 1, 0)
-	}
+	releaseStdio()
 	if startErr != nil {
 		fmt.Fprintln(os.Stderr, startErr)
 		_ = send(statusFD, reply{Status: statusNotStarted}, noFD)
@@ -180,19 +120,34 @@ func (c *command) reap(startErr error) {
 	}
 }
 
+// releaseStdio lets go of the command's input and output. While init holds those pipes, the supervisor cannot see
+// the command close them.
+func releaseStdio() {
+	null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return
+	}
+	_ = unix.Dup3(null, stdinFD, 0)
+	_ = unix.Dup3(null, stdoutFD, 0)
+}
+
 func exitStatus(status unix.WaitStatus) int {
 	if status.Signaled() {
-		return 128 + int(status.Signal())
+		return statusSignalled + int(status.Signal())
 	}
 	return status.ExitStatus()
 }
 
+// everyProcess, as the pid of kill(2), means every process of this namespace but init.
+const everyProcess = -1
+
+// sendSignal carries out an opSignal for the command with a pid, which is zero before its start.
 func sendSignal(pid int, req request) error {
 	if pid == 0 {
 		return errors.New("the command is not running")
 	}
 	if req.All {
-		pid = -1 // every process of this namespace but init
+		return unix.Kill(everyProcess, req.Signal)
 	}
 	return unix.Kill(pid, req.Signal)
 }

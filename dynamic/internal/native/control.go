@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"os"
 
 	"golang.org/x/sys/unix"
 
@@ -11,21 +12,7 @@ import (
 	"vet.invalid/vet/internal/sandbox"
 )
 
-// initName is the argv[0] under which this program becomes a sandbox's init.
-// It says nothing of vet, should a server get to see it.
-const initName = "/sbin/init --container"
-
-// starterName is the argv[0] under which it becomes the command, in a container.
-const starterName = "/sbin/init --exec"
-
-// The descriptors that init inherits, after the command's own three.
-const (
-	configFD = 3 + iota
-	requestFD
-	statusFD
-	programFD
-)
-
+// config is the first thing that the supervisor sends to init.
 type config struct {
 	Job  sandbox.Spec
 	Mode box.Mode
@@ -35,11 +22,21 @@ type config struct {
 	InPlace bool
 }
 
+// sendConfig is the supervisor's side of receiveConfig.
+func (b *Box) sendConfig() error { return json.NewEncoder(b.channels[configFD].ours).Encode(b.config) }
+
+func receiveConfig() (config, error) {
+	var received config
+	err := json.NewDecoder(os.NewFile(configFD, "config")).Decode(&received)
+	return received, err
+}
+
+// operation says what a request asks of init.
 type operation string
 
 const (
 	opLaunch operation = "launch"
-	opListen operation = "listen"
+	opSocket operation = "listen"
 	opSignal operation = "signal"
 	opClaim  operation = "claim"
 )
@@ -49,14 +46,15 @@ type request struct {
 	Network string      `json:",omitempty"`
 	Address string      `json:",omitempty"`
 	Signal  unix.Signal `json:",omitempty"`
-	All     bool        `json:",omitempty"`
+	All     bool        `json:",omitempty"` // the signal is for every process, and not only the command's first
 }
 
 type reply struct {
 	Error  string `json:",omitempty"`
-	Status int
+	Status int    // the command's exit status, on statusFD
 }
 
+// noFD stands where there is no descriptor.
 const noFD = -1
 
 // send writes one packet, with a descriptor unless fd is noFD.
@@ -78,7 +76,8 @@ func send(socket int, message any, fd int) error {
 
 // receive reads one packet, and returns the descriptor that came with it or noFD.
 func receive(socket int, message any) (int, error) {
-	data, control := make([]byte, 16<<10), make([]byte, unix.CmsgSpace(4))
+	data := make([]byte, 16<<10)
+	control := make([]byte, unix.CmsgSpace(4))
 	n, controlLength, _, _, err := unix.Recvmsg(socket, data, control, unix.MSG_CMSG_CLOEXEC)
 	switch {
 	case errors.Is(err, unix.EINTR):
@@ -88,27 +87,40 @@ func receive(socket int, message any) (int, error) {
 	case n == 0:
 		return noFD, io.EOF
 	}
-	fd := noFD
-	if messages, err := unix.ParseSocketControlMessage(control[:controlLength]); err == nil && len(messages) == 1 {
-		if fds, err := unix.ParseUnixRights(&messages[0]); err == nil && len(fds) == 1 {
-			fd = fds[0]
-		}
-	}
-	return fd, json.Unmarshal(data[:n], message)
+	return descriptorIn(control[:controlLength]), json.Unmarshal(data[:n], message)
 }
 
+// descriptorIn returns the one descriptor in a packet's control messages, or noFD.
+func descriptorIn(control []byte) int {
+	messages, err := unix.ParseSocketControlMessage(control)
+	if err != nil || len(messages) != 1 {
+		return noFD
+	}
+	fds, err := unix.ParseUnixRights(&messages[0])
+	if err != nil || len(fds) != 1 {
+		return noFD
+	}
+	return fds[0]
+}
+
+// sendReply answers the supervisor with an error, which may be nil, and a descriptor, which may be noFD.
+func sendReply(failure error, fd int) error {
+	var answer reply
+	if failure != nil {
+		answer.Error = failure.Error()
+	}
+	return send(requestFD, answer, fd)
+}
+
+// awaitReply is the supervisor's side of sendReply.
 func awaitReply(socket int) (int, error) {
 	var answer reply
 	fd, err := receive(socket, &answer)
-	if err == nil && answer.Error != "" {
-		err = errors.New(answer.Error)
-	}
-	return fd, err
-}
-
-func replyFor(err error) reply {
 	if err != nil {
-		return reply{Error: err.Error()}
+		return fd, err
 	}
-	return reply{}
+	if answer.Error != "" {
+		return fd, errors.New(answer.Error)
+	}
+	return fd, nil
 }

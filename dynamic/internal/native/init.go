@@ -1,17 +1,21 @@
 package native
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/signal"
 
 	"golang.org/x/sys/unix"
 
-	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/internal/sandbox"
+)
+
+const (
+	// initName is the argv[0] under which this program becomes a sandbox's init.
+	// It says nothing of vet, should a server get to see it.
+	initName = "/sbin/init --container"
+	// starterName is the argv[0] under which it becomes the command, in a container.
+	starterName = "/sbin/init --exec"
 )
 
 // A program that can start a sandbox can also be one's init. Branching here
@@ -27,107 +31,82 @@ func init() {
 	}
 }
 
-// runInit builds the sandbox, then serves the supervisor for as long as it lives.
+// runInit builds the sandbox, then serves the supervisor for as long as that lives.
 func runInit() {
-	// Caught rather than ignored, because the command would inherit an ignored signal.
-	signal.Notify(make(chan os.Signal, 1))
+	catchAllSignals()
 	for _, fd := range []int{configFD, requestFD, statusFD, programFD} {
 		unix.CloseOnExec(fd)
 	}
-	var cfg config
-	root, err := prepare(&cfg)
-	if send(requestFD, replyFor(err), root) != nil || err != nil {
+	received, err := receiveConfig()
+	if err != nil {
+		_ = sendReply(fmt.Errorf("read the configuration: %w", err), noFD)
 		return
 	}
-	command := &command{config: cfg}
-	for claimed := 0; ; {
+	root, err := buildSandbox(received.Job)
+	if err != nil {
+		_ = sendReply(err, noFD)
+		return
+	}
+	if sendReply(nil, root) != nil {
+		return
+	}
+	serveRequests(&command{config: received})
+}
+
+// catchAllSignals keeps the job from ending init with a signal. Signals are caught rather than ignored, because the
+// command would inherit an ignored signal.
+func catchAllSignals() { signal.Notify(make(chan os.Signal, 1)) }
+
+// serveRequests returns when the supervisor has hung up.
+func serveRequests(c *command) {
+	claimed := 0
+	for {
 		var req request
 		if _, err := receive(requestFD, &req); err != nil {
 			return
 		}
 		switch req.Op {
 		case opLaunch:
-			command.launch()
-		case opListen:
+			c.launch()
+		case opSocket:
 			fd, err := openSocket(req.Network, req.Address)
-			if _ = send(requestFD, replyFor(err), fd); err == nil {
+			_ = sendReply(err, fd)
+			if err == nil {
 				_ = unix.Close(fd)
 			}
 		case opClaim:
 			claimed++
-			_ = send(requestFD, replyFor(claim(fmt.Sprint("lo:", claimed), req.Address)), noFD)
+			_ = sendReply(addAddress(fmt.Sprint("lo:", claimed), req.Address), noFD)
 		case opSignal:
-			_ = send(requestFD, replyFor(sendSignal(int(command.pid.Load()), req)), noFD)
+			_ = sendReply(sendSignal(int(c.pid.Load()), req), noFD)
 		}
 	}
 }
 
-// prepare puts up the walls and returns a descriptor of the new root.
-func prepare(cfg *config) (int, error) {
-	if err := json.NewDecoder(os.NewFile(configFD, "config")).Decode(cfg); err != nil {
-		return noFD, fmt.Errorf("read the configuration: %w", err)
-	}
+// buildSandbox sets up init's new namespaces for a job, and returns a descriptor of the new root.
+func buildSandbox(job sandbox.Spec) (int, error) {
 	if err := raiseLoopback(); err != nil {
 		return noFD, fmt.Errorf("bring up loopback: %w", err)
 	}
-	if err := errors.Join(unix.Sethostname([]byte(sandbox.Hostname)), unix.Setdomainname(nil)); err != nil {
+	if err := setHostName(); err != nil {
 		return noFD, fmt.Errorf("set the host name: %w", err)
 	}
-	if cfg.Job.Relay != "" {
-		if err := startRelay(cfg.Job.Relay); err != nil {
+	if job.Relay != "" {
+		if err := startRelay(job.Relay); err != nil {
 			return noFD, fmt.Errorf("start the relay: %w", err)
 		}
 	}
-	if err := enterRoot(cfg.Job); err != nil {
+	if err := enterRoot(job); err != nil {
 		return noFD, err
 	}
-	// This hides init from /proc and keeps the command out of its memory and descriptors.
-	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+	if err := becomeUndumpable(); err != nil {
 		return noFD, err
 	}
-	return unix.Open("/", unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	return openRoot()
 }
 
-func raiseLoopback() error {
-	return configure("lo", unix.SIOCSIFFLAGS, func(setting *unix.Ifreq) error {
-		setting.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK | unix.IFF_RUNNING)
-		return nil
-	})
-}
+// becomeUndumpable hides init from /proc, and keeps the command out of its memory and descriptors even where both
+// have the same user.
+func becomeUndumpable() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
 
-func claim(alias, address string) error {
-	return configure(alias, unix.SIOCSIFADDR, func(setting *unix.Ifreq) error { return setting.SetInet4Addr(net.ParseIP(address).To4()) })
-}
-
-func configure(device string, what uint, fill func(*unix.Ifreq) error) error {
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	defer unix.Close(socket)
-	setting, err := unix.NewIfreq(device)
-	if err == nil {
-		err = fill(setting)
-	}
-	if err != nil {
-		return err
-	}
-	return unix.IoctlIfreq(socket, what, setting)
-}
-
-// startRelay joins a loopback port to a Unix socket on the host, because
-// package managers speak only TCP. The socket itself stays out of the job's sight.
-func startRelay(socketPath string) error {
-	socket, err := unix.Open(socketPath, unix.O_PATH|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	listener, err := net.Listen("tcp4", sandbox.RelayAddress)
-	if err != nil {
-		return err
-	}
-	go box.Relay(listener, fdPath(socket))
-	return nil
-}
-
-func fdPath(fd int) string { return fmt.Sprintf("/proc/self/fd/%d", fd) }
+func openRoot() (int, error) { return unix.Open("/", unix.O_DIRECTORY|unix.O_CLOEXEC, 0) }

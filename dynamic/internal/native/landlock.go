@@ -1,8 +1,6 @@
 package native
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,51 +14,92 @@ import (
 // loaders are started by the kernel for every program that is linked dynamically.
 var loaders = []string{"/lib64/ld-*", "/lib/ld-*"}
 
-// restrictPrograms keeps this thread's descendants from starting any but some programs. A kernel without Landlock restricts nothing.
+// restrictPrograms keeps this thread's descendants from starting any but some programs.
+// Nil programs restrict nothing, and nor does a kernel without Landlock.
 func restrictPrograms(programs []string) error {
-	if programs == nil {
+	if programs == nil || !hasLandlock() {
 		return nil
 	}
-	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
-	// The first version cannot be told to allow moving a file to another folder.
-	if errno != 0 || version < 2 {
-		return nil
-	}
-	handled := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_REFER}
-	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&handled)), unsafe.Sizeof(handled.Handled_access_fs), 0)
-	if errno != 0 {
-		return fmt.Errorf("create a Landlock ruleset: %w", errno)
+	ruleset, err := newRuleset(unix.LANDLOCK_ACCESS_FS_EXECUTE | unix.LANDLOCK_ACCESS_FS_REFER)
+	if err != nil {
+		return err
 	}
 	defer unix.Close(int(ruleset))
-	errs := []error{allow(ruleset, "/", unix.LANDLOCK_ACCESS_FS_REFER)}
+	// Any ruleset forbids moving a file to another folder, unless a rule allows that.
+	if err := allow(ruleset, "/", unix.LANDLOCK_ACCESS_FS_REFER); err != nil {
+		return err
+	}
 	for _, path := range withInterpreters(programs) {
-		errs = append(errs, allow(ruleset, path, unix.LANDLOCK_ACCESS_FS_EXECUTE))
+		if err := allow(ruleset, path, unix.LANDLOCK_ACCESS_FS_EXECUTE); err != nil {
+			return err
+		}
 	}
 	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset, 0, 0); errno != 0 {
-		errs = append(errs, fmt.Errorf("restrict programs: %w", errno))
+		return fmt.Errorf("restrict programs: %w", errno)
 	}
-	return errors.Join(errs...)
+	return nil
 }
 
-// withInterpreters finds each program, and what the kernel starts in order to run it.
-func withInterpreters(programs []string) (paths []string) {
+// hasLandlock reports whether the kernel has version 2 or later. The first version cannot be told to allow moving a
+// file to another folder.
+func hasLandlock() bool {
+	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	return errno == 0 && version >= 2
+}
+
+// newRuleset returns the descriptor of a ruleset that forbids some kinds of access wherever no rule allows them.
+func newRuleset(access uint64) (uintptr, error) {
+	handled := unix.LandlockRulesetAttr{Handled_access_fs: access}
+	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET,
+		uintptr(unsafe.Pointer(&handled)), unsafe.Sizeof(handled.Handled_access_fs), 0)
+	if errno != 0 {
+		return 0, fmt.Errorf("create a Landlock ruleset: %w", errno)
+	}
+	return ruleset, nil
+}
+
+// allow adds a rule that grants access to a file, or to all that is beneath a folder.
+func allow(ruleset uintptr, path string, access uint64) error {
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil // what is not there cannot be started either
+	}
+	defer unix.Close(fd)
+	rule := unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(fd)}
+	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE,
+		ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
+	if errno != 0 {
+		return fmt.Errorf("allow %s: %w", path, errno)
+	}
+	return nil
+}
+
+// withInterpreters returns the path of each program, and of what the kernel starts in order to run it.
+// Some of them may be empty, or lead nowhere.
+func withInterpreters(programs []string) []string {
+	var paths []string
 	for _, pattern := range loaders {
 		found, _ := filepath.Glob(pattern)
 		paths = append(paths, found...)
 	}
 	for _, program := range programs {
-		candidates := []string{program}
-		if !strings.Contains(program, "/") {
-			found, _ := exec.LookPath(program)
-			candidates = []string{found, "/usr/lib/git-core/" + program}
-		}
-		for _, path := range candidates {
+		for _, path := range pathsOf(program) {
 			paths = append(paths, path, interpreterOf(path))
 		}
 	}
 	return paths
 }
 
+// pathsOf returns where a program may be. A bare name is on the PATH, or among git's own helpers.
+func pathsOf(program string) []string {
+	if strings.Contains(program, "/") {
+		return []string{program}
+	}
+	onPath, _ := exec.LookPath(program)
+	return []string{onPath, "/usr/lib/git-core/" + program}
+}
+
+// interpreterOf returns "/bin/sh" for a script that starts with "#!/bin/sh -e", and "" for what is no script.
 func interpreterOf(path string) string {
 	file, err := os.Open(path)
 	if err != nil {
@@ -69,23 +108,11 @@ func interpreterOf(path string) string {
 	defer file.Close()
 	head := make([]byte, 128)
 	_, _ = file.Read(head)
-	line, _, _ := bytes.Cut(head, []byte("\n"))
-	if rest, isScript := bytes.CutPrefix(line, []byte("#!")); isScript {
-		interpreter, _, _ := strings.Cut(strings.TrimSpace(string(rest)), " ")
-		return interpreter
+	firstLine, _, _ := strings.Cut(string(head), "\n")
+	rest, isScript := strings.CutPrefix(firstLine, "#!")
+	if !isScript {
+		return ""
 	}
-	return ""
-}
-
-func allow(ruleset uintptr, path string, access uint64) error {
-	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil // what is not there cannot be started either
-	}
-	defer unix.Close(fd)
-	rule := unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(fd)}
-	if _, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0); errno != 0 {
-		return fmt.Errorf("allow %s: %w", path, errno)
-	}
-	return nil
+	interpreter, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+	return interpreter
 }

@@ -1,8 +1,6 @@
 package native
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,15 +11,16 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/recorder"
+	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/internal/sandbox"
 )
 
-// namespaced is a keeper that is a process of its own, in new namespaces.
-type namespaced struct {
-	box    *Box
-	init   *os.Process
-	ended  <-chan struct{}
-	asking sync.Mutex
+// namespacedInit is an initProcess that is a process of its own, in new namespaces. That process runs runInit.
+type namespacedInit struct {
+	box     *Box
+	process *os.Process // nil until it has started
+	ended   <-chan struct{}
+	asking  sync.Mutex
 }
 
 // initProgram is vet-init if that is beside this program, or else this program.
@@ -33,84 +32,106 @@ var initProgram = sync.OnceValues(func() (*os.File, error) {
 	return os.Open("/proc/self/exe")
 })
 
-func (n *namespaced) boot() (int, error) {
+func (n *namespacedInit) boot() (int, error) {
 	program, err := initProgram()
 	if err != nil {
 		return noFD, err
 	}
-	links := n.box.links
+	channels := &n.box.channels
 	cmd := &exec.Cmd{
-		Path: fdPath(programFD), Args: []string{initName}, Env: []string{"GOMAXPROCS=2"}, SysProcAttr: namespaces(n.box.config.OwnUser),
-		Stdin: links[0].theirs, Stdout: links[1].theirs, Stderr: links[2].theirs,
-		ExtraFiles: []*os.File{links[configFD].theirs, links[requestFD].theirs, links[statusFD].theirs, program},
+		Path:        fdPath(programFD),
+		Args:        []string{initName},
+		Env:         []string{"GOMAXPROCS=2"},
+		SysProcAttr: namespaces(n.box.config.OwnUser),
+		Stdin:       channels[stdinFD].theirs,
+		Stdout:      channels[stdoutFD].theirs,
+		Stderr:      channels[stderrFD].theirs,
+		ExtraFiles: []*os.File{
+			channels[configFD].theirs, channels[requestFD].theirs, channels[statusFD].theirs, program,
+		},
 	}
 	ended, err := box.StartTied(cmd)
 	if err != nil {
 		return noFD, fmt.Errorf("create namespaces: %w", err)
 	}
-	n.init, n.ended = cmd.Process, ended
-	n.box.closeTheirEnds()
-	n.box.workers.Go(func() {
-		exit := reply{Status: statusKilled}
-		_, _ = receive(int(links[statusFD].ours.Fd()), &exit)
-		n.box.End(sandbox.Ending{Reason: sandbox.Exited, Status: exit.Status})
-	})
-	if err := json.NewEncoder(links[configFD].ours).Encode(n.box.config); err != nil {
+	n.process = cmd.Process
+	n.ended = ended
+	channels.closeTheirs()
+	n.box.workers.Go(n.awaitExit)
+	if err := n.box.sendConfig(); err != nil {
 		return noFD, err
 	}
-	return awaitReply(int(links[requestFD].ours.Fd()))
+	return awaitReply(int(channels[requestFD].ours.Fd()))
 }
 
+// awaitExit notes the command's exit. If init dies without reporting one, the command was killed with it.
+func (n *namespacedInit) awaitExit() {
+	exit := reply{Status: statusKilled}
+	_, _ = receive(int(n.box.channels[statusFD].ours.Fd()), &exit)
+	n.box.End(sandbox.Ending{Reason: sandbox.Exited, Status: exit.Status})
+}
+
+// namespaces returns the attributes with which init is started.
 func namespaces(ownUser bool) *syscall.SysProcAttr {
-	attributes := &syscall.SysProcAttr{
-		Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWPID |
-			unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP,
-	}
 	if ownUser {
-		ids := []syscall.SysProcIDMap{{ContainerID: 0, HostID: 0, Size: 1}, {ContainerID: sandbox.UserID, HostID: box.SpareID, Size: 1}}
-		attributes.UidMappings, attributes.GidMappings, attributes.GidMappingsEnableSetgroups = ids, ids, true
-		return attributes
+		// Init is root, as vet is, and the command will be SpareID.
+		ids := []syscall.SysProcIDMap{
+			{ContainerID: 0, HostID: 0, Size: 1},
+			{ContainerID: sandbox.UserID, HostID: box.SpareID, Size: 1},
+		}
+		return &syscall.SysProcAttr{
+			Cloneflags:                 syscalls.NewNamespaces,
+			UidMappings:                ids,
+			GidMappings:                ids,
+			GidMappingsEnableSetgroups: true,
+		}
 	}
-	attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: sandbox.UserID, HostID: os.Geteuid(), Size: 1}}
-	attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: sandbox.UserID, HostID: os.Getegid(), Size: 1}}
-	attributes.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE, unix.CAP_SETPCAP, unix.CAP_DAC_OVERRIDE}
-	return attributes
+	// Both are vet's own user. That is not root inside, so init keeps only ambient capabilities across its exec.
+	return &syscall.SysProcAttr{
+		Cloneflags:  syscalls.NewNamespaces,
+		UidMappings: []syscall.SysProcIDMap{{ContainerID: sandbox.UserID, HostID: os.Geteuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{ContainerID: sandbox.UserID, HostID: os.Getegid(), Size: 1}},
+		AmbientCaps: []uintptr{
+			unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE, unix.CAP_SETPCAP, unix.CAP_DAC_OVERRIDE,
+		},
+	}
 }
 
-func (n *namespaced) launch(record recorder.Config) (*recorder.Recorder, error) {
+func (n *namespacedInit) launch(record recorder.Config) (*recorder.Recorder, error) {
 	listener, err := n.ask(request{Op: opLaunch})
-	if err != nil || listener == noFD {
+	if err != nil {
 		return nil, err
+	}
+	if listener == noFD {
+		return nil, nil
 	}
 	return recorder.Listen(listener, record), nil
 }
 
-func (n *namespaced) ask(req request) (fd int, err error) {
+func (n *namespacedInit) ask(req request) (int, error) {
 	n.asking.Lock()
 	defer n.asking.Unlock()
-	// Control keeps the descriptor from being closed and used again meanwhile.
-	raw, _ := n.box.links[requestFD].ours.SyscallConn()
-	fd = noFD
-	closed := raw.Control(func(socket uintptr) {
-		if err = send(int(socket), req, noFD); err == nil {
-			fd, err = awaitReply(int(socket))
+	conn, _ := n.box.channels[requestFD].ours.SyscallConn()
+	return withDescriptor(conn, func(socket int) (int, error) {
+		if err := send(socket, req, noFD); err != nil {
+			return noFD, err
 		}
+		return awaitReply(socket)
 	})
-	return fd, errors.Join(closed, err)
 }
 
 // kill ends init, which makes the kernel kill all the rest.
-func (n *namespaced) kill() {
-	if n.init != nil {
-		_ = n.init.Kill()
+func (n *namespacedInit) kill() {
+	if n.process != nil {
+		_ = n.process.Kill()
 	}
 }
 
-func (n *namespaced) gone() <-chan struct{} {
-	if n.init == nil {
-		never := make(chan struct{})
-		close(never)
-		return never
+func (n *namespacedInit) gone() <-chan struct{} {
+	if n.process == nil {
+		already := make(chan struct{})
+		close(already)
+		return already
 	}
 	return n.ended
 }

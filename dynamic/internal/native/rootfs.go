@@ -15,39 +15,46 @@ import (
 	"vet.invalid/vet/internal/sandbox"
 )
 
-const (
-	harmless    = unix.MS_NOSUID | unix.MS_NODEV
-	scratchSize = "size=%d,nr_inodes=%d,mode=755"
-)
+// noSetuidOrDevices are the flags of nearly every mount in a sandbox.
+const noSetuidOrDevices = unix.MS_NOSUID | unix.MS_NODEV
 
 // hostDetails are the parts of /proc that describe the host rather than the sandbox.
-var hostDetails = []string{"cmdline", "keys", "key-users", "kallsyms", "kcore", "modules", "timer_list", "sched_debug", "partitions", "diskstats", "swaps", "config.gz"}
+var hostDetails = []string{
+	"cmdline", "keys", "key-users", "kallsyms", "kcore", "modules", "timer_list", "sched_debug", "partitions",
+	"diskstats", "swaps", "config.gz",
+}
 
-// builder assembles the root in a staging folder that is the working directory.
-// It uses short relative names, since the command can read them in its mount table.
-type builder struct {
-	spec    sandbox.Spec
-	sources map[string]int // host paths, opened before the staging folder could cover them
-	serial  int
+// rootBuilder assembles the root in a staging folder that is the working directory:
+//
+//	root     becomes the sandbox's root
+//	top      is the topmost layer of the image
+//	scratch  holds a numbered folder for each writable one
+//
+// These names are short and relative, since the command can read them in its mount table.
+type rootBuilder struct {
+	spec           sandbox.Spec
+	sources        map[string]int // host paths, opened before the staging folder could cover them
+	scratchFolders int            // how many have been made
 }
 
 // enterRoot replaces the host's file system with the one that spec describes.
 func enterRoot(spec sandbox.Spec) error {
-	b := &builder{spec: spec, sources: map[string]int{}}
+	b := &rootBuilder{spec: spec, sources: map[string]int{}}
 	unix.Umask(0o022)
-	for _, step := range []struct {
+	steps := []struct {
 		name string
 		run  func() error
 	}{
 		{"open the image", b.openSources},
-		{"make a private mount table", b.stage},
+		{"make a private mount table", enterStagingFolder},
 		{"mount the image", b.mountImage},
-		{"mount /dev", b.mountDevices},
-		{"mount /proc", b.mountProc},
+		{"mount /dev", mountDevices},
+		{"mount /proc", mountProc},
 		{"mount scratch space", b.mountScratch},
 		{"mount the job's folders", b.mountFolders},
 		{"enter the new root", pivot},
-	} {
+	}
+	for _, step := range steps {
 		if err := step.run(); err != nil {
 			return fmt.Errorf("%s: %w", step.name, err)
 		}
@@ -58,7 +65,7 @@ func enterRoot(spec sandbox.Spec) error {
 	return nil
 }
 
-func (b *builder) openSources() error {
+func (b *rootBuilder) openSources() error {
 	paths := slices.Clone(b.spec.Layers)
 	for _, m := range b.spec.Mounts {
 		paths = append(paths, m.Host)
@@ -73,30 +80,28 @@ func (b *builder) openSources() error {
 	return nil
 }
 
-func (b *builder) source(path string) string { return fdPath(b.sources[path]) }
+// source returns a name for a host path that still works once that path is covered.
+func (b *rootBuilder) source(path string) string { return fdPath(b.sources[path]) }
 
-func (b *builder) stage() error {
+// enterStagingFolder covers /tmp with an empty file system that the host does not see, and moves there.
+func enterStagingFolder() error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return err
 	}
-	if err := unix.Mount("tmpfs", "/tmp", "tmpfs", harmless, "mode=755"); err != nil {
+	if err := unix.Mount("tmpfs", "/tmp", "tmpfs", noSetuidOrDevices, "mode=755"); err != nil {
 		return err
 	}
-	return errors.Join(os.Chdir("/tmp"), os.Mkdir("root", 0o755), os.Mkdir("scratch", 0o755))
+	if err := os.Chdir("/tmp"); err != nil {
+		return err
+	}
+	if err := os.Mkdir("root", 0o755); err != nil {
+		return err
+	}
+	return os.Mkdir("scratch", 0o755)
 }
 
-// mountImage lays mount points and the job's own files over the image. Being
-// topmost, they win over any link that a hostile image puts at those paths.
-func (b *builder) mountImage() error {
-	var errs []error
-	for _, dir := range append(box.ScratchFolders(b.spec), "/proc", "/sys") {
-		errs = append(errs, os.MkdirAll("top"+dir, 0o755))
-	}
-	for _, m := range b.spec.Mounts {
-		errs = append(errs, b.makeMountPoint("top", m))
-	}
-	errs = append(errs, box.WriteFiles("top", box.OverlaidFiles(b.spec, sandbox.UserID, sandbox.UserID)))
-	if err := errors.Join(errs...); err != nil {
+func (b *rootBuilder) mountImage() error {
+	if err := b.writeTopLayer(); err != nil {
 		return err
 	}
 	lower := []string{"top"}
@@ -106,48 +111,82 @@ func (b *builder) mountImage() error {
 	if len(lower) == 1 {
 		lower = append(lower, "scratch") // still empty; an overlay needs two
 	}
-	return unix.Mount("overlay", "root", "overlay", harmless|unix.MS_RDONLY, "userxattr,lowerdir="+strings.Join(lower, ":"))
+	options := "userxattr,lowerdir=" + strings.Join(lower, ":")
+	return unix.Mount("overlay", "root", "overlay", noSetuidOrDevices|unix.MS_RDONLY, options)
 }
 
-func (b *builder) makeMountPoint(root string, m sandbox.Mount) error {
+// writeTopLayer makes the mount points and the job's own files. Being topmost, they win over any link that a
+// hostile image puts at those paths.
+func (b *rootBuilder) writeTopLayer() error {
+	for _, dir := range append(box.ScratchFolders(b.spec), "/proc", "/sys") {
+		if err := os.MkdirAll("top"+dir, 0o755); err != nil {
+			return err
+		}
+	}
+	for _, m := range b.spec.Mounts {
+		if err := b.makeMountPoint("top", m); err != nil {
+			return err
+		}
+	}
+	return box.WriteFiles("top", box.OverlaidFiles(b.spec, sandbox.UserID, sandbox.UserID))
+}
+
+// makeMountPoint makes an empty file or folder to match what is to be mounted, unless something is there.
+func (b *rootBuilder) makeMountPoint(root string, m sandbox.Mount) error {
 	if _, err := os.Lstat(root + m.Path); err == nil {
 		return nil
 	}
 	if info, err := os.Stat(b.source(m.Host)); err == nil && !info.IsDir() {
-		return writeFile(root+m.Path, "")
+		return makeEmptyFile(root + m.Path)
 	}
 	return os.MkdirAll(root+m.Path, 0o755)
 }
 
-func writeFile(path, content string) error {
+func makeEmptyFile(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return os.WriteFile(path, []byte(content), 0o644)
+	return os.WriteFile(path, nil, 0o644)
 }
 
 func bind(from, to string) error { return unix.Mount(from, to, "", unix.MS_BIND, "") }
 
-func restrict(path string, attributes uint64) error {
+// restrictMount adds attributes, such as MOUNT_ATTR_RDONLY, to the mount at a path.
+func restrictMount(path string, attributes uint64) error {
 	return unix.MountSetattr(unix.AT_FDCWD, path, 0, &unix.MountAttr{Attr_set: attributes})
 }
 
-func (b *builder) mountDevices() error {
+// mountDevices makes a read-only /dev that has only the harmless devices.
+func mountDevices() error {
 	if err := unix.Mount("tmpfs", "root/dev", "tmpfs", unix.MS_NOSUID, "size=64k,mode=755"); err != nil {
 		return err
 	}
-	errs := []error{os.Mkdir("root/dev/shm", 0o755), os.Symlink("/proc/self/fd", "root/dev/fd")}
+	if err := os.Mkdir("root/dev/shm", 0o755); err != nil {
+		return err
+	}
+	if err := os.Symlink("/proc/self/fd", "root/dev/fd"); err != nil {
+		return err
+	}
 	for _, name := range []string{"null", "zero", "full", "random", "urandom"} {
-		errs = append(errs, writeFile("root/dev/"+name, ""), bind("/dev/"+name, "root/dev/"+name))
+		if err := makeEmptyFile("root/dev/" + name); err != nil {
+			return err
+		}
+		if err := bind("/dev/"+name, "root/dev/"+name); err != nil {
+			return err
+		}
 	}
 	for fd, name := range []string{"stdin", "stdout", "stderr"} {
-		errs = append(errs, os.Symlink(fdPath(fd), "root/dev/"+name))
+		if err := os.Symlink(fdPath(fd), "root/dev/"+name); err != nil {
+			return err
+		}
 	}
-	return errors.Join(append(errs, restrict("root/dev", unix.MOUNT_ATTR_RDONLY))...)
+	return restrictMount("root/dev", unix.MOUNT_ATTR_RDONLY)
 }
 
-func (b *builder) mountProc() error {
-	if err := unix.Mount("proc", "root/proc", "proc", harmless|unix.MS_NOEXEC, "hidepid=ptraceable"); err != nil {
+// mountProc makes a /proc that hides init and the host's details, and in which no setting can be changed.
+func mountProc() error {
+	const flags = noSetuidOrDevices | unix.MS_NOEXEC
+	if err := unix.Mount("proc", "root/proc", "proc", flags, "hidepid=ptraceable"); err != nil {
 		return err
 	}
 	for _, name := range hostDetails {
@@ -155,13 +194,16 @@ func (b *builder) mountProc() error {
 			return err
 		}
 	}
-	return errors.Join(bind("root/proc/sys", "root/proc/sys"), restrict("root/proc/sys", unix.MOUNT_ATTR_RDONLY))
+	if err := bind("root/proc/sys", "root/proc/sys"); err != nil {
+		return err
+	}
+	return restrictMount("root/proc/sys", unix.MOUNT_ATTR_RDONLY)
 }
 
 // mountScratch backs every writable folder with one tmpfs, so that one limit covers them all.
-func (b *builder) mountScratch() error {
-	size := b.spec.Limits.ScratchBytes
-	if err := unix.Mount("tmpfs", "scratch", "tmpfs", harmless, fmt.Sprintf(scratchSize, size, max(size>>12, 4096))); err != nil {
+func (b *rootBuilder) mountScratch() error {
+	options := scratchOptions(b.spec.Limits.ScratchBytes)
+	if err := unix.Mount("tmpfs", "scratch", "tmpfs", noSetuidOrDevices, options); err != nil {
 		return err
 	}
 	for _, path := range box.ScratchFolders(b.spec) {
@@ -176,13 +218,22 @@ func (b *builder) mountScratch() error {
 	return nil
 }
 
-func (b *builder) newScratchFolder() (string, error) {
-	b.serial++
-	dir := "scratch/" + strconv.Itoa(b.serial)
-	return dir, errors.Join(os.Mkdir(dir, 0o755), os.Chown(dir, sandbox.UserID, sandbox.UserID))
+// scratchOptions returns the options of a tmpfs of some size. It has one inode for each 4 KiB, and at least 4096.
+func scratchOptions(size int64) string {
+	inodes := max(size>>12, 4096)
+	return fmt.Sprintf("size=%d,nr_inodes=%d,mode=755", size, inodes)
 }
 
-func (b *builder) mountFolders() error {
+func (b *rootBuilder) newScratchFolder() (string, error) {
+	b.scratchFolders++
+	dir := "scratch/" + strconv.Itoa(b.scratchFolders)
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return "", err
+	}
+	return dir, os.Chown(dir, sandbox.UserID, sandbox.UserID)
+}
+
+func (b *rootBuilder) mountFolders() error {
 	for _, m := range b.spec.Mounts {
 		if err := b.mountFolder(m); err != nil {
 			return fmt.Errorf("%s: %w", m.Path, err)
@@ -191,20 +242,17 @@ func (b *builder) mountFolders() error {
 	return nil
 }
 
-func (b *builder) mountFolder(m sandbox.Mount) error {
+func (b *rootBuilder) mountFolder(m sandbox.Mount) error {
 	// Scratch space and earlier mounts hide the mount points beneath them, and those may hold links.
-	if err := errors.Join(refuseLinks("root", m.Path), b.makeMountPoint("root", m)); err != nil {
+	if err := refuseLinks("root", m.Path); err != nil {
+		return err
+	}
+	if err := b.makeMountPoint("root", m); err != nil {
 		return err
 	}
 	target := "root" + m.Path
 	if m.Access == sandbox.Throwaway {
-		upper, upperErr := b.newScratchFolder()
-		work, workErr := b.newScratchFolder()
-		if err := errors.Join(upperErr, workErr); err != nil {
-			return err
-		}
-		return unix.Mount("overlay", target, "overlay", harmless,
-			fmt.Sprintf("userxattr,lowerdir=%s,upperdir=%s,workdir=%s", b.source(m.Host), upper, work))
+		return b.mountThrowaway(b.source(m.Host), target)
 	}
 	if err := bind(b.source(m.Host), target); err != nil {
 		return err
@@ -213,9 +261,24 @@ func (b *builder) mountFolder(m sandbox.Mount) error {
 	if m.Access == sandbox.ReadOnly {
 		attributes |= unix.MOUNT_ATTR_RDONLY
 	}
-	return restrict(target, attributes)
+	return restrictMount(target, attributes)
 }
 
+// mountThrowaway shows a folder through an overlay, whose writes go to scratch space.
+func (b *rootBuilder) mountThrowaway(source, target string) error {
+	upper, err := b.newScratchFolder()
+	if err != nil {
+		return err
+	}
+	work, err := b.newScratchFolder()
+	if err != nil {
+		return err
+	}
+	options := fmt.Sprintf("userxattr,lowerdir=%s,upperdir=%s,workdir=%s", source, upper, work)
+	return unix.Mount("overlay", target, "overlay", noSetuidOrDevices, options)
+}
+
+// refuseLinks fails if any part of a path under root is a link, which would move a mount somewhere else.
 func refuseLinks(root, path string) error {
 	for ; path != "/"; path = filepath.Dir(path) {
 		if _, err := os.Readlink(root + path); err == nil {
@@ -225,6 +288,7 @@ func refuseLinks(root, path string) error {
 	return nil
 }
 
+// pivot makes the assembled root this process's own, and detaches the host's, which pivot_root stacks on top of it.
 func pivot() error {
 	if err := os.Chdir("root"); err != nil {
 		return err
@@ -232,5 +296,8 @@ func pivot() error {
 	if err := unix.PivotRoot(".", "."); err != nil {
 		return err
 	}
-	return errors.Join(unix.Unmount(".", unix.MNT_DETACH), os.Chdir("/"))
+	if err := unix.Unmount(".", unix.MNT_DETACH); err != nil {
+		return err
+	}
+	return os.Chdir("/")
 }

@@ -2,7 +2,6 @@ package native
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net"
 	"os"
@@ -11,65 +10,94 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The kinds of socket that a keeper makes on request.
+// The kinds of socket that init makes on request.
 const (
-	networkTCP  = "tcp"
+	networkTCP  = "tcp" // a listener
 	networkUDP  = "udp"
-	networkDial = "dial"
+	networkDial = "dial" // a TCP connection
 )
 
 // Listen implements box.Sockets.
 func (b *Box) Listen(address string) (net.Listener, error) {
-	return socketInside(b, networkTCP, address, net.FileListener)
-}
-
-// Claim implements box.Sockets.
-func (b *Box) Claim(address string) error {
-	_, err := b.keeper.ask(request{Op: opClaim, Address: address})
-	return err
+	file, err := b.socketInside(networkTCP, address)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return net.FileListener(file)
 }
 
 // ListenPacket implements box.Sockets.
 func (b *Box) ListenPacket(address string) (net.PacketConn, error) {
-	return socketInside(b, networkUDP, address, net.FilePacketConn)
+	file, err := b.socketInside(networkUDP, address)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return net.FilePacketConn(file)
 }
 
 // Dial implements box.Sockets.
 func (b *Box) Dial(address string) (net.Conn, error) {
-	return socketInside(b, networkDial, address, net.FileConn)
+	file, err := b.socketInside(networkDial, address)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return net.FileConn(file)
 }
 
-func socketInside[Socket any](b *Box, network, address string, adopt func(*os.File) (Socket, error)) (socket Socket, err error) {
-	fd, err := b.keeper.ask(request{Op: opListen, Network: network, Address: address})
+// Claim implements box.Sockets.
+func (b *Box) Claim(address string) error {
+	_, err := b.init.ask(request{Op: opClaim, Address: address})
+	return err
+}
+
+// socketInside has init make a socket. That stays on the sandbox's network, whichever process holds it.
+func (b *Box) socketInside(network, address string) (*os.File, error) {
+	fd, err := b.init.ask(request{Op: opSocket, Network: network, Address: address})
 	if err != nil {
-		return socket, err
+		return nil, err
 	}
-	file := os.NewFile(uintptr(fd), address)
-	defer file.Close()
-	return adopt(file)
+	return os.NewFile(uintptr(fd), address), nil
 }
 
 // openSocket makes a socket in this network namespace, and returns a descriptor that the caller owns.
-func openSocket(network, address string) (fd int, err error) {
-	var socket io.Closer
-	switch network {
-	case networkUDP:
-		socket, err = net.ListenPacket("udp", address)
-	case networkDial:
-		socket, err = net.Dial("tcp", address)
-	default:
-		var listenConfig net.ListenConfig
-		listenConfig.SetMultipathTCP(false)
-		socket, err = listenConfig.Listen(context.Background(), "tcp", address)
-	}
+func openSocket(network, address string) (int, error) {
+	socket, err := newSocket(network, address)
 	if err != nil {
 		return noFD, err
 	}
 	defer socket.Close()
-	raw, err := socket.(syscall.Conn).SyscallConn()
+	conn, err := socket.(syscall.Conn).SyscallConn()
 	if err != nil {
 		return noFD, err
 	}
-	closed := raw.Control(func(original uintptr) { fd, err = unix.FcntlInt(original, unix.F_DUPFD_CLOEXEC, 0) })
-	return fd, errors.Join(closed, err)
+	return withDescriptor(conn, func(original int) (int, error) {
+		return unix.FcntlInt(uintptr(original), unix.F_DUPFD_CLOEXEC, 0)
+	})
+}
+
+func newSocket(network, address string) (io.Closer, error) {
+	switch network {
+	case networkUDP:
+		return net.ListenPacket("udp", address)
+	case networkDial:
+		return net.Dial("tcp", address)
+	default:
+		var listenConfig net.ListenConfig
+		listenConfig.SetMultipathTCP(false)
+		return listenConfig.Listen(context.Background(), "tcp", address)
+	}
+}
+
+// withDescriptor calls use with conn's descriptor, which cannot be closed and given to another file meanwhile.
+// It returns the descriptor that use made.
+func withDescriptor(conn syscall.RawConn, use func(fd int) (int, error)) (int, error) {
+	var made int
+	var useErr error
+	if err := conn.Control(func(fd uintptr) { made, useErr = use(int(fd)) }); err != nil {
+		return noFD, err
+	}
+	return made, useErr
 }

@@ -1,11 +1,7 @@
 package native
 
 import (
-	"bytes"
 	"fmt"
-	"os"
-	"strconv"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -13,139 +9,67 @@ import (
 	"vet.invalid/vet/internal/sandbox"
 )
 
+// overLimit is the sandbox's box.LimitCheck.
 func (b *Box) overLimit(measureDisk bool) sandbox.Reason {
+	job := b.config.Job
 	var threads int
-	var memory int64
+	var memoryBytes int64
 	for _, process := range b.usage() {
 		threads += process.threads
-		memory += process.memoryBytes
+		memoryBytes += process.memoryBytes
 	}
-	switch limits := b.Job.Limits; {
-	case threads > limits.Processes:
+	switch {
+	case threads > job.Limits.Processes:
 		return sandbox.ProcessLimit
-	case memory > limits.MemoryBytes:
+	case memoryBytes > job.Limits.MemoryBytes:
 		return sandbox.MemoryLimit
-	case b.scratchIsFull() || measureDisk && box.DiskBytes(b.Job.Mounts)+b.unlinkedBytes() > limits.ScratchBytes:
+	case b.scratchIsFull():
+		return sandbox.ScratchLimit
+	case measureDisk && box.DiskBytes(job.Mounts)+b.unlinkedBytes() > job.Limits.ScratchBytes:
 		return sandbox.ScratchLimit
 	}
 	return ""
 }
 
-// scratchIsFull adds up the folders of a container, which has a file system for each.
+// scratchIsFull reports whether scratch space has reached its limit, or any part of it has run out.
 func (b *Box) scratchIsFull() bool {
-	folders, used := []string{"/tmp"}, int64(0)
-	if b.InPlace {
-		folders = b.Job.Scratch
+	folders := []string{"/tmp"} // which shares its tmpfs with all the others
+	if b.config.InPlace {
+		folders = b.config.Job.Scratch // a container has a tmpfs for each
 	}
+	var usedBytes int64
 	for _, folder := range folders {
 		var stat unix.Statfs_t
 		if err := unix.Statfs(b.rootDir+folder, &stat); err != nil || stat.Type != unix.TMPFS_MAGIC {
 			continue
 		}
-		if used += int64(stat.Blocks-stat.Bfree) * stat.Bsize; used >= b.Job.Limits.ScratchBytes || stat.Bavail == 0 || stat.Files > 0 && stat.Ffree == 0 {
+		usedBytes += int64(stat.Blocks-stat.Bfree) * stat.Bsize
+		outOfBlocks := stat.Bavail == 0
+		outOfInodes := stat.Files > 0 && stat.Ffree == 0
+		if usedBytes >= b.config.Job.Limits.ScratchBytes || outOfBlocks || outOfInodes {
 			return true
 		}
 	}
 	return false
 }
 
-// unlinkedBytes are in files that are held open and have no name, which no walk of a folder finds.
-func (b *Box) unlinkedBytes() (total int64) {
-	counted := map[[2]uint64]bool{}
+// unlinkedBytes measures the files that are held open and have no name, which no walk of a folder finds.
+func (b *Box) unlinkedBytes() int64 {
+	type fileID struct{ device, inode uint64 }
+	counted := map[fileID]bool{}
+	var total int64
 	for _, process := range b.Processes() {
 		descriptors := fmt.Sprintf("%s/proc/%d/fd/", b.rootDir, process.PID)
-		for _, name := range names(descriptors) {
+		for _, name := range namesIn(descriptors) {
 			var stat unix.Stat_t
-			if unix.Stat(descriptors+name, &stat) == nil && stat.Nlink == 0 && !counted[[2]uint64{stat.Dev, stat.Ino}] {
-				total, counted[[2]uint64{stat.Dev, stat.Ino}] = total+stat.Size, true
+			if unix.Stat(descriptors+name, &stat) != nil || stat.Nlink != 0 {
+				continue
+			}
+			if id := (fileID{device: stat.Dev, inode: stat.Ino}); !counted[id] {
+				counted[id] = true
+				total += stat.Size
 			}
 		}
 	}
 	return total
-}
-
-type usage struct {
-	box.Process
-	threads     int
-	memoryBytes int64
-}
-
-// Processes implements box.Command.
-func (b *Box) Processes() (processes []box.Process) {
-	for _, process := range b.usage() {
-		processes = append(processes, process.Process)
-	}
-	return processes
-}
-
-func (b *Box) usage() (processes []usage) {
-	for _, name := range names(b.rootDir + "/proc") {
-		pid, err := strconv.Atoi(name)
-		if err != nil || pid == 1 {
-			continue
-		}
-		if status, err := os.ReadFile(b.rootDir + "/proc/" + name + "/status"); err == nil {
-			processes = append(processes, parseStatus(pid, string(status)))
-		}
-	}
-	return processes
-}
-
-func parseStatus(pid int, status string) usage {
-	process, isItemised := usage{Process: box.Process{PID: pid}}, strings.Contains(status, "\nRssAnon:")
-	for line := range strings.Lines(status) {
-		key, value, _ := strings.Cut(line, ":")
-		switch {
-		case key == "Name":
-			process.Name = strings.TrimSpace(value)
-		case key == "Threads":
-			_, _ = fmt.Sscan(value, &process.threads)
-		case key == "RssAnon", key == "RssShmem", key == "VmSwap", key == "VmRSS" && !isItemised:
-			var kilobytes int64
-			_, _ = fmt.Sscan(value, &kilobytes)
-			process.memoryBytes += kilobytes << 10
-		}
-	}
-	return process
-}
-
-// Busy implements box.Command.
-func (b *Box) Busy() bool {
-	for _, pid := range names(b.rootDir + "/proc") {
-		if pid[0] > '9' || pid == "1" {
-			continue
-		}
-		threads := b.rootDir + "/proc/" + pid + "/task/"
-		for _, thread := range names(threads) {
-			if state := stateIn(threads + thread + "/stat"); state == 'R' || state == 'D' {
-				return true
-			}
-		}
-	}
-	return b.recorder.Busy()
-}
-
-// stateIn reads "7 (name) R …", where the name may hold anything. It is asked often, so it makes few calls.
-func stateIn(file string) byte {
-	fd, err := unix.Open(file, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return 0
-	}
-	defer unix.Close(fd)
-	var stat [64]byte
-	n, _ := unix.Read(fd, stat[:])
-	if at := bytes.LastIndexByte(stat[:], ')') + 2; at > 1 && at < n {
-		return stat[at]
-	}
-	return 0
-}
-
-func names(folder string) []string {
-	dir, err := os.Open(folder)
-	if err != nil {
-		return nil
-	}
-	defer dir.Close()
-	names, _ := dir.Readdirnames(-1)
-	return names
 }
