@@ -14,20 +14,19 @@ import (
 
 	containers "github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/api/types/system"
 	"github.com/docker/docker/client"
-	"github.com/docker/docker/pkg/stdcopy"
 
 	"vet.invalid/vet/dynamic/internal/agent"
 	"vet.invalid/vet/dynamic/internal/box"
-	"vet.invalid/vet/dynamic/internal/container"
-	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/sandbox"
 )
 
 const (
-	// Label marks the containers that vet makes.
-	Label    = "vet.sandbox"
-	patience = time.Minute
+	// Label marks the containers that vet makes. Its value is the container's own host folder.
+	Label = "vet.sandbox"
+	// timeout bounds each wait for the daemon or for a container's agent.
+	timeout = time.Minute
 )
 
 // Config says how containers are made.
@@ -44,7 +43,7 @@ type Engine struct {
 	version string
 
 	lock       sync.Mutex
-	seenKernel string // by the last container
+	seenKernel string // the release that the last container saw
 
 	loading sync.Mutex
 	loaded  map[string]loadedImage // by the layers that they were made of
@@ -57,30 +56,50 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 		return nil, err
 	}
 	if !strings.HasPrefix(daemon.DaemonHost(), "unix://") {
-		return nil, fmt.Errorf("the daemon at %s cannot mount this machine's folders\n  next: set DOCKER_HOST to a local socket", daemon.DaemonHost())
+		return nil, fmt.Errorf("the daemon at %s cannot mount this machine's folders\n"+
+			"  next: set DOCKER_HOST to a local socket", daemon.DaemonHost())
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	info, err := daemon.Info(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%w\n  next: install Docker (apt install docker.io), start it, and join the group docker", err)
+		return nil, fmt.Errorf("%w\n"+
+			"  next: install Docker (apt install docker.io), start it, and join the group docker", err)
 	}
-	if slices.ContainsFunc(info.SecurityOptions, func(option string) bool { return option == "name=rootless" || option == "name=userns" }) {
-		return nil, errors.New("the daemon remaps users, so a build could not write its files\n  next: use a daemon that is not rootless and has no userns-remap")
-	}
-	if _, known := info.Runtimes[config.Runtime]; !known && config.Runtime != "" {
-		return nil, fmt.Errorf("the daemon has no runtime %q\n  next: add it to daemon.json, or change sandbox.docker_runtime in the policy", config.Runtime)
+	if err := checkDaemon(info, config.Runtime); err != nil {
+		return nil, err
 	}
 	config.Runtime = cmp.Or(config.Runtime, info.DefaultRuntime)
-	e := &Engine{Config: config, client: daemon, version: info.ServerVersion, seenKernel: box.Kernel(), loaded: map[string]loadedImage{}}
-	e.sweep(ctx)
+	e := &Engine{
+		Config:     config,
+		client:     daemon,
+		version:    info.ServerVersion,
+		seenKernel: box.Kernel(),
+		loaded:     map[string]loadedImage{},
+	}
+	e.removeAbandoned(ctx)
 	return e, nil
 }
 
-// sweep removes the containers of a vet that was killed between making and starting them. Any other removes itself.
-func (e *Engine) sweep(ctx context.Context) {
-	unstarted, _ := e.client.ContainerList(ctx, containers.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", Label), filters.Arg("status", "created"))})
-	for _, c := range unstarted {
+// checkDaemon refuses a daemon that vet cannot work with, or that lacks a runtime which the policy names.
+func checkDaemon(info system.Info, runtime string) error {
+	if slices.Contains(info.SecurityOptions, "name=rootless") || slices.Contains(info.SecurityOptions, "name=userns") {
+		return errors.New("the daemon remaps users, so a build could not write its files\n" +
+			"  next: use a daemon that is not rootless and has no userns-remap")
+	}
+	if _, known := info.Runtimes[runtime]; !known && runtime != "" {
+		return fmt.Errorf("the daemon has no runtime %q\n"+
+			"  next: add it to daemon.json, or change sandbox.docker_runtime in the policy", runtime)
+	}
+	return nil
+}
+
+// removeAbandoned removes the containers of a vet that was killed between making and starting them, which it knows
+// by their folder being gone. Any other container removes itself.
+func (e *Engine) removeAbandoned(ctx context.Context) {
+	neverStarted := filters.NewArgs(filters.Arg("label", Label), filters.Arg("status", "created"))
+	found, _ := e.client.ContainerList(ctx, containers.ListOptions{All: true, Filters: neverStarted})
+	for _, c := range found {
 		if _, err := os.Stat(c.Labels[Label]); errors.Is(err, os.ErrNotExist) {
 			_ = e.client.ContainerRemove(ctx, c.ID, containers.RemoveOptions{RemoveVolumes: true})
 		}
@@ -92,105 +111,60 @@ func (e *Engine) Traits() box.Traits {
 	e.lock.Lock()
 	defer e.lock.Unlock()
 	traits := box.Traits{
-		Detail: fmt.Sprintf("Docker %s with %s", e.version, e.Runtime), Slowness: 1,
-		Blind: []string{"what a server holds back in a container, which it can tell that it is in", "system calls that Docker's own filter refuses first, such as mount and unshare"},
+		Detail:    fmt.Sprintf("Docker %s with %s", e.version, e.Runtime),
+		OwnKernel: e.seenKernel != box.Kernel() && e.Runtime != "runc",
+		Slowness:  1,
+		Blind:     []string{"what a server holds back in a container, which it can tell that it is in"},
 	}
-	if traits.OwnKernel = e.seenKernel != box.Kernel() && e.Runtime != "runc"; traits.OwnKernel {
-		traits.Slowness, traits.Blind = 5, traits.Blind[:1]
+	if traits.OwnKernel {
+		traits.Slowness = 5
+		return traits
 	}
+	traits.Blind = append(traits.Blind,
+		"system calls that Docker's own filter refuses first, such as mount and unshare")
 	return traits
 }
 
 // Create implements box.Maker.
-func (e *Engine) Create(ctx context.Context, spec sandbox.Spec, mode box.Mode, journal sandbox.Journal) (box.Box, error) {
-	const tries = 3
-	var b *agent.Box
-	for try := 1; b == nil; try++ {
-		image, err := e.load(ctx, spec)
-		if err != nil {
-			err = fmt.Errorf("load the image into Docker: %w", err)
-		} else {
-			b, err = agent.Connect(ctx, spec, mode, journal, func() (agent.Machine, error) { return e.start(ctx, spec, image) })
+func (e *Engine) Create(
+	ctx context.Context, spec sandbox.Spec, mode box.Mode, journal sandbox.Journal,
+) (box.Box, error) {
+	const maxTries = 3
+	for try := 1; ; try++ {
+		b, imageID, err := e.tryCreate(ctx, spec, mode, journal)
+		if err == nil {
+			e.noteKernel(b.Kernel)
+			return b, nil
 		}
-		// Another vet that is done with the same image may have removed it in between.
-		if err != nil && (try == tries || e.has(ctx, image.id)) {
+		// Another vet that is done with the same image may have removed it in between. Only that is worth a retry.
+		if try == maxTries || e.hasImage(ctx, imageID) {
 			return nil, err
 		}
 	}
+}
+
+// tryCreate loads a job's image and starts a container of it. It returns the image's id even if the start fails.
+func (e *Engine) tryCreate(
+	ctx context.Context, spec sandbox.Spec, mode box.Mode, journal sandbox.Journal,
+) (b *agent.Box, imageID string, err error) {
+	image, err := e.load(ctx, spec)
+	if err != nil {
+		return nil, "", fmt.Errorf("load the image into Docker: %w", err)
+	}
+	b, err = agent.Connect(ctx, spec, mode, journal, func() (agent.Machine, error) { return e.start(ctx, spec, image) })
+	return b, image.id, err
+}
+
+func (e *Engine) noteKernel(release string) {
 	e.lock.Lock()
 	defer e.lock.Unlock()
-	e.seenKernel = b.Kernel
-	return b, nil
+	e.seenKernel = release
 }
 
-func (e *Engine) start(ctx context.Context, spec sandbox.Spec, image loadedImage) (machine agent.Machine, err error) {
-	user, group := container.HostUser(spec)
-	plan, err := container.Prepare(spec, e.Work, user, group)
-	if err != nil {
-		return machine, err
+// Close implements box.Engine.
+func (e *Engine) Close() {
+	if !e.KeepImages {
+		e.removeImages()
 	}
-	var id string
-	var log box.Tail
-	remove := func() {
-		e.remove(context.WithoutCancel(ctx), id)
-		plan.Remove()
-	}
-	defer func() {
-		if err != nil {
-			remove()
-			err = agent.WithLog(err, log.String())
-		}
-	}()
-	if err := box.MakeFolder(plan.Dir+"/control", "/"); err != nil {
-		return machine, err
-	}
-	listener, err := workdir.ListenIn(plan.Dir+"/control", "socket", "unix")
-	if err != nil {
-		return machine, err
-	}
-	defer listener.Close() // after the first connection, which is the agent's, since the command has not started
-	volumes, err := coverVolumes(plan, spec, image.volumes)
-	if err != nil {
-		return machine, err
-	}
-	config, hostConfig := e.describe(plan, image.id, volumes)
-	// Not ctx, or a container could be made whose id is never heard.
-	created, err := e.client.ContainerCreate(context.WithoutCancel(ctx), config, hostConfig, nil, nil, "")
-	if err != nil {
-		return machine, err
-	}
-	id = created.ID
-	output, err := e.client.ContainerAttach(ctx, id, containers.AttachOptions{Stream: true, Stdout: true, Stderr: true})
-	if err != nil {
-		return machine, err
-	}
-	go func() {
-		defer output.Close()
-		_, _ = stdcopy.StdCopy(&log, &log, output.Reader)
-		_ = listener.Close()
-	}()
-	if err := e.client.ContainerStart(ctx, id, containers.StartOptions{}); err != nil {
-		return machine, err
-	}
-	defer time.AfterFunc(patience, func() { _ = listener.Close() }).Stop()
-	machine = plan.Machine()
-	if machine.Conn, err = listener.Accept(); err != nil {
-		return machine, errors.New("vet-init did not connect; a runtime must let it open a host socket, as runsc does with --host-uds=open")
-	}
-	machine.Patience, machine.Log, machine.Remove = patience, log.String, remove
-	return machine, nil
-}
-
-func (e *Engine) remove(ctx context.Context, id string) {
-	if id == "" {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	removed, alreadyGone := e.client.ContainerWait(ctx, id, containers.WaitConditionRemoved)
-	_ = e.client.ContainerRemove(ctx, id, containers.RemoveOptions{Force: true, RemoveVolumes: true}) // it may be removing itself
-	select {
-	case <-removed:
-	case <-alreadyGone: //nolint:errcheck // or the daemon is, which takes it along
-	}
+	_ = e.client.Close()
 }

@@ -23,57 +23,66 @@ import (
 	"vet.invalid/vet/internal/sandbox"
 )
 
+// loadedImage is an image that the daemon has.
 type loadedImage struct {
 	id      string
-	volumes []string
+	volumes []string // as clean, absolute paths
 }
 
 // load makes sure that the daemon has a job's image. It gets no name, so nothing can be put in its place.
-func (e *Engine) load(ctx context.Context, spec sandbox.Spec) (loaded loadedImage, err error) {
+func (e *Engine) load(ctx context.Context, spec sandbox.Spec) (loadedImage, error) {
 	e.loading.Lock()
 	defer e.loading.Unlock()
 	key := strings.Join(spec.Layers, "\n")
-	if loaded = e.loaded[key]; loaded.id != "" && e.has(ctx, loaded.id) {
-		return loaded, nil
+	if known := e.loaded[key]; known.id != "" && e.hasImage(ctx, known.id) {
+		return known, nil
 	}
 	image := spec.Image
 	if image == nil {
 		scratch, err := os.MkdirTemp(e.Work, "layers-")
 		if err != nil {
-			return loaded, err
+			return loadedImage{}, err
 		}
 		defer os.RemoveAll(scratch) //nolint:errcheck // it goes with the working folder
 		if image, err = imageOf(spec.Layers, scratch); err != nil {
-			return loaded, err
+			return loadedImage{}, err
 		}
 	}
-	digest, err := image.ConfigName()
+	loaded, err := e.sendIfMissing(ctx, image)
 	if err != nil {
-		return loaded, err
-	}
-	file, err := image.ConfigFile()
-	if err != nil {
-		return loaded, err
-	}
-	loaded = loadedImage{id: digest.String()}
-	for volume := range file.Config.Volumes {
-		loaded.volumes = append(loaded.volumes, path.Join("/", volume))
-	}
-	if !e.has(ctx, loaded.id) {
-		if loaded.id, err = e.send(ctx, image, digest); err != nil {
-			return loaded, err
-		}
+		return loadedImage{}, err
 	}
 	e.loaded[key] = loaded
 	return loaded, nil
 }
 
-func (e *Engine) has(ctx context.Context, id string) bool {
+func (e *Engine) sendIfMissing(ctx context.Context, image v1.Image) (loadedImage, error) {
+	digest, err := image.ConfigName()
+	if err != nil {
+		return loadedImage{}, err
+	}
+	file, err := image.ConfigFile()
+	if err != nil {
+		return loadedImage{}, err
+	}
+	loaded := loadedImage{id: digest.String()}
+	for volume := range file.Config.Volumes {
+		loaded.volumes = append(loaded.volumes, path.Join("/", volume))
+	}
+	if e.hasImage(ctx, loaded.id) {
+		return loaded, nil
+	}
+	loaded.id, err = e.send(ctx, image, digest)
+	return loaded, err
+}
+
+func (e *Engine) hasImage(ctx context.Context, id string) bool {
 	_, err := e.client.ImageInspect(ctx, id)
 	return err == nil
 }
 
-// send returns the daemon's digest of the image, which is the configuration's or the manifest's, depending on its store.
+// send gives the daemon an image, and returns the daemon's id for it. That is the digest of the configuration or of
+// the manifest, depending on the daemon's store.
 func (e *Engine) send(ctx context.Context, image v1.Image, digest v1.Hash) (string, error) {
 	unnamed, err := name.NewDigest("sandbox@" + digest.String())
 	if err != nil {
@@ -87,8 +96,13 @@ func (e *Engine) send(ctx context.Context, image v1.Image, digest v1.Hash) (stri
 		return "", err
 	}
 	defer response.Body.Close()
+	return parseLoadedID(response.Body)
+}
+
+// parseLoadedID reads the daemon's answer to a load, such as {"stream": "Loaded image ID: sha256:…\n"}.
+func parseLoadedID(answer io.Reader) (string, error) {
 	var said strings.Builder
-	if err := jsonmessage.DisplayJSONMessagesStream(response.Body, &said, 0, false, nil); err != nil {
+	if err := jsonmessage.DisplayJSONMessagesStream(answer, &said, 0, false, nil); err != nil {
 		return "", err
 	}
 	_, id, found := strings.Cut(said.String(), "Loaded image ID: ")
@@ -98,39 +112,44 @@ func (e *Engine) send(ctx context.Context, image v1.Image, digest v1.Hash) (stri
 	return strings.TrimSpace(id), nil
 }
 
-// imageOf is for the jobs that come before there is a pinned image.
-func imageOf(folders []string, scratch string) (image v1.Image, err error) {
-	if image, err = mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"}}); err != nil {
-		return nil, err
-	}
-	if len(folders) == 0 {
-		folders, err = []string{scratch + "/empty"}, box.MakeFolder(scratch+"/empty", "/")
-	}
+// imageOf makes an image with a layer for each folder, for a job that comes before there is a pinned image.
+// The layers are files in scratch, which must outlast the image.
+func imageOf(folders []string, scratch string) (v1.Image, error) {
+	config := &v1.ConfigFile{OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"}}
+	image, err := mutate.ConfigFile(empty.Image, config)
 	if err != nil {
 		return nil, err
 	}
-	for i, folder := range folders {
-		file := fmt.Sprint(scratch, "/", i)
-		layer, err := archive.Layer(folder, file)
-		if err == nil {
-			image, err = mutate.AppendLayers(image, layer)
+	if len(folders) == 0 {
+		folders = []string{scratch + "/empty"}
+		if err := box.MakeFolder(folders[0], "/"); err != nil {
+			return nil, err
 		}
+	}
+	for i, folder := range folders {
+		layer, err := archive.Layer(folder, fmt.Sprint(scratch, "/", i))
 		if err != nil {
+			return nil, err
+		}
+		if image, err = mutate.AppendLayers(image, layer); err != nil {
 			return nil, err
 		}
 	}
 	return image, nil
 }
 
-// Close implements box.Engine. The daemon keeps an image that another container is using.
-func (e *Engine) Close() {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+// removeImages removes the images that were loaded. The daemon keeps one that another container is using.
+func (e *Engine) removeImages() {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	for _, loaded := range e.loaded {
+		found, err := e.client.ImageInspect(ctx, loaded.id)
+		if err != nil {
+			continue
+		}
 		// One that has a name is the user's own.
-		if found, err := e.client.ImageInspect(ctx, loaded.id); err == nil && !e.KeepImages && len(found.RepoTags)+len(found.RepoDigests) == 0 {
+		if len(found.RepoTags) == 0 && len(found.RepoDigests) == 0 {
 			_, _ = e.client.ImageRemove(ctx, loaded.id, images.RemoveOptions{PruneChildren: true})
 		}
 	}
-	_ = e.client.Close()
 }

@@ -2,9 +2,7 @@ package gvisor
 
 import (
 	"encoding/json"
-	"errors"
 	"os"
-	"strings"
 
 	specs "github.com/opencontainers/runtime-spec/specs-go"
 
@@ -14,28 +12,65 @@ import (
 	"vet.invalid/vet/internal/sandbox"
 )
 
-// writeBundle describes the container to runsc.
+// writeBundle makes the plan's folder an OCI bundle, which is what runsc runs.
 func writeBundle(plan *container.Plan) error {
-	config := specs.Spec{
-		Version: "1.0.2", Hostname: sandbox.Hostname, Root: &specs.Root{Path: plan.Dir + "/" + stage.Root, Readonly: true},
-		Process: &specs.Process{
-			Args: []string{container.InitPath, "stdin"}, Env: []string{"GOMAXPROCS=2"}, Cwd: "/", NoNewPrivileges: true,
-			User: specs.User{UID: uint32(plan.User), GID: uint32(plan.Group)}, Capabilities: &specs.LinuxCapabilities{},
-		},
-		Linux: &specs.Linux{Namespaces: []specs.LinuxNamespace{{Type: specs.NetworkNamespace}}},
-	}
-	for _, folder := range plan.Scratch {
-		config.Mounts = append(config.Mounts, specs.Mount{Type: "tmpfs", Source: "tmpfs", Destination: folder, Options: plan.ScratchOptions()})
-	}
-	for _, m := range plan.Binds {
-		if !strings.HasPrefix(m.Host, plan.Files()+"/") { // those are in the topmost layer
-			access := map[bool]string{true: "ro", false: "rw"}[m.Access == sandbox.ReadOnly]
-			config.Mounts = append(config.Mounts, specs.Mount{Type: "bind", Source: m.Host, Destination: m.Path, Options: []string{"bind", access}})
-		}
-	}
+	config := bundleConfig(plan)
 	text, err := json.Marshal(config)
 	if err != nil {
 		return err
 	}
-	return errors.Join(plan.MakeMountPoints("/proc", "/sys", "/dev"), box.MakeFolder(config.Root.Path, "/"), os.WriteFile(plan.Dir+"/config.json", text, 0o600))
+	if err := plan.MakeMountPoints("/proc", "/sys", "/dev"); err != nil {
+		return err
+	}
+	if err := box.MakeFolder(config.Root.Path, "/"); err != nil {
+		return err
+	}
+	return os.WriteFile(plan.Dir+"/config.json", text, 0o600)
+}
+
+// bundleConfig describes a container that runs vet-init, with no capability and no network.
+func bundleConfig(plan *container.Plan) specs.Spec {
+	return specs.Spec{
+		Version:  "1.0.2",
+		Hostname: sandbox.Hostname,
+		Root:     &specs.Root{Path: plan.Dir + "/" + stage.Root, Readonly: true},
+		Process: &specs.Process{
+			Args:            []string{container.InitPath, "stdin"},
+			Env:             []string{"GOMAXPROCS=2"},
+			Cwd:             "/",
+			NoNewPrivileges: true,
+			User:            specs.User{UID: uint32(plan.User), GID: uint32(plan.Group)},
+			Capabilities:    &specs.LinuxCapabilities{},
+		},
+		Linux:  &specs.Linux{Namespaces: []specs.LinuxNamespace{{Type: specs.NetworkNamespace}}},
+		Mounts: bundleMounts(plan),
+	}
+}
+
+func bundleMounts(plan *container.Plan) []specs.Mount {
+	var mounts []specs.Mount
+	for _, folder := range plan.Scratch {
+		mounts = append(mounts, specs.Mount{
+			Type:        "tmpfs",
+			Source:      "tmpfs",
+			Destination: folder,
+			Options:     plan.ScratchOptions(),
+		})
+	}
+	for _, m := range plan.Binds {
+		if plan.IsOverlaid(m) {
+			continue // it is in the topmost layer
+		}
+		access := "rw"
+		if m.Access == sandbox.ReadOnly {
+			access = "ro"
+		}
+		mounts = append(mounts, specs.Mount{
+			Type:        "bind",
+			Source:      m.Host,
+			Destination: m.Path,
+			Options:     []string{"bind", access},
+		})
+	}
+	return mounts
 }

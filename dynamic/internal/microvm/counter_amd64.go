@@ -1,3 +1,4 @@
 package microvm
 
+// counter reads the processor's time-stamp counter.
 func counter() int64

@@ -2,7 +2,6 @@ package microvm
 
 import (
 	"bytes"
-	"cmp"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -13,93 +12,95 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cavaliergopher/cpio"
 	"github.com/klauspost/compress/zstd"
 	"github.com/mikelolasagasti/xz"
-
-	"vet.invalid/vet/dynamic/internal/box"
-	"vet.invalid/vet/dynamic/internal/microvm/guest"
 )
 
-const kernelAdvice = "\n  next: apt install linux-image-cloud-amd64, or unpack that package and set VET_KERNEL to its boot/vmlinuz-VERSION"
+const kernelAdvice = "\n  next: apt install linux-image-cloud-amd64, " +
+	"or unpack that package and set VET_KERNEL to its boot/vmlinuz-VERSION"
 
-// findKernel prefers the newest that was built for virtual machines.
+// findKernel returns the absolute path of the given kernel, or else of the best one in /boot that can be read.
 func findKernel(given string) (string, error) {
 	candidates := []string{given}
 	if given == "" {
-		all, _ := filepath.Glob("/boot/vmlinuz-*")
-		cloud, _ := filepath.Glob("/boot/vmlinuz-*cloud*")
-		candidates = slices.Concat(all, cloud)
+		candidates = installedKernels()
 	}
-	err := errors.New("there is none in /boot")
-	for _, candidate := range slices.Backward(candidates) {
-		var file *os.File
-		if file, err = os.Open(candidate); err == nil {
-			_ = file.Close()
-			if candidate, err = filepath.EvalSymlinks(candidate); err == nil {
-				return filepath.Abs(candidate)
-			}
-		}
-	}
-	return "", fmt.Errorf("the microVM has no kernel: %w%s", err, kernelAdvice)
-}
-
-// modules are those of one kernel, which lie at ../lib/modules/VERSION from its folder.
-type modules struct {
-	files  map[string]string // by name
-	packed map[string]bool
-}
-
-func findModules(kernel string) (modules, error) {
-	m, root, version := modules{map[string]string{}, map[string]bool{}}, filepath.Dir(filepath.Dir(kernel)), strings.TrimPrefix(filepath.Base(kernel), "vmlinuz-")
-	for _, lib := range []string{"lib", "usr/lib"} {
-		err := filepath.WalkDir(filepath.Join(root, lib, "modules", version), func(file string, _ fs.DirEntry, err error) error {
-			if name, _, isModule := strings.Cut(filepath.Base(file), ".ko"); isModule {
-				m.files[strings.ReplaceAll(name, "-", "_")] = file
-			}
-			return err
-		})
+	lastErr := errors.New("there is none in /boot")
+	for _, candidate := range candidates {
+		kernel, err := resolveReadable(candidate)
 		if err == nil {
-			return m, nil
+			return filepath.Abs(kernel)
 		}
+		lastErr = err
 	}
-	return m, fmt.Errorf("the modules of %s are not in %s%s", kernel, filepath.Join(root, "lib/modules", version), kernelAdvice)
+	return "", fmt.Errorf("the microVM has no kernel: %w%s", lastErr, kernelAdvice)
 }
 
-// pack adds a module after those that it depends on. One that has no file is taken to be built in.
-func (m modules) pack(out *cpio.Writer, stage, name string) error {
-	name = strings.ReplaceAll(name, "-", "_")
-	if m.files[name] == "" || m.packed[name] {
-		return nil
-	}
-	content, err := readModule(m.files[name])
+// installedKernels lists those that were built for virtual machines, and then all. Each part starts with the last by
+// name, which is taken to be the newest.
+func installedKernels() []string {
+	all, _ := filepath.Glob("/boot/vmlinuz-*")
+	cloud, _ := filepath.Glob("/boot/vmlinuz-*cloud*")
+	kernels := slices.Concat(all, cloud)
+	slices.Reverse(kernels)
+	return kernels
+}
+
+// resolveReadable follows the links to a file that this user can read.
+func resolveReadable(path string) (string, error) {
+	file, err := os.Open(path)
 	if err != nil {
-		return fmt.Errorf("%s: %w", m.files[name], err)
+		return "", err
 	}
-	for _, needed := range dependencies(content) {
-		if err := m.pack(out, stage, needed); err != nil {
-			return err
-		}
-	}
-	m.packed[name] = true
-	return addFile(out, fmt.Sprintf("%s-%02d-%s", stage, len(m.packed), name), content)
+	_ = file.Close()
+	return filepath.EvalSymlinks(path)
 }
 
+// findModules returns the file of each of a kernel's modules, by name.
+// Those of ROOT/boot/vmlinuz-VERSION lie in ROOT/lib/modules/VERSION, or in ROOT/usr/lib.
+func findModules(kernel string) (map[string]string, error) {
+	root := filepath.Dir(filepath.Dir(kernel))
+	version := strings.TrimPrefix(filepath.Base(kernel), "vmlinuz-")
+	files := map[string]string{}
+	collect := func(file string, _ fs.DirEntry, err error) error {
+		if name, _, isModule := strings.Cut(filepath.Base(file), ".ko"); isModule {
+			files[moduleName(name)] = file
+		}
+		return err
+	}
+	for _, lib := range []string{"lib", "usr/lib"} {
+		if filepath.WalkDir(filepath.Join(root, lib, "modules", version), collect) == nil {
+			return files, nil
+		}
+	}
+	expected := filepath.Join(root, "lib/modules", version)
+	return nil, fmt.Errorf("the modules of %s are not in %s%s", kernel, expected, kernelAdvice)
+}
+
+// moduleName spells a name as the kernel does, to which a dash and an underscore are the same.
+func moduleName(name string) string { return strings.ReplaceAll(name, "-", "_") }
+
+// readModule returns a module's content, decompressed.
 func readModule(file string) ([]byte, error) {
 	content, err := os.ReadFile(file)
-	switch extension := filepath.Ext(file); {
-	case err == nil && extension == ".xz":
+	if err != nil {
+		return nil, err
+	}
+	switch filepath.Ext(file) {
+	case ".xz":
 		reader, err := xz.NewReader(bytes.NewReader(content), 0)
 		if err != nil {
 			return nil, err
 		}
 		return io.ReadAll(reader)
-	case err == nil && extension == ".zst":
+	case ".zst":
 		return zstd.DecodeTo(nil, content)
+	default:
+		return content, nil
 	}
-	return content, err
 }
 
+// dependencies returns the names in a module's field "depends=virtio,virtio_ring".
 func dependencies(module []byte) []string {
 	file, err := elf.NewFile(bytes.NewReader(module))
 	if err != nil || file.Section(".modinfo") == nil {
@@ -112,26 +113,4 @@ func dependencies(module []byte) []string {
 		}
 	}
 	return nil
-}
-
-func addFile(out *cpio.Writer, name string, content []byte) error {
-	err := out.WriteHeader(&cpio.Header{Name: name, Mode: cpio.TypeReg | 0o755, Size: int64(len(content))})
-	if err == nil {
-		_, err = out.Write(content)
-	}
-	return err
-}
-
-func writeInitramfs(file, kernel string) error {
-	program, programErr := box.InitProgram()
-	m, err := findModules(kernel)
-	if err = cmp.Or(programErr, err); err != nil {
-		return err
-	}
-	content, err := os.ReadFile(program)
-	var packed bytes.Buffer
-	out := cpio.NewWriter(&packed)
-	return errors.Join(err, addFile(out, "init", content),
-		m.pack(out, guest.EarlyModules, "virtio_mmio"), m.pack(out, guest.EarlyModules, "virtio_console"), m.pack(out, guest.EarlyModules, "overlay"),
-		m.pack(out, guest.EarlyModules, "ext4"), m.pack(out, guest.LateModules, "virtio_blk"), out.Close(), os.WriteFile(file, packed.Bytes(), 0o600))
 }

@@ -2,11 +2,9 @@ package microvm
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -19,20 +17,28 @@ import (
 	"vet.invalid/vet/dynamic/internal/microvm/guest"
 )
 
+// QEMU's accelerators.
 const (
-	kvm, emulation = "kvm", "tcg"
-	// Some hosts offer KVM that boots no ordinary guest, so it does not get long.
-	kvmPatience, emulationPatience = 4 * time.Second, 2 * time.Minute
-	// The guest cannot measure an emulated counter, and would wait for a timer that it does not have.
-	emulatedClock = " tsc_early_khz=%d tsc=reliable"
-	// The descriptors that QEMU inherits.
-	portFD, extraFD = 3, 4
+	kvm       = "kvm"
+	emulation = "tcg"
+)
+
+const (
+	// kvmTrialTimeout is short, since some hosts offer KVM that boots no ordinary guest.
+	kvmTrialTimeout = 4 * time.Second
+	bootTimeout     = 2 * time.Minute
+)
+
+// The descriptors that QEMU inherits.
+const (
+	portFD  = 3 // the serial port to the agent
+	extraFD = 4 // the control socket of a machine that is booted, or the snapshot of one that is restored
 )
 
 // qemu implements monitor with QEMU's microvm machine.
 type qemu struct {
 	program     string
-	accelerator string // empty until one has booted
+	accelerator string // empty until the first snapshot
 }
 
 func findQEMU() (*qemu, error) {
@@ -50,39 +56,43 @@ func (q *qemu) traits() box.Traits {
 	return box.Traits{Detail: "QEMU emulating the processor, which is slow, since KVM does not work here", Slowness: 20}
 }
 
+// snapshot also chooses the accelerator, the first time: KVM if a guest boots under it, and otherwise emulation.
 func (q *qemu) snapshot(ctx context.Context, h hardware, file string) error {
-	if q.accelerator == "" && unix.Access("/dev/kvm", unix.R_OK|unix.W_OK) == nil {
-		if q.accelerator = kvm; q.boot(ctx, h, file, kvmPatience) == nil {
+	if q.accelerator != "" {
+		return q.bootAndSave(ctx, h, file, bootTimeout)
+	}
+	if unix.Access("/dev/kvm", unix.R_OK|unix.W_OK) == nil {
+		q.accelerator = kvm
+		if q.bootAndSave(ctx, h, file, kvmTrialTimeout) == nil {
 			return nil
 		}
-		q.accelerator = ""
 	}
-	if q.accelerator == "" {
-		q.accelerator = emulation
-	}
-	return q.boot(ctx, h, file, emulationPatience)
+	q.accelerator = emulation
+	return q.bootAndSave(ctx, h, file, bootTimeout)
 }
 
-func (q *qemu) boot(ctx context.Context, h hardware, file string, patience time.Duration) error {
+func (q *qemu) bootAndSave(ctx context.Context, h hardware, file string, timeout time.Duration) error {
 	control, theirs, err := box.SocketPair()
 	if err != nil {
 		return err
 	}
 	defer control.Close()
-	machine, err := q.start(h, theirs, "-chardev", fmt.Sprint("socket,id=control,fd=", extraFD), "-mon", "chardev=control,mode=control")
+	machine, err := q.start(h, theirs,
+		"-chardev", fmt.Sprint("socket,id=control,fd=", extraFD),
+		"-mon", "chardev=control,mode=control")
 	if err != nil {
 		return err
 	}
 	defer machine.Remove()
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	// Removing the machine ends any read below that is still waiting.
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	defer context.AfterFunc(ctx, machine.Remove)()
-	if _, err = io.ReadFull(machine.Conn, make([]byte, len(guest.Ready))); err != nil {
-		err = errors.New("the guest did not come up")
-	} else {
-		err = save(control, file)
+	stopWatchingContext := context.AfterFunc(ctx, machine.Remove)
+	defer stopWatchingContext()
+	if _, err := io.ReadFull(machine.Conn, make([]byte, len(guest.Ready))); err != nil {
+		return agent.WithLog(errors.New("the guest did not come up"), machine.Log())
 	}
-	if err != nil {
+	if err := save(control, file); err != nil {
 		return agent.WithLog(err, machine.Log())
 	}
 	return nil
@@ -96,74 +106,62 @@ func (q *qemu) restore(h hardware, file string) (agent.Machine, error) {
 	return q.start(h, snapshot, "-incoming", fmt.Sprint("fd:", extraFD))
 }
 
-// start closes extra, which QEMU inherits.
-func (q *qemu) start(h hardware, extra *os.File, more ...string) (machine agent.Machine, err error) {
+// start runs QEMU with some more arguments. QEMU inherits extra as extraFD, and start closes it.
+func (q *qemu) start(h hardware, extra *os.File, more ...string) (agent.Machine, error) {
 	defer extra.Close()
 	port, theirs, err := box.SocketPair()
 	if err != nil {
-		return machine, err
+		return agent.Machine{}, err
 	}
 	defer theirs.Close()
 	var log box.Tail
-	cmd := exec.Command(q.program, append(q.arguments(h), more...)...) //nolint:noctx // the sandbox has a life of its own
-	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = []string{}, &log, &log, []*os.File{theirs, extra}
+	cmd := exec.Command(q.program, append(q.arguments(h), more...)...) //nolint:noctx // it has a life of its own
+	cmd.Env = []string{}
+	cmd.Stdout = &log
+	cmd.Stderr = &log
+	cmd.ExtraFiles = []*os.File{theirs, extra}
 	gone, err := box.StartTied(cmd)
 	if err != nil {
-		return machine, errors.Join(err, port.Close())
+		return agent.Machine{}, errors.Join(err, port.Close())
 	}
-	return agent.Machine{Conn: port, Log: log.String, Remove: func() {
-		_, _ = cmd.Process.Kill(), port.Close()
+	remove := func() {
+		_ = cmd.Process.Kill()
+		_ = port.Close()
 		<-gone
-	}}, nil
+	}
+	return agent.Machine{Conn: port, Log: log.String, Remove: remove}, nil
 }
 
 func (q *qemu) arguments(h hardware) []string {
+	processor := "host"
 	// The guest holds no secret for its kernel's mitigations to protect.
-	processor, kernelLine := "host", "console=ttyS0 quiet panic=-1 reboot=t mitigations=off"
+	kernelLine := "console=ttyS0 quiet panic=-1 reboot=t mitigations=off"
 	if q.accelerator == emulation {
-		processor, kernelLine = "Nehalem-v1", kernelLine+fmt.Sprintf(emulatedClock, counterKilohertz())
+		processor = "Nehalem-v1"
+		// The guest cannot measure an emulated counter, and would wait for a timer that it does not have.
+		kernelLine += fmt.Sprintf(" tsc_early_khz=%d tsc=reliable", counterKilohertz())
 	}
+	disk := strings.ReplaceAll(h.disk, ",", ",,") // a single comma would start another option
 	return []string{
-		"-machine", "microvm", "-accel", q.accelerator, "-cpu", processor, "-smp", "1", "-m", fmt.Sprint(h.memoryBytes>>20, "M"),
-		"-nodefaults", "-no-user-config", "-nic", "none", "-display", "none", "-no-reboot", "-serial", "stdio",
+		"-machine", "microvm",
+		"-accel", q.accelerator,
+		"-cpu", processor,
+		"-smp", "1",
+		"-m", fmt.Sprint(h.memoryBytes>>20, "M"),
+		"-nodefaults",
+		"-no-user-config",
+		"-nic", "none",
+		"-display", "none",
+		"-no-reboot",
+		"-serial", "stdio",
 		"-sandbox", "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny",
-		"-kernel", h.kernel, "-initrd", h.initramfs, "-append", kernelLine + " -- machine",
-		"-chardev", fmt.Sprint("socket,id=port,fd=", portFD), "-device", "virtio-serial-device,max_ports=2", "-device", "virtserialport,chardev=port",
-		"-drive", "id=disk,if=none,format=raw,readonly=on,file=" + strings.ReplaceAll(h.disk, ",", ",,"), "-device", "virtio-blk-device,drive=disk",
-	}
-}
-
-// save has QEMU migrate its machine into a file, by its machine protocol.
-func save(control *net.UnixConn, file string) error {
-	out, err := os.Create(file)
-	if err != nil {
-		return err
-	}
-	defer out.Close()
-	for _, command := range []struct {
-		text   string
-		rights []byte
-	}{
-		{text: `{"execute": "qmp_capabilities"}`},
-		{text: `{"execute": "migrate-set-capabilities", "arguments": {"capabilities": [{"capability": "events", "state": true}]}}`},
-		{text: `{"execute": "migrate-set-parameters", "arguments": {"max-bandwidth": 100000000000}}`},
-		{`{"execute": "getfd", "arguments": {"fdname": "snapshot"}}`, unix.UnixRights(int(out.Fd()))},
-		{text: `{"execute": "migrate", "arguments": {"uri": "fd:snapshot"}}`},
-	} {
-		if _, _, err := control.WriteMsgUnix([]byte(command.text), command.rights, nil); err != nil {
-			return err
-		}
-	}
-	for messages := json.NewDecoder(control); ; {
-		var message struct {
-			Error struct{ Desc string }
-			Data  struct{ Status string }
-		}
-		switch err := messages.Decode(&message); {
-		case err != nil || message.Data.Status == "completed":
-			return err
-		case message.Error.Desc != "" || message.Data.Status == "failed":
-			return fmt.Errorf("QEMU could not save the machine: %s", message.Error.Desc)
-		}
+		"-kernel", h.kernel,
+		"-initrd", h.initramfs,
+		"-append", kernelLine + " -- machine",
+		"-chardev", fmt.Sprint("socket,id=port,fd=", portFD),
+		"-device", "virtio-serial-device,max_ports=2",
+		"-device", "virtserialport,chardev=port",
+		"-drive", "id=disk,if=none,format=raw,readonly=on,file=" + disk,
+		"-device", "virtio-blk-device,drive=disk",
 	}
 }

@@ -3,11 +3,9 @@ package wasm
 
 import (
 	"context"
-	"errors"
 	"os"
 	"os/exec"
 	"slices"
-	"strings"
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/agent"
@@ -18,28 +16,37 @@ import (
 
 // Engine implements box.Engine.
 type Engine struct {
-	// dir holds the boxes, and the machine code that the first of them compiled. No other submission shares it.
+	// dir holds the sandboxes' folders, and the machine code that the first of them compiled.
+	// No other submission shares it.
 	dir string
 }
 
-// Open needs nothing of the machine.
+// Open makes the engine's folder under work. It needs nothing installed.
 func Open(work string) (*Engine, error) {
 	dir, err := os.MkdirTemp(work, "wasm-")
-	return &Engine{dir}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{dir: dir}, nil
 }
 
 // Traits implements box.Engine.
 func (*Engine) Traits() box.Traits {
-	return box.Traits{Detail: "wazero, with WASI preview 1", OwnKernel: true, Slowness: 2, Blind: []string{
-		"what it would do with sockets or programs, which WASI does not have",
-	}}
+	return box.Traits{
+		Detail:    "wazero, with WASI preview 1",
+		OwnKernel: true,
+		Slowness:  2,
+		Blind:     []string{"what it would do with sockets or programs, which WASI does not have"},
+	}
 }
 
 // Close implements box.Engine.
 func (e *Engine) Close() { _ = os.RemoveAll(e.dir) }
 
 // Create implements box.Maker.
-func (e *Engine) Create(ctx context.Context, spec sandbox.Spec, mode box.Mode, journal sandbox.Journal) (box.Box, error) {
+func (e *Engine) Create(
+	ctx context.Context, spec sandbox.Spec, mode box.Mode, journal sandbox.Journal,
+) (box.Box, error) {
 	b, err := agent.Connect(ctx, spec, mode, journal, func() (agent.Machine, error) { return e.start(spec) })
 	if err != nil {
 		return nil, err
@@ -47,33 +54,47 @@ func (e *Engine) Create(ctx context.Context, spec sandbox.Spec, mode box.Mode, j
 	return b, nil
 }
 
-func (e *Engine) start(spec sandbox.Spec) (machine agent.Machine, err error) {
+// start runs vet-init as the process that holds a job's module.
+func (e *Engine) start(spec sandbox.Spec) (agent.Machine, error) {
 	program, err := box.InitProgram()
 	if err != nil {
-		return machine, err
+		return agent.Machine{}, err
 	}
 	plan, err := container.Prepare(spec, e.dir, sandbox.UserID, sandbox.UserID)
 	if err != nil {
-		return machine, err
+		return agent.Machine{}, err
 	}
-	// The root is a folder with the overlaid files and scratch space in it. All else is mounted, the image too.
+	if err := layOutRoot(plan, spec.Layers); err != nil {
+		plan.Remove()
+		return agent.Machine{}, err
+	}
+	machine := plan.Machine()
+	machine.Spec.Layers = []string{plan.Files()}
+	machine.Spec.Mounts = plan.Binds
+	machine.Patience = 5 * time.Minute
+	cmd := exec.Command(program, "wasm", e.dir+"/compiled") //nolint:noctx // it has a life of its own
+	if err := machine.Spawn(cmd, plan.Remove); err != nil {
+		return agent.Machine{}, err
+	}
+	return machine, nil
+}
+
+// layOutRoot makes the plan's Files a module's root, with the overlaid files and scratch space in it.
+// All else is mounted, the image too: each name at its top comes from the topmost layer that has it.
+func layOutRoot(plan *container.Plan, layers []string) error {
 	plan.Binds = slices.DeleteFunc(plan.Binds, func(m sandbox.Mount) bool {
-		return m.Path == container.InitPath || strings.HasPrefix(m.Host, plan.Files()+"/")
+		return m.Path == container.InitPath || plan.IsOverlaid(m)
 	})
-	for _, layer := range slices.Backward(spec.Layers) {
-		entries, listErr := os.ReadDir(layer)
+	for _, layer := range slices.Backward(layers) {
+		entries, err := os.ReadDir(layer)
+		if err != nil {
+			return err
+		}
 		for _, entry := range entries {
 			if path := "/" + entry.Name(); !plan.IsBound(path) {
 				plan.Binds = append(plan.Binds, sandbox.Mount{Host: layer + path, Path: path})
 			}
 		}
-		err = errors.Join(err, listErr)
 	}
-	if err = errors.Join(err, plan.MakeMountPoints()); err != nil {
-		plan.Remove()
-		return machine, err
-	}
-	machine = plan.Machine()
-	machine.Spec.Layers, machine.Spec.Mounts, machine.Patience = []string{plan.Files()}, plan.Binds, 5*time.Minute
-	return machine, machine.Spawn(exec.Command(program, "wasm", e.dir+"/compiled"), plan.Remove) //nolint:noctx // the sandbox has a life of its own
+	return plan.MakeMountPoints()
 }

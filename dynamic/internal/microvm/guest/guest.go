@@ -2,14 +2,11 @@
 package guest
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -19,16 +16,22 @@ import (
 
 // What the host and the guest agree on.
 const (
-	// EarlyModules starts the names of kernel modules, which go on with the order in which they are loaded.
+	// EarlyModules starts the file name of each kernel module that is loaded before the snapshot.
+	// The name goes on with a number, which gives the order of loading.
 	EarlyModules = "early"
-	// LateModules are the disk's driver. It comes after the snapshot, so that each run can have another disk.
+	// LateModules is the same for the disk's driver. That comes after the snapshot, so each run can have another disk.
 	LateModules = "late"
 	// Ready is written when it is time for the snapshot.
 	Ready = "ready\n"
 	// WakeSize is the length of what the host then sends: the time in nanoseconds, and a seed.
-	WakeSize = 8 + 32
+	WakeSize = timeSize + seedSize
 	// Disk is where the disk is mounted.
 	Disk = "/disk"
+)
+
+const (
+	timeSize = 8
+	seedSize = 32
 )
 
 // Run waits to be restored from a snapshot, and then serves a native sandbox.
@@ -36,36 +39,50 @@ func Run() error {
 	if os.Getpid() != 1 {
 		return errors.New("this is not the first process of a machine")
 	}
+	err := serve()
 	// To exit would bury the reason under a kernel panic.
-	fmt.Fprintln(os.Stderr, "vet-init:", serve())
-	_ = unix.IoctlSetInt(2, unix.TCSBRK, 1) // waits for the console
+	fmt.Fprintln(os.Stderr, "vet-init:", err)
+	_ = unix.IoctlSetInt(unix.Stderr, unix.TCSBRK, 1) // waits for the console
 	return unix.Reboot(unix.LINUX_REBOOT_CMD_RESTART)
 }
 
 func serve() error {
-	early, earlyErr := openModules(EarlyModules)
-	late, lateErr := openModules(LateModules)
-	if err := errors.Join(earlyErr, lateErr, leaveInitramfs(), load(early)); err != nil {
+	// The modules are opened first, since they are out of reach once the initramfs is left.
+	early, err := openModules(EarlyModules)
+	if err != nil {
 		return err
 	}
-	port, err := openDevice("/dev/vport*p1")
+	late, err := openModules(LateModules)
+	if err != nil {
+		return err
+	}
+	if err := leaveInitramfs(); err != nil {
+		return err
+	}
+	if err := loadModules(early); err != nil {
+		return err
+	}
+	port, err := awaitDevice("/dev/vport*p1")
 	if err != nil {
 		return err
 	}
 	if _, err := port.WriteString(Ready); err != nil {
 		return err
 	}
+	// The snapshot is taken here. What follows happens in each machine that is restored from it.
 	if err := wake(port); err != nil {
 		return fmt.Errorf("wake up: %w", err)
 	}
-	if err := errors.Join(load(late), os.Mkdir(Disk, 0o755), unix.Mount("/dev/vda", Disk, "ext4", unix.MS_RDONLY|unix.MS_NOSUID|unix.MS_NODEV, "")); err != nil {
+	if err := mountDisk(late); err != nil {
 		return fmt.Errorf("mount the disk: %w", err)
 	}
 	return agent.Serve(port, native.Engine{})
 }
 
-func openModules(prefix string) (modules []*os.File, err error) {
-	files, _ := filepath.Glob("/" + prefix + "-*")
+// openModules opens the modules of one stage, in the order in which they are to be loaded.
+func openModules(stage string) ([]*os.File, error) {
+	files, _ := filepath.Glob("/" + stage + "-*")
+	var modules []*os.File
 	for _, file := range files {
 		module, err := os.Open(file)
 		if err != nil {
@@ -76,7 +93,7 @@ func openModules(prefix string) (modules []*os.File, err error) {
 	return modules, nil
 }
 
-func load(modules []*os.File) error {
+func loadModules(modules []*os.File) error {
 	for _, module := range modules {
 		if err := unix.FinitModule(int(module.Fd()), "", 0); err != nil {
 			return fmt.Errorf("load %s: %w", module.Name(), err)
@@ -85,44 +102,55 @@ func load(modules []*os.File) error {
 	return nil
 }
 
-// leaveInitramfs is needed because a sandbox cannot pivot away from it.
+// leaveInitramfs moves to a new root with /tmp, /proc and /dev, because a sandbox cannot pivot away from an initramfs.
 func leaveInitramfs() error {
-	errs := []error{os.Mkdir("/new", 0o755), unix.Mount("tmpfs", "/new", "tmpfs", 0, "mode=755"), os.Chdir("/new"), os.Mkdir("tmp", 0o755)}
-	for folder, kind := range map[string]string{"proc": "proc", "dev": "devtmpfs"} {
-		errs = append(errs, os.Mkdir(folder, 0o755), unix.Mount(kind, folder, kind, 0, ""))
+	if err := mountOnNewFolder("tmpfs", "/new", "tmpfs", 0, "mode=755"); err != nil {
+		return err
 	}
-	return errors.Join(append(errs, unix.Mount(".", "/", "", unix.MS_MOVE, ""), unix.Chroot("."), os.Chdir("/"))...)
+	if err := os.Chdir("/new"); err != nil {
+		return err
+	}
+	if err := os.Mkdir("tmp", 0o755); err != nil {
+		return err
+	}
+	if err := mountOnNewFolder("proc", "proc", "proc", 0, ""); err != nil {
+		return err
+	}
+	if err := mountOnNewFolder("devtmpfs", "dev", "devtmpfs", 0, ""); err != nil {
+		return err
+	}
+	if err := unix.Mount(".", "/", "", unix.MS_MOVE, ""); err != nil {
+		return err
+	}
+	if err := unix.Chroot("."); err != nil {
+		return err
+	}
+	return os.Chdir("/")
 }
 
-func openDevice(pattern string) (*os.File, error) {
-	for range 500 {
+func mountDisk(drivers []*os.File) error {
+	if err := loadModules(drivers); err != nil {
+		return err
+	}
+	return mountOnNewFolder("/dev/vda", Disk, "ext4", unix.MS_RDONLY|unix.MS_NOSUID|unix.MS_NODEV, "")
+}
+
+// mountOnNewFolder is unix.Mount, for a target that does not exist yet.
+func mountOnNewFolder(source, target, kind string, flags uintptr, options string) error {
+	if err := os.Mkdir(target, 0o755); err != nil {
+		return err
+	}
+	return unix.Mount(source, target, kind, flags, options)
+}
+
+// awaitDevice opens the first device that matches a pattern, once its driver has made it.
+func awaitDevice(pattern string) (*os.File, error) {
+	const tries = 500
+	for range tries {
 		if found, _ := filepath.Glob(pattern); len(found) > 0 {
 			return os.OpenFile(found[0], os.O_RDWR, 0)
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
 	return nil, fmt.Errorf("no device %s appeared", pattern)
-}
-
-// wake sets right what every copy of a snapshot would otherwise share: its time and its random numbers.
-func wake(port *os.File) error {
-	message := make([]byte, WakeSize)
-	_, err := io.ReadFull(port, message)
-	for ; errors.Is(err, io.EOF); _, err = io.ReadFull(port, message) { // while the host's end is not open
-		time.Sleep(10 * time.Millisecond)
-	}
-	random, openErr := os.OpenFile("/dev/urandom", os.O_WRONLY, 0)
-	if err = errors.Join(err, openErr); err != nil {
-		return err
-	}
-	defer random.Close()
-	entropy := struct {
-		bits, size int32
-		seed       [WakeSize - 8]byte
-	}{8 * (WakeSize - 8), WakeSize - 8, [WakeSize - 8]byte(message[8:])}
-	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, random.Fd(), unix.RNDADDENTROPY, uintptr(unsafe.Pointer(&entropy))); errno != 0 {
-		return errno
-	}
-	now := unix.NsecToTimeval(int64(binary.BigEndian.Uint64(message)))
-	return errors.Join(unix.IoctlSetInt(int(random.Fd()), unix.RNDRESEEDCRNG, 0), unix.Settimeofday(&now))
 }

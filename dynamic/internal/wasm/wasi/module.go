@@ -3,7 +3,6 @@ package wasi
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -11,61 +10,62 @@ import (
 	"os"
 	"path"
 	"runtime/debug"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/tetratelabs/wazero"
-	"github.com/tetratelabs/wazero/experimental/sysfs"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
-	"github.com/tetratelabs/wazero/sys"
 
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/sandbox"
 )
 
-const (
-	compilerMemory = 2 << 30
-	// The statuses that a shell would give.
-	statusNotStarted, statusTrapped, statusTerminated = 127, 134, 143
-)
+// compilerMemory is what compiling a module may take, beyond the job's memory limit.
+const compilerMemory = 2 << 30
 
-// Maker implements box.Maker. It is for a process that makes one sandbox and nothing else, since it measures its own memory.
+// Maker implements box.Maker. It is for a process that makes one sandbox and nothing else, since it takes the
+// process's memory for the module's.
 type Maker struct{ CompiledDir string }
 
 // module implements box.Box.
 type module struct {
 	*box.Life
 	box.Tree
-	mode     box.Mode
-	files    *fileSystem
-	runtime  wazero.Runtime
-	compiled wazero.CompiledModule
-	problem  error // why it cannot be started
+	mode       box.Mode
+	files      *fileSystem
+	runtime    wazero.Runtime
+	compiled   wazero.CompiledModule
+	compileErr error // reported at the launch, as a command that cannot be started
 
-	life     context.Context //nolint:containedctx // it is the module's own
-	stop     context.CancelFunc
-	running  sync.WaitGroup
-	baseline atomic.Int64 // memory that is not the module's
-	clock    box.Clock
-	waiting  atomic.Bool
-	launched atomic.Bool
+	ctx            context.Context //nolint:containedctx // cancelling it is how the module is stopped
+	cancel         context.CancelFunc
+	running        sync.WaitGroup
+	baselineMemory atomic.Int64 // the part of this process's memory that is not the module's
+	clock          box.Clock
+	waiting        atomic.Bool // for input, or for time to pass
+	launched       atomic.Bool
+	stdin, stdout  pipe
+}
 
-	stdin, stdout struct {
-		*io.PipeReader
-		writer *io.PipeWriter
-	}
+type pipe struct {
+	reader *io.PipeReader
+	writer *io.PipeWriter
+}
+
+func newPipe() pipe {
+	reader, writer := io.Pipe()
+	return pipe{reader: reader, writer: writer}
 }
 
 // Create implements box.Maker.
-func (maker Maker) Create(ctx context.Context, spec sandbox.Spec, mode box.Mode, journal sandbox.Journal) (box.Box, error) {
-	m := &module{mode: mode}
-	m.life, m.stop = context.WithCancel(ctx)
+func (maker Maker) Create(
+	ctx context.Context, spec sandbox.Spec, mode box.Mode, journal sandbox.Journal,
+) (box.Box, error) {
+	m := &module{mode: mode, stdin: newPipe(), stdout: newPipe()}
+	m.ctx, m.cancel = context.WithCancel(ctx)
 	m.Life = box.NewLife(spec, journal, m.halt)
-	m.stdin.PipeReader, m.stdin.writer = io.Pipe()
-	m.stdout.PipeReader, m.stdout.writer = io.Pipe()
 	cache, err := wazero.NewCompilationCacheWithDir(maker.CompiledDir)
 	if err != nil {
 		return nil, err
@@ -74,35 +74,47 @@ func (maker Maker) Create(ctx context.Context, spec sandbox.Spec, mode box.Mode,
 		return nil, err
 	}
 	m.Root = m.files.root
-	m.baseline.Store(compilerMemory)
+	m.baselineMemory.Store(compilerMemory)
 	go m.Enforce(ctx, nil, m.overLimit)
-	// A module grows a little past the limit before the watchdog names it, and no further than this.
-	const pageSize, maxPages = 64 << 10, 1 << 16
-	pages := uint32(min(2*spec.Limits.MemoryBytes/pageSize, maxPages))
-	m.runtime = wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().WithCompilationCache(cache).WithCloseOnContextDone(true).WithMemoryLimitPages(pages))
+	config := wazero.NewRuntimeConfig().
+		WithCompilationCache(cache).
+		WithCloseOnContextDone(true).
+		WithMemoryLimitPages(memoryPages(spec.Limits))
+	m.runtime = wazero.NewRuntimeWithConfig(ctx, config)
 	if _, err := wasi_snapshot_preview1.Instantiate(ctx, m.runtime); err != nil {
 		return nil, err
 	}
-	m.problem = m.compile()
+	m.compiled, m.compileErr = m.compile()
 	debug.FreeOSMemory()
-	m.baseline.Store(ownMemory())
+	m.baselineMemory.Store(ownMemory())
 	m.Ready()
 	return m, nil
 }
 
-func (m *module) compile() error {
+// memoryPages returns the most that a module can grow to. That is twice its limit, so that overLimit gets to stop it
+// first, and can say why.
+func memoryPages(limits sandbox.Limits) uint32 {
+	const (
+		pageSize = 64 << 10
+		maxPages = 1 << 16
+	)
+	return uint32(min(2*limits.MemoryBytes/pageSize, maxPages))
+}
+
+func (m *module) compile() (wazero.CompiledModule, error) {
 	program := m.Spec.Command[0]
 	if !path.IsAbs(program) {
 		program = path.Join(m.Spec.Dir, program)
 	}
-	at := m.files.find(program, true)
+	at := m.files.resolve(program)
 	code, err := at.root.ReadFile(at.name)
-	if err == nil {
-		m.compiled, err = m.runtime.CompileModule(m.life, code)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return m.runtime.CompileModule(m.ctx, code)
 }
 
+// ownMemory returns the bytes that this process has resident and does not share.
 func ownMemory() int64 {
 	var size, resident, shared int64
 	pages, _ := os.ReadFile("/proc/self/statm")
@@ -110,8 +122,9 @@ func ownMemory() int64 {
 	return (resident - shared) * int64(os.Getpagesize())
 }
 
+// overLimit is the sandbox's box.LimitCheck.
 func (m *module) overLimit(bool) sandbox.Reason {
-	if ownMemory()-m.baseline.Load() > m.Spec.Limits.MemoryBytes {
+	if ownMemory()-m.baselineMemory.Load() > m.Spec.Limits.MemoryBytes {
 		if !m.launched.Load() {
 			fmt.Fprintln(os.Stderr, "compiling the module takes too much memory")
 			os.Exit(1) // the compiler cannot be interrupted
@@ -124,76 +137,15 @@ func (m *module) overLimit(bool) sandbox.Reason {
 	return ""
 }
 
-func (m *module) Stdio() (io.WriteCloser, io.Reader) { return m.stdin.writer, m.Metered(m.stdout) }
-
-func (m *module) Launch(watch box.Watch) error {
-	if m.mode.Record {
-		m.files.watch(watch.Decoys, watch.Log)
-	}
-	m.clock.Advance(watch.Ahead)
-	m.launched.Store(true)
-	stderr, stderrWriter := io.Pipe()
-	m.running.Go(func() {
-		_, _ = io.Copy(&m.Tail, m.Metered(stderr))
-		_ = stderr.Close()
-	})
-	m.running.Go(func() {
-		status, err := m.run(stderrWriter)
-		if err != nil {
-			fmt.Fprintln(stderrWriter, err)
-		}
-		m.End(sandbox.Ending{Reason: sandbox.Exited, Status: status})
-		_, _ = stderrWriter.Close(), m.stdout.writer.Close()
-	})
-	return nil
+func (m *module) Stdio() (io.WriteCloser, io.Reader) {
+	return m.stdin.writer, m.Metered(m.stdout.reader)
 }
 
-func (m *module) run(stderr io.Writer) (status int, err error) {
-	if m.problem != nil {
-		return statusNotStarted, m.problem
-	}
-	began := time.Now()
-	config := wazero.NewModuleConfig().WithArgs(m.Spec.Command...).WithStdin(input{m}).WithStdout(m.stdout.writer).WithStderr(stderr).
-		WithRandSource(rand.Reader).WithNanosleep(m.sleep).WithEnv("PWD", m.Spec.Dir).
-		WithFSConfig(wazero.NewFSConfig().(sysfs.FSConfig).WithSysFSMount(m.files, "/")).
-		WithNanotime(func() int64 { return int64(time.Hour + m.clock.Now().Sub(began)) }, 1).
-		WithWalltime(func() (int64, int32) { now := m.clock.Now(); return now.Unix(), int32(now.Nanosecond()) }, 1)
-	for _, variable := range m.Spec.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		config = config.WithEnv(name, value)
-	}
-	_, err = m.runtime.InstantiateModule(m.life, m.compiled, config)
-	var exit *sys.ExitError
-	switch {
-	case m.life.Err() != nil:
-		return statusTerminated, nil //nolint:nilerr // it was asked to
-	case errors.As(err, &exit):
-		return int(exit.ExitCode()), nil
-	case err != nil:
-		return statusTrapped, err
-	}
-	return 0, nil
-}
-
-type input struct{ module *module }
-
-func (i input) Read(data []byte) (int, error) {
-	i.module.waiting.Store(true)
-	defer i.module.waiting.Store(false)
-	return i.module.stdin.Read(data)
-}
-
-func (m *module) sleep(nanoseconds int64) {
-	m.waiting.Store(true)
-	defer m.waiting.Store(false)
-	for until := m.clock.Now().Add(time.Duration(nanoseconds)); m.life.Err() == nil && m.clock.Now().Before(until); {
-		time.Sleep(min(2*time.Millisecond, until.Sub(m.clock.Now())))
-	}
-}
-
+// halt stops the module, even one that is waiting to read or to write.
 func (m *module) halt() {
-	m.stop()
-	_, _ = m.stdin.Close(), m.stdout.writer.Close()
+	m.cancel()
+	_ = m.stdin.reader.Close()
+	_ = m.stdout.writer.Close()
 }
 
 func (m *module) isAlive() bool {
