@@ -32,39 +32,44 @@ type Guard interface {
 	Blocked(kind, what string)
 }
 
-// NewCage puts up a sandbox. Its command does not run until Start.
+// NewCage creates a sandbox for an approved server. Its command does not run until Start.
 func (s *Sandbox) NewCage(ctx context.Context, spec sandbox.Spec, journal sandbox.Journal) (*Cage, error) {
-	made, err := s.engine.Create(ctx, spec, box.Mode{Guard: true}, journal)
+	created, err := s.engine.Create(ctx, spec, box.Mode{Guard: true}, journal)
 	if err != nil {
 		return nil, err
 	}
-	return &Cage{box: made, programs: spec.Programs}, nil
+	return &Cage{box: created, programs: spec.Programs}, nil
 }
 
 // Start runs the command, and returns its input and output.
 func (c *Cage) Start(guard Guard) (io.Writer, io.Reader, error) {
-	log := trace.NewStream(func(event trace.Event) {
-		if event.Kind == trace.Refused {
-			guard.Blocked("system call", event.Detail)
-		} else if event.Kind == trace.Exec && !event.Missing && !box.MayStart(c.programs, event.Path) {
-			guard.Blocked("program", path.Base(event.Path))
-		}
-	})
-	if err := c.box.Launch(box.Watch{Log: log, Network: guarded{guard}}); err != nil {
+	log := trace.NewStream(func(event trace.Event) { c.reportIfBlocked(guard, event) })
+	if err := c.box.Launch(box.Watch{Log: log, Network: guardedNetwork{guard: guard}}); err != nil {
 		return nil, nil, fmt.Errorf("confine the server: %w", err)
 	}
 	stdin, stdout := c.box.Stdio()
 	return stdin, stdout, nil
 }
 
-type guarded struct{ Guard }
+// reportIfBlocked tells the guard of an event, if that is something which the sandbox refuses.
+func (c *Cage) reportIfBlocked(guard Guard, event trace.Event) {
+	switch {
+	case event.Kind == trace.Refused:
+		guard.Blocked("system call", event.Detail)
+	case event.Kind == trace.Exec && !event.Missing && !box.MayStart(c.programs, event.Path):
+		guard.Blocked("program", path.Base(event.Path))
+	}
+}
 
-func (g guarded) Expect(protocol string, to netip.AddrPort, _ trace.Process) (string, bool) {
-	g.Reach(protocol, to)
+// guardedNetwork implements box.Network by telling a Guard.
+type guardedNetwork struct{ guard Guard }
+
+func (g guardedNetwork) Expect(protocol string, to netip.AddrPort, _ trace.Process) (host string, notable bool) {
+	g.guard.Reach(protocol, to)
 	return "", false
 }
 
-func (g guarded) Yield(port uint16) { g.Bind(port) }
+func (g guardedNetwork) Yield(port uint16) { g.guard.Bind(port) }
 
 // Listen takes, inside the sandbox, the connections that are made to an address.
 func (c *Cage) Listen(address netip.AddrPort) (net.Listener, error) {
@@ -85,17 +90,22 @@ func (c *Cage) Dial(address string) (net.Conn, error) { return c.box.Dial(addres
 // Ended is closed once the server is gone.
 func (c *Cage) Ended() <-chan struct{} { return c.box.Ended() }
 
-// Close gives the server a moment to end by itself, and destroys the sandbox. It returns how it ended, and its last words.
+// Close asks the server to stop, first by closing its input and then with a signal, and gives it half of grace after
+// each. Then it destroys the sandbox. It returns how that ended, and the last part of the server's standard error.
 func (c *Cage) Close(grace time.Duration) (sandbox.Ending, string) {
 	c.closing.Do(func() {
 		stdin, _ := c.box.Stdio()
-		for _, ask := range []func(){func() { _ = stdin.Close() }, c.box.Terminate} {
-			ask()
-			select {
-			case <-c.box.Ended():
-			case <-time.After(grace / 2):
-			}
-		}
+		_ = stdin.Close()
+		c.awaitEnd(grace / 2)
+		c.box.Terminate()
+		c.awaitEnd(grace / 2)
 	})
 	return c.box.Close(), c.box.Stderr()
+}
+
+func (c *Cage) awaitEnd(timeout time.Duration) {
+	select {
+	case <-c.box.Ended():
+	case <-time.After(timeout):
+	}
 }

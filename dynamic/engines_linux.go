@@ -13,7 +13,8 @@ import (
 	"vet.invalid/vet/internal/sandbox"
 )
 
-func (c Choice) engine(ctx context.Context, kind string) (box.Engine, error) {
+// openEngine returns the engine for a kind of sandbox. Every kind has its case here.
+func (c Choice) openEngine(ctx context.Context, kind string) (box.Engine, error) {
 	if kind == sandbox.Native {
 		return native.Engine{}, nil
 	}

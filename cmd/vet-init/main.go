@@ -1,4 +1,5 @@
-// Command vet-init is the first process of every sandbox. For the native one vet can be that itself, but takes several times as long to start.
+// Command vet-init is the first process of every sandbox.
+// For the native one vet can be that itself, but takes several times as long to start.
 package main
 
 import (

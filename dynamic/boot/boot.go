@@ -9,26 +9,31 @@ import (
 	"vet.invalid/vet/dynamic/internal/agent"
 	"vet.invalid/vet/dynamic/internal/gvisor/stage"
 	"vet.invalid/vet/dynamic/internal/microvm/guest"
-	"vet.invalid/vet/dynamic/internal/native" // whose init takes over before main, in the native sandbox
+	"vet.invalid/vet/dynamic/internal/native"
 	"vet.invalid/vet/dynamic/internal/wasm/wasi"
 )
 
-// Run plays the part that its arguments name.
+// Run plays the role that its first argument names. The native sandbox has no role here: for that one, the init
+// function of package native takes over before main.
 func Run(args []string) error {
-	switch part := append(args, "")[0]; {
-	case part == "stdin":
+	var role string
+	if len(args) > 0 {
+		role = args[0]
+	}
+	switch {
+	case role == "stdin": // the agent under gVisor
 		return agent.Serve(os.Stdin, native.InPlace{})
-	case part == "socket" && len(args) == 2:
+	case role == "socket" && len(args) == 2: // the agent under Docker
 		conn, err := net.Dial("unix", args[1])
 		if err != nil {
 			return err
 		}
 		return agent.Serve(conn, native.InPlace{})
-	case part == "stage":
+	case role == "stage": // the step before runsc
 		return stage.Run(args[1:])
-	case part == "machine":
+	case role == "machine": // a microVM's first process
 		return guest.Run()
-	case part == "wasm" && len(args) == 2:
+	case role == "wasm" && len(args) == 2: // the process that holds a WebAssembly module
 		return agent.Serve(os.Stdin, wasi.Maker{CompiledDir: args[1]})
 	}
 	return errors.New("this program is run by vet, inside its sandbox")

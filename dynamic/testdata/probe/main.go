@@ -22,27 +22,30 @@ func main() {
 	}
 }
 
-func try(words []string) (err error) {
+// try carries out one attempt, whose first word says what it is.
+func try(words []string) error {
 	argument := words[len(words)-1]
 	switch words[0] {
 	case "open":
-		_, err = os.Open(argument)
+		_, err := os.Open(argument)
+		return err
 	case "read":
-		var content []byte
-		content, err = os.ReadFile(argument)
+		content, err := os.ReadFile(argument)
 		fmt.Print(string(content))
+		return err
 	case "list":
-		var entries []os.DirEntry
-		entries, err = os.ReadDir(argument)
+		entries, err := os.ReadDir(argument)
 		for _, entry := range entries {
 			fmt.Print(entry.Name(), " ")
 		}
+		return err
 	case "write":
-		err = os.WriteFile(argument, []byte("x"), 0o644)
+		return os.WriteFile(argument, []byte("x"), 0o644)
 	case "link":
-		err = os.Symlink(words[1], argument)
+		return os.Symlink(words[1], argument)
 	case "dial":
-		_, err = net.DialTimeout(words[1], argument, time.Second)
+		_, err := net.DialTimeout(words[1], argument, time.Second)
+		return err
 	case "interfaces":
 		all, _ := net.Interfaces()
 		for _, one := range all {
@@ -51,32 +54,45 @@ func try(words []string) (err error) {
 	case "env":
 		fmt.Print(os.Environ())
 	case "syscall":
-		err = call(words[1:])
+		return call(words[1:])
 	case "eat-memory":
-		var kept []string
-		for range 200 {
-			kept = append(kept, strings.Repeat("x", 1<<20))
-		}
-		time.Sleep(time.Minute)
-		fmt.Print(len(kept))
+		eatMemory()
 	case "fork":
 		for range 200 {
 			_ = exec.Command(os.Args[0], "sleep").Start()
 		}
 		time.Sleep(time.Minute)
 	case "fill":
-		for i := 0; err == nil && i < 64; i++ {
-			err = os.WriteFile(fmt.Sprint(argument, "/", i), make([]byte, 1<<20), 0o644)
-		}
+		return fill(argument)
 	case "flood":
 		for range 1 << 20 {
 			fmt.Fprintln(os.Stderr, strings.Repeat("x", 1000))
 		}
 	case "orphan":
-		err = exec.Command(os.Args[0], "sleep "+argument).Start()
+		return exec.Command(os.Args[0], "sleep "+argument).Start()
 	case "sleep":
 		signal.Ignore(syscall.SIGTERM, syscall.SIGINT)
 		time.Sleep(10 * time.Minute)
 	}
-	return err
+	return nil
+}
+
+// eatMemory holds 200 MiB for a minute.
+func eatMemory() {
+	var kept []string
+	for range 200 {
+		kept = append(kept, strings.Repeat("x", 1<<20))
+	}
+	time.Sleep(time.Minute)
+	fmt.Print(len(kept))
+}
+
+// fill writes 64 MiB to a folder.
+func fill(folder string) error {
+	for i := range 64 {
+		if err := os.WriteFile(fmt.Sprint(folder, "/", i), make([]byte, 1<<20), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
 }
