@@ -25,7 +25,8 @@ type evidence struct {
 	fromRescan bool // a re-scan found it upstream, and no one submitted it
 }
 
-// gather settles which examination counts, holds it against the folder's lock, and encodes it for the registry.
+// gather turns an examination into evidence. First it examines a Python package again, if that needs older
+// dependencies. Then it checks or writes the folder's lock, and encodes the result for the registry.
 func (e *examiner) gather(ctx context.Context, s submission, examined examination) (evidence, error) {
 	if needsOlderDependencies(examined.report) {
 		examined = e.retryAsReleased(ctx, s, examined)

@@ -120,7 +120,7 @@ func (p *Pipeline) risksInAnotherRun(
 var notHostility = []string{"denied-licence", "known-vulnerability"}
 
 // isNewHostility reports whether a finding is reason to revoke without asking anyone.
-// One that was known at approval is not: a person waived it, so a person must settle it again.
+// One that the approved report already had is not: that was settled once, and is for a person to settle again.
 func isNewHostility(finding reports.Finding, known []reports.Finding) bool {
 	return finding.Severity == reports.Critical &&
 		!slices.Contains(notHostility, finding.Rule) &&

@@ -44,9 +44,9 @@ func (p *Pipeline) conclude(ctx context.Context, found evidence) (int64, error) 
 		return 0, err
 	}
 	circumstances := policy.Circumstances{
-		Predecessor: predecessor,
-		FromRescan:  found.fromRescan,
-		StaleLock:   p.isRefusedForItsLock(found),
+		Predecessor:    predecessor,
+		FromRescan:     found.fromRescan,
+		RefusedForLock: p.isRefusedForItsLock(found),
 	}
 	judge := func(report *reports.Report) { p.Policy.JudgeSubmission(report, circumstances) }
 	return p.record(ctx, found, judge)

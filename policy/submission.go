@@ -13,8 +13,8 @@ type Circumstances struct {
 	Predecessor *reports.Report
 	// FromRescan is set if a re-scan found the server upstream, and no one submitted it.
 	FromRescan bool
-	// StaleLock is set if the submission is turned away because its vet.lock does not describe it.
-	StaleLock bool
+	// RefusedForLock is set if the submission is turned away because its vet.lock does not describe it.
+	RefusedForLock bool
 }
 
 // JudgeSubmission sets the verdict that the registry acts on. It starts from Judge, which looks at the report alone.
@@ -33,7 +33,7 @@ func (p Policy) JudgeSubmission(report *reports.Report, c Circumstances) {
 		report.Reason = "nothing was found, but a re-scan signs nothing that it finds upstream"
 	}
 	// This holds whatever severity the policy gives the rule stale-lock.
-	if c.StaleLock {
+	if c.RefusedForLock {
 		report.Verdict = reports.Reject
 	}
 }
@@ -70,11 +70,12 @@ func IsHarmless(report *reports.Report) bool {
 	if report.Verdict == reports.Reject || !wasCompared || report.Changes.AddsRisk() {
 		return false
 	}
-	// The registry adds findings from its history as it stores the report, which is after the comparison.
-	isFromHistory := func(f reports.Finding) bool {
+	// The registry adds findings from its history as it stores the report, so the comparison has not seen them.
+	// They are of the stage pin, and high.
+	isGraveAtPinning := func(f reports.Finding) bool {
 		return f.Stage == reports.StagePin && f.Severity.AtLeast(reports.High)
 	}
-	return !slices.ContainsFunc(report.Findings, isFromHistory)
+	return !slices.ContainsFunc(report.Findings, isGraveAtPinning)
 }
 
 // HasWaited reports whether a harmless update that was first seen at some time may now be approved without a person.

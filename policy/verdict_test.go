@@ -114,7 +114,7 @@ func TestTheVerdictOfASubmission(t *testing.T) {
 	}{
 		"a first one":      {"", Circumstances{}, reportThat(), "pass"},
 		"found upstream":   {"", Circumstances{FromRescan: true}, reportThat(), "review"},
-		"a stale lock":     {"", Circumstances{StaleLock: true}, reportThat(), "reject"},
+		"a stale lock":     {"", Circumstances{RefusedForLock: true}, reportThat(), "reject"},
 		"waived, 2 admins": {"approvers: 2", Circumstances{}, reportThat(finds(waived(reports.High))), "review"},
 
 		"the same again":  {"", update, reportThat(needsAHost, addsNoRisk), "pass granted.test:443"},

@@ -60,7 +60,7 @@ func (p *Plan) setVariable(name string, variable manifest.Variable) {
 	if value == madeUpWord && (variable.Secret || credential.IsName(name)) {
 		value = ""
 	}
-	// A URL that is marked secret keeps its host, and only its login is replaced.
+	// A URL that is marked secret keeps its host. Only the credentials inside it are replaced.
 	isMarkedSecret := variable.Secret && !isURL(value)
 	isSwitch := slices.Contains(switchValues, strings.ToLower(value))
 	if isMarkedSecret || !isSwitch && isCredential(name, value) {

@@ -24,17 +24,12 @@ type Pruned struct {
 // Prune removes the entries of the cache in dir that were last used before some time, unless a running vet holds them.
 func Prune(dir string, before time.Time, dryRun bool) (Pruned, error) {
 	var pruned Pruned
-	unused := unusedEntries(dir, before)
-	// An entry is moved to the trash before it is removed, so that no one finds half of it.
-	var trash *workdir.Dir
-	if len(unused) > 0 && !dryRun {
-		var err error
-		if trash, err = workdir.New(dir); err != nil {
-			return pruned, err
+	bin := &trash{parent: dir}
+	defer bin.empty()
+	for _, path := range ownEntries(dir) {
+		if info, err := os.Lstat(path); err != nil || info.ModTime().After(before) {
+			continue
 		}
-		defer trash.Close()
-	}
-	for i, path := range unused {
 		unlock, err := workdir.Lock(path, false)
 		if err != nil {
 			continue // a running vet holds it
@@ -42,7 +37,7 @@ func Prune(dir string, before time.Time, dryRun bool) (Pruned, error) {
 		pruned.Entries++
 		pruned.Bytes += sizeOf(path)
 		if !dryRun {
-			err = os.Rename(path, filepath.Join(trash.Path, strconv.Itoa(i)))
+			err = bin.take(path)
 		}
 		unlock()
 		if err != nil {
@@ -52,18 +47,41 @@ func Prune(dir string, before time.Time, dryRun bool) (Pruned, error) {
 	return pruned, nil
 }
 
-func unusedEntries(dir string, before time.Time) []string {
+func ownEntries(dir string) []string {
 	top, _ := fs.Glob(os.DirFS(dir), "*")
 	nested, _ := fs.Glob(os.DirFS(dir), "*/*")
-	var unused []string
+	var paths []string
 	for _, name := range append(top, nested...) {
-		path := filepath.Join(dir, name)
-		info, err := os.Lstat(path)
-		if err == nil && ownEntry.MatchString(name) && !info.ModTime().After(before) {
-			unused = append(unused, path)
+		if ownEntry.MatchString(name) {
+			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
-	return unused
+	return paths
+}
+
+// trash is where an entry is moved before it is removed, so that no one finds half of it.
+type trash struct {
+	parent string
+	dir    *workdir.Dir // made when it is first needed
+	count  int
+}
+
+func (t *trash) take(path string) error {
+	if t.dir == nil {
+		dir, err := workdir.New(t.parent)
+		if err != nil {
+			return err
+		}
+		t.dir = dir
+	}
+	t.count++
+	return os.Rename(path, filepath.Join(t.dir.Path, strconv.Itoa(t.count)))
+}
+
+func (t *trash) empty() {
+	if t.dir != nil {
+		t.dir.Close()
+	}
 }
 
 func sizeOf(path string) int64 {
