@@ -57,18 +57,17 @@ func (d *flowDiagram) add(flow Flow) {
 // place returns the Y of the row that has a text, and adds that row if need be.
 // Once the column is full, its last row stands for all the rest.
 func (c *diagramColumn) place(text string) int {
-	rows := *c
-	for _, row := range rows {
+	for _, row := range *c {
 		if row.Text == text {
 			return row.Y
 		}
 	}
-	if len(rows) == maxDiagramRows {
-		last := &rows[len(rows)-1]
+	if len(*c) == maxDiagramRows {
+		last := &(*c)[maxDiagramRows-1]
 		last.Text = "others"
 		return last.Y
 	}
-	y := diagramRowHeight*len(rows) + diagramRowHeight/2
-	*c = append(rows, diagramLabel{Text: text, Y: y})
+	y := diagramRowHeight*len(*c) + diagramRowHeight/2
+	*c = append(*c, diagramLabel{Text: text, Y: y})
 	return y
 }

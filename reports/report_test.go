@@ -179,7 +179,9 @@ func TestTheLastRowOfAFullDiagramStandsForTheRest(t *testing.T) {
 	if len(diagram.Lines) != 24 || diagram.Height() != 24*diagramRowHeight {
 		t.Fatalf("it has %d lines and the height %d", len(diagram.Lines), diagram.Height())
 	}
-	if label, line := diagram.Destinations[23], diagram.Lines[23]; label.Text != "others" || line.Tools != "23 24 25" {
+	label := diagram.Destinations[23]
+	line := diagram.Lines[23]
+	if label.Text != "others" || line.Tools != "23 24 25" {
 		t.Errorf("the last row has %+v and %+v", label, line)
 	}
 }
