@@ -1,10 +1,11 @@
-// Package sqldb gives SQLite and PostgreSQL one face. Queries are written once, with ? for each argument.
+// Package sqldb lets one query serve both SQLite and PostgreSQL. A query has a ? for each argument.
 package sqldb
 
 import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -22,34 +23,33 @@ type DB struct {
 }
 
 // SQLite returns the DB of an open SQLite file.
-func SQLite(pool *sql.DB) *DB { return &DB{dialect{inner: pool}, pool} }
+func SQLite(pool *sql.DB) *DB { return &DB{dialect: dialect{inner: pool}, SQL: pool} }
 
 // Postgres returns the DB of a pool of PostgreSQL connections.
-func Postgres(pool *sql.DB) *DB { return &DB{dialect{inner: pool, Postgres: true}, pool} }
+func Postgres(pool *sql.DB) *DB { return &DB{dialect: dialect{inner: pool, Postgres: true}, SQL: pool} }
 
 // Tx is a transaction.
 type Tx struct {
 	dialect
-	SQL       *sql.Tx
-	committed []func()
+	SQL         *sql.Tx
+	afterCommit []func()
 }
 
+// dialect is a Querier that rewrites each query and its arguments for the database behind it.
 type dialect struct {
 	inner    Querier
 	Postgres bool
 }
 
 func (d dialect) adapt(query string, args []any) (string, []any) {
-	storable := make([]any, len(args))
-	for i, arg := range args {
-		if text, isText := arg.(string); isText { // a server's words may hold what neither's text can
-			arg = strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
-		}
-		storable[i] = arg
+	if d.Postgres {
+		query = numberParameters(query)
 	}
-	if !d.Postgres {
-		return query, storable
-	}
+	return query, storable(args)
+}
+
+// numberParameters turns "a = ? AND b = ?" into "a = $1 AND b = $2".
+func numberParameters(query string) string {
 	var numbered strings.Builder
 	for i, part := range strings.Split(query, "?") {
 		if i > 0 {
@@ -57,7 +57,18 @@ func (d dialect) adapt(query string, args []any) (string, []any) {
 		}
 		numbered.WriteString(part)
 	}
-	return numbered.String(), storable
+	return numbered.String()
+}
+
+// storable replaces NUL and invalid UTF-8 in each string. A server's text may hold them, and a text column cannot.
+func storable(args []any) []any {
+	cleaned := slices.Clone(args)
+	for i, arg := range args {
+		if text, isText := arg.(string); isText {
+			cleaned[i] = strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
+		}
+	}
+	return cleaned
 }
 
 func (d dialect) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
@@ -78,8 +89,8 @@ func (d dialect) QueryRowContext(ctx context.Context, query string, args ...any)
 // Close releases the database.
 func (db *DB) Close() error { return db.SQL.Close() }
 
-// AfterCommit has something done if the transaction is kept.
-func (tx *Tx) AfterCommit(do func()) { tx.committed = append(tx.committed, do) }
+// AfterCommit arranges for do to be called once the transaction is committed, and never if it is rolled back.
+func (tx *Tx) AfterCommit(do func()) { tx.afterCommit = append(tx.afterCommit, do) }
 
 // writerLock is the advisory lock that makes PostgreSQL take one writer at a time, as the audit chain needs.
 const writerLock = 0x76657401
@@ -90,68 +101,26 @@ func InTransaction(ctx context.Context, db *DB, work func(*Tx) error) error {
 	if err != nil {
 		return err
 	}
-	tx := &Tx{dialect: dialect{begun, db.Postgres}, SQL: begun}
-	if db.Postgres {
-		_, err = tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock(?)", writerLock)
-	}
-	if err == nil {
-		err = work(tx)
-	}
-	if err != nil {
+	tx := &Tx{dialect: dialect{inner: begun, Postgres: db.Postgres}, SQL: begun}
+	if err := tx.runAsOnlyWriter(ctx, work); err != nil {
 		_ = begun.Rollback()
 		return err
 	}
 	if err := begun.Commit(); err != nil {
 		return err
 	}
-	for _, do := range tx.committed {
+	for _, do := range tx.afterCommit {
 		do()
 	}
 	return nil
 }
 
-// Each calls visit for every row of a query.
-func Each(ctx context.Context, db Querier, visit func(*sql.Rows) error, query string, args ...any) error {
-	rows, err := db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := visit(rows); err != nil {
+// runAsOnlyWriter takes a lock only in PostgreSQL. SQLite is opened so that a transaction begins with its write lock.
+func (tx *Tx) runAsOnlyWriter(ctx context.Context, work func(*Tx) error) error {
+	if tx.Postgres {
+		if _, err := tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock(?)", writerLock); err != nil {
 			return err
 		}
 	}
-	return rows.Err()
+	return work(tx)
 }
-
-// Column returns the one column of a query.
-func Column(ctx context.Context, db Querier, query string, args ...any) (values []string, err error) {
-	err = Each(ctx, db, func(rows *sql.Rows) error {
-		values = append(values, "")
-		return rows.Scan(&values[len(values)-1])
-	}, query, args...)
-	return values, err
-}
-
-// Where collects conditions that must all hold.
-type Where struct {
-	conditions []string
-	Args       []any
-}
-
-// If adds a condition, if it is wanted.
-func (w *Where) If(wanted bool, condition string, args ...any) {
-	if wanted {
-		w.conditions, w.Args = append(w.conditions, condition), append(w.Args, args...)
-	}
-}
-
-func (w *Where) String() string {
-	return strings.Join(append([]string{"1 = 1"}, w.conditions...), " AND ")
-}
-
-var wildcards = strings.NewReplacer(`\`, `\\`, "%", `\%`, "_", `\_`)
-
-// Literal escapes a text for LIKE … ESCAPE '\'.
-func Literal(text string) string { return wildcards.Replace(text) }
