@@ -1,4 +1,13 @@
 // Package registry stores submissions, signs the approved ones, and keeps the audit log.
+// It gives no verdict of its own.
+//
+// A Registry forwards to three parts under internal:
+//
+//   - store keeps the rows and the blobs, and has all the queries.
+//   - audit is the signed log, with its checkpoints, exports and spools.
+//   - decisions says what may happen to an entry, and signs and verifies approvals.
+//
+// Built on those, distribution gets approvals to other machines, and maintenance does the recurring work.
 package registry
 
 import (
@@ -7,32 +16,23 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync/atomic"
 
 	"vet.invalid/vet/internal/sqldb"
+	"vet.invalid/vet/registry/internal/audit"
 	"vet.invalid/vet/registry/internal/blobs"
-	"vet.invalid/vet/registry/internal/database"
+	"vet.invalid/vet/registry/internal/decisions"
 	"vet.invalid/vet/registry/internal/keys"
+	"vet.invalid/vet/registry/internal/refusal"
+	"vet.invalid/vet/registry/internal/store"
 )
-
-const databaseFile = "registry.db"
 
 // Registry is a database beside a store of OCI blobs, as one person or program uses it.
 type Registry struct {
-	*shared
-	actor string
-}
-
-type shared struct {
-	home     string
-	db       *sqldb.DB
-	blobs    blobs.Layout
-	release  func()
-	keys     *keys.Folder
-	watch    func(Record)
-	appended atomic.Bool
-	decided  atomic.Bool
-	spoolAt  atomic.Int64
+	store     *store.Store
+	log       *audit.Log
+	decisions *decisions.Authority
+	keys      *keys.Folder
+	actor     string
 }
 
 // Storage says where a registry is kept, if not wholly in its home.
@@ -43,87 +43,82 @@ type Storage struct {
 	Watch func(Record)
 }
 
-// Refusal is the error for something that the registry will not do or vouch for,
-// as against something that went wrong.
-type Refusal struct{ reason string }
+func (s Storage) location(home string) store.Location {
+	return store.Location{Home: home, Database: s.Database, Repository: s.Repository}
+}
 
-func (r *Refusal) Error() string { return r.reason }
+type (
+	// Blobs holds images and evidence, each under its digest.
+	Blobs = blobs.Layout
+	// Refusal is the error for something that the registry will not do or vouch for,
+	// as against something that went wrong.
+	Refusal = refusal.Refusal
+	// Mistake is an error in what was asked, as against one in doing it.
+	Mistake = refusal.Mistake
+)
 
-// NewRefusal returns a Refusal for a reason of the caller's own.
-func NewRefusal(reason string) error { return &Refusal{reason} }
-
-func refuse(format string, values ...any) error { return &Refusal{fmt.Sprintf(format, values...)} }
-
-// Mistake is an error in what was asked, as against one in doing it.
-type Mistake struct{ Reason error }
-
-func (m Mistake) Error() string { return m.Reason.Error() }
-
-func mistake(format string, values ...any) error { return Mistake{fmt.Errorf(format, values...)} }
+// NewRefusal returns a *Refusal for a reason of the caller's own.
+func NewRefusal(reason string) error { return refusal.Errorf("%s", reason) }
 
 // Open opens the registry in home, creating it and its key on first use.
 // Whatever is done through it is recorded as done by actor.
 func Open(ctx context.Context, home, actor string, storage Storage) (*Registry, error) {
-	s := &shared{home: home, keys: &keys.Folder{Dir: filepath.Join(home, "keys")}, watch: storage.Watch}
-	if err := s.open(ctx, storage); err != nil {
+	s, err := store.Open(ctx, storage.location(home))
+	if err != nil {
 		return nil, fmt.Errorf("open the registry in %s: %w", home, err)
 	}
-	return &Registry{s, actor}, nil
+	folder := &keys.Folder{Dir: filepath.Join(home, "keys")}
+	log, err := audit.Open(ctx, s, folder, storage.Watch)
+	if err != nil {
+		return nil, fmt.Errorf("open the registry in %s: %w", home, errors.Join(err, s.Close()))
+	}
+	return &Registry{store: s, log: log, decisions: decisions.New(s, log, folder), keys: folder, actor: actor}, nil
 }
 
-func (s *shared) open(ctx context.Context, storage Storage) (err error) {
-	if s.blobs, s.release, err = blobs.InHome(s.home, storage.Repository); err != nil {
-		return err
+// OpenExisting is Open for a registry that is only to be read. It returns nil if home has none.
+func OpenExisting(ctx context.Context, home string) (*Registry, error) {
+	if _, err := os.Stat(filepath.Join(home, store.DatabaseFile)); errors.Is(err, os.ErrNotExist) {
+		return nil, nil
 	}
-	if storage.Database != "" {
-		s.db, err = database.OpenPostgres(ctx, storage.Database)
-	} else if err = os.MkdirAll(s.home, 0o700); err == nil {
-		s.db, err = database.OpenFile(ctx, filepath.Join(s.home, databaseFile))
-	}
+	return Open(ctx, home, "", Storage{})
+}
+
+// ConnectStores reaches the PostgreSQL database and the OCI repository of a registry, for a worker.
+// It reads no key and leaves the schema as it is. The caller calls the returned function when it is done with both.
+func ConnectStores(ctx context.Context, home string, storage Storage) (*sqldb.DB, Blobs, func(), error) {
+	s, err := store.Connect(ctx, storage.location(home))
 	if err != nil {
-		return err
+		return nil, Blobs{}, nil, err
 	}
-	// A new key would disown all that the old one signed, so only a registry with no record gets one.
-	if _, err = s.keys.Ring(); err != nil {
-		if records, _ := sqldb.Column(ctx, s.db, "SELECT subject FROM audit LIMIT 1"); len(records) == 0 {
-			err = s.keys.Ensure()
-		} else {
-			err = fmt.Errorf("%w\n  next: restore the keys folder from a backup", err)
-		}
-	}
-	if err != nil {
-		return errors.Join(err, s.db.Close())
-	}
-	return nil
+	return s.DB, s.Blobs, func() { _ = s.Close() }, nil
 }
 
 // As returns the same registry for another actor. Only the original is to be closed.
-func (r *Registry) As(actor string) *Registry { return &Registry{r.shared, actor} }
+func (r *Registry) As(actor string) *Registry {
+	same := *r
+	same.actor = actor
+	return &same
+}
 
 // Actor is who the audit log names.
 func (r *Registry) Actor() string { return r.actor }
 
 // Stores returns what the registry is kept in, for the service to keep its own things beside.
-func (r *Registry) Stores() (*sqldb.DB, blobs.Layout) { return r.db, r.blobs }
-
-// PublicKeyPath is the file with which cosign verifies what this registry signs.
-func (r *Registry) PublicKeyPath() string { return r.keys.Public() }
+func (r *Registry) Stores() (*sqldb.DB, Blobs) { return r.store.DB, r.store.Blobs }
 
 // Settle saves a checkpoint of the audit log, and brings the OCI index into line with the approvals.
 // It reports whether any was signed or withdrawn since it was last called.
 func (r *Registry) Settle(ctx context.Context) (decided bool, err error) {
-	if r.appended.Swap(false) {
-		err = r.saveCheckpoint(ctx)
+	checkpointErr := r.log.SaveCheckpoint(ctx)
+	decided = r.decisions.TakeChanged()
+	if !decided || r.store.Blobs.Remote != nil {
+		return decided, checkpointErr
 	}
-	if decided = r.decided.Swap(false); decided && r.blobs.Remote == nil {
-		err = errors.Join(err, r.writeIndex(ctx))
-	}
-	return decided, err
+	return decided, errors.Join(checkpointErr, r.store.WriteIndex(ctx))
 }
 
-// Close settles the registry, and releases it.
+// Close settles the registry, and releases it even if that fails.
 func (r *Registry) Close() error {
 	_, err := r.Settle(context.Background())
-	r.release()
-	return errors.Join(err, r.db.Close())
+	return errors.Join(err, r.store.Close())
 }

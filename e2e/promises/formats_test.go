@@ -19,7 +19,7 @@ var formats = []struct{ name, tag, folder, typeName string }{
 	{"diff", "json", "reports", "Diff"},
 	{"batch", "json", "reports", "Batch"},
 	{"approval", "json", "registry", "Approval"},
-	{"approvals", "json", "registry", "approvalList"},
+	{"approvals", "json", "registry/internal/distribution", "approvalList"},
 	{"spool", "json", "registry", "Spool"},
 	{"audit", "json", "registry/internal/audit", "Record"},
 	{"audit-export", "json", "registry/internal/audit", "Signed"},

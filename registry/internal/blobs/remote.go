@@ -16,13 +16,14 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
-// Remote is an OCI repository that holds every blob, so that several machines can share a store. The layout is then only a copy.
+// Remote is an OCI repository that holds every blob, so that several machines can share a store.
+// The layout is then only a copy.
 type Remote struct {
 	repository name.Repository
 	options    []remote.Option
 }
 
-// NewRemote uses Docker's credentials. With no repository it returns nil.
+// NewRemote returns a Remote that signs in with Docker's credentials. With no repository it returns nil.
 func NewRemote(repository string) (*Remote, error) {
 	if repository == "" {
 		return nil, nil
@@ -31,7 +32,8 @@ func NewRemote(repository string) (*Remote, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the store must be written as HOST/PATH: %w", err)
 	}
-	return &Remote{parsed, []remote.Option{remote.WithAuthFromKeychain(authn.DefaultKeychain)}}, nil
+	options := []remote.Option{remote.WithAuthFromKeychain(authn.DefaultKeychain)}
+	return &Remote{repository: parsed, options: options}, nil
 }
 
 // Open opens a blob's file, fetching it first if it is kept elsewhere.
@@ -41,17 +43,17 @@ func (l Layout) Open(digest v1.Hash) (*os.File, error) {
 		return file, err
 	}
 	layer, err := remote.Layer(l.Remote.repository.Digest(digest.String()), l.Remote.options...)
-	if err == nil {
-		err = l.put(digest, layer.Compressed)
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := l.put(digest, layer.Compressed); err != nil {
 		return nil, err
 	}
 	return os.Open(l.path(digest))
 }
 
-// share pushes blobs under a tagged manifest, since a registry may collect those that none refers to.
-func (l Layout) share(digests ...v1.Hash) error {
+// push copies stored blobs to the remote repository, if there is one.
+func (l Layout) push(digests ...v1.Hash) error {
 	if l.Remote == nil {
 		return nil
 	}
@@ -61,22 +63,28 @@ func (l Layout) share(digests ...v1.Hash) error {
 		if err != nil {
 			return err
 		}
-		layers = append(layers, storedLayer{l, v1.Descriptor{MediaType: types.OCIUncompressedLayer, Digest: digest, Size: info.Size()}}.asLayer())
+		descriptor := v1.Descriptor{MediaType: types.OCIUncompressedLayer, Digest: digest, Size: info.Size()}
+		layers = append(layers, plainLayer{storedLayer{layout: l, descriptor: descriptor}})
 	}
-	keeper, err := mutate.AppendLayers(mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON), layers...)
-	if err == nil {
-		err = remote.Write(l.Remote.repository.Tag("keep-"+digests[len(digests)-1].Hex), keeper, l.Remote.options...)
-	}
-	if err != nil {
+	tag := "keep-" + digests[len(digests)-1].Hex
+	if err := l.Remote.pushUnderTag(tag, layers); err != nil {
 		return fmt.Errorf("push to %s: %w", l.Remote.repository, err)
 	}
 	return nil
 }
 
+// pushUnderTag pushes blobs as the layers of a tagged image, since a registry may delete those that nothing refers to.
+func (r *Remote) pushUnderTag(tag string, layers []v1.Layer) error {
+	base := mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON)
+	image, err := mutate.AppendLayers(base, layers...)
+	if err != nil {
+		return err
+	}
+	return remote.Write(r.repository.Tag(tag), image, r.options...)
+}
+
 // plainLayer is a blob taken as an uncompressed layer.
 type plainLayer struct{ storedLayer }
-
-func (l storedLayer) asLayer() v1.Layer { return plainLayer{l} }
 
 func (l plainLayer) DiffID() (v1.Hash, error)             { return l.Digest() }
 func (l plainLayer) Uncompressed() (io.ReadCloser, error) { return l.Compressed() }

@@ -25,15 +25,45 @@ var firstSchema string
 // migrations are applied in order, once each. A released one is never edited.
 var migrations = []string{firstSchema}
 
-// What the two write differently.
-var (
-	sqliteWords = strings.NewReplacer("$SERIAL", "INTEGER PRIMARY KEY AUTOINCREMENT", "$BYTES", "BLOB", "$SORTED", "TEXT", "$AUDIT_IS_APPEND_ONLY", `
-CREATE TRIGGER audit_is_not_edited BEFORE UPDATE ON audit BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END;
-CREATE TRIGGER audit_is_not_cut BEFORE DELETE ON audit BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END`)
-	postgresWords = strings.NewReplacer("$SERIAL", "BIGSERIAL PRIMARY KEY", "$BYTES", "BYTEA", "$SORTED", `TEXT COLLATE "C"`, "$AUDIT_IS_APPEND_ONLY", `
-CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''the audit log is append-only''; END';
-CREATE TRIGGER audit_is_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit EXECUTE FUNCTION refuse_change()`)
-)
+// dialect is what SQLite and PostgreSQL write differently in a migration.
+type dialect struct {
+	words        *strings.Replacer // for the words that start with $
+	readVersion  string
+	writeVersion string // a format for the version
+}
+
+var sqliteDialect = dialect{
+	words: strings.NewReplacer(
+		"$SERIAL", "INTEGER PRIMARY KEY AUTOINCREMENT",
+		"$BYTES", "BLOB",
+		"$SORTED", "TEXT",
+		"$AUDIT_IS_APPEND_ONLY", `
+CREATE TRIGGER audit_is_not_edited BEFORE UPDATE ON audit BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); `+
+			`END;
+CREATE TRIGGER audit_is_not_cut BEFORE DELETE ON audit BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); END`,
+	),
+	readVersion:  "PRAGMA user_version",
+	writeVersion: "PRAGMA user_version = %d",
+}
+
+var postgresDialect = dialect{
+	words: strings.NewReplacer(
+		"$SERIAL", "BIGSERIAL PRIMARY KEY",
+		"$BYTES", "BYTEA",
+		"$SORTED", `TEXT COLLATE "C"`,
+		"$AUDIT_IS_APPEND_ONLY", `
+CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''the audit log is append-only''; `+
+			`END';
+CREATE TRIGGER audit_is_append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit EXECUTE FUNCTION refuse_change()`,
+	),
+	readVersion:  "SELECT count(*) FROM vet_migrations",
+	writeVersion: "INSERT INTO vet_migrations VALUES (%d)",
+}
+
+// sqliteOptions have a transaction take the write lock as it begins, and wait a minute for it.
+// A commit is on the disk when it returns, and what is deleted is overwritten.
+const sqliteOptions = "_txlock=immediate&_pragma=busy_timeout(60000)&_pragma=journal_mode(WAL)" +
+	"&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)"
 
 // Connect reaches PostgreSQL, and leaves its schema as it is.
 func Connect(ctx context.Context, address string) (*sqldb.DB, error) {
@@ -57,10 +87,11 @@ func OpenPostgres(ctx context.Context, address string) (*sqldb.DB, error) {
 		return nil, err
 	}
 	err = sqldb.InTransaction(ctx, db, func(tx *sqldb.Tx) error {
-		if _, err := tx.ExecContext(ctx, "CREATE TABLE IF NOT EXISTS vet_migrations (version BIGINT PRIMARY KEY)"); err != nil {
+		const versions = "CREATE TABLE IF NOT EXISTS vet_migrations (version BIGINT PRIMARY KEY)"
+		if _, err := tx.ExecContext(ctx, versions); err != nil {
 			return err
 		}
-		return migrate(ctx, tx, postgresWords, "SELECT count(*) FROM vet_migrations", "INSERT INTO vet_migrations VALUES (%d)")
+		return postgresDialect.migrate(ctx, tx)
 	})
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -79,34 +110,44 @@ func OpenFile(ctx context.Context, path string) (*sqldb.DB, error) {
 	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
 		return nil, err
 	}
-	address := url.URL{Scheme: "file", Path: path, RawQuery: "_txlock=immediate&_pragma=busy_timeout(60000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)"}
+	address := url.URL{Scheme: "file", Path: path, RawQuery: sqliteOptions}
 	pool, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return nil, err
 	}
 	pool.SetMaxIdleConns(8)
-	db, version := sqldb.SQLite(pool), 0
-	if err = db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err == nil && version != len(migrations) {
-		err = sqldb.InTransaction(ctx, db, func(tx *sqldb.Tx) error {
-			return migrate(ctx, tx, sqliteWords, "PRAGMA user_version", "PRAGMA user_version = %d")
-		})
-	}
-	if err != nil {
+	db := sqldb.SQLite(pool)
+	if err := migrateFile(ctx, db); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
 }
 
-func migrate(ctx context.Context, tx *sqldb.Tx, words *strings.Replacer, readVersion, writeVersion string) error {
-	var version int
-	if err := tx.QueryRowContext(ctx, readVersion).Scan(&version); err != nil {
+// migrateFile reads the version first, so that opening a file that is up to date does not wait for a writer.
+func migrateFile(ctx context.Context, db *sqldb.DB) error {
+	version, err := sqldb.Value[int](ctx, db, sqliteDialect.readVersion)
+	if err != nil {
+		return err
+	}
+	if version == len(migrations) {
+		return nil
+	}
+	return sqldb.InTransaction(ctx, db, func(tx *sqldb.Tx) error { return sqliteDialect.migrate(ctx, tx) })
+}
+
+// migrate applies the migrations that the database has not had yet.
+func (d dialect) migrate(ctx context.Context, tx *sqldb.Tx) error {
+	version, err := sqldb.Value[int](ctx, tx, d.readVersion)
+	if err != nil {
 		return err
 	}
 	if version > len(migrations) {
-		return fmt.Errorf("it is in format %d, and this vet reads up to %d\n  next: upgrade vet", version, len(migrations))
+		return fmt.Errorf("it is in format %d, and this vet reads up to %d\n  next: upgrade vet",
+			version, len(migrations))
 	}
 	for ; version < len(migrations); version++ {
-		if _, err := tx.ExecContext(ctx, words.Replace(migrations[version])+fmt.Sprintf(writeVersion, version+1)); err != nil {
+		script := d.words.Replace(migrations[version]) + fmt.Sprintf(d.writeVersion, version+1)
+		if _, err := tx.ExecContext(ctx, script); err != nil {
 			return fmt.Errorf("migrate to format %d: %w", version+1, err)
 		}
 	}

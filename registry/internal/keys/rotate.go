@@ -14,67 +14,77 @@ import (
 	"vet.invalid/vet/internal/files/atomicfile"
 )
 
-// Rotate makes another key the present one: a KMS reference, a copy of a private key's file, or with neither, a new one.
-func (f *Folder) Rotate(to string) (key Key, err error) {
+// Rotate makes another key the present one, and deletes the private half of the one before.
+// to is a KMS reference, or the path of a private key to copy, or empty for a new key.
+func (f *Folder) Rotate(to string) (Key, error) {
 	old, err := f.Ring()
 	if err != nil {
-		return key, err
+		return Key{}, err
 	}
 	private := "signing-" + strings.ToLower(rand.Text()[:8]) + ".key"
-	switch {
-	case isKMS(to):
+	if isKMS(to) {
 		private = to
-	case to == "":
-		err = f.generate(private)
-	default:
-		var pem []byte
-		if pem, err = os.ReadFile(to); err == nil {
-			err = atomicfile.Create(filepath.Join(f.Dir, private), f.Dir, bytes.NewReader(pem))
-		}
 	}
-	if err == nil {
-		_, key, err = f.load(private)
-	}
-	if err == nil && slices.ContainsFunc(old.Keys, func(used Key) bool { return used.ID == key.ID }) {
-		err = errors.New("that key has been used here before")
-	}
-	if err == nil {
-		err = f.save(Ring{Keys: append(slices.Clone(old.Keys), key), Private: private})
-	}
+	key, err := f.addKey(old, private, to)
 	if err != nil {
 		f.discard(private)
-		return key, err
+		return Key{}, err
 	}
 	f.discard(old.Private)
-	return key, atomicfile.Write(f.Public(), f.Dir, strings.NewReader(key.Public))
+	return key, f.writePublicKey(key)
 }
 
-func (f *Folder) discard(private string) {
-	if !isKMS(private) {
-		os.Remove(filepath.Join(f.Dir, private))
+// addKey saves a ring that ends with a new key, whose private half comes from source and is kept as private.
+func (f *Folder) addKey(old *Ring, private, source string) (Key, error) {
+	if err := f.providePrivateKey(private, source); err != nil {
+		return Key{}, err
 	}
+	_, key, err := f.load(private)
+	if err != nil {
+		return Key{}, err
+	}
+	if slices.ContainsFunc(old.Keys, func(used Key) bool { return used.ID == key.ID }) {
+		return Key{}, errors.New("that key has been used here before")
+	}
+	return key, f.saveRing(append(slices.Clone(old.Keys), key), private)
+}
+
+func (f *Folder) providePrivateKey(name, source string) error {
+	switch {
+	case isKMS(source):
+		return nil
+	case source == "":
+		return f.generate(name)
+	}
+	pem, err := os.ReadFile(source)
+	if err != nil {
+		return err
+	}
+	return f.create(name, pem)
 }
 
 // Distrust marks an earlier key as one whose approvals no longer count.
 func (f *Folder) Distrust(id string) error {
-	old, err := f.Ring()
+	ring, err := f.Ring()
 	if err != nil {
 		return err
 	}
-	ring := Ring{Keys: slices.Clone(old.Keys), Private: old.Private}
-	switch at := slices.IndexFunc(ring.Keys, func(key Key) bool { return key.ID == id }); at {
-	case -1:
+	keys := slices.Clone(ring.Keys)
+	at := slices.IndexFunc(keys, func(key Key) bool { return key.ID == id })
+	if at < 0 {
 		return fmt.Errorf("there is no key %q\n  next: vet key list", id)
-	case len(ring.Keys) - 1:
-		return errors.New("that key still signs\n  next: vet key rotate")
-	default:
-		ring.Keys[at].Distrusted = true
 	}
-	return f.save(ring)
+	if at == len(keys)-1 {
+		return errors.New("that key still signs\n  next: vet key rotate")
+	}
+	keys[at].Distrusted = true
+	return f.saveRing(keys, ring.Private)
 }
 
-func (f *Folder) save(ring Ring) error {
-	ring.Schema = schema
-	text, _ := json.MarshalIndent(ring, "", "  ")
+func (f *Folder) saveRing(keys []Key, private string) error {
+	text, err := json.MarshalIndent(Ring{Schema: ringSchema, Keys: keys, Private: private}, "", "  ")
+	if err != nil {
+		return err
+	}
 	return atomicfile.Write(filepath.Join(f.Dir, ringFile), f.Dir, bytes.NewReader(text))
 }

@@ -39,7 +39,7 @@ func SignDocument(signer signature.Signer, value any) (v1.Image, error) {
 	return mutate.AppendSignatures(empty.Signatures(), false, layer)
 }
 
-// ReadDocument returns the envelope in such an image, without fetching it if it is the one that is known.
+// ReadDocument returns the envelope in an image from SignDocument. It does not fetch it if it is the known one.
 func ReadDocument(image v1.Image, known []byte) ([]byte, error) {
 	layers, err := image.Layers()
 	if err != nil || len(layers) != 1 {
@@ -59,7 +59,8 @@ func ReadDocument(image v1.Image, known []byte) ([]byte, error) {
 // OpenDocument verifies an envelope, and decodes what it holds.
 func OpenDocument(verifier signature.Verifier, envelope []byte, value any) error {
 	var payload []byte
-	if err := dsse.WrapVerifier(verifier, dsse.WithExpectedPayloadType(documentType), dsse.WithDecodedPayload(&payload)).VerifySignature(bytes.NewReader(envelope), nil); err != nil {
+	opener := dsse.WrapVerifier(verifier, dsse.WithExpectedPayloadType(documentType), dsse.WithDecodedPayload(&payload))
+	if err := opener.VerifySignature(bytes.NewReader(envelope), nil); err != nil {
 		return err
 	}
 	return json.Unmarshal(payload, value)

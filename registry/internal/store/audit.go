@@ -1,0 +1,130 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"vet.invalid/vet/internal/sqldb"
+	"vet.invalid/vet/internal/text/safetext"
+)
+
+// AuditRow is an audit record as it is stored. Nothing in it is to be believed until package audit has checked it.
+type AuditRow struct {
+	Seq       int64
+	Entry     int64
+	Record    []byte
+	Signature []byte
+}
+
+// AuditIndex repeats the parts of a record by which an AuditFilter finds it.
+type AuditIndex struct {
+	Subject string
+	Image   string
+	Actor   string
+	Client  string // whom a gateway served, if not its own user
+	At      time.Time
+}
+
+// AuditFilter picks audit records. What is left empty does not narrow it.
+type AuditFilter struct {
+	Server string    `json:"server,omitempty"`
+	Image  string    `json:"image,omitempty"` // a digest, or the start of one
+	User   string    `json:"user,omitempty"`
+	Since  time.Time `json:"since,omitzero"`
+	Until  time.Time `json:"until,omitzero"`
+
+	Entry, After, Before int64 `json:"-"`
+	Limit                int   `json:"-"`
+	NewestFirst          bool  `json:"-"`
+}
+
+func (f AuditFilter) query() (query string, args []any) {
+	var where sqldb.Where
+	// The index of entries leaves out 0, and is used only if the query does so too.
+	where.If(f.Entry != 0, "entry != 0 AND entry = ?", f.Entry)
+	where.If(f.Server != "", "subject = ?", f.Server)
+	where.If(f.Image != "", `image LIKE ? ESCAPE '\'`, sqldb.Literal(f.Image)+"%")
+	where.If(f.User != "", "(actor = ? OR client = ?)", f.User, f.User)
+	where.If(!f.Since.IsZero(), "at >= ?", f.Since.Unix())
+	where.If(!f.Until.IsZero(), "at < ?", f.Until.Unix())
+	where.If(f.After != 0, "seq > ?", f.After)
+	where.If(f.Before != 0, "seq < ?", f.Before)
+	query = "SELECT seq, entry, record, signature FROM audit WHERE " + where.String() + " ORDER BY seq"
+	if f.NewestFirst {
+		query += " DESC"
+	}
+	if f.Limit > 0 {
+		query += fmt.Sprint(" LIMIT ", f.Limit)
+	}
+	return query, where.Args
+}
+
+func scanAuditRow(rows *sql.Rows) (AuditRow, error) {
+	var row AuditRow
+	err := rows.Scan(&row.Seq, &row.Entry, &row.Record, &row.Signature)
+	return row, err
+}
+
+// EachAuditRow visits the rows that a filter picks.
+func (r Reader) EachAuditRow(ctx context.Context, filter AuditFilter, visit func(AuditRow) error) error {
+	scanAndVisit := func(rows *sql.Rows) error {
+		row, err := scanAuditRow(rows)
+		if err != nil {
+			return err
+		}
+		return visit(row)
+	}
+	query, args := filter.query()
+	return sqldb.Each(ctx, r.db, scanAndVisit, query, args...)
+}
+
+// LastAuditRow returns the last row of the log, unless that is empty.
+func (r Reader) LastAuditRow(ctx context.Context) (row AuditRow, found bool, err error) {
+	query, args := AuditFilter{NewestFirst: true, Limit: 1}.query()
+	rows, err := sqldb.All(ctx, r.db, scanAuditRow, query, args...)
+	if err != nil || len(rows) == 0 {
+		return AuditRow{}, false, err
+	}
+	return rows[0], true, nil
+}
+
+// LastAuditSeq returns the number of the last record, which is 0 if the log is empty.
+func (r Reader) LastAuditSeq(ctx context.Context) (int64, error) {
+	return sqldb.Value[int64](ctx, r.db, "SELECT coalesce(max(seq), 0) FROM audit")
+}
+
+// AuditRecord returns the text of the record with a number.
+func (r Reader) AuditRecord(ctx context.Context, seq int64) (record []byte, found bool, err error) {
+	record, err = sqldb.Value[[]byte](ctx, r.db, "SELECT record FROM audit WHERE seq = ?", seq)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, false, nil
+	}
+	return record, err == nil, err
+}
+
+// InsertAuditRow adds a row to the log. The database refuses to change or delete it afterwards.
+func (t *Tx) InsertAuditRow(ctx context.Context, row AuditRow, index AuditIndex) error {
+	subject := safetext.Clip(index.Subject, maxKeyLength)
+	client := safetext.Clip(index.Client, maxKeyLength)
+	return t.exec(ctx, "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		row.Seq, row.Entry, subject, index.Image, index.Actor, client, index.At.Unix(),
+		string(row.Record), row.Signature)
+}
+
+// GatewayPosition returns the number of the last record that was taken in from a gateway's own log, or 0.
+func (r Reader) GatewayPosition(ctx context.Context, actor, keyID string) (int64, error) {
+	seq, err := sqldb.Value[int64](ctx, r.db, "SELECT seq FROM gateways WHERE actor = ? AND key = ?", actor, keyID)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, nil
+	}
+	return seq, err
+}
+
+// SetGatewayPosition notes how far a gateway's own log has been taken in.
+func (t *Tx) SetGatewayPosition(ctx context.Context, actor, keyID string, seq int64) error {
+	const statement = "INSERT INTO gateways VALUES (?, ?, ?) ON CONFLICT (actor, key) DO UPDATE SET seq = excluded.seq"
+	return t.exec(ctx, statement, actor, keyID, seq)
+}

@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"vet.invalid/vet/registry/internal/blobs"
+	"vet.invalid/vet/registry/internal/refusal"
+	"vet.invalid/vet/reports"
+)
+
+// Report returns an entry's report as it was stored, with the waivers that are now in force.
+func (r Reader) Report(ctx context.Context, e Entry) (*reports.Report, error) {
+	raw, err := r.Blobs.Get(e.refs.Report)
+	if err != nil {
+		return nil, fmt.Errorf("read the report of %s: %w", e, err)
+	}
+	report := &reports.Report{}
+	if err := json.Unmarshal(raw, report); err != nil {
+		return nil, fmt.Errorf("read the report of %s: %w", e, err)
+	}
+	return report, r.ApplyWaivers(ctx, report)
+}
+
+// Recipe returns what was stored with an entry so that it can be run and fetched again.
+func (r Reader) Recipe(e Entry) ([]byte, error) { return r.attachment(e, e.refs.Recipe, "recipe") }
+
+// SBOM returns an entry's bill of materials.
+func (r Reader) SBOM(e Entry) ([]byte, error) { return r.attachment(e, e.refs.SBOM, "SBOM") }
+
+// Trace returns the record of an entry's run.
+func (r Reader) Trace(e Entry) ([]byte, error) { return r.attachment(e, e.refs.Trace, "trace") }
+
+func (r Reader) attachment(e Entry, digest, what string) ([]byte, error) {
+	if digest == "" {
+		return nil, refusal.Mistakef("%s has no %s", e, what)
+	}
+	return r.Blobs.Get(digest)
+}
+
+// PutEvidence stores the blobs of a submission, but for those that are empty.
+func (s *Store) PutEvidence(sbom, trace, recipe []byte) (Evidence, error) {
+	var evidence Evidence
+	var err error
+	if evidence.SBOM, err = s.putUnlessEmpty(sbom); err != nil {
+		return Evidence{}, err
+	}
+	if evidence.Trace, err = s.putUnlessEmpty(trace); err != nil {
+		return Evidence{}, err
+	}
+	if evidence.Recipe, err = s.putUnlessEmpty(recipe); err != nil {
+		return Evidence{}, err
+	}
+	return evidence, nil
+}
+
+func (s *Store) putUnlessEmpty(content []byte) (digest string, err error) {
+	if len(content) == 0 {
+		return "", nil
+	}
+	return s.Blobs.Put(content)
+}
+
+// WriteIndex lists the approved images and their signatures in the OCI index, for other tools.
+// It holds the writer's lock, so that an older index cannot replace a newer one.
+func (s *Store) WriteIndex(ctx context.Context) error {
+	return s.InTransaction(ctx, func(tx *Tx) error {
+		approved, err := tx.entriesWhere(ctx, latestApprovedPerImage+" ORDER BY id")
+		if err != nil {
+			return err
+		}
+		var tags []blobs.Tag
+		for _, e := range approved {
+			name := e.Name + ":" + tagStem(e)
+			tags = append(tags,
+				blobs.Tag{Name: name, Digest: e.Image},
+				blobs.Tag{Name: name + ".sig", Digest: e.refs.Signature},
+				blobs.Tag{Name: name + ".att", Digest: e.refs.Attestations},
+			)
+		}
+		return s.Blobs.WriteIndex(tags)
+	})
+}

@@ -1,0 +1,192 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strings"
+
+	"vet.invalid/vet/internal/mcp/surface"
+	"vet.invalid/vet/internal/sqldb"
+	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/reports"
+)
+
+const (
+	maxKeyLength = 300
+	maxKeys      = 10_000 // in one search
+)
+
+// Query picks entries. What is left empty does not narrow it.
+type Query struct {
+	Text          string // words in the name, owner, description or tool names
+	Name          string // exactly
+	Repository    string // as RepositoryOf gives it
+	Version       string
+	Status        reports.Status
+	OnePerVersion bool   // of approved entries with one version, only the one signed last
+	Package       string // NAME or NAME@VERSION, among its dependencies or its own
+	Since         string // decided at or after, in RFC 3339 and UTC
+	InUse         bool   // only the entry that a bare name stands for
+	Offset        int
+	Limit         int
+}
+
+// Each of these conditions picks one entry from a group, by saying that no other entry o outranks it.
+const (
+	signedLastOfName = `NOT EXISTS (SELECT 1 FROM entries o
+		WHERE o.name = entries.name AND o.signed_seq > entries.signed_seq)`
+	signedLastOfVersion = `NOT EXISTS (SELECT 1 FROM entries o
+		WHERE o.name = entries.name AND o.version = entries.version AND o.signed_seq > entries.signed_seq)`
+	latestOfImage = `NOT EXISTS (SELECT 1 FROM entries o
+		WHERE o.image = entries.image AND o.name = entries.name AND o.id > entries.id)`
+	approvedOrLatestOfImage = `NOT EXISTS (SELECT 1 FROM entries o
+		WHERE o.image = entries.image AND o.name = entries.name
+		AND (o.status = 'approved', o.id) > (entries.status = 'approved', entries.id))`
+)
+
+// List returns, by name and then newest first, one entry for each name and image:
+// the approved submission of it if there is one, or else the latest.
+func (r Reader) List(ctx context.Context, q Query) ([]Entry, error) {
+	where := q.conditions()
+	page := ""
+	if q.Limit > 0 {
+		page = fmt.Sprintf(" LIMIT %d OFFSET %d", q.Limit, max(q.Offset, 0))
+	}
+	return r.entriesWhere(ctx, where.String()+" ORDER BY name, id DESC"+page, where.Args...)
+}
+
+func (q Query) conditions() *sqldb.Where {
+	where := &sqldb.Where{}
+	for word := range strings.FieldsSeq(strings.ToLower(safetext.Clip(q.Text, 200))) {
+		where.And(`words LIKE ? ESCAPE '\'`, "%"+sqldb.Literal(word)+"%")
+	}
+	if q.Package != "" {
+		name, version := splitReference(q.Package)
+		where.And("id IN (SELECT entry FROM packages WHERE name = ? AND ? IN ('', version))", packageKey(name), version)
+	}
+	where.If(q.Name != "", "name = ?", q.Name)
+	where.If(q.Repository != "", "repository = ?", q.Repository)
+	where.If(q.Version != "", "version = ?", q.Version)
+	where.If(q.Status != "", "status = ?", q.Status)
+	where.If(q.OnePerVersion, signedLastOfVersion)
+	where.If(q.Since != "", "decided_at >= ?", q.Since)
+	where.If(q.InUse, "status = 'approved' AND "+signedLastOfName)
+	switch {
+	case q.InUse || q.OnePerVersion: // each has picked its entries already
+	case q.Status == reports.Held:
+		// An approved image that was submitted with another launch is still to be decided on, and must not be hidden.
+		where.And(latestOfImage)
+	default:
+		where.And(approvedOrLatestOfImage)
+	}
+	return where
+}
+
+// searchWords returns the text in which Query.Text is looked for.
+func searchWords(e Entry, report *reports.Report) string {
+	words := []string{e.Name, e.Owner, e.Description}
+	for _, tool := range surface.Tools(report.Surface) {
+		words = append(words, tool.Name)
+	}
+	return strings.ToLower(safetext.Clip(strings.Join(words, " "), 1000))
+}
+
+// packageKey spells a package's name as PyPI compares it, which does no harm to other ecosystems.
+func packageKey(name string) string {
+	return strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(strings.TrimSpace(name)))
+}
+
+// indexPackages lets an entry be found by its own package and by each of its dependencies.
+func (t *Tx) indexPackages(ctx context.Context, e Entry, dependencies []reports.Package) error {
+	const statement = "INSERT INTO packages VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+	_, ownName, _ := strings.Cut(e.Source, ":")
+	own := reports.Package{Name: ownName, Version: e.Version}
+	for _, p := range append([]reports.Package{own}, dependencies...) {
+		name := safetext.Clip(packageKey(p.Name), maxKeyLength)
+		if err := t.exec(ctx, statement, name, safetext.Clip(p.Version, 100), e.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// PackageVersions returns the versions of a package that an entry holds. A version in the reference is ignored.
+func (r Reader) PackageVersions(ctx context.Context, e Entry, reference string) ([]string, error) {
+	const query = "SELECT version FROM packages WHERE name = ? AND entry = ? ORDER BY version"
+	name, _ := splitReference(reference)
+	return sqldb.Column(ctx, r.db, query, packageKey(name), e.ID)
+}
+
+// indexKeys lets Resembling find an entry by each of some keys.
+func (t *Tx) indexKeys(ctx context.Context, e Entry, keys []string) error {
+	const statement = "INSERT INTO name_keys VALUES (?, ?) ON CONFLICT DO NOTHING"
+	for _, key := range keys {
+		if err := t.exec(ctx, statement, safetext.Clip(key, maxKeyLength), e.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Resembling returns the reports of the approved servers of other names that were stored with one of some keys.
+// It takes at most 50: first those that share a key of the server's own name, and then those that share the most.
+func (r Reader) Resembling(ctx context.Context, name string, keys []string) ([]*reports.Report, error) {
+	keys = keys[:min(len(keys), maxKeys)]
+	args := []any{name}
+	for _, key := range keys {
+		args = append(args, safetext.Clip(key, maxKeyLength))
+	}
+	// Joining '' to the status keeps the database from starting at its index, and so from reading every approval.
+	condition := `id IN (
+		SELECT max(id) FROM entries JOIN name_keys ON entry = id
+		WHERE name != ? AND status || '' = 'approved' AND key IN (''` + strings.Repeat(", ?", len(keys)) + `)
+		GROUP BY name ORDER BY count(*) FILTER (WHERE key LIKE 'server %') DESC, count(*) DESC LIMIT 50
+	) ORDER BY name`
+	entries, err := r.entriesWhere(ctx, condition, args...)
+	if err != nil {
+		return nil, err
+	}
+	var found []*reports.Report
+	for _, e := range entries {
+		report, err := r.Report(ctx, e)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, report)
+	}
+	return found, nil
+}
+
+// Census counts the entries.
+type Census struct {
+	ByStatus map[reports.Status]int64
+	// Of the approved: those that were checked lately, those whose code is pinned, and those that run in a sandbox.
+	Vetted, Pinned, Sandboxed int64
+}
+
+// Count counts the entries. One was checked lately if that was at or after checkedSince, in RFC 3339 and UTC.
+func (r Reader) Count(ctx context.Context, checkedSince string) (Census, error) {
+	const query = `SELECT status, count(*),
+		count(*) FILTER (WHERE checked_at >= ?),
+		count(*) FILTER (WHERE source NOT LIKE 'remote:%'),
+		count(*) FILTER (WHERE trace != '')
+		FROM entries GROUP BY status`
+	census := Census{ByStatus: map[reports.Status]int64{}}
+	addRow := func(rows *sql.Rows) error {
+		var status reports.Status
+		var all, vetted, pinned, sandboxed int64
+		if err := rows.Scan(&status, &all, &vetted, &pinned, &sandboxed); err != nil {
+			return err
+		}
+		census.ByStatus[status] = all
+		if status == reports.Approved {
+			census.Vetted = vetted
+			census.Pinned = pinned
+			census.Sandboxed = sandboxed
+		}
+		return nil
+	}
+	err := sqldb.Each(ctx, r.db, addRow, query, checkedSince)
+	return census, err
+}

@@ -1,0 +1,110 @@
+// Package store keeps the registry's rows in a database, and its images and evidence as blobs.
+// All of the registry's queries are here. It decides nothing and signs nothing.
+package store
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"time"
+
+	"vet.invalid/vet/internal/sqldb"
+	"vet.invalid/vet/registry/internal/blobs"
+	"vet.invalid/vet/registry/internal/database"
+)
+
+// DatabaseFile is the name of the SQLite file in a registry's home.
+const DatabaseFile = "registry.db"
+
+// Location says where a store is kept.
+type Location struct {
+	Home       string
+	Database   string // a PostgreSQL URL; with none, the database is a file in Home
+	Repository string // an OCI repository for the blobs; with none, they are only in Home
+}
+
+// Reader has the queries that change nothing. Both a Store and a Tx are one.
+type Reader struct {
+	Blobs blobs.Layout
+	db    sqldb.Querier
+}
+
+// Store is an open database beside its blobs.
+type Store struct {
+	Reader
+	Home string
+	DB   *sqldb.DB
+
+	releaseBlobs func()
+}
+
+// Open opens a store. It creates it on first use, and brings its schema up to date.
+func Open(ctx context.Context, at Location) (*Store, error) {
+	return open(at, func() (*sqldb.DB, error) {
+		if at.Database != "" {
+			return database.OpenPostgres(ctx, at.Database)
+		}
+		if err := os.MkdirAll(at.Home, 0o700); err != nil {
+			return nil, err
+		}
+		return database.OpenFile(ctx, filepath.Join(at.Home, DatabaseFile))
+	})
+}
+
+// Connect opens a store that is kept in PostgreSQL, and leaves its schema as it is.
+func Connect(ctx context.Context, at Location) (*Store, error) {
+	return open(at, func() (*sqldb.DB, error) { return database.Connect(ctx, at.Database) })
+}
+
+func open(at Location, openDatabase func() (*sqldb.DB, error)) (*Store, error) {
+	layout, releaseBlobs, err := blobs.InHome(at.Home, at.Repository)
+	if err != nil {
+		return nil, err
+	}
+	db, err := openDatabase()
+	if err != nil {
+		releaseBlobs()
+		return nil, err
+	}
+	return &Store{Reader: Reader{Blobs: layout, db: db}, Home: at.Home, DB: db, releaseBlobs: releaseBlobs}, nil
+}
+
+// Close releases the store.
+func (s *Store) Close() error {
+	s.releaseBlobs()
+	return s.DB.Close()
+}
+
+// CopyDatabase writes a consistent copy of an SQLite database, which may be in use, to a new file.
+func (s *Store) CopyDatabase(ctx context.Context, path string) error {
+	return s.exec(ctx, "VACUUM INTO ?", path)
+}
+
+func (s *Store) exec(ctx context.Context, statement string, args ...any) error {
+	_, err := s.DB.ExecContext(ctx, statement, args...)
+	return err
+}
+
+// Tx is a transaction. Its queries see its own changes.
+type Tx struct {
+	Reader
+	tx *sqldb.Tx
+}
+
+// InTransaction runs work as the only writer, and keeps all of its rows or none. Blobs that it stores are always kept.
+func (s *Store) InTransaction(ctx context.Context, work func(*Tx) error) error {
+	return sqldb.InTransaction(ctx, s.DB, func(tx *sqldb.Tx) error {
+		return work(&Tx{Reader: Reader{Blobs: s.Blobs, db: tx}, tx: tx})
+	})
+}
+
+// AfterCommit arranges for do to be called once the transaction is committed.
+func (t *Tx) AfterCommit(do func()) { t.tx.AfterCommit(do) }
+
+func (t *Tx) exec(ctx context.Context, statement string, args ...any) error {
+	_, err := t.tx.ExecContext(ctx, statement, args...)
+	return err
+}
+
+// timestamp is the present time as an entry's row holds it.
+func timestamp() string { return time.Now().UTC().Format(time.RFC3339) }

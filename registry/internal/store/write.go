@@ -1,0 +1,99 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"vet.invalid/vet/internal/sqldb"
+	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/reports"
+)
+
+// NewEntry is a submission that has its verdict and its status, and whose image and other blobs are stored.
+type NewEntry struct {
+	Report      *reports.Report
+	Image       string
+	Evidence    Evidence // but for the report, which Insert stores
+	Run         string
+	Description string
+	SubmittedBy string
+	Keys        []string // by which Resembling finds it
+}
+
+// Insert stores a submission's report, its row, and what it is searched by. It returns the entry.
+func (t *Tx) Insert(ctx context.Context, added NewEntry) (Entry, error) {
+	raw, err := json.Marshal(added.Report)
+	if err != nil {
+		return Entry{}, err
+	}
+	added.Evidence.Report, err = t.Blobs.Put(raw)
+	if err != nil {
+		return Entry{}, err
+	}
+	e := added.entry()
+	e.ID, err = t.insertRow(ctx, e, added.Report)
+	if err != nil {
+		return Entry{}, err
+	}
+	if err := t.indexPackages(ctx, e, added.Report.Contents.Dependencies); err != nil {
+		return Entry{}, err
+	}
+	return e, t.indexKeys(ctx, e, added.Keys)
+}
+
+func (n NewEntry) entry() Entry {
+	report := n.Report
+	now := timestamp()
+	return Entry{
+		Name:        report.Name,
+		Version:     report.Version,
+		Source:      report.Source,
+		Owner:       report.Owner,
+		Description: safetext.Clip(strings.Join(strings.Fields(n.Description), " "), 300),
+		Reason:      safetext.Clip(report.Reason, 300),
+		SubmittedBy: n.SubmittedBy,
+		DecidedAt:   now,
+		Image:       n.Image,
+		Verdict:     report.Verdict,
+		Status:      report.Status,
+		Signed:      report.Signed,
+		SubmittedAt: now,
+		CheckedAt:   now,
+		refs:        Refs{Run: n.Run, Launch: launchDigest(report.Launch), Evidence: n.Evidence},
+	}
+}
+
+func (t *Tx) insertRow(ctx context.Context, e Entry, report *reports.Report) (id int64, err error) {
+	const statement = `INSERT INTO entries (
+		name, repository, version, source, owner, description, words,
+		image, launch, source_digest, surface_digest,
+		verdict, reason, status,
+		run, submitted_by, submitted_at, decided_at, checked_at,
+		report, sbom, trace, recipe
+	) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`
+	return sqldb.Value[int64](ctx, t.db, statement,
+		e.Name, RepositoryOf(e.Name), e.Version, e.Source, e.Owner, e.Description, searchWords(e, report),
+		e.Image, e.refs.Launch, report.Digests.Source, report.Digests.Surface,
+		e.Verdict, e.Reason, e.Status,
+		e.refs.Run, e.SubmittedBy, e.SubmittedAt, e.DecidedAt, e.CheckedAt,
+		e.refs.Report, e.refs.SBOM, e.refs.Trace, e.refs.Recipe,
+	)
+}
+
+// State is the part of an entry's row that a decision sets.
+type State struct {
+	Status     reports.Status
+	Signatures Signatures
+	SignedSeq  int64 // the audit record of its latest approval
+	DecidedSeq int64 // the audit record of this status
+	ByPerson   bool  // a person gave it this status, and not policy
+}
+
+// SetState records a decision in an entry's row.
+func (t *Tx) SetState(ctx context.Context, e Entry, state State) error {
+	const statement = `UPDATE entries SET status = ?, signature = ?, attestations = ?,
+		signed_seq = ?, decided_seq = ?, decided_at = ?, by_person = ? WHERE id = ?`
+	return t.exec(ctx, statement, state.Status, state.Signatures.Signature, state.Signatures.Attestations,
+		state.SignedSeq, state.DecidedSeq, timestamp(), state.ByPerson, e.ID)
+}
