@@ -118,7 +118,8 @@ func (p *slotProber) send(intent trace.Intent, marker, payload string) {
 	plan := p.plan
 	plan.Target = p.slot.Pointer
 	plan.Payload = payload
-	call := p.callTool(p.tool, plan, trace.Call{Intent: intent, Parameter: p.slot.Pointer[1:], Mark: marker})
+	parameter := strings.TrimPrefix(p.slot.Pointer, "/") // the pointer is empty if the schema is no object
+	call := p.callTool(p.tool, plan, trace.Call{Intent: intent, Parameter: parameter, Mark: marker})
 	p.hung = call.Outcome == trace.TimedOut
 }
 

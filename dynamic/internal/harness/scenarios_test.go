@@ -32,7 +32,9 @@ func notesServer(method string, params mcpwire.Object, log *trace.Log) string {
 	return `{}`
 }
 
-func TestRunTakesAServerThroughItsScenariosAndProbes(t *testing.T) {
+// runServer takes a server through every scenario, and returns the trace.
+func runServer(t *testing.T, server fakeServer) *trace.Trace {
+	t.Helper()
 	program := sandbox.Program{App: t.TempDir(), Command: []string{"notes"}}
 	config := Config{
 		Program:    program,
@@ -43,10 +45,31 @@ func TestRunTakesAServerThroughItsScenariosAndProbes(t *testing.T) {
 		Progress:   func(string) {},
 	}
 	var journal sandbox.Journal
-	recorded, _, err := Run(t.Context(), config, fakeEngine{server: notesServer}, journal)
+	recorded, _, err := Run(t.Context(), config, fakeEngine{server: server}, journal)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return recorded
+}
+
+func TestASchemaThatIsNoObjectIsProbedLikeAnyOther(t *testing.T) {
+	recorded := runServer(t, func(method string, params mcpwire.Object, log *trace.Log) string {
+		switch method {
+		case "tools/list":
+			return `{"tools": [{"name": "odd", "inputSchema": {"anyOf": [{"type": "string"}]}}]}`
+		case trace.MethodCall:
+			log.Add(trace.Event{Kind: trace.Exec, Args: []string{"git", "log"}})
+			return `{}`
+		}
+		return notesServer(method, params, log)
+	})
+	if !slices.ContainsFunc(recorded.Calls, func(call trace.Call) bool { return call.Intent == trace.ProbeShell }) {
+		t.Error("the tool was not probed")
+	}
+}
+
+func TestRunTakesAServerThroughItsScenariosAndProbes(t *testing.T) {
+	recorded := runServer(t, notesServer)
 	if len(recorded.Gaps) > 0 || len(recorded.Listings) != 1 {
 		t.Errorf("there are %d listings, and the gaps %q", len(recorded.Listings), recorded.Gaps)
 	}
