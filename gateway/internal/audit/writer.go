@@ -80,7 +80,8 @@ func (w *Writer) Record(event registry.Event) {
 	}
 }
 
-// Say prints one line for the user, with credentials masked and invisible characters shown.
+// Say prints one line for the user, with invisible characters shown and what looks like a credential masked.
+// It does not know the server's own credentials: the caller masks those.
 func (w *Writer) Say(format string, values ...any) {
 	text := strings.ReplaceAll(fmt.Sprintf(format, values...), "\n  next:", "; next:")
 	fmt.Fprintln(w.config.Messages, "vet:", safetext.Shown(text))

@@ -1,7 +1,10 @@
 // Package checks decides what may pass between a client and an approved server.
 //
-// Every message goes through the list for its direction, from top to bottom. A check is a small value with one job,
-// which holds only what it needs. To add one, write it in a file of its own, and give it a line in New.
+// Before a message is passed on, it goes through the list for its direction, from top to bottom. What the session
+// answers or drops by itself, such as a ping or a malformed line, never gets here.
+//
+// A check is a small value with one job, which holds only what it needs.
+// To add one, write it in a file of its own, and give it a line in New.
 package checks
 
 import (

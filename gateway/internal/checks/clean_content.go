@@ -2,15 +2,16 @@ package checks
 
 import "vet.invalid/vet/gateway/internal/jsonrpc"
 
-// cleanContent removes credentials, personal data and orders to the model from every string that the server sends.
-// These are one check because one scan finds them all. A message that is clean goes on as the very same bytes.
+// cleanContent removes credentials, personal data and orders to the model from every string in the result, the error
+// or the params of a message. These are one check because one scan finds them all.
+// A message that is clean goes on as the very same bytes.
 type cleanContent struct {
 	clean func(text string) string
 }
 
 func (c cleanContent) Check(m Message) Decision {
 	if m.advertises() {
-		return forward(m) // The checks before have left only signed text in it, and cleaned resources.
+		return forward(m) // The checks before have held its items to the signed surface, and cleaned its resources.
 	}
 	key := payloadKey(m)
 	if cleaned, changed := jsonrpc.RewriteStrings(m.Fields[key], c.clean); changed {

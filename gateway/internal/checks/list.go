@@ -2,8 +2,8 @@ package checks
 
 import "vet.invalid/vet/gateway/internal/jsonrpc"
 
-// Check decides what becomes of a message. It is shown every message of its
-// direction, and forwards those that are not its business.
+// Check decides what becomes of a message. It is shown each message that reaches its
+// place in the list, and forwards those that are not its business.
 type Check interface {
 	Check(m Message) Decision
 }

@@ -34,13 +34,13 @@ func Preload() { scanners.Clean("It loads its tables on first use.", nil) }
 // Clean returns text with a visible note in place of each thing that it removed.
 func (c Cleaner) Clean(text string) string {
 	if decoded, isBase64 := decodeBase64(text); isBase64 {
-		isText := utf8.ValidString(decoded)
+		isText := utf8.Valid(decoded)
 		if !isText && len(text) > maxScannedBinary {
 			return text
 		}
 		// A resource may carry its text as base64, which must still be base64 afterwards.
 		if isText {
-			if cleaned := c.Clean(decoded); cleaned != decoded {
+			if cleaned := c.Clean(string(decoded)); cleaned != string(decoded) {
 				return base64.StdEncoding.EncodeToString([]byte(cleaned))
 			}
 		}
@@ -69,10 +69,10 @@ func (c Cleaner) cleanPlainText(text string) string {
 }
 
 // decodeBase64 rules out prose by its length and its start, before it spends time on decoding.
-func decodeBase64(text string) (string, bool) {
+func decodeBase64(text string) ([]byte, bool) {
 	if len(text) < minBase64 || len(text)%4 != 0 || strings.ContainsAny(text[:minBase64], " .,:\n") {
-		return "", false
+		return nil, false
 	}
 	decoded, err := base64.StdEncoding.DecodeString(text)
-	return string(decoded), err == nil
+	return decoded, err == nil
 }

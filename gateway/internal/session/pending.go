@@ -11,7 +11,7 @@ import (
 const maxPending = 10_000
 
 // anyBackend stands for whichever backend a request went to.
-var anyBackend *backend
+var anyBackend = &backend{}
 
 // request is a request to the server that awaits its reply.
 type request struct {
