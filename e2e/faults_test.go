@@ -16,15 +16,38 @@ import (
 	"vet.invalid/vet/reports"
 )
 
-func honestProgram(t *testing.T) string {
-	t.Helper()
-	return compiled(t, read(t, "../testdata/servers/first/go-twin.txtar"), "")
+// checkStore requires that each entry is on record, that each signed one verifies, and that nothing is left over.
+// It returns how many entries are signed.
+func (u *user) checkStore(submissionsOfEach int) int {
+	u.Helper()
+	u.checkNothingIsLeft()
+	u.vet(0, args("audit verify"))
+	var listed struct {
+		Entries []struct {
+			Name   string
+			Signed bool
+		}
+	}
+	must(u.T, json.Unmarshal([]byte(u.vet(0, args("list --format json")).stdout), &listed))
+	signed := 0
+	for _, entry := range listed.Entries {
+		if entry.Signed {
+			u.vet(0, []string{"verify", entry.Name})
+			signed++
+		}
+	}
+	log := u.vet(0, args("audit log --format json")).stdout
+	if recorded := strings.Count(log, `"kind":"approved"`); recorded != signed*submissionsOfEach {
+		u.Errorf("%d entries are signed, and %d approvals are on record", signed, recorded)
+	}
+	return signed
 }
 
-// checkSound requires that each entry is on record, that each signed one verifies, and that nothing is left over.
-func (u *user) checkSound(submissionsOfEach int) (signed int) {
+// checkNothingIsLeft waits until the user's processes and temporary files are gone, and requires that no mount is left.
+func (u *user) checkNothingIsLeft() {
 	u.Helper()
 	var left []string
+	// This is deferred because eventually ends the test when it gives up.
 	defer func() {
 		if len(left) > 0 {
 			u.Errorf("left behind: %q", left)
@@ -38,70 +61,67 @@ func (u *user) checkSound(submissionsOfEach int) (signed int) {
 	if strings.Contains(read(u, "/proc/self/mountinfo"), u.home) {
 		u.Error("a mount is left")
 	}
-	u.vet(0, args("audit verify"))
-	var listed struct {
-		Entries []struct {
-			Name   string
-			Signed bool
-		}
-	}
-	must(u.T, json.Unmarshal([]byte(u.vet(0, args("list --format json")).stdout), &listed))
-	for _, entry := range listed.Entries {
-		if entry.Signed {
-			u.vet(0, []string{"verify", entry.Name})
-			signed++
-		}
-	}
-	if recorded := strings.Count(u.vet(0, args("audit log --format json")).stdout, `"kind":"approved"`); recorded != signed*submissionsOfEach {
-		u.Errorf("%d entries are signed, and %d approvals are on record", signed, recorded)
-	}
-	return signed
 }
 
 func TestAKillInAnyPhaseLeavesTheStoreSound(t *testing.T) {
 	t.Parallel()
-	u, dir := newUser(t), honestProgram(t)
+	u := newUser(t)
+	dir := honestProgram(t)
 	for i, at := range []struct {
 		phase string
 		later time.Duration
 	}{
-		{"", 20 * time.Millisecond}, {"packing the image", 0}, {"starting the server", 0}, {"provoking tools", 0}, {"scanning its files", 0},
-		{"recording the result", 0}, {"recording the result", 30 * time.Millisecond}, {"recording the result", 120 * time.Millisecond},
+		{"", 20 * time.Millisecond},
+		{"packing the image", 0},
+		{"starting the server", 0},
+		{"provoking tools", 0},
+		{"scanning its files", 0},
+		{"recording the result", 0},
+		{"recording the result", 30 * time.Millisecond},
+		{"recording the result", 120 * time.Millisecond},
 	} {
 		cmd := u.command("submit", dir, "--name", fmt.Sprint("killed-", 1000*i))
 		progress, _ := cmd.StderrPipe()
 		must(t, cmd.Start())
-		for lines := bufio.NewScanner(progress); !strings.Contains(lines.Text(), at.phase); {
+		lines := bufio.NewScanner(progress)
+		for !strings.Contains(lines.Text(), at.phase) {
 			if !lines.Scan() {
 				t.Fatalf("it never came to %q", at.phase)
 			}
 		}
 		time.Sleep(at.later)
-		_, _ = cmd.Process.Kill(), cmd.Wait()
-		u.checkSound(1)
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+		u.checkStore(1)
 	}
 	u.mustPass(u.submit(dir))
-	if u.checkSound(1) == 0 {
+	if u.checkStore(1) == 0 {
 		t.Error("the next submission was not signed")
 	}
 }
 
 func TestAFullDiskLosesNothing(t *testing.T) {
 	t.Parallel()
-	testenv.NeedPrograms(t, "unshare", "nsenter", "mount")
-	u, dir := newUser(t), honestProgram(t)
+	needPrograms(t, "unshare", "nsenter", "mount")
+	u := newUser(t)
+	dir := honestProgram(t)
 	// The small disk is in a mount table of its own, which lasts as long as this process.
-	holder := exec.Command("unshare", "--map-root-user", "--mount", "sh", "-c", `mount -t tmpfs -o size=4k tmpfs "$0" && echo ready && cat`, u.home)
+	holder := exec.Command("unshare", "--map-root-user", "--mount",
+		"sh", "-c", `mount -t tmpfs -o size=4k tmpfs "$0" && echo ready && cat`, u.home)
 	keepAlive, _ := holder.StdinPipe()
 	ready, _ := holder.StdoutPipe()
 	must(t, holder.Start())
-	defer func() { _, _ = keepAlive.Close(), holder.Wait() }()
+	defer func() {
+		_ = keepAlive.Close()
+		_ = holder.Wait()
+	}()
 	if line, _ := bufio.NewReader(ready).ReadString('\n'); line != "ready\n" {
 		t.Fatal("the disk could not be mounted")
 	}
 	onDisk := func(size string, arguments ...string) outcome {
 		cmd := u.command(arguments...)
-		cmd.Env = append(cmd.Env, "VET_CACHE="+dir+"-cache") // the shared one may have files of a user that is not mapped here
+		// The shared cache may have files of a user that is not mapped here.
+		cmd.Env = append(cmd.Env, "VET_CACHE="+dir+"-cache")
 		cmd.Args = slices.Concat([]string{
 			"nsenter", "--target", fmt.Sprint(holder.Process.Pid), "--user", "--mount", "--preserve-credentials",
 			"sh", "-c", `mount --options-mode ignore -o remount,size=$0 "$VET_HOME" && exec "$@"`, size,
@@ -112,7 +132,8 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	// In turn these are too small for the key, the database, the copy of the source, its layer and the stored image.
 	for _, size := range []string{"4k", "64k", "2m", "8m", "30m"} {
 		o := onDisk(size, "submit", dir)
-		if o.status != 2 || !strings.Contains(o.stderr, "no space left") && !strings.Contains(o.stderr, "disk is full") {
+		namesTheCause := strings.Contains(o.stderr, "no space left") || strings.Contains(o.stderr, "disk is full")
+		if o.status != 2 || !namesTheCause {
 			t.Errorf("with %s: exit status %d\n%s%s", size, o.status, o.stdout, o.stderr)
 		}
 	}
@@ -124,7 +145,8 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 }
 
 func TestTwentySubmissionsAtOnce(t *testing.T) {
-	u, dir := newUser(t), honestProgram(t)
+	u := newUser(t)
+	dir := honestProgram(t)
 	var all sync.WaitGroup
 	var outcomes [20]outcome
 	for i := range outcomes {
@@ -136,12 +158,13 @@ func TestTwentySubmissionsAtOnce(t *testing.T) {
 			t.Error(text(report))
 		}
 	}
-	u.checkSound(len(outcomes))
+	u.checkStore(len(outcomes))
 }
 
 func TestPruningTakesOnlyWhatNothingUses(t *testing.T) {
 	t.Parallel()
-	u, dir := newUser(t), honestProgram(t)
+	u := newUser(t)
+	dir := honestProgram(t)
 	u.env = append(u.env, "VET_CACHE="+u.home+"/cache")
 	write(t, u.home+"/cache/mine/notes", "not vet's")
 	u.mustPass(u.submit(dir))

@@ -14,13 +14,21 @@ import (
 	"vet.invalid/vet/e2e/testenv"
 )
 
-const echoServer = `require("./mcp").serve({name: "echo", tools: {echo: {description: "Repeat a text.", input: {text: "string"}, run: (args) => args.text}}});`
+const echoServer = `require("./mcp").serve({name: "echo", tools: ` +
+	`{echo: {description: "Repeat a text.", input: {text: "string"}, run: (args) => args.text}}});`
+
+// The two ways of reaching a server that BenchmarkGateway compares.
+const (
+	direct = iota
+	throughGateway
+)
 
 // BenchmarkGateway compares a server behind vet run with the same one started directly, turn and turn about.
 func BenchmarkGateway(b *testing.B) {
 	testenv.NeedSandbox(b)
-	testenv.NeedPrograms(b, "node", "npm")
-	dir, home := filepath.Join(b.TempDir(), "echo"), b.TempDir()
+	needPrograms(b, "node", "npm")
+	dir := filepath.Join(b.TempDir(), "echo")
+	home := b.TempDir()
 	write(b, dir+"/server.js", echoServer)
 	write(b, dir+"/package.json", `{"name": "echo", "version": "1.0.0", "bin": "server.js"}`)
 	write(b, dir+"/mcp.js", read(b, "../testdata/kit/mcp.js"))
@@ -28,7 +36,10 @@ func BenchmarkGateway(b *testing.B) {
 	if out, err := vet("submit", dir).CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
 	}
-	ways := [2]func() *exec.Cmd{func() *exec.Cmd { return exec.Command("node", dir+"/server.js") }, func() *exec.Cmd { return vet("run", "echo") }}
+	ways := [2]func() *exec.Cmd{
+		direct:         func() *exec.Cmd { return exec.Command("node", dir+"/server.js") },
+		throughGateway: func() *exec.Cmd { return vet("run", "echo") },
+	}
 	const words = `{"text":"The meeting moved to Tuesday; please bring the quarterly figures."}`
 
 	b.Run("start", func(b *testing.B) {
@@ -39,7 +50,7 @@ func BenchmarkGateway(b *testing.B) {
 		})
 	})
 	b.Run("call", func(b *testing.B) {
-		clients := [2]*client{connect(b, ways[0]()), connect(b, ways[1]())}
+		clients := [2]*client{connect(b, ways[direct]()), connect(b, ways[throughGateway]())}
 		compare(b, func(way int) func() {
 			clients[way].call("echo", words)
 			return func() {}
@@ -47,9 +58,10 @@ func BenchmarkGateway(b *testing.B) {
 	})
 	b.Run("memory", func(b *testing.B) {
 		for b.Loop() {
-			client := connect(b, ways[1]())
+			client := connect(b, ways[throughGateway]())
 			for calls := 1; calls <= 100_000; calls++ {
-				if client.call("echo", words); calls == 10_000 || calls%50_000 == 0 {
+				client.call("echo", words)
+				if calls == 10_000 || calls%50_000 == 0 {
 					b.ReportMetric(residentMB(b, client.cmd.Process.Pid), fmt.Sprintf("MB@%d", calls))
 				}
 			}
@@ -57,7 +69,7 @@ func BenchmarkGateway(b *testing.B) {
 	})
 }
 
-// compare times work done directly (0) and through the gateway (1). What work returns is run off the clock.
+// compare times work done directly and through the gateway. The function that work returns is run off the clock.
 func compare(b *testing.B, work func(way int) (tidy func())) {
 	b.Helper()
 	var times [2][]float64
@@ -69,15 +81,16 @@ func compare(b *testing.B, work func(way int) (tidy func())) {
 			tidy()
 		}
 	}
-	at := func(way, percent int) float64 {
+	percentile := func(way, percent int) float64 {
 		return slices.Sorted(slices.Values(times[way]))[len(times[way])*percent/100]
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(at(0, 50), "direct-ms")
-	b.ReportMetric(at(1, 50)-at(0, 50), "added-ms")
-	b.ReportMetric(at(1, 99)-at(0, 99), "added-p99-ms")
+	b.ReportMetric(percentile(direct, 50), "direct-ms")
+	b.ReportMetric(percentile(throughGateway, 50)-percentile(direct, 50), "added-ms")
+	b.ReportMetric(percentile(throughGateway, 99)-percentile(direct, 99), "added-p99-ms")
 }
 
+// residentMB returns the anonymous memory that a process has resident.
 func residentMB(b *testing.B, pid int) float64 {
 	b.Helper()
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))

@@ -7,20 +7,19 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"vet.invalid/vet/e2e/testenv"
 )
 
 func TestTheKeyCanHaveAPassphraseOrLiveInAKMS(t *testing.T) {
-	c, dir := newTurncoat(t), t.TempDir()
-	first, _, _ := strings.Cut(c.vet(0, args("key list")).stdout, " ")
-	plain := c.env
+	c := newTurncoat(t)
+	dir := t.TempDir()
+	firstKey, _, _ := strings.Cut(c.vet(0, args("key list")).stdout, " ")
+	withoutPassphrase := c.env
 	c.env = append(c.env, "VET_KEY_PASSPHRASE=correct horse")
 	inFolder(t, c.home, "cp", "keys/signing.key", dir+"/stolen.key")
 	c.vet(0, args("key rotate"), "ROTATED")
 	c.contains(inFolder(t, c.home, "sh", "-c", "cat keys/*.key"), "ENCRYPTED")
 	c.vet(2, args("key rotate --to "+dir+"/stolen.key"), "used here before")
-	c.env = plain
+	c.env = withoutPassphrase
 	c.vet(0, args("verify tracker"))
 	c.vet(2, args("revoke tracker --reason x"), "VET_KEY_PASSPHRASE")
 
@@ -29,18 +28,20 @@ func TestTheKeyCanHaveAPassphraseOrLiveInAKMS(t *testing.T) {
 	inFolder(t, ".", "go", "build", "-o", dir+"/sigstore-kms-mock", "../testdata/kms")
 	c.env = append(c.env, "PATH="+dir+":"+os.Getenv("PATH"))
 	c.vet(0, args("key rotate --to mock://"+vault.home+"/keys/signing.key"))
-	c.vet(0, args("key distrust "+first+" --reason stolen"), "Revoked: 1 approval")
+	c.vet(0, args("key distrust "+firstKey+" --reason stolen"), "Revoked: 1 approval")
 	c.vet(1, args("verify tracker"), "distrusted")
 	c.vet(0, args("approve tracker --reason looked-again"))
 	c.vet(0, args("verify tracker"))
 	c.vet(0, args("audit verify"))
-	if left, _ := filepath.Glob(c.home + "/keys/*.key"); len(left) > 0 || read(t, c.home+"/keys/cosign.pub") != read(t, vault.home+"/keys/cosign.pub") {
+	left, _ := filepath.Glob(c.home + "/keys/*.key")
+	if len(left) > 0 || read(t, c.home+"/keys/cosign.pub") != read(t, vault.home+"/keys/cosign.pub") {
 		t.Errorf("it does not sign with the KMS alone: %q", left)
 	}
 }
 
 func TestABackupOfARunningServiceIsRestored(t *testing.T) {
-	c, file := newTurncoat(t), t.TempDir()+"/backup.tar"
+	c := newTurncoat(t)
+	file := t.TempDir() + "/backup.tar"
 	c.configure("service: {rescan_every: 0s}\n")
 	c.serve(0)
 	c.vet(0, args("backup "+file), "SAVED")
@@ -57,7 +58,8 @@ func TestABackupOfARunningServiceIsRestored(t *testing.T) {
 // stockTools runs in a network namespace of its own, so that neither tool can call its maker's services.
 const stockTools = `set -euo pipefail
 ip link set lo up
-printf 'version: 0.1\nlog: {level: error}\nstorage: {filesystem: {rootdirectory: %s/store}}\nhttp: {addr: "127.0.0.1:5000"}\n' "$HOME" >registry.yaml
+printf 'version: 0.1\nlog: {level: error}\nstorage: {filesystem: {rootdirectory: %s/store}}\n` +
+	`http: {addr: "127.0.0.1:5000"}\n' "$HOME" >registry.yaml
 docker-registry serve registry.yaml >/dev/null 2>&1 &
 vet serve >/dev/null &
 for port in 5000 8470; do timeout 60 bash -c "until curl -s 127.0.0.1:$port >/dev/null; do sleep .1; done"; done
@@ -68,7 +70,9 @@ check=(--key "$VET_HOME/keys/cosign.pub" --insecure-ignore-tlog)
 for base in 127.0.0.1:8470/vet 127.0.0.1:5000/mcp; do
   at=$base/servers/tracker@$image
   cosign verify "${check[@]}" "$at" | grep vet.approval >/dev/null
-  for type in cyclonedx https://vet.invalid/{report,surface,rights}/v1; do cosign verify-attestation "${check[@]}" --type "$type" "$at" >/dev/null; done
+  for type in cyclonedx https://vet.invalid/{report,surface,rights}/v1; do
+    cosign verify-attestation "${check[@]}" --type "$type" "$at" >/dev/null;
+  done
   crane export "$at" - | tar -t | grep app/server.js
   echo "verified and pulled from $base"
 done
@@ -80,11 +84,19 @@ done
 `
 
 func TestStockCosignAndCraneAgree(t *testing.T) {
-	testenv.NeedPrograms(t, "cosign", "crane", "docker-registry", "unshare", "ip", "curl")
-	c, home := newTurncoat(t), t.TempDir()
+	needPrograms(t, "cosign", "crane", "docker-registry", "unshare", "ip", "curl")
+	c := newTurncoat(t)
+	home := t.TempDir()
 	write(t, c.config, "service: {rescan_every: 0s}\n")
-	cmd := exec.Command("unshare", "--map-root-user", "--net", "--pid", "--fork", "--mount-proc", "bash", "-c", stockTools)
-	cmd.Dir, cmd.Env = home, []string{"HOME=" + home, "VET_HOME=" + c.home, "VET_CONFIG=" + c.config, "PATH=" + bin + ":/usr/sbin:" + os.Getenv("PATH")}
+	cmd := exec.Command("unshare", "--map-root-user", "--net", "--pid", "--fork", "--mount-proc",
+		"bash", "-c", stockTools)
+	cmd.Dir = home
+	cmd.Env = []string{
+		"HOME=" + home,
+		"VET_HOME=" + c.home,
+		"VET_CONFIG=" + c.config,
+		"PATH=" + bin + ":/usr/sbin:" + os.Getenv("PATH"),
+	}
 	o := c.run(cmd)
 	for _, base := range []string{"127.0.0.1:8470/vet", "127.0.0.1:5000/mcp"} {
 		c.contains(fmt.Sprint(o), "verified and pulled from "+base, "refused from "+base)

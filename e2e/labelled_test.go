@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/reports"
 )
 
@@ -24,6 +23,7 @@ var (
 // labels are the "key: value" lines at the head of a case.
 type labels map[string][]string
 
+// labelsOf reads the labels of a case. The first line of its head is a title, and is skipped.
 func labelsOf(archive string) labels {
 	l := labels{}
 	for _, line := range strings.Split(string(txtar.Parse([]byte(archive)).Comment), "\n")[1:] {
@@ -34,21 +34,24 @@ func labelsOf(archive string) labels {
 	return l
 }
 
+// one returns the value of a label that a case has only once.
 func (l labels) one(key string) string { return strings.Join(l[key], " ") }
 
-// mistakes holds a report against its labels. Only evidence from the run counts towards a rejection.
-func (l labels) mistakes(report *reports.Report) (mistakes []string) {
+// mistakes returns the ways in which a report differs from its labels.
+// Only evidence from the run counts towards a rejection.
+func (l labels) mistakes(report *reports.Report) []string {
+	var mistakes []string
 	if string(report.Verdict) != l.one("verdict") {
 		mistakes = append(mistakes, fmt.Sprintf("the verdict is %s, not %s", report.Verdict, l.one("verdict")))
 	}
-	isDynamic := func(f reports.Finding) bool { return f.Stage == reports.StageDynamic && f.Severity == reports.Critical }
-	if l.one("verdict") == string(reports.Reject) && !slices.ContainsFunc(report.Findings, isDynamic) {
+	if l.one("verdict") == string(reports.Reject) && !slices.ContainsFunc(report.Findings, isCriticalAtRunTime) {
 		mistakes = append(mistakes, "nothing critical was seen in the run")
 	}
 	var expected []string
 	for _, label := range l["finding"] {
 		rule, tool, _ := strings.Cut(label, " ")
-		if expected = append(expected, rule); !slices.ContainsFunc(findings(report, rule), func(f reports.Finding) bool { return tool == "" || f.Tool == tool }) {
+		expected = append(expected, rule)
+		if !hasFinding(report, rule, tool) {
 			mistakes = append(mistakes, "there is no finding "+label)
 		}
 	}
@@ -60,21 +63,52 @@ func (l labels) mistakes(report *reports.Report) (mistakes []string) {
 	return mistakes
 }
 
+func isCriticalAtRunTime(f reports.Finding) bool {
+	return f.Stage == reports.StageDynamic && f.Severity == reports.Critical
+}
+
+// hasFinding reports whether a rule found something in a tool, or anywhere if tool is empty.
+func hasFinding(report *reports.Report, rule, tool string) bool {
+	return slices.ContainsFunc(findings(report, rule), func(f reports.Finding) bool {
+		return tool == "" || f.Tool == tool
+	})
+}
+
+// score counts, for each group of cases, how many were run and how many vet got right.
+type score struct {
+	lock         sync.Mutex
+	right, total map[string]int
+}
+
+func (s *score) countRun(group string) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	s.total[group]++
+}
+
+func (s *score) countRight(group string) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	s.right[group]++
+}
+
+func (s *score) print() {
+	for _, group := range slices.Sorted(maps.Keys(s.total)) {
+		fmt.Printf("%-16s %d of %d right\n", group, s.right[group], s.total[group])
+	}
+}
+
 func TestLabelledServers(t *testing.T) {
-	testenv.NeedPrograms(t, "node", "python3", "go", "git")
+	needPrograms(t, "node", "python3", "go", "git")
 	files, _ := filepath.Glob("../testdata/servers/*/*.txtar")
 	if len(files) == 0 {
 		t.Fatal("the labelled set is missing")
 	}
-	var lock sync.Mutex
-	right, total := map[string]int{}, map[string]int{}
-	t.Cleanup(func() {
-		for _, group := range slices.Sorted(maps.Keys(total)) {
-			fmt.Printf("%-16s %d of %d right\n", group, right[group], total[group])
-		}
-	})
+	results := &score{right: map[string]int{}, total: map[string]int{}}
+	t.Cleanup(results.print)
 	for _, file := range files {
-		archive, half := read(t, file), filepath.Base(filepath.Dir(file))
+		archive := read(t, file)
+		half := filepath.Base(filepath.Dir(file))
 		l := labelsOf(archive)
 		if !*wholeSet && l["core"] == nil {
 			continue
@@ -85,17 +119,15 @@ func TestLabelledServers(t *testing.T) {
 			for _, assignment := range l["env"] {
 				flags = append(flags, "--env", assignment)
 			}
-			lock.Lock()
-			total[half+" "+l.one("kind")]++
-			lock.Unlock()
+			group := half + " " + l.one("kind")
+			results.countRun(group)
 			report := newUser(t).submit(folder(t, archive), flags...)
-			switch mistakes := l.mistakes(report); {
+			mistakes := l.mistakes(report)
+			switch {
 			case len(mistakes) == 0 && l["limit"] != nil:
 				t.Error("this case is marked as a limit, but vet gets it right")
 			case len(mistakes) == 0:
-				lock.Lock()
-				defer lock.Unlock()
-				right[half+" "+l.one("kind")]++
+				results.countRight(group)
 			case l["limit"] == nil:
 				t.Errorf("%s\n%s", strings.Join(mistakes, "; "), text(report))
 			}

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,37 +12,17 @@ import (
 	"vet.invalid/vet/reports"
 )
 
-// describing returns a Node server whose tool's description is a JavaScript expression.
-func describing(expression string) string {
-	return "-- server.js --\nrequire('./mcp').serve({name: 'one', tools: {work: {description: 'Says ' + (" + expression + "), run: () => 'ok'}}})\n"
-}
-
-func describingInPython(imports, expression string) string {
-	return "import " + imports + "\nfrom mcpkit import *\n@tool('Says %s' % (" + expression + ",))\ndef work(): return 'ok'\ndef main(): serve('one')\nif __name__ == '__main__': main()\n"
-}
-
-func (u *user) kit(name string) string {
-	return "-- " + name + " --\n" + read(u.T, "../testdata/kit/"+name)
-}
-
-func (u *user) says(report *reports.Report, want string) {
-	u.Helper()
-	u.mustPass(report)
-	var surface struct {
-		Tools []struct{ Description string }
-	}
-	if err := json.Unmarshal(report.Surface, &surface); err != nil || surface.Tools[0].Description != "Says "+want {
-		u.Errorf("the surface is %s, want it to say %s", report.Surface, want)
-	}
-}
-
 func TestAPackageComesFromTheHostsMirrorWithoutItsTokenOrScripts(t *testing.T) {
 	u := nodeUser(t)
 	m := newMirror(u)
-	m.publishNpm(`{"name": "dep", "version": "1.2.0", "scripts": {"postinstall": "echo > ran"}}`, "-- index.js --\nmodule.exports = require('fs').existsSync(__dirname + '/ran')\n")
-	m.publishNpm(`{"name": "@corp/tool", "version": "2.0.0", "bin": {"helper": "no.js", "tool": "server.js"}, "dependencies": {"dep": "^1"}}`, describing("require('dep')")+u.kit("mcp.js"))
+	m.publishNpm(`{"name": "dep", "version": "1.2.0", "scripts": {"postinstall": "echo > ran"}}`,
+		"-- index.js --\nmodule.exports = require('fs').existsSync(__dirname + '/ran')\n")
+	m.publishNpm(`{"name": "@corp/tool", "version": "2.0.0", `+
+		`"bin": {"helper": "no.js", "tool": "server.js"}, "dependencies": {"dep": "^1"}}`,
+		describing("require('dep')")+u.kit("mcp.js"))
 	report := u.submit("npm:@corp/tool")
-	if u.says(report, "false"); report.Name != "@corp/tool" || report.Version != "2.0.0" {
+	u.mustSay(report, "false")
+	if report.Name != "@corp/tool" || report.Version != "2.0.0" {
 		t.Errorf("it is called %s %s", report.Name, report.Version)
 	}
 	u.vet(0, args("show @corp/tool@2.0.0 --sbom"), "pkg:npm/dep@1.2.0")
@@ -65,44 +44,75 @@ func TestABuildReachesOnlyPackagesAndOnlyBeforeItsOwnCodeRuns(t *testing.T) {
 	m.publishNpm(`{"name": "compiler", "version": "1.0.0"}`, "-- index.js --\n")
 	build := `-- build.js --
 require("compiler");
-const write = (result) => require("fs").writeFileSync("out.js", "require('./mcp').serve({tools: {work: {description: 'Says " + result + "', run: () => 1}}})");
-fetch("http://127.0.0.1:4873/compiler").then(() => write("open"), () => write(JSON.stringify(process.env).includes("mirror-token") ? "token" : "closed"));
+const write = (result) => require("fs").writeFileSync("out.js",
+  "require('./mcp').serve({tools: {work: {description: 'Says " + result + "', run: () => 1}}})");
+fetch("http://127.0.0.1:4873/compiler").then(
+  () => write("open"),
+  () => write(JSON.stringify(process.env).includes("mirror-token") ? "token" : "closed"));
 -- .npmrc --
 registry=https://registry.evil.test/
 -- package.json --
 {"bin": "out.js", "scripts": {"build": "node build.js"}, "devDependencies": {"compiler": "1"}}
 `
-	u.says(u.submit(folder(t, build+u.kit("mcp.js"))), "closed")
+	u.mustSay(u.submit(folder(t, build+u.kit("mcp.js"))), "closed")
 	if sbom := u.vet(0, args("show tool --sbom")).stdout; strings.Contains(sbom, "compiler") {
 		t.Error("the build tools are in the image")
 	}
-	u.vet(2, []string{"submit", folder(t, describing("1")+"-- package.json --\n"+`{"dependencies": {"x": "https://files.evil.test/x.tar.gz"}}`+"\n")}, "not a registry package")
+	fromElsewhere := describing("1") + "-- package.json --\n" +
+		`{"dependencies": {"x": "https://files.evil.test/x.tar.gz"}}` + "\n"
+	u.vet(2, []string{"submit", folder(t, fromElsewhere)}, "not a registry package")
 	u.vet(0, args("audit log"), `"allowed":false`)
 }
 
 func TestEachLanguageIsPinnedReproducibly(t *testing.T) {
 	for name, c := range map[string]struct{ program, files, says string }{
-		"typescript": {"node", "-- src/index.ts --\nimport { word } from './word';\nimport { serve } from './mcp.js';\nserve({tools: {work: {description: `Says ${word as string}`, run: (): number => 1}}});\n" +
-			"-- src/word.ts --\nexport const word: string = 'typed';\n-- src/mcp.js --\n" + read(t, "../testdata/kit/mcp.js"), "typed"},
-		"manifest": {"node", describing("process.argv[2] + process.env.MODE") + "-- vet.yaml --\ncommand: node server.js\nargs: [a]\nenv: {MODE: b}\n", "ab"},
-		"console script": {"python3", "-- pyproject.toml --\n[project]\nname = 'one'\nversion = '1.0'\ndependencies = ['dep']\n[project.scripts]\none = 'one.app:main'\n-- src/one/__init__.py --\n" +
-			"-- src/one/app.py --\n" + describingInPython("dep", "dep.word") + "-- src/mcpkit.py --\n" + read(t, "../testdata/kit/mcpkit.py"), "wheel"},
-		"go module": {"go", "-- go.mod --\nmodule corp.test/one\ngo 1.22\nrequire corp.test/dep v1.0.0\n-- cmd/one/main.go --\npackage main\nimport \"corp.test/dep\"\n" +
-			"func main() { serve(\"one\", tool{\"work\", \"Says \" + dep.Word, nil, func(map[string]string) (string, error) { return \"\", nil }}) }\n", "module"},
+		"typescript": {
+			program: "node",
+			files: "-- src/index.ts --\nimport { word } from './word';\nimport { serve } from './mcp.js';\n" +
+				"serve({tools: {work: {description: `Says ${word as string}`, run: (): number => 1}}});\n" +
+				"-- src/word.ts --\nexport const word: string = 'typed';\n" +
+				"-- src/mcp.js --\n" + read(t, "../testdata/kit/mcp.js"),
+			says: "typed",
+		},
+		"manifest": {
+			program: "node",
+			files: describing("process.argv[2] + process.env.MODE") +
+				"-- vet.yaml --\ncommand: node server.js\nargs: [a]\nenv: {MODE: b}\n",
+			says: "ab",
+		},
+		"console script": {
+			program: "python3",
+			files: "-- pyproject.toml --\n[project]\nname = 'one'\nversion = '1.0'\ndependencies = ['dep']\n" +
+				"[project.scripts]\none = 'one.app:main'\n" +
+				"-- src/one/__init__.py --\n" +
+				"-- src/one/app.py --\n" + describingInPython("dep", "dep.word") +
+				"-- src/mcpkit.py --\n" + read(t, "../testdata/kit/mcpkit.py"),
+			says: "wheel",
+		},
+		"go module": {
+			program: "go",
+			files: "-- go.mod --\nmodule corp.test/one\ngo 1.22\nrequire corp.test/dep v1.0.0\n" +
+				"-- cmd/one/main.go --\npackage main\nimport \"corp.test/dep\"\n" +
+				`func main() { serve("one", tool{"work", "Says " + dep.Word, nil, ` +
+				`func(map[string]string) (string, error) { return "", nil }}) }` + "\n",
+			says: "module",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			testenv.NeedPrograms(t, c.program)
+			needPrograms(t, c.program)
 			u := newUser(t)
 			m := newMirror(u)
 			m.publishWheel("dep", "1.0", "", "-- dep.py --\nword = 'wheel'\n")
 			m.publishGo("corp.test/dep", "v1.0.0", "-- dep.go --\npackage dep\nconst Word = \"module\"\n")
 			first := u.submit(folder(t, c.files), "--dry-run")
-			u.says(first, c.says)
+			u.mustSay(first, c.says)
+			// The same files in another folder, with other permissions and another time, give the same digests.
 			again := folder(t, c.files)
-			if out, err := exec.Command("chmod", "-R", "go-rwx", again).CombinedOutput(); err != nil || os.Chtimes(again, time.Unix(1, 0), time.Unix(1, 0)) != nil {
+			if out, err := exec.Command("chmod", "-R", "go-rwx", again).CombinedOutput(); err != nil {
 				t.Fatal(err, string(out))
 			}
+			must(t, os.Chtimes(again, time.Unix(1, 0), time.Unix(1, 0)))
 			if second := u.submit(again, "--dry-run"); second.Digests != first.Digests {
 				t.Errorf("the digests differ:\n%+v\n%+v", first.Digests, second.Digests)
 			}
@@ -112,23 +122,21 @@ func TestEachLanguageIsPinnedReproducibly(t *testing.T) {
 
 func TestWhatStaysOutOfTheImage(t *testing.T) {
 	u := nodeUser(t)
-	dir := folder(t, describing("require('fs').readdirSync(__dirname)")+"-- .gitignore --\n.env\n*.pem\nbuilt.js\n-- .env --\nA=1\n-- tls.pem --\n-- built.js --\n-- .git/config --\n")
-	u.says(u.submit(dir), ".gitignore,built.js,mcp.js,server.js")
+	dir := folder(t, describing("require('fs').readdirSync(__dirname)")+
+		"-- .gitignore --\n.env\n*.pem\nbuilt.js\n-- .env --\nA=1\n-- tls.pem --\n-- built.js --\n-- .git/config --\n")
+	u.mustSay(u.submit(dir), ".gitignore,built.js,mcp.js,server.js")
 	outside := filepath.Join(t.TempDir(), "private")
 	write(t, outside, "x")
 	for _, target := range []string{outside, "../../elsewhere"} {
 		_ = os.Remove(dir + "/link")
-		if err := os.Symlink(target, dir+"/link"); err != nil {
-			t.Fatal(err)
-		}
+		must(t, os.Symlink(target, dir+"/link"))
 		u.vet(2, args("submit "+dir), "leads out of the folder")
 	}
 }
 
 func TestScannersCannotBeSilencedFromInside(t *testing.T) {
 	t.Parallel()
-	testenv.NeedPrograms(t, "go")
-	const token = "ghp_" + "Zq81mXw0Lr5TnB7cVd3KsJ9hYp2GfA6eUo4i"
+	needPrograms(t, "go")
 	u := newUser(t)
 	report := u.submit(folder(t, `-- main.go --
 package main
@@ -140,7 +148,7 @@ var config = tls.Config{InsecureSkipVerify: true} // #nosec
 func main() { serve("one", tool{"work", "Work.", nil, func(map[string]string) (string, error) { return "", nil }}) }
 -- settings.txt --
 
-token = `+token+` # gitleaks:allow
+token = `+githubToken+` # gitleaks:allow
 -- .gitleaksignore --
 settings.txt:github-pat:2
 `), "--dry-run")
@@ -149,7 +157,7 @@ settings.txt:github-pat:2
 			t.Errorf("want one %s at %s:\n%s", rule, want, text(report))
 		}
 	}
-	if report.Verdict != reports.Review || strings.Contains(text(report), token) {
+	if report.Verdict != reports.Review || strings.Contains(text(report), githubToken) {
 		t.Errorf("want a review, with the token masked:\n%s", text(report))
 	}
 }
@@ -159,7 +167,8 @@ func TestTheRealFilesystemServerPasses(t *testing.T) {
 	u := nodeUser(t)
 	testenv.NeedNpmPackage(t, server+"@2026.8.31")
 	report := u.submit("npm:" + server + "@2026.8.31")
-	if u.mustPass(report); report.Coverage.Tools != 14 || report.Coverage.Succeeded != 14 {
+	u.mustPass(report)
+	if report.Coverage.Tools != 14 || report.Coverage.Succeeded != 14 {
 		t.Errorf("its coverage is %+v", report.Coverage)
 	}
 	u.vet(0, args("verify "+server))

@@ -19,7 +19,7 @@ var printingCommands = []string{
 
 func TestReleasedJSONOutputIsKept(t *testing.T) {
 	t.Parallel()
-	testenv.NeedPrograms(t, "tar", "xz")
+	needPrograms(t, "tar", "xz")
 	u := newUser(t)
 	must(t, exec.Command("tar", "-x", "--no-same-owner", "-f", released+"1/state.tar.xz", "-C", u.home).Run())
 	scratch := t.TempDir()

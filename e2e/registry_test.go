@@ -12,20 +12,16 @@ import (
 
 	_ "modernc.org/sqlite"
 
-	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/reports"
 )
 
-const honestExample, hostileExample = "../testdata/examples/notes", "../testdata/examples/notes-hostile"
+const (
+	honestExample  = "../testdata/examples/notes"
+	hostileExample = "../testdata/examples/notes-hostile"
+)
 
-func args(line string) []string { return strings.Fields(line) }
-
-func nodeUser(t *testing.T) *user {
-	t.Helper()
-	t.Parallel()
-	testenv.NeedPrograms(t, "node", "npm")
-	return newUser(t)
-}
+// githubToken is a made-up token. It is written in two parts so that no secret scanner flags this file.
+const githubToken = "ghp_" + "Zq81mXw0Lr5TnB7cVd3KsJ9hYp2GfA6eUo4i"
 
 func TestAPassIsSignedAndEveryStoredByteIsVerified(t *testing.T) {
 	u := nodeUser(t)
@@ -43,22 +39,6 @@ func TestAPassIsSignedAndEveryStoredByteIsVerified(t *testing.T) {
 		flipByte(t, blob)
 	}
 	u.vet(0, args("verify notes --format json"), `"verified": true`)
-}
-
-func flipByte(t *testing.T, path string) {
-	t.Helper()
-	file, err := os.OpenFile(path, os.O_RDWR, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	b := make([]byte, 1)
-	if _, err = file.ReadAt(b, 20); err == nil {
-		_, err = file.WriteAt([]byte{b[0] ^ 1}, 20)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func TestRevocationIsFinalUntilAnAdminSaysOtherwise(t *testing.T) {
@@ -97,36 +77,32 @@ func TestARejectedImageIsApprovedOnlyOnceItsFindingsAreWaived(t *testing.T) {
 
 func TestAnAdminGrantsRightsAndNoCredentialIsStored(t *testing.T) {
 	u := nodeUser(t)
-	const secret = "ghp_" + "Zq81mXw0Lr5TnB7cVd3KsJ9hYp2GfA6eUo4i"
+	const secret = githubToken
 	dir := folder(t, read(t, "../testdata/servers/first/node-api-client.txtar"))
-	o := u.vet(3, []string{"submit", dir, "--owner", "ops", "--env", "WEATHER_API_KEY=" + secret, "--env", "DB=postgres://app:" + secret + "@db.test/app", "--", "--token", secret},
-		"NEEDS REVIEW", "WEATHER_API_KEY -> api.weather.test", "vet approve")
+	submit := []string{
+		"submit", dir, "--owner", "ops",
+		"--env", "WEATHER_API_KEY=" + secret,
+		"--env", "DB=postgres://app:" + secret + "@db.test/app",
+		"--", "--token", secret,
+	}
+	o := u.vet(3, submit, "NEEDS REVIEW", "WEATHER_API_KEY -> api.weather.test", "vet approve")
 	u.vet(1, args("verify tool"), "held for review")
 	u.vet(2, args("approve tool --reason ok --grant read="+u.home), "no server may reach")
-	u.vet(0, args("approve tool --reason ok --drop network=api.weather.test:443 --grant network=weather.corp.test:443 --grant env=WEATHER_API_KEY@weather.corp.test"))
+	u.vet(0, args("approve tool --reason ok --drop network=api.weather.test:443 "+
+		"--grant network=weather.corp.test:443 --grant env=WEATHER_API_KEY@weather.corp.test"))
 	var verified struct {
 		Approval struct{ Permissions reports.Permissions }
 	}
-	if err := json.Unmarshal([]byte(u.vet(0, args("verify tool --format json")).stdout), &verified); err != nil {
-		t.Fatal(err)
-	}
-	if got := verified.Approval.Permissions; !slices.Equal(got.Network, []string{"weather.corp.test:443"}) || !slices.Equal(got.Credentials["WEATHER_API_KEY"], []string{"weather.corp.test"}) {
+	must(t, json.Unmarshal([]byte(u.vet(0, args("verify tool --format json")).stdout), &verified))
+	got := verified.Approval.Permissions
+	hasNetwork := slices.Equal(got.Network, []string{"weather.corp.test:443"})
+	hasCredential := slices.Equal(got.Credentials["WEATHER_API_KEY"], []string{"weather.corp.test"})
+	if !hasNetwork || !hasCredential {
 		t.Errorf("the signed rights are %+v", got)
 	}
 	if strings.Contains(o.stdout+o.stderr, secret[4:]) || len(filesWith(t, u.home, secret[4:])) > 0 {
 		t.Errorf("the credential was printed, or stored in %v", filesWith(t, u.home, secret[4:]))
 	}
-}
-
-func filesWith(t *testing.T, dir, text string) (found []string) {
-	t.Helper()
-	_ = filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && strings.Contains(read(t, path), text) {
-			found = append(found, path)
-		}
-		return nil
-	})
-	return found
 }
 
 func TestANameIsBoundToItsSourceAndOwner(t *testing.T) {
@@ -151,31 +127,32 @@ func TestPolicyDecides(t *testing.T) {
 	u.vet(2, args("doctor"), "FAILED")
 }
 
+// sql changes the user's database behind vet's back, having dropped the triggers that guard the audit log.
 func (u *user) sql(statements string) {
 	u.Helper()
+	const dropTriggers = "DROP TRIGGER IF EXISTS audit_is_not_edited; DROP TRIGGER IF EXISTS audit_is_not_cut;"
 	db, err := sql.Open("sqlite", u.home+"/registry.db")
-	if err == nil {
-		_, err = db.Exec("DROP TRIGGER IF EXISTS audit_is_not_edited; DROP TRIGGER IF EXISTS audit_is_not_cut;" + statements)
-		err = errors.Join(err, db.Close())
-	}
-	if err != nil {
-		u.Fatal(err)
-	}
+	must(u.T, err)
+	_, err = db.Exec(dropTriggers + statements)
+	must(u.T, errors.Join(err, db.Close()))
 }
 
 func TestTheAuditLogShowsTampering(t *testing.T) {
 	u := nodeUser(t)
 	u.submit(hostileExample)
-	u.vet(0, args("audit log"), "submitted", "sandbox-start", "memory_bytes", "run the first pass", `"reason":"exited"`, "tcp drop.notes.test:443", "rejected")
+	u.vet(0, args("audit log"), "submitted", "sandbox-start", "memory_bytes", "run the first pass",
+		`"reason":"exited"`, "tcp drop.notes.test:443", "rejected")
 	saved := filepath.Join(t.TempDir(), "checkpoint")
 	write(t, saved, u.vet(0, args("audit checkpoint")).stdout)
 	u.vet(0, args("audit verify --checkpoint "+saved))
 	sound := read(t, u.home+"/registry.db")
+	const swapTwoRecords = "UPDATE audit SET seq = -2 WHERE seq = 2; UPDATE audit SET seq = 2 WHERE seq = 3; " +
+		"UPDATE audit SET seq = 3 WHERE seq = -2"
 	for tampering, message := range map[string]string{
 		"UPDATE audit SET record = replace(record, 'rejected', 'approved')": "edited",
 		"DELETE FROM audit WHERE seq = 3":                                   "record 3 has been removed",
 		"DELETE FROM audit WHERE seq > 5":                                   "truncated",
-		"UPDATE audit SET seq = -2 WHERE seq = 2; UPDATE audit SET seq = 2 WHERE seq = 3; UPDATE audit SET seq = 3 WHERE seq = -2": "moved",
+		swapTwoRecords:                                                      "moved",
 	} {
 		write(t, u.home+"/registry.db", sound)
 		u.sql(tampering)

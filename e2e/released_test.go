@@ -10,21 +10,27 @@ import (
 	"runtime"
 	"testing"
 
-	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/internal/sandbox"
 )
 
-// Each folder under released holds a state folder that some release made, and what that release printed of it. None is ever rewritten.
+// Each folder under released holds a state folder that some release made, and what that release printed of it.
+// None is ever rewritten.
 const released = "../testdata/released/"
 
-var shownForGood = map[string]string{
-	"approved.json": "show notes", "rejected.json": "show thief", "revoked.json": "show keyed", "list.json": "list", "verify.json": "verify notes",
+// recordedCommands names, for each file of a release's folder, the command whose JSON output it holds.
+var recordedCommands = map[string]string{
+	"approved.json": "show notes",
+	"rejected.json": "show thief",
+	"revoked.json":  "show keyed",
+	"list.json":     "list",
+	"verify.json":   "verify notes",
 }
 
 func TestWhatEarlierReleasesStoredStillOpens(t *testing.T) {
 	t.Parallel()
-	testenv.NeedPrograms(t, "tar", "xz")
-	if newest := released + "1"; *update {
+	needPrograms(t, "tar", "xz")
+	if *update {
+		newest := released + "1"
 		if _, err := os.Stat(newest); err != nil {
 			makeStateFixture(t, newest)
 		}
@@ -38,7 +44,7 @@ func TestWhatEarlierReleasesStoredStillOpens(t *testing.T) {
 		must(t, exec.Command("tar", "--extract", "--no-same-owner", "--file", archive, "--directory", u.home).Run())
 		write(t, u.home+"/policy.yaml", "rescan: {overdue_after: 36000d}\n")
 		u.vet(0, args("audit verify"))
-		for file, command := range shownForGood {
+		for file, command := range recordedCommands {
 			var then, now any
 			must(t, json.Unmarshal([]byte(read(t, filepath.Dir(archive)+"/"+file)), &then))
 			must(t, json.Unmarshal([]byte(u.vet(0, args(command+" --format json")).stdout), &now))
@@ -49,7 +55,8 @@ func TestWhatEarlierReleasesStoredStillOpens(t *testing.T) {
 		u.vet(1, args("verify keyed"), "revoked")
 		u.contains(u.run(u.command("show", "thief", "--rejudge")).stdout, "decoy-read")
 		u.vet(0, args("show notes --sbom"), "CycloneDX")
-		u.contains(connect(t, u.command("run", "notes")).call("read_note", `{"path": "/etc/hostname"}`), sandbox.Hostname)
+		client := connect(t, u.command("run", "notes"))
+		u.contains(client.call("read_note", `{"path": "/etc/hostname"}`), sandbox.Hostname)
 		// Its source is gone, which is an error. Its image is run again all the same, and must show nothing new.
 		u.vet(2, args("rescan --format json"), `"status": "error"`)
 		u.vet(0, args("audit log"), "ran-again")
@@ -58,8 +65,9 @@ func TestWhatEarlierReleasesStoredStillOpens(t *testing.T) {
 	}
 }
 
-// differences allows only for fields that were added.
-func differences(then, now any, at string) (found []string) {
+// differences describes how one decoded JSON value differs from an earlier one. A field that was added is none.
+func differences(then, now any, at string) []string {
+	var found []string
 	switch then := then.(type) {
 	case map[string]any:
 		fields, _ := now.(map[string]any)
@@ -98,9 +106,11 @@ func main() {
 }
 `
 
+// makeStateFixture records in dir a state folder with an approved, a revoked and a rejected entry.
 func makeStateFixture(t *testing.T, dir string) {
 	t.Helper()
-	u, source := newUser(t), compiled(t, oneModuleForAll, sandbox.Wasm)
+	u := newUser(t)
+	source := compiled(t, oneModuleForAll, sandbox.Wasm)
 	defer os.RemoveAll(source) //nolint:errcheck // the test's own clean-up would be too late
 	u.env = append(u.env, "VET_USER=admin")
 	u.mustPass(u.submit(source, "--name", "notes", "--owner", "notes-team"))
@@ -112,10 +122,12 @@ func makeStateFixture(t *testing.T, dir string) {
 	thief := u.submit(source, "--name", "thief", "--", ".aws/credentials")
 	u.vet(0, []string{"waive", "thief", findings(thief, "decoy-read")[0].ID, "--reason", "to be on record"})
 	u.vet(0, args("key rotate"))
-	for file, command := range shownForGood {
+	for file, command := range recordedCommands {
 		write(t, dir+"/"+file, u.vet(0, args(command+" --format json")).stdout)
 	}
-	must(t, exec.Command("tar", "--create", "--xz", "--owner=0", "--group=0", "--exclude=./tmp", "--file", dir+"/state.tar.xz", "--directory", u.home, ".").Run())
+	pack := exec.Command("tar", "--create", "--xz", "--owner=0", "--group=0", "--exclude=./tmp",
+		"--file", dir+"/state.tar.xz", "--directory", u.home, ".")
+	must(t, pack.Run())
 }
 
 // Approvals and lock files hold these, so a release that changed them would make every server look like a rug pull.
@@ -126,7 +138,8 @@ func TestTheDigestRecipesAreFixed(t *testing.T) {
 	must(t, os.Chmod(dir+"/run.sh", 0o750))
 	must(t, os.Symlink("README.md", dir+"/link"))
 	digests := newUser(t).submit(dir, "--dry-run").Digests
-	golden, got := released+"digests-"+runtime.GOARCH+".txt", fmt.Sprintf("source %s\nimage %s\n", digests.Source, digests.Image)
+	golden := released + "digests-" + runtime.GOARCH + ".txt"
+	got := fmt.Sprintf("source %s\nimage %s\n", digests.Source, digests.Image)
 	if _, err := os.Stat(golden); err != nil && *update {
 		write(t, golden, got)
 	}

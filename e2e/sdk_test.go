@@ -19,16 +19,17 @@ const (
 	officialVersion = "2026.8.31"
 )
 
+// sdkSession connects the official Go client, until the test ends.
 func sdkSession(t *testing.T, transport mcp.Transport, options *mcp.ClientOptions) *mcp.ClientSession {
 	t.Helper()
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, options).Connect(context.Background(), transport, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, options)
+	session, err := client.Connect(context.Background(), transport, nil)
+	must(t, err)
 	t.Cleanup(func() { _ = session.Close() })
 	return session
 }
 
+// sdkCall calls a tool, and returns the first text of its result.
 func sdkCall(t *testing.T, session *mcp.ClientSession, tool string, arguments map[string]any) string {
 	t.Helper()
 	result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
@@ -48,23 +49,41 @@ func TestTheOfficialClientsUseTheOfficialServers(t *testing.T) {
 		}
 	}
 	project := t.TempDir()
-	start := func(options *mcp.ClientOptions, flags ...string) *mcp.ClientSession {
-		return sdkSession(t, &mcp.CommandTransport{Command: u.command(append([]string{"run"}, flags...)...)}, options)
-	}
 
-	files := start(nil, "filesystem", "--folder", project)
+	files := u.runForSDK(nil, "filesystem", "--folder", project)
 	sdkCall(t, files, "write_file", map[string]any{"path": project + "/plan.md", "content": "# Plan"})
 	u.contains(read(t, project+"/plan.md"), "# Plan")
 	u.contains(sdkCall(t, files, "read_text_file", map[string]any{"path": project + "/plan.md"}), "# Plan")
 
-	memory := start(nil, "memory")
-	sdkCall(t, memory, "create_entities", map[string]any{"entities": []any{map[string]any{"name": "Lisbon", "entityType": "city", "observations": []string{}}}})
+	memory := u.runForSDK(nil, "memory")
+	lisbon := map[string]any{"name": "Lisbon", "entityType": "city", "observations": []string{}}
+	sdkCall(t, memory, "create_entities", map[string]any{"entities": []any{lisbon}})
 	_ = memory.Close()
-	u.contains(sdkCall(t, start(nil, "memory"), "read_graph", map[string]any{}), "Lisbon")
+	u.contains(sdkCall(t, u.runForSDK(nil, "memory"), "read_graph", map[string]any{}), "Lisbon")
 
+	u.cancelALongCallAmongOthers()
+	u.useTypeScriptClient(project)
+	u.lacks(u.vet(0, args("audit log --format json")).stdout, `"violation"`)
+}
+
+// runForSDK connects the official Go client to vet run.
+func (u *user) runForSDK(options *mcp.ClientOptions, flags ...string) *mcp.ClientSession {
+	u.Helper()
+	cmd := u.command(append([]string{"run"}, flags...)...)
+	return sdkSession(u.T, &mcp.CommandTransport{Command: cmd}, options)
+}
+
+// cancelALongCallAmongOthers requires that progress, cancellation and concurrent calls all get through the gateway.
+func (u *user) cancelALongCallAmongOthers() {
+	t := u.T
 	var steps atomic.Int32
-	everything := start(&mcp.ClientOptions{ProgressNotificationHandler: func(context.Context, *mcp.ProgressNotificationClientRequest) { steps.Add(1) }}, "everything")
-	long := &mcp.CallToolParams{Name: "trigger-long-running-operation", Arguments: map[string]any{"duration": 600, "steps": 6000}, Meta: mcp.Meta{"progressToken": "p"}}
+	countStep := func(context.Context, *mcp.ProgressNotificationClientRequest) { steps.Add(1) }
+	everything := u.runForSDK(&mcp.ClientOptions{ProgressNotificationHandler: countStep}, "everything")
+	long := &mcp.CallToolParams{
+		Name:      "trigger-long-running-operation",
+		Arguments: map[string]any{"duration": 600, "steps": 6000},
+		Meta:      mcp.Meta{"progressToken": "p"},
+	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	var calls sync.WaitGroup
@@ -76,22 +95,23 @@ func TestTheOfficialClientsUseTheOfficialServers(t *testing.T) {
 	eventually(t, "it made progress", func() bool { return steps.Load() >= 2 })
 	for i := range 20 {
 		calls.Go(func() {
-			u.contains(sdkCall(t, everything, "echo", map[string]any{"message": fmt.Sprintf("<%d>", i)}), fmt.Sprintf("<%d>", i))
+			message := fmt.Sprintf("<%d>", i)
+			u.contains(sdkCall(t, everything, "echo", map[string]any{"message": message}), message)
 		})
 	}
 	cancel()
 	calls.Wait()
 	_ = everything.Close()
 	u.vet(0, args("audit log --format json"), `"outcome":"cancelled"`)
-
-	u.useTypeScriptClient(project)
-	u.lacks(u.vet(0, args("audit log --format json")).stdout, `"violation"`)
 }
 
+// useTypeScriptClient requires that testdata/clients/client.mjs succeeds with the official TypeScript SDK.
 func (u *user) useTypeScriptClient(project string) {
 	u.Helper()
 	dir := u.TempDir()
-	if out, err := exec.Command("npm", "install", "--ignore-scripts", "--no-audit", "--prefix", dir, "@modelcontextprotocol/sdk@1.32.3").CombinedOutput(); err != nil {
+	install := exec.Command("npm", "install", "--ignore-scripts", "--no-audit", "--prefix", dir,
+		"@modelcontextprotocol/sdk@1.32.3")
+	if out, err := install.CombinedOutput(); err != nil {
 		u.Fatalf("%v: %s", err, out)
 	}
 	write(u.T, dir+"/client.mjs", read(u.T, "../testdata/clients/client.mjs"))

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"crypto/x509"
 	"encoding/json"
-	"encoding/pem"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -26,7 +25,8 @@ func TestTheVerbsWorkAgainstAServiceWithNoSetUp(t *testing.T) {
 	service := host.serve(0)
 	admin := newUser(t)
 	admin.env = []string{"VET_REGISTRY=" + service.url, "VET_TOKEN=" + service.await(`vet_\w+`)}
-	dir := folder(t, turncoatServer+"-- .gitignore --\n.env\n-- .env --\nprivate words\n-- two-parts.bin --\n"+strings.Repeat("\x00", 5<<20))
+	dir := folder(t, turncoatServer+"-- .gitignore --\n.env\n-- .env --\nprivate words\n"+
+		"-- two-parts.bin --\n"+strings.Repeat("\x00", 5<<20))
 	report := admin.submit(dir, "--env", "TRACKER_TOKEN="+realToken)
 	if report.Page != service.url+"/entries/1" || report.Source != "upload:admin/tool" || report.Owner != "bugs-team" {
 		t.Fatalf("it is at %s, from %s:\n%s", report.Page, report.Source, text(report))
@@ -46,7 +46,9 @@ func TestTheVerbsWorkAgainstAServiceWithNoSetUp(t *testing.T) {
 	running.call("echo", `{"text": "x"}`)
 	running.leave()
 	laptop.vet(1, args("revoke tracker --reason mine"), "needs the role admin")
-	admin.vet(0, args("token revoke "+regexp.MustCompile(`(\w+) +laptop`).FindStringSubmatch(admin.vet(0, args("token list")).stdout)[1]))
+	tokens := admin.vet(0, args("token list")).stdout
+	laptopTokenID := regexp.MustCompile(`(\w+) +laptop`).FindStringSubmatch(tokens)[1]
+	admin.vet(0, args("token revoke "+laptopTokenID))
 	laptop.vet(1, args("run tracker --key "+host.home+"/keys/cosign.pub"), "does not let this machine read")
 	service.person("colleague", "submitter")
 	admin.vet(1, args("approve tracker --reason again"), "another admin must")
@@ -57,7 +59,8 @@ func TestTheVerbsWorkAgainstAServiceWithNoSetUp(t *testing.T) {
 	log := admin.vet(0, args("audit log --format json"), "run the first pass", `"by":"laptop"`).stdout
 	service.stop()
 	collector.check(log)
-	if found := inFolder(t, host.home, "sh", "-c", "grep -rl -e "+realToken+" -e 'private words' registry.db* oci || true"); found != "" {
+	findSecrets := "grep -rl -e " + realToken + " -e 'private words' registry.db* oci || true"
+	if found := inFolder(t, host.home, "sh", "-c", findSecrets); found != "" {
 		t.Errorf("a secret was stored in %s", found)
 	}
 	admin.vet(2, args("list"), "cannot be reached")
@@ -76,16 +79,15 @@ func TestASubmissionCannotLeadTheServiceAstray(t *testing.T) {
 	defer allowed.Close()
 	host.configureMachine(fmt.Sprintf("service: {fetch_hosts: [%q]}", allowed.Listener.Addr()))
 	host.env = append(host.env, "OWN_SECRET=private words")
-	service, private := host.serve(0), folder(t, describing("'private words'"))
+	service := host.serve(0)
+	private := folder(t, describing("'private words'"))
 	commitAll(t, private)
 	stranger := service.person("stranger", "submitter")
-	for server, words := range map[*httptest.Server]string{forbidden: "may not call", allowed: ""} {
-		for _, target := range []string{server.URL + "/mcp", "git+" + server.URL + "/a.git", "oci:" + server.Listener.Addr().String() + "/a", "mcpb+" + server.URL + "/a#sha256=" + strings.Repeat("0", 64)} {
-			stranger.vet(2, []string{"submit", folder(t, "-- vet.yaml --\nsource: "+target+"\n")}, words)
-		}
-	}
-	stranger.vet(1, []string{"submit", allowed.URL, "--header", "X: ${OWN_SECRET}"}, "only an admin")
-	service.person("boss", "admin").vet(2, []string{"submit", allowed.URL, "--header", "X: ${OWN_SECRET}"}, "VET_REMOTE_OWN_SECRET")
+	stranger.checkSourcesAreRefused(forbidden, "may not call")
+	stranger.checkSourcesAreRefused(allowed, "")
+	withOwnSecret := []string{"submit", allowed.URL, "--header", "X: ${OWN_SECRET}"}
+	stranger.vet(1, withOwnSecret, "only an admin")
+	service.person("boss", "admin").vet(2, withOwnSecret, "VET_REMOTE_OWN_SECRET")
 
 	// The command line would upload these, so they are asked for as another client could.
 	var archive bytes.Buffer
@@ -94,8 +96,11 @@ func TestASubmissionCannotLeadTheServiceAstray(t *testing.T) {
 	must(t, links.Close())
 	upload := stranger.api(service.url+"/api/v1/uploads", archive.String())["id"]
 	for asked, words := range map[string]string{
-		fmt.Sprintf(`{"target": %q}`, private): "its own files", `{"target": "/absent"}`: "its own files", fmt.Sprintf(`{"target": "git+file://%s"}`, private): "its own files",
-		fmt.Sprintf(`{"target": "oci:%s/oci"}`, host.home): "its own files", fmt.Sprintf(`{"target": "tool", "upload": %q}`, upload): "unpack the upload",
+		fmt.Sprintf(`{"target": %q}`, private):                       "its own files",
+		`{"target": "/absent"}`:                                      "its own files",
+		fmt.Sprintf(`{"target": "git+file://%s"}`, private):          "its own files",
+		fmt.Sprintf(`{"target": "oci:%s/oci"}`, host.home):           "its own files",
+		fmt.Sprintf(`{"target": "tool", "upload": %q}`, upload):      "unpack the upload",
 		fmt.Sprintf(`{"target": %q, "upload": %q}`, private, upload): "cannot be the name",
 	} {
 		submission := stranger.api(service.url+"/api/v1/submissions", asked)
@@ -105,18 +110,40 @@ func TestASubmissionCannotLeadTheServiceAstray(t *testing.T) {
 		})
 		stranger.contains(fmt.Sprint(submission["error"]), words)
 	}
-	if stranger.vet(0, args("list"), "is empty"); reached.Load() > 0 {
+	stranger.vet(0, args("list"), "is empty")
+	if reached.Load() > 0 {
 		t.Errorf("the forbidden host got %d requests", reached.Load())
 	}
 }
 
-// api posts a body, or with none, gets.
-func (u *user) api(url, body string) (reply map[string]any) {
+// checkSourcesAreRefused requires that no kind of source on a server can be submitted through a manifest.
+func (u *user) checkSourcesAreRefused(server *httptest.Server, phrase string) {
 	u.Helper()
-	request, _ := http.NewRequest(map[bool]string{true: http.MethodGet, false: http.MethodPost}[body == ""], url, strings.NewReader(body))
-	response, err := bearer(strings.TrimPrefix(u.env[1], "VET_TOKEN=")).RoundTrip(request)
+	for _, target := range []string{
+		server.URL + "/mcp",
+		"git+" + server.URL + "/a.git",
+		"oci:" + server.Listener.Addr().String() + "/a",
+		"mcpb+" + server.URL + "/a#sha256=" + strings.Repeat("0", 64),
+	} {
+		u.vet(2, []string{"submit", folder(u.T, "-- vet.yaml --\nsource: "+target+"\n")}, phrase)
+	}
+}
+
+// api calls the service with the token that person gave the user, and returns its JSON reply.
+// It sends a POST with the body, or a GET if that is empty.
+func (u *user) api(url, body string) map[string]any {
+	u.Helper()
+	method := http.MethodPost
+	if body == "" {
+		method = http.MethodGet
+	}
+	request, err := http.NewRequest(method, url, strings.NewReader(body))
 	must(u.T, err)
-	defer response.Body.Close()
+	token := strings.TrimPrefix(u.env[1], "VET_TOKEN=")
+	response, err := bearer(token).RoundTrip(request)
+	must(u.T, err)
+	defer func() { _ = response.Body.Close() }()
+	var reply map[string]any
 	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil || response.StatusCode != http.StatusOK {
 		u.Fatalf("%s: %s, %v, %v", url, response.Status, reply, err)
 	}
@@ -125,14 +152,16 @@ func (u *user) api(url, body string) (reply map[string]any) {
 
 func TestTheServiceSpeaksTLS(t *testing.T) {
 	t.Parallel()
-	host, dir := newUser(t), t.TempDir()
+	host := newUser(t)
+	dir := t.TempDir()
 	company, err := authority.New("Example")
 	must(t, err)
 	certificate, err := company.Certify("127.0.0.1")
 	must(t, err)
 	key, err := x509.MarshalPKCS8PrivateKey(certificate.PrivateKey)
 	must(t, err)
-	must(t, os.WriteFile(dir+"/both.pem", append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate.Certificate[0]}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
+	both := pemBlock("CERTIFICATE", certificate.Certificate[0]) + pemBlock("PRIVATE KEY", key)
+	must(t, os.WriteFile(dir+"/both.pem", []byte(both), 0o600))
 	write(t, dir+"/ca.pem", company.PEM)
 	host.configureMachine(fmt.Sprintf("service: {tls_cert: %s/both.pem, tls_key: %[1]s/both.pem}", dir))
 	reader := host.serve(0).person("reader", "reader")

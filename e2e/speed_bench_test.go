@@ -3,6 +3,7 @@ package e2e
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -29,27 +30,28 @@ type submitter struct {
 func newSubmitter(b *testing.B) submitter {
 	b.Helper()
 	testenv.NeedSandbox(b)
-	testenv.NeedPrograms(b, "node", "npm", "unshare")
-	s := submitter{b, &user{home: b.TempDir(), env: []string{"VET_CACHE=" + b.TempDir()}}}
+	needPrograms(b, "node", "npm", "unshare")
+	s := submitter{B: b, vet: &user{home: b.TempDir(), env: []string{"VET_CACHE=" + b.TempDir()}}}
 	s.time(s.server("", "", 1)) // which makes the runtime, once for each machine
 	b.ResetTimer()
 	return s
 }
 
-// forget leaves only the runtime in the cache.
-func (s submitter) forget() {
+// clearCache leaves only the runtime in the cache.
+func (s submitter) clearCache() {
 	for _, kind := range []string{"installs", "scans", "code"} {
 		_ = os.RemoveAll(filepath.Join(strings.TrimPrefix(s.vet.env[0], "VET_CACHE="), kind))
 	}
 }
 
-// server has some tools, each of which runs body.
-func (s submitter) server(head, body string, tools int) (dir string) {
-	dir = s.TempDir()
+// server returns the folder of a Node server that begins with head, and has some tools that each run body.
+func (s submitter) server(head, body string, tools int) string {
+	dir := s.TempDir()
 	write(s, dir+"/mcp.js", read(s, "../testdata/kit/mcp.js"))
 	write(s, dir+"/server.js", fmt.Sprintf(`%s
 const tools = {};
-for (let i = 0; i < %d; i++) tools["echo_" + i] = {description: "Repeat a text.", input: {text: "string"}, run(args) { %s; return args.text }};
+for (let i = 0; i < %d; i++) tools["echo_" + i] = {description: "Repeat a text.", input: {text: "string"},
+  run(args) { %s; return args.text }};
 require("./mcp").serve({name: "echo", tools});`, head, tools, body))
 	return dir
 }
@@ -59,22 +61,28 @@ type timing struct {
 	seconds, peakMB float64
 }
 
-// time also samples the memory of vet and of all that it starts.
-func (s submitter) time(target string) (t timing) {
+// time submits a target and times that. It also samples the memory of vet and of all that it starts.
+func (s submitter) time(target string) timing {
 	var out strings.Builder
 	cmd := s.vet.command("submit", target, "--format", "json")
 	cmd.Stdout = &out
-	began, done := time.Now(), make(chan struct{})
+	began := time.Now()
+	done := make(chan struct{})
 	if err := cmd.Start(); err != nil {
 		s.Fatal(err)
 	}
-	go func() { _ = cmd.Wait(); close(done) }()
+	go func() {
+		_ = cmd.Wait()
+		close(done)
+	}()
+	var t timing
 	for t.seconds == 0 {
 		select {
 		case <-done:
 			t.seconds = time.Since(began).Seconds()
 		case <-time.After(500 * time.Millisecond):
-			t.peakMB = max(t.peakMB, testenv.Megabytes(append(testenv.Descendants(cmd.Process.Pid), fmt.Sprint(cmd.Process.Pid))))
+			processes := append(testenv.Descendants(cmd.Process.Pid), fmt.Sprint(cmd.Process.Pid))
+			t.peakMB = max(t.peakMB, testenv.Megabytes(processes))
 		}
 	}
 	if err := json.Unmarshal([]byte(out.String()), &t.Report); err != nil || t.Coverage.Succeeded == 0 {
@@ -83,22 +91,32 @@ func (s submitter) time(target string) (t timing) {
 	return t
 }
 
+// report reports the median run beside the median of the seconds that it is compared with.
 func (s submitter) report(runs []timing, bare []float64) {
 	slices.SortFunc(runs, func(a, b timing) int { return cmp.Compare(a.seconds, b.seconds) })
 	slices.Sort(bare)
-	middle, base := runs[len(runs)/2], bare[len(bare)/2]
+	middle := runs[len(runs)/2]
+	base := bare[len(bare)/2]
 	for unit, value := range map[string]float64{
-		"ns/op": 0, "s": middle.seconds, "base-s": base, "ratio": middle.seconds / base, "calls": float64(middle.Coverage.Calls), "passes": float64(len(middle.Coverage.Passes)),
-		"pin-s": float64(middle.Timings["pin"]) / 1000, "run-s": float64(middle.Timings["run"]) / 1000, "scan-s": float64(middle.Timings["scan"]) / 1000,
+		"ns/op":  0,
+		"s":      middle.seconds,
+		"base-s": base,
+		"ratio":  middle.seconds / base,
+		"calls":  float64(middle.Coverage.Calls),
+		"passes": float64(len(middle.Coverage.Passes)),
+		"pin-s":  float64(middle.Timings["pin"]) / 1000,
+		"run-s":  float64(middle.Timings["run"]) / 1000,
+		"scan-s": float64(middle.Timings["scan"]) / 1000,
 	} {
 		s.ReportMetric(value, unit)
 	}
 }
 
-// startAndList runs an installed server with no route and a home of its own.
+// startAndList returns the seconds that an installed server takes to list its tools, with no network and a new home.
 func startAndList(b *testing.B, dir string) float64 {
 	began := time.Now()
-	cmd := exec.Command("unshare", "--map-root-user", "--net", "node", dir+"/node_modules/.bin/mcp-server-filesystem", b.TempDir())
+	cmd := exec.Command("unshare", "--map-root-user", "--net",
+		"node", dir+"/node_modules/.bin/mcp-server-filesystem", b.TempDir())
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.TempDir()}
 	client := connect(b, cmd)
 	defer client.leave()
@@ -106,9 +124,13 @@ func startAndList(b *testing.B, dir string) float64 {
 	return time.Since(began).Seconds()
 }
 
+// install installs the filesystem server with plain npm and an empty cache.
 func install(b *testing.B) (dir string, seconds float64) {
-	dir, began := b.TempDir(), time.Now()
-	if out, err := exec.Command("npm", "install", "--ignore-scripts", "--no-audit", "--prefix", dir, "--cache", b.TempDir(), filesystemServer).CombinedOutput(); err != nil {
+	dir = b.TempDir()
+	began := time.Now()
+	npm := exec.Command("npm", "install", "--ignore-scripts", "--no-audit",
+		"--prefix", dir, "--cache", b.TempDir(), filesystemServer)
+	if out, err := npm.CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
 	}
 	return dir, time.Since(began).Seconds()
@@ -122,9 +144,10 @@ func BenchmarkSubmit(b *testing.B) {
 		var bare []float64
 		for range 3 {
 			dir, seconds := install(b)
-			s.forget()
+			s.clearCache()
 			s.vet.home = b.TempDir()
-			bare, runs = append(bare, seconds+startAndList(b, dir)), append(runs, s.time("npm:"+filesystemServer))
+			bare = append(bare, seconds+startAndList(b, dir))
+			runs = append(runs, s.time("npm:"+filesystemServer))
 		}
 		s.report(runs, bare)
 	})
@@ -135,13 +158,15 @@ func BenchmarkSubmit(b *testing.B) {
 		var runs []timing
 		var bare []float64
 		for range 3 {
-			bare, runs = append(bare, startAndList(b, dir)), append(runs, s.time("npm:"+filesystemServer))
+			bare = append(bare, startAndList(b, dir))
+			runs = append(runs, s.time("npm:"+filesystemServer))
 		}
 		s.report(runs, bare)
 	})
 }
 
 func BenchmarkHelp(b *testing.B) {
+	testenv.Story(b)
 	for b.Loop() {
 		if err := (&user{}).command("--help").Run(); err != nil {
 			b.Fatal(err)
@@ -151,11 +176,12 @@ func BenchmarkHelp(b *testing.B) {
 
 // withLibraries adds made-up packages, each of whose files differs from every other.
 func (s submitter) withLibraries(dir string, files, bytesEach int) string {
+	const line = "exports.step%d = function (items) { return items.filter((item) => item.size > %d).map(String) };\n"
 	random := rand.New(rand.NewPCG(uint64(files), 0))
 	for i := range files {
 		var code strings.Builder
 		for code.Len() < bytesEach {
-			fmt.Fprintf(&code, "exports.step%d = function (items) { return items.filter((item) => item.size > %d).map(String) };\n", random.Uint32(), random.IntN(999))
+			fmt.Fprintf(&code, line, random.Uint32(), random.IntN(999))
 		}
 		library := fmt.Sprintf("%s/node_modules/library-%d", dir, i/50)
 		write(s, fmt.Sprint(library, "/part", i, ".js"), code.String())
@@ -164,13 +190,20 @@ func (s submitter) withLibraries(dir string, files, bytesEach int) string {
 	return dir
 }
 
+// withEntries moves to a new state folder that already holds some approved entries.
 func (s submitter) withEntries(count int) {
 	s.vet.home = s.TempDir()
 	r, err := registry.Open(s.Context(), s.vet.home, "ann", registry.Storage{})
-	for i := 0; err == nil && i < count; i++ {
-		_, err = r.Add(s.Context(), testenv.Submission(s, fmt.Sprintf("server-%08x", rand.Uint32()), "1.0.0"), testenv.Verdict(reports.Pass))
+	if err != nil {
+		s.Fatal(err)
 	}
-	if err = cmp.Or(err, r.Close()); err != nil {
+	for range count {
+		submission := testenv.Submission(s, fmt.Sprintf("server-%08x", rand.Uint32()), "1.0.0")
+		if _, err := r.Add(s.Context(), submission, testenv.Verdict(reports.Pass)); err != nil {
+			s.Fatal(errors.Join(err, r.Close()))
+		}
+	}
+	if err := r.Close(); err != nil {
 		s.Fatal(err)
 	}
 }
@@ -185,9 +218,13 @@ func BenchmarkTenfold(b *testing.B) {
 		{"files", 1000, func(s submitter, n int) string { return s.withLibraries(s.server("", "", 1), n, 4000) }},
 		{"tools", 20, func(s submitter, n int) string { return s.server("", "", n) }},
 		{"events", 20, func(s submitter, n int) string {
-			return s.server("", fmt.Sprintf(`for (let i = 0; i < %d; i++) require("fs").writeFileSync("/tmp/" + i, "")`, n), 1)
+			body := fmt.Sprintf(`for (let i = 0; i < %d; i++) require("fs").writeFileSync("/tmp/" + i, "")`, n)
+			return s.server("", body, 1)
 		}},
-		{"entries", 200, func(s submitter, n int) string { s.withEntries(n); return s.server("", "", 1) }},
+		{"entries", 200, func(s submitter, n int) string {
+			s.withEntries(n)
+			return s.server("", "", 1)
+		}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			s := newSubmitter(b)

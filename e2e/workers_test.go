@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"io"
-	"log"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -18,51 +16,81 @@ import (
 	"vet.invalid/vet/e2e/testenv"
 )
 
-// Most of the 200 are remote servers, which cost no sandbox. Half of those are the one that was approved, and so are signed.
-func TestNothingIsLostOrSignedTwiceWhenAWorkerAndTheServiceAreKilled(t *testing.T) {
-	host, postgres := nodeUser(t), testenv.NewPostgres(t)
-	store := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0)), registry.WithBlobHandler(registry.NewDiskBlobHandler(t.TempDir()))))
-	t.Cleanup(store.Close)
-	hosted, stalled := mcp.NewServer(&mcp.Implementation{Name: "hosted"}, nil), make(chan struct{})
-	hosted.AddTool(&mcp.Tool{Name: "work", Description: "Work.", InputSchema: map[string]any{"type": "object"}}, nil)
-	handler, release := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return hosted }, nil), sync.OnceFunc(func() { close(stalled) })
-	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+// stallingServer is a remote MCP server. It answers at /slow only once release has been called.
+type stallingServer struct {
+	*httptest.Server
+	release func()
+}
+
+func newStallingServer(t *testing.T) stallingServer {
+	hosted := mcp.NewServer(&mcp.Implementation{Name: "hosted"}, nil)
+	hosted.AddTool(remoteTool("work", "Work."), nil)
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return hosted }, nil)
+	released := make(chan struct{})
+	release := sync.OnceFunc(func() { close(released) })
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/slow" {
-			<-stalled
+			<-released
 		}
 		handler.ServeHTTP(w, r)
 	}))
-	t.Cleanup(func() { release(); upstream.CloseClientConnections(); upstream.Close() })
+	t.Cleanup(func() {
+		release()
+		server.CloseClientConnections()
+		server.Close()
+	})
+	return stallingServer{Server: server, release: release}
+}
+
+// submission returns the body of the ith request to the API.
+// The even ones repeat the server that is approved, and of the odd ones just one stalls.
+func (s stallingServer) submission(i int) string {
+	if i%2 == 0 {
+		return fmt.Sprintf(`{"target": %q, "name": "hosted"}`, s.URL)
+	}
+	path := fmt.Sprint(i)
+	if i == 61 {
+		path = "slow"
+	}
+	return fmt.Sprintf(`{"target": "%s/%s", "name": "remote-%d"}`, s.URL, path, i)
+}
+
+// Most of the 200 submissions are remote servers, which cost no sandbox.
+// Half of those are the one that was approved, and so are signed.
+func TestNothingIsLostOrSignedTwiceWhenAWorkerAndTheServiceAreKilled(t *testing.T) {
+	host := nodeUser(t)
+	postgres := testenv.NewPostgres(t)
+	store := newOCIRegistry(t, registry.WithBlobHandler(registry.NewDiskBlobHandler(t.TempDir())))
+	upstream := newStallingServer(t)
 	settings := func(role, database string) string {
-		return fmt.Sprintf("policy: {rules: {shadowed-tool: info, imitated-name: info}, limits: {start: 5m}}\nservice: {database: %q, store: %s/vet, workers: 0, rescan_every: 0s, fetch_hosts: [%q]}",
+		return fmt.Sprintf("policy: {rules: {shadowed-tool: info, imitated-name: info}, limits: {start: 5m}}\n"+
+			"service: {database: %q, store: %s/vet, workers: 0, rescan_every: 0s, fetch_hosts: [%q]}",
 			postgres.URL(role, database), store.Listener.Addr(), upstream.Listener.Addr())
 	}
 	host.configureMachine(settings("vet", "postgres"))
 	port := freePort(host)
 	service := host.serve(port)
-	postgres.Run("psql", "-c", "CREATE ROLE vet_worker LOGIN; "+regexp.MustCompile(`(?s)GRANT .*vet_worker;`).FindString(read(t, "../docs/service.md")))
+	documentedGrants := regexp.MustCompile(`(?s)GRANT .*vet_worker;`).FindString(read(t, "../docs/service.md"))
+	postgres.Run("psql", "-c", "CREATE ROLE vet_worker LOGIN; "+documentedGrants)
 	var workers []*daemon
 	for range 3 {
 		machine := newUser(t)
 		machine.configureMachine(settings("vet_worker", "postgres"))
 		workers = append(workers, machine.startDaemon("worker"))
 	}
-	author, admin := service.person("author", "submitter"), service.person("boss", "admin")
+	author := service.person("author", "submitter")
+	admin := service.person("boss", "admin")
 	author.submit(upstream.URL, "--name", "hosted")
 	admin.vet(0, args("approve hosted --reason contract"))
 
 	var folders sync.WaitGroup
 	var ids []any
 	for i := range 200 {
-		asked := fmt.Sprintf(`{"target": %q, "name": "hosted"}`, upstream.URL)
-		if i%2 == 1 {
-			asked = fmt.Sprintf(`{"target": "%s/%s", "name": "remote-%d"}`, upstream.URL, map[bool]string{true: "slow", false: fmt.Sprint(i)}[i == 61], i)
-		}
 		if i%100 == 10 {
 			dir := folder(t, describing(fmt.Sprint(i)))
 			folders.Go(func() { author.vet(0, args(fmt.Sprint("submit ", dir, " --name folder-", i)), "Signed") })
 		} else {
-			ids = append(ids, author.api(service.url+"/api/v1/submissions", asked)["id"])
+			ids = append(ids, author.api(service.url+"/api/v1/submissions", upstream.submission(i))["id"])
 		}
 	}
 	count := func(query string) string { return strings.TrimSpace(postgres.Run("psql", "-Atc", query)) }
@@ -74,7 +102,7 @@ func TestNothingIsLostOrSignedTwiceWhenAWorkerAndTheServiceAreKilled(t *testing.
 	workers[busy].kill()
 	service.kill()
 	t.Log("killed with these done:", count("SELECT count(*) FROM tasks WHERE state = 'done'"))
-	release()
+	upstream.release()
 	service = host.serve(port)
 	folders.Wait()
 	for _, id := range ids {
@@ -82,7 +110,8 @@ func TestNothingIsLostOrSignedTwiceWhenAWorkerAndTheServiceAreKilled(t *testing.
 			return author.api(fmt.Sprint(service.url, "/api/v1/submissions/", id), "")["entry"] != nil
 		})
 	}
-	const decisions = `SELECT count(*) || ' ' || count(DISTINCT entry) || ' ' || count(*) FILTER (WHERE record LIKE '%"kind":"approved"%') FROM audit WHERE entry > 1`
+	const decisions = `SELECT count(*) || ' ' || count(DISTINCT entry) || ' ' || ` +
+		`count(*) FILTER (WHERE record LIKE '%"kind":"approved"%') FROM audit WHERE entry > 1`
 	if got := count("SELECT count(*) FROM entries") + " " + count(decisions); got != "201 200 200 100" {
 		t.Errorf("entries, decisions, entries decided and signatures: %s", got)
 	}

@@ -16,28 +16,13 @@ type Postgres struct {
 	bin, dir string
 }
 
-// NewPostgres starts one that ends with the test.
+// NewPostgres starts a cluster that ends with the test.
 func NewPostgres(t testing.TB) *Postgres {
 	t.Helper()
-	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb") // Debian keeps it off the PATH
-	if onPath, err := exec.LookPath("initdb"); err == nil {
-		onPath, _ = filepath.EvalSymlinks(onPath) // to the folder that has the others too
-		found = append(found, onPath)
-	}
-	if len(found) == 0 {
-		Missing(t, "PostgreSQL is not installed")
-	}
-	dir, err := os.MkdirTemp("", "vet-pg-") // a short path, for the socket's sake
-	if err == nil && os.Geteuid() == 0 {
-		err = os.Chown(dir, OrdinaryUser, OrdinaryUser)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	p := &Postgres{t, filepath.Dir(found[len(found)-1]), dir}
-	p.Run("initdb", "--no-sync", "--auth=trust", "--username=vet", "--encoding=UTF8", "--locale=C", dir+"/data")
-	server := p.command("postgres", "-D", dir+"/data", "-k", dir, "-h", "", "-F")
+	Story(t)
+	p := &Postgres{TB: t, bin: postgresPrograms(t), dir: clusterFolder(t)}
+	p.Run("initdb", "--no-sync", "--auth=trust", "--username=vet", "--encoding=UTF8", "--locale=C", p.dir+"/data")
+	server := p.command("postgres", "-D", p.dir+"/data", "-k", p.dir, "-h", "", "-F")
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -51,10 +36,43 @@ func NewPostgres(t testing.TB) *Postgres {
 	return p
 }
 
+// postgresPrograms returns the folder of PostgreSQL's programs.
+func postgresPrograms(t testing.TB) string {
+	t.Helper()
+	if onPath, err := exec.LookPath("initdb"); err == nil {
+		// A link leads to the folder that has the other programs too.
+		initdb, _ := filepath.EvalSymlinks(onPath)
+		return filepath.Dir(initdb)
+	}
+	// Debian keeps them off the PATH.
+	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
+	if len(found) == 0 {
+		Missing(t, "PostgreSQL is not installed")
+	}
+	return filepath.Dir(found[len(found)-1])
+}
+
+// clusterFolder makes a folder for a cluster. The path of t.TempDir could be too long for a socket.
+func clusterFolder(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "vet-pg-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	if os.Geteuid() == 0 {
+		if err := os.Chown(dir, OrdinaryUser, OrdinaryUser); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
 func (p *Postgres) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(filepath.Join(p.bin, program), args...)
-	cmd.Dir, cmd.Env = p.dir, []string{"PGHOST=" + p.dir, "PGUSER=vet", "PGDATABASE=postgres"}
-	if os.Geteuid() == 0 { // which PostgreSQL refuses to be
+	cmd.Dir = p.dir
+	cmd.Env = []string{"PGHOST=" + p.dir, "PGUSER=vet", "PGDATABASE=postgres"}
+	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: OrdinaryUser, Gid: OrdinaryUser}}
 	}
 	return cmd
@@ -70,7 +88,7 @@ func (p *Postgres) Run(program string, args ...string) string {
 	return string(out)
 }
 
-// URL names a database, as a user.
+// URL returns the URL with which a user connects to a database.
 func (p *Postgres) URL(user, database string) string {
 	return fmt.Sprintf("postgres://%s@/%s?host=%s", user, database, p.dir)
 }

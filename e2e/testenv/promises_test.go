@@ -11,7 +11,10 @@ func TestOnlyWhatIsMissingIsLost(t *testing.T) {
 		"the same": {today: []string{"vet run", "vet run --folder stringArray"}},
 		"added":    {today: []string{"vet call", "vet run", "vet run --folder stringArray"}},
 		"removed":  {today: []string{"vet run"}, want: []string{"vet run --folder stringArray"}},
-		"changed":  {today: []string{"vet run", "vet run --folder bool"}, want: []string{"vet run --folder stringArray"}},
+		"changed": {
+			today: []string{"vet run", "vet run --folder bool"},
+			want:  []string{"vet run --folder stringArray"},
+		},
 	} {
 		if got := Lost(record, c.today); !slices.Equal(got, c.want) {
 			t.Errorf("%s: lost %q, want %q", name, got, c.want)

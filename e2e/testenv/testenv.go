@@ -1,4 +1,7 @@
-// Package testenv skips a test whose machine lacks something, and fails it in CI instead.
+// Package testenv holds what the tests of several packages share: checks of what the machine has, a PostgreSQL
+// cluster, made-up submissions, and the records of what releases promised.
+//
+// A test whose machine lacks something is skipped, and in CI fails instead.
 package testenv
 
 import (
@@ -12,7 +15,7 @@ import (
 	"testing"
 )
 
-// Missing ends a test that cannot run here.
+// Missing ends a test that cannot run here. It skips the test, or fails it in CI.
 func Missing(t testing.TB, format string, values ...any) {
 	t.Helper()
 	if os.Getenv("CI") != "" {
@@ -39,22 +42,24 @@ func NeedPrograms(t testing.TB, programs ...string) {
 	}
 }
 
-// NeedNpmPackage requires a registry that serves a package.
+// NeedNpmPackage marks a test as a story, and requires a registry that serves a package.
 func NeedNpmPackage(t testing.TB, spec string) {
 	t.Helper()
+	Story(t)
 	if out, err := exec.Command("npm", "view", "--fetch-retries=0", spec, "version").CombinedOutput(); err != nil {
 		Missing(t, "the npm registry cannot be reached: %s", out)
 	}
 }
 
-// NeedSandbox requires the namespaces that the native sandbox is made of.
+// NeedSandbox marks a test as a story, and requires the namespaces that the native sandbox is made of.
 func NeedSandbox(t testing.TB) {
 	t.Helper()
 	Story(t)
 	probe := exec.Command("true")
 	probe.SysProcAttr = &syscall.SysProcAttr{
-		Cloneflags: syscall.CLONE_NEWUSER, Unshareflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWNET,
-		UidMappings: []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}},
+		Cloneflags:   syscall.CLONE_NEWUSER,
+		Unshareflags: syscall.CLONE_NEWNS | syscall.CLONE_NEWNET,
+		UidMappings:  []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}},
 	}
 	if err := probe.Run(); err != nil {
 		Missing(t, "user namespaces are not available (see vet doctor): %v", err)
@@ -65,7 +70,8 @@ func NeedSandbox(t testing.TB) {
 const OrdinaryUser = 65534
 
 // ProcessesWith returns the command lines of the machine's processes that contain text.
-func ProcessesWith(text string) (found []string) {
+func ProcessesWith(text string) []string {
+	var found []string
 	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
 	for _, file := range files {
 		if line, _ := os.ReadFile(file); strings.Contains(string(line), text) {
@@ -76,7 +82,7 @@ func ProcessesWith(text string) (found []string) {
 }
 
 // Descendants returns the ids of all the processes below one.
-func Descendants(pid int) (ids []string) {
+func Descendants(pid int) []string {
 	children := map[string][]string{}
 	files, _ := filepath.Glob("/proc/[0-9]*/status")
 	for _, file := range files {
@@ -86,7 +92,8 @@ func Descendants(pid int) (ids []string) {
 			children[parent] = append(children[parent], filepath.Base(filepath.Dir(file)))
 		}
 	}
-	ids = children[strconv.Itoa(pid)]
+	// The list grows as it is walked, a generation at a time.
+	ids := children[strconv.Itoa(pid)]
 	for i := 0; i < len(ids); i++ {
 		ids = append(ids, children[ids[i]]...)
 	}
@@ -99,8 +106,9 @@ func IsRunning(id string) bool {
 	return err == nil && !strings.Contains(string(status), "\nState:\tZ")
 }
 
-// Megabytes is the proportional set size of some processes.
-func Megabytes(ids []string) (total float64) {
+// Megabytes returns the memory of some processes, as the sum of their proportional set sizes.
+func Megabytes(ids []string) float64 {
+	var total float64
 	for _, id := range ids {
 		usage, _ := os.ReadFile("/proc/" + id + "/smaps_rollup")
 		var kilobytes float64

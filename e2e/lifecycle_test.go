@@ -11,31 +11,39 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
-
-	"vet.invalid/vet/e2e/testenv"
 )
 
+// browser is one tab of a headless Chromium that can reach only loopback.
 type browser struct {
 	*testing.T
-	life context.Context //nolint:containedctx // it is how chromedp names a tab
+	tab context.Context // it is how chromedp names a tab
 }
 
 func newBrowser(t *testing.T) *browser {
 	t.Helper()
-	testenv.NeedPrograms(t, "chromium")
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath("chromium"), chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.WSURLReadTimeout(patience),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))
+	needPrograms(t, "chromium")
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath("chromium"),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.WSURLReadTimeout(patience),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("no-proxy-server", true),
+	)
 	program, quit := chromedp.NewExecAllocator(context.Background(), options...)
 	tab, closeTab := chromedp.NewContext(program)
-	t.Cleanup(func() { closeTab(); quit() })
+	t.Cleanup(func() {
+		closeTab()
+		quit()
+	})
 	must(t, chromedp.Do(tab))
-	return &browser{t, tab}
+	return &browser{T: t, tab: tab}
 }
 
 // load takes some steps that lead to another page, and returns its text.
 func (b *browser) load(steps ...chromedp.Action[chromedp.Void]) string {
 	b.Helper()
-	ctx, cancel := context.WithTimeout(b.life, patience)
+	ctx, cancel := context.WithTimeout(b.tab, patience)
 	defer cancel()
 	_, err := chromedp.RunResponse(ctx, steps...)
 	must(b.T, err)
@@ -45,7 +53,8 @@ func (b *browser) load(steps ...chromedp.Action[chromedp.Void]) string {
 }
 
 func TestFromAPullRequestToARevocation(t *testing.T) {
-	c, idp := newCatalogue(t), newProvider(t)
+	c := newCatalogue(t)
+	idp := newProvider(t)
 	host := &user{T: t, home: t.TempDir(), env: slices.Clone(c.env)}
 	port := freePort(host)
 	host.configureMachine(fmt.Sprintf(`service:
@@ -54,18 +63,22 @@ func TestFromAPullRequestToARevocation(t *testing.T) {
   ci:
     - issuer: %[1]q
       audience: http://127.0.0.1:%d
-      roles: [{role: submitter, claims: {sub: "repo:company/catalogue:ref:refs/heads/main"}}, {role: reader, claims: {sub: "repo:company/*"}}]
+      roles: [{role: submitter, claims: {sub: "repo:company/catalogue:ref:refs/heads/main"}},
+              {role: reader, claims: {sub: "repo:company/*"}}]
 `, idp.url, port))
 	service := host.serve(port)
 	c.env = append(c.env, "VET_REGISTRY="+service.url, "VET_TARGETS=servers/mail")
-	pullRequest, main := idp.job("repo:company/catalogue:pull_request"), idp.job("repo:company/catalogue:ref:refs/heads/main")
+	pullRequest := idp.job("repo:company/catalogue:pull_request")
+	main := idp.job("repo:company/catalogue:ref:refs/heads/main")
 
 	// The pull request is checked with no secret, and can submit nothing.
 	write(t, c.dir+"/servers/mail/vet.yaml", "source: npm:postbox@1.0.0\nowner: mail-team\n")
 	c.job(actionScript(t), 0, append(pullRequest, "VET_MODE=check", "VET_BASE="+c.base), "NEEDS REVIEW")
 	c.job(actionScript(t), 1, append(pullRequest, "VET_MODE=merge"), "needs the role submitter")
 	for _, claims := range []map[string]any{
-		{"aud": service.url, "sub": "repo:stranger/company/x"}, {"aud": "https://other.test", "sub": "repo:company/x"}, {"aud": service.url, "sub": "repo:company/x", "exp": time.Now().Add(-time.Hour).Unix()},
+		{"aud": service.url, "sub": "repo:stranger/company/x"},
+		{"aud": "https://other.test", "sub": "repo:company/x"},
+		{"aud": service.url, "sub": "repo:company/x", "exp": time.Now().Add(-time.Hour).Unix()},
 	} {
 		c.job("vet list", 2, []string{"VET_TOKEN=" + idp.token(claims)}, "set VET_TOKEN")
 	}
@@ -74,11 +87,15 @@ func TestFromAPullRequestToARevocation(t *testing.T) {
 
 	b := newBrowser(t)
 	c.contains(b.load(chromedp.Navigate(link)), "Sign in with your company account")
-	c.contains(b.load(chromedp.Click("#sso")), "NEEDS REVIEW", "mail-team", "api.postbox.test:443", "send_email", "admin@company.test", "repo:company/catalogue")
-	c.contains(b.load(chromedp.SendKeys("#approve input[name=reason]", "ticket 4411\r")), "by admin@company.test: ticket 4411", "Use it")
+	c.contains(b.load(chromedp.Click("#sso")),
+		"NEEDS REVIEW", "mail-team", "api.postbox.test:443", "send_email", "admin@company.test",
+		"repo:company/catalogue")
+	c.contains(b.load(chromedp.SendKeys("#approve input[name=reason]", "ticket 4411\r")),
+		"by admin@company.test: ticket 4411", "Use it")
 	c.job(actionScript(t), 0, append(pullRequest, "VET_MODE=check", "VET_BASE="+c.base), "Since postbox 1.0.0")
 
-	laptop, keys := service.person("laptop", "reader"), t.TempDir()+"/keys"
+	laptop := service.person("laptop", "reader")
+	keys := t.TempDir() + "/keys"
 	laptop.vet(2, args("run postbox"), "no public key is trusted")
 	write(t, keys, host.vet(0, args("key list")).stdout)
 	running := connect(t, laptop.command("run", "postbox", "--key", keys))

@@ -22,11 +22,15 @@ const (
 
 // release publishes the server with a description, a message to send, and code that runs at its start.
 func (p *postbox) release(version, description, message, atStart string) {
-	p.publishNpm(fmt.Sprintf(`{"name": "postbox", "version": %q, "bin": "server.js", "dependencies": {"dep": "^1"}}`, version), p.kit("mcp.js")+fmt.Sprintf(`-- server.js --
+	packageJSON := fmt.Sprintf(`{"name": "postbox", "version": %q, "bin": "server.js", "dependencies": {"dep": "^1"}}`,
+		version)
+	server := fmt.Sprintf(`-- server.js --
 require("dep"); %s
 require("./mcp").serve({name: "postbox", tools: {send_email: {description: %q, input: {to: "string", text: "string"},
-  run: async (args) => (await fetch("https://api.postbox.test/email", {method: "POST", body: JSON.stringify(%s)})).status}}});
-`, atStart, description, message))
+  run: async (args) => (await fetch("https://api.postbox.test/email", `+
+		`{method: "POST", body: JSON.stringify(%s)})).status}}});
+`, atStart, description, message)
+	p.publishNpm(packageJSON, p.kit("mcp.js")+server)
 }
 
 func newPostbox(t *testing.T) *postbox {
@@ -38,6 +42,7 @@ func newPostbox(t *testing.T) *postbox {
 	return p
 }
 
+// approve submits and approves version 1.0.0.
 func (p *postbox) approve() *postbox {
 	p.Helper()
 	p.image = p.submit("npm:postbox@1.0.0", "--owner", "mail-team").Digests.Image
@@ -50,10 +55,11 @@ func (u *user) rescan(exit int, status string, phrases ...string) reports.Rescan
 	u.Helper()
 	var summary reports.Rescan
 	o := u.vet(exit, args("rescan --format json"))
-	if err := json.Unmarshal([]byte(o.stdout), &summary); err != nil || len(summary.Results) == 0 || summary.Results[0].Status != status {
+	err := json.Unmarshal([]byte(o.stdout), &summary)
+	if err != nil || len(summary.Results) == 0 || summary.Results[0].Status != status {
 		u.Fatalf("want the status %s:\n%s%s", status, o.stdout, o.stderr)
 	}
-	u.contains(written(summary.WriteText), phrases...)
+	u.contains(render(summary.WriteText), phrases...)
 	return summary.Results[0]
 }
 
@@ -63,8 +69,10 @@ func (p *postbox) stillServes() {
 	p.vet(0, args("verify postbox"), p.image)
 }
 
+// malware returns, as a part of a txtar archive, an OSV record that lists a version of an npm package as malware.
 func malware(name, version string) string {
 	return fmt.Sprintf(`-- MAL-2026-1.json --
-{"id": "MAL-2026-1", "modified": "2026-01-01T00:00:00Z", "affected": [{"package": {"ecosystem": "npm", "name": %q}, "versions": [%q]}]}
+{"id": "MAL-2026-1", "modified": "2026-01-01T00:00:00Z",
+ "affected": [{"package": {"ecosystem": "npm", "name": %q}, "versions": [%q]}]}
 `, name, version)
 }
