@@ -61,7 +61,8 @@ func submittingAgain(f *fixture) {
 			predecessor = must(f.Report(ctx, e))
 			report.Changes = &reports.Diff{}
 		}
-		must(f.Add(ctx, submission, func(r *reports.Report) { rules.JudgeUpdate(r, predecessor) }))
+		judge := func(r *reports.Report) { rules.JudgeSubmission(r, policy.Circumstances{Predecessor: predecessor}) }
+		must(f.Add(ctx, submission, judge))
 		return &report
 	}
 	asItWas := func(*reports.Report) {}
