@@ -2,75 +2,93 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/user"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"vet.invalid/vet/cmd/internal/config"
-	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/policy"
-	"vet.invalid/vet/reports"
 	"vet.invalid/vet/service"
-)
-
-const (
-	formatText = "text"
-	formatJSON = "json"
-	formatsKey = "formats" // the annotation of a command that has more than those two
 )
 
 // app is what every command shares.
 type app struct {
-	format, policyFile string
-	otherRegistry      string
-	keyFiles           []string
-	telemetry          *service.Telemetry
-	home               pipeline.Home
-	machine            config.Config
+	// From flags.
+	format       string
+	policyFile   string
+	registryFlag string
+	keyFiles     []string
+
+	// Set by prepare.
+	config config.Config
+	home   pipeline.Home
+
+	// Set by withRegistry.
+	telemetry *service.Telemetry
 }
 
-func (a *app) prepare(cmd *cobra.Command, _ []string) (err error) {
-	if formats := strings.Fields(cmp.Or(cmd.Annotations[formatsKey], "text json")); !slices.Contains(formats, a.format) {
-		return fmt.Errorf("%s has no format %q: choose %s", cmd.CommandPath(), a.format, strings.Join(formats, ", "))
+// prepare runs before every command. It checks --format, reads the configuration and finds the state folder.
+func (a *app) prepare(cmd *cobra.Command, _ []string) error {
+	err := a.checkFormat(cmd)
+	if err != nil {
+		return err
 	}
-	if a.machine, err = config.Load(); err == nil {
-		a.home, err = pipeline.FindHome()
+	a.config, err = config.Load()
+	if err != nil {
+		return err
 	}
+	a.home, err = pipeline.FindHome()
 	return err
 }
 
-// policy is the one that was named, or else the machine's, or else the state folder's.
 func (a *app) policy() (policy.Policy, error) {
-	inline := a.machine.Policy.Policy
-	if inline == nil || a.policyFile != "" || os.Getenv("VET_POLICY") != "" {
-		return a.home.Policy(a.policyFile)
-	}
-	if err := inline.Validate(pipeline.Rules()); err != nil {
-		return *inline, fmt.Errorf("config %s: policy: %w", a.machine.Path, err)
-	}
-	return *inline, nil
+	return a.config.LoadPolicy(a.home, a.policyFile)
 }
 
-// actor is who the audit log names.
+// registryAddress returns the registry that --registry names, or else the configuration.
+// It is empty if this machine's own is meant.
+func (a *app) registryAddress() string {
+	return cmp.Or(a.registryFlag, a.config.Registry)
+}
+
+func (a *app) usesService() bool {
+	return service.IsURL(a.registryAddress())
+}
+
+func (a *app) addKeyFlag(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&a.keyFiles, "key", nil,
+		"a `file` of public keys that are trusted to sign for the registry, beside the machine's")
+}
+
+// actor returns the user whom the audit log names.
 func actor() string {
-	if current, err := user.Current(); err == nil {
-		return cmp.Or(os.Getenv("VET_USER"), current.Username)
+	if name := os.Getenv("VET_USER"); name != "" {
+		return name
 	}
-	return cmp.Or(os.Getenv("VET_USER"), fmt.Sprint("uid ", os.Getuid()))
+	current, err := user.Current()
+	if err != nil {
+		return fmt.Sprint("uid ", os.Getuid())
+	}
+	return current.Username
 }
 
-func showUsage(cmd *cobra.Command, _ []string) error { return errors.New("usage: " + cmd.UseLine()) }
+func newLogger(cmd *cobra.Command) *slog.Logger {
+	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+}
 
+func usageError(cmd *cobra.Command, _ []string) error {
+	return errors.New("usage: " + cmd.UseLine())
+}
+
+// atLeastOne is cobra.MinimumNArgs(1) with a message that shows the usage.
 func atLeastOne(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
-		return showUsage(cmd, args)
+		return usageError(cmd, args)
 	}
 	return nil
 }
@@ -79,40 +97,15 @@ func atLeastOne(cmd *cobra.Command, args []string) error {
 func exactly(count int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) != count {
-			return showUsage(cmd, args)
+			return usageError(cmd, args)
 		}
 		return nil
 	}
 }
 
-// print writes value as JSON, or else the lines, escaped.
-func (a *app) print(cmd *cobra.Command, value any, lines ...string) error {
-	if a.format == formatJSON {
-		encoder := json.NewEncoder(cmd.OutOrStdout())
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(value)
-	}
-	for _, line := range lines {
-		if _, err := fmt.Fprintln(cmd.OutOrStdout(), safetext.Shown(line)); err != nil {
-			return err
-		}
-	}
-	return nil
+// commandGroup returns a command that does nothing but hold others.
+func commandGroup(use, short string, subcommands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, RunE: usageError}
+	cmd.AddCommand(subcommands...)
+	return cmd
 }
-
-func (a *app) printReport(cmd *cobra.Command, report *reports.Report) error {
-	if a.format == formatJSON {
-		return report.WriteJSON(cmd.OutOrStdout())
-	}
-	return report.WriteText(cmd.OutOrStdout())
-}
-
-// printVerdict prints a report and ends the command with its verdict.
-func (a *app) printVerdict(cmd *cobra.Command, report *reports.Report) error {
-	if err := a.printReport(cmd, report); err != nil {
-		return err
-	}
-	return verdictStatus[report.Verdict]
-}
-
-var verdictStatus = map[reports.Verdict]exitStatus{reports.Pass: exitPass, reports.Review: exitReview, reports.Reject: exitRefused}

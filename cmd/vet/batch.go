@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,26 +21,33 @@ import (
 // batch is what the commands share that vet several targets and write several formats.
 type batch struct {
 	*app
-	targets              []string
-	outputs              []string
-	failOn, changedSince string
+	outputs      []string // each as FORMAT=FILE
+	failOn       string
+	changedSince string
 }
+
+// vetFunc makes the report of one target.
+type vetFunc = func(ctx context.Context, p *pipeline.Pipeline, target string) (*reports.Report, error)
 
 func (b *batch) addFlags(cmd *cobra.Command) {
 	cmd.Annotations = map[string]string{formatsKey: strings.Join(reports.Formats, " ")}
-	cmd.Flags().StringArrayVar(&b.outputs, "output", nil, "also write a file, as `FORMAT=FILE`; may be repeated")
-	cmd.Flags().StringVar(&b.failOn, "fail-on", string(reports.Review), "the mildest `verdict` that fails: review or reject")
-	cmd.Flags().StringVar(&b.changedSince, "changed-since", "", "take only the targets in which something changed since a git `ref`")
+	flags := cmd.Flags()
+	flags.StringArrayVar(&b.outputs, "output", nil, "also write a file, as `FORMAT=FILE`; may be repeated")
+	flags.StringVar(&b.failOn, "fail-on", string(reports.Review), "the mildest `verdict` that fails: review or reject")
+	flags.StringVar(&b.changedSince, "changed-since", "",
+		"take only the targets in which something changed since a git `ref`")
 }
 
-func (b *batch) check() error {
+// checkFlags finds a mistake before any target is vetted, which can take minutes.
+func (b *batch) checkFlags() error {
 	if b.failOn != string(reports.Review) && b.failOn != string(reports.Reject) {
 		return fmt.Errorf("--fail-on takes review or reject, not %q", b.failOn)
 	}
 	for _, output := range b.outputs {
 		format, file, _ := strings.Cut(output, "=")
 		if !slices.Contains(reports.Formats, format) || file == "" {
-			return fmt.Errorf("--output takes FORMAT=FILE, with one of %s, not %q", strings.Join(reports.Formats, ", "), output)
+			formats := strings.Join(reports.Formats, ", ")
+			return fmt.Errorf("--output takes FORMAT=FILE, with one of %s, not %q", formats, output)
 		}
 		if _, err := os.Stat(filepath.Dir(file)); err != nil {
 			return fmt.Errorf("--output %s: %w", output, err)
@@ -50,59 +56,93 @@ func (b *batch) check() error {
 	return nil
 }
 
-// run vets each target in turn. One that fails does not stop the rest.
-func (b *batch) run(cmd *cobra.Command, r *registry.Registry, vet func(context.Context, *pipeline.Pipeline, string) (*reports.Report, error)) (err error) {
-	if err := b.check(); err != nil {
+// run vets each target in turn, and stores in r unless that is nil. A target that fails does not stop the rest.
+// The command ends with the gravest status of all.
+func (b *batch) run(cmd *cobra.Command, r *registry.Registry, targets []string, vet vetFunc) error {
+	if err := b.checkFlags(); err != nil {
 		return err
 	}
-	results := reports.Batch{Several: len(b.targets) > 1 || b.changedSince != "", Rules: pipeline.Rules(), Locate: pipeline.Locate}
-	if b.changedSince != "" {
-		if b.targets, err = pipeline.ChangedTargets(cmd.Context(), b.changedSince, b.targets); err != nil {
-			return err
-		}
+	results := reports.Batch{
+		Several: len(targets) > 1 || b.changedSince != "",
+		Rules:   pipeline.Rules(),
+		Locate:  pipeline.Locate,
 	}
-	var statuses []exitStatus
-	for _, target := range b.targets {
-		var report *reports.Report
-		shown := launch.WithoutCredentials(target)
-		err := b.withPipeline(cmd, r, func(ctx context.Context, p *pipeline.Pipeline) (err error) {
-			if results.Several {
-				p.Progress("vetting " + shown)
-			}
-			report, err = vet(ctx, p, target)
-			return err
-		})
+	if results.Several {
+		vet = announcingEach(vet)
+	}
+	targets, err := b.selectTargets(cmd.Context(), targets)
+	if err != nil {
+		return err
+	}
+	status := exitPass
+	for _, target := range targets {
+		report, err := b.vetTarget(cmd.Context(), r, target, vet)
 		if errors.Is(err, context.Canceled) {
 			return err
-		} else if err != nil {
-			statuses, results.Failures = append(statuses, statusOf(err, cmd.ErrOrStderr())), append(results.Failures, reports.Failure{Target: shown, Error: err.Error()})
+		}
+		if err != nil {
+			failure := reports.Failure{Target: launch.WithoutCredentials(target), Error: err.Error()}
+			results.Failures = append(results.Failures, failure)
+			status = gravest(status, reportError(cmd.ErrOrStderr(), err))
 			continue
 		}
-		if results.Reports = append(results.Reports, report); report.Verdict == reports.Reject || b.failOn == string(reports.Review) {
-			statuses = append(statuses, verdictStatus[report.Verdict])
-		}
+		results.Reports = append(results.Reports, report)
+		status = gravest(status, b.statusOf(report.Verdict))
 	}
-	return cmp.Or(b.write(cmd, results), error(gravest(statuses...)))
+	if err := b.write(cmd, results); err != nil {
+		return err
+	}
+	return status
 }
 
-func (b *batch) write(cmd *cobra.Command, results reports.Batch) (err error) {
-	if results.Several || len(results.Reports) > 0 {
-		err = results.Write(cmd.OutOrStdout(), b.format)
+// announcingEach returns a vetFunc that first names its target in the progress.
+func announcingEach(vet vetFunc) vetFunc {
+	return func(ctx context.Context, p *pipeline.Pipeline, target string) (*reports.Report, error) {
+		p.Progress("vetting " + launch.WithoutCredentials(target))
+		return vet(ctx, p, target)
 	}
-	for _, output := range b.outputs {
-		var content bytes.Buffer
-		format, file, _ := strings.Cut(output, "=")
-		err = errors.Join(err, results.Write(&content, format), os.WriteFile(file, content.Bytes(), 0o644))
-	}
-	return err
 }
 
-// gravest ranks a refusal over a need for a person, and that over a failure.
-func gravest(statuses ...exitStatus) exitStatus {
-	for _, status := range []exitStatus{exitRefused, exitReview, exitFailed} {
-		if slices.Contains(statuses, status) {
-			return status
-		}
+// selectTargets applies --changed-since.
+func (b *batch) selectTargets(ctx context.Context, targets []string) ([]string, error) {
+	if b.changedSince == "" {
+		return targets, nil
+	}
+	return pipeline.ChangedTargets(ctx, b.changedSince, targets)
+}
+
+// statusOf applies --fail-on to a verdict.
+func (b *batch) statusOf(verdict reports.Verdict) exitStatus {
+	if verdict == reports.Reject || b.failOn == string(reports.Review) {
+		return verdictStatus[verdict]
 	}
 	return exitPass
+}
+
+// vetTarget calls vet with a pipeline of its own, which stores in r unless that is nil.
+func (a *app) vetTarget(
+	ctx context.Context, r *registry.Registry, target string, vet vetFunc,
+) (*reports.Report, error) {
+	var report *reports.Report
+	err := a.withPipeline(ctx, r, func(p *pipeline.Pipeline) (err error) {
+		report, err = vet(ctx, p, target)
+		return err
+	})
+	return report, err
+}
+
+// write prints the results, and writes each file of --output. One that fails does not stop the rest.
+func (b *batch) write(cmd *cobra.Command, results reports.Batch) error {
+	var failures []error
+	// Of a single target that failed, the error is all that there is to show.
+	if results.Several || len(results.Reports) > 0 {
+		failures = append(failures, results.Write(cmd.OutOrStdout(), b.format))
+	}
+	for _, output := range b.outputs {
+		format, file, _ := strings.Cut(output, "=")
+		var content bytes.Buffer
+		failures = append(failures, results.Write(&content, format))
+		failures = append(failures, os.WriteFile(file, content.Bytes(), 0o644))
+	}
+	return errors.Join(failures...)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -14,51 +13,103 @@ import (
 	"vet.invalid/vet/service"
 )
 
-// decisionCommand gives a command the work of taking a decision, which its flags fill in.
-func (a *app) decisionCommand(cmd *cobra.Command, decision *service.Decision) *cobra.Command {
-	cmd.Long = cmd.Short + ".\n" + cmd.Long + nameHelp
-	cmd.RunE = a.withDesk(func(cmd *cobra.Command, d service.Desk, args []string) (err error) {
-		if all, _ := cmd.Flags().GetBool("all"); all {
-			decision.Action = service.RevokeAll
-		} else if len(args) > 1 {
-			decision.Finding = args[1]
-		}
-		until, _ := cmd.Flags().GetString("until") // not every decision has these two
-		if decision.Until, err = service.ParseTime(until); err != nil {
-			return fmt.Errorf("--until: %w", err)
-		}
-		decided, err := d.Decide(cmd.Context(), args[0], *decision)
-		if err != nil {
-			return err
-		}
-		lines := outcomeOf(decided)
-		for _, note := range decided.Notes {
-			lines = append(lines, "  note: "+note)
-		}
-		return cmp.Or(a.print(cmd, decided, lines...), error(map[bool]exitStatus{true: exitReview}[decided.Awaited > 0]))
-	})
-	requireReason(cmd, &decision.Reason)
+// decisionFlags is a decision as a command's flags give it. Each command has only some of them.
+type decisionFlags struct {
+	service.Decision
+	until       string
+	allVersions bool
+}
+
+// decision completes the decision with the command's arguments, which are NAME and perhaps FINDING.
+func (f decisionFlags) decision(args []string) (service.Decision, error) {
+	until, err := service.ParseTime(f.until)
+	if err != nil {
+		return service.Decision{}, fmt.Errorf("--until: %w", err)
+	}
+	decision := f.Decision
+	decision.Until = until
+	if f.allVersions {
+		decision.Action = service.RevokeAll
+	}
+	if len(args) > 1 {
+		decision.Finding = args[1]
+	}
+	return decision, nil
+}
+
+func (a *app) approveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "approve NAME --reason TEXT",
+		Short: "Sign an entry, with the rights that it was seen to need or was last granted",
+		Args:  exactly(1),
+	}
+	given := a.takesDecision(cmd, service.Approve)
+	flags := cmd.Flags()
+	flags.StringArrayVar(&given.Grant, "grant", nil,
+		"add a right, as `KIND=VALUE`: network=HOST:PORT, private=HOST, read=PATH, write=PATH, exec=PROGRAM, "+
+			"env=NAME[@HOST[,PLACE]], client=sampling or client=elicitation")
+	flags.StringArrayVar(&given.Drop, "drop", nil, "leave out a right, as `KIND=VALUE`, or a tool, as tool=NAME")
+	flags.StringVar(&given.Second, "second", "",
+		"start from the rights that another admin endorsed, by the `id` that vet show gives")
+	flags.StringVar(&given.until, "until", "",
+		"the `date` or time at which the rights in --grant end, or with none, every host's")
 	return cmd
 }
 
-func outcomeOf(d *service.Decided) (lines []string) {
-	entry := strings.TrimSpace(d.Name+" "+d.Version) + "  " + reports.ShortDigest(d.Image)
-	switch {
-	case d.Awaited > 0:
-		return []string{"ENDORSED  " + entry + "; it is signed once " + safetext.Count(d.Awaited, "more admin") + " approves the same", "  rights: " + service.RightsInWords(*d.Rights)}
-	case d.Rights != nil:
-		return []string{"APPROVED  " + entry, "  rights: " + service.RightsInWords(*d.Rights)}
-	case d.Revoked > 0:
-		return []string{"REVOKED  " + d.Name + ": " + safetext.Count(d.Revoked, "approval")}
-	case d.Waived == nil:
-		return []string{strings.ToUpper(string(d.Status)) + "  " + entry}
+func (a *app) rejectCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "reject NAME --reason TEXT",
+		Short: "Refuse an entry that is held for review",
+		Args:  exactly(1),
 	}
-	for _, f := range d.Waived {
-		lines = append(lines, fmt.Sprintf("WAIVED until %s  %s  %s: %s", d.Expires.Format(time.DateOnly), f.ID, f.Rule, f.Message))
-	}
-	return lines
+	a.takesDecision(cmd, service.Reject)
+	return cmd
 }
 
+func (a *app) revokeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "revoke NAME --reason TEXT",
+		Short: "Withdraw the approval that was signed last",
+		Args:  exactly(1),
+	}
+	given := a.takesDecision(cmd, service.Revoke)
+	cmd.Flags().BoolVar(&given.allVersions, "all", false, "withdraw every version's")
+	return cmd
+}
+
+func (a *app) waiveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "waive NAME FINDING --reason TEXT",
+		Short: "Set a finding aside, on one image and for a time",
+		Long:  "FINDING is a finding's id, or a rule's to waive each of its findings.\n",
+		Args:  exactly(2),
+	}
+	given := a.takesDecision(cmd, service.Waive)
+	cmd.Flags().StringVar(&given.until, "until", "", "the `date` on which the waiver ends (default: in 90 days)")
+	return cmd
+}
+
+// takesDecision gives cmd what all decisions share: the work, --reason, and the help on names.
+// It returns the values to which the command binds any flags of its own.
+func (a *app) takesDecision(cmd *cobra.Command, action string) *decisionFlags {
+	given := &decisionFlags{Decision: service.Decision{Action: action}}
+	cmd.Long = cmd.Short + ".\n" + cmd.Long + nameHelp
+	cmd.RunE = a.withOperations(func(cmd *cobra.Command, ops service.Operations, args []string) error {
+		decision, err := given.decision(args)
+		if err != nil {
+			return err
+		}
+		decided, err := ops.Decide(cmd.Context(), args[0], decision)
+		if err != nil {
+			return err
+		}
+		return a.printDecided(cmd, decided)
+	})
+	requireReason(cmd, &given.Reason)
+	return given
+}
+
+// requireReason adds --reason to a command, and refuses to run it without one.
 func requireReason(cmd *cobra.Command, reason *string) {
 	cmd.Flags().StringVar(reason, "reason", "", "why, for the audit log (required)")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
@@ -69,32 +120,45 @@ func requireReason(cmd *cobra.Command, reason *string) {
 	}
 }
 
-func (a *app) approveCommand() *cobra.Command {
-	decision := &service.Decision{Action: service.Approve}
-	cmd := &cobra.Command{Use: "approve NAME --reason TEXT", Short: "Sign an entry, with the rights that it was seen to need or was last granted", Args: exactly(1)}
-	cmd.Flags().StringArrayVar(&decision.Grant, "grant", nil,
-		"add a right, as `KIND=VALUE`: network=HOST:PORT, private=HOST, read=PATH, write=PATH, exec=PROGRAM, env=NAME[@HOST[,PLACE]], client=sampling or client=elicitation")
-	cmd.Flags().StringArrayVar(&decision.Drop, "drop", nil, "leave out a right, as `KIND=VALUE`, or a tool, as tool=NAME")
-	cmd.Flags().StringVar(&decision.Second, "second", "", "start from the rights that another admin endorsed, by the `id` that vet show gives")
-	cmd.Flags().String("until", "", "the `date` or time at which the rights in --grant end, or with none, every host's")
-	return a.decisionCommand(cmd, decision)
-}
-
-func (a *app) rejectCommand() *cobra.Command {
-	return a.decisionCommand(&cobra.Command{Use: "reject NAME --reason TEXT", Short: "Refuse an entry that is held for review", Args: exactly(1)}, &service.Decision{Action: service.Reject})
-}
-
-func (a *app) revokeCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "revoke NAME --reason TEXT", Short: "Withdraw the approval that was signed last", Args: exactly(1)}
-	cmd.Flags().Bool("all", false, "withdraw every version's")
-	return a.decisionCommand(cmd, &service.Decision{Action: service.Revoke})
-}
-
-func (a *app) waiveCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "waive NAME FINDING --reason TEXT", Short: "Set a finding aside, on one image and for a time", Args: exactly(2),
-		Long: "FINDING is a finding's id, or a rule's to waive each of its findings.\n",
+// printDecided shows what a decision did. An approval that still needs another admin ends with exitReview.
+func (a *app) printDecided(cmd *cobra.Command, decided *service.Decided) error {
+	lines := decidedLines(decided)
+	for _, note := range decided.Notes {
+		lines = append(lines, "  note: "+note)
 	}
-	cmd.Flags().String("until", "", "the `date` on which the waiver ends (default: in 90 days)")
-	return a.decisionCommand(cmd, &service.Decision{Action: service.Waive})
+	if err := a.print(cmd, decided, lines...); err != nil {
+		return err
+	}
+	if decided.Awaited > 0 {
+		return exitReview
+	}
+	return nil
+}
+
+func decidedLines(decided *service.Decided) []string {
+	entry := strings.TrimSpace(decided.Name+" "+decided.Version) + "  " + reports.ShortDigest(decided.Image)
+	switch {
+	case decided.Awaited > 0:
+		admins := safetext.Count(decided.Awaited, "more admin")
+		return []string{
+			"ENDORSED  " + entry + "; it is signed once " + admins + " approves the same",
+			"  rights: " + service.RightsInWords(*decided.Rights),
+		}
+	case decided.Rights != nil:
+		return []string{"APPROVED  " + entry, "  rights: " + service.RightsInWords(*decided.Rights)}
+	case decided.Revoked > 0:
+		return []string{"REVOKED  " + decided.Name + ": " + safetext.Count(decided.Revoked, "approval")}
+	case decided.Waived != nil:
+		return waivedLines(decided.Waived, decided.Expires)
+	}
+	return []string{strings.ToUpper(string(decided.Status)) + "  " + entry}
+}
+
+func waivedLines(findings []reports.Finding, expires time.Time) []string {
+	until := expires.Format(time.DateOnly)
+	var lines []string
+	for _, f := range findings {
+		lines = append(lines, fmt.Sprintf("WAIVED until %s  %s  %s: %s", until, f.ID, f.Rule, f.Message))
+	}
+	return lines
 }

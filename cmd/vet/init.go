@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,79 +14,112 @@ import (
 	"vet.invalid/vet/reports"
 )
 
+const (
+	manifestName   = "vet.yaml"
+	standardOutput = "-"
+)
+
 func (a *app) initCommand() *cobra.Command {
-	request := pipeline.Request{Lock: pipeline.IgnoreLock}
-	var targets []string
+	given := &launchFlags{request: pipeline.Request{Lock: pipeline.IgnoreLock}}
 	var output string
 	cmd := &cobra.Command{
-		Use: "init TARGET [flags] [-- SERVER_ARGS...]", Short: "Run a server, and write how it starts and what it needs as a vet.yaml",
-		Long: "Run a server in the sandbox, and write how it starts and what it needs as a commented vet.yaml.\nAn existing file is never replaced.\n\n" + targetHelp,
-		Args: targetsAndArguments(&request, &targets),
+		Use:   "init TARGET [flags] [-- SERVER_ARGS...]",
+		Short: "Run a server, and write how it starts and what it needs as a vet.yaml",
+		Long: "Run a server in the sandbox, and write how it starts and what it needs as a commented vet.yaml.\n" +
+			"An existing file is never replaced.\n\n" + targetHelp,
+		Args: given.parseArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if request.Target = targets[0]; len(targets) > 1 {
-				return showUsage(cmd, targets)
-			}
-			info, err := os.Stat(request.Target)
-			isFolder := err == nil && info.IsDir()
-			if output == "" && isFolder {
-				output = filepath.Join(request.Target, "vet.yaml")
-			}
-			output = cmp.Or(output, "vet.yaml")
-			if _, err := os.Lstat(output); err == nil && output != "-" {
-				return fmt.Errorf("%s exists\n  next: remove it, or see the new one with --output -", output)
-			}
-			var report *reports.Report
-			err = a.withPipeline(cmd, nil, func(ctx context.Context, p *pipeline.Pipeline) (err error) {
-				p.History = nil // or the rights that were granted could stand in for those that were seen
-				report, err = p.Submit(ctx, request)
-				return err
-			})
-			if err != nil {
-				return err
-			}
-			if report.Verdict == reports.Reject { // its rights must not be written down as if they were needs
-				return a.printVerdict(cmd, report)
-			}
-			return a.writeDraft(cmd, report, output)
+			return a.initManifest(cmd, given, output)
 		},
 	}
-	addLaunchFlags(cmd, &request)
-	cmd.Flags().StringVarP(&output, "output", "o", "", "the `file` to write, or - for standard output (default: vet.yaml in the target folder, else here)")
+	given.addTo(cmd)
+	cmd.Flags().StringVarP(&output, "output", "o", "",
+		"the `file` to write, or - for standard output (default: vet.yaml in the target folder, else here)")
 	return cmd
 }
 
-func (a *app) writeDraft(cmd *cobra.Command, report *reports.Report, output string) error {
-	draft := pipeline.DraftManifest(report, pinnedSource(report), report.Launch.Command)
-	if output == "-" {
-		_, err := fmt.Fprint(cmd.OutOrStdout(), draft)
-		return err
+func (a *app) initManifest(cmd *cobra.Command, given *launchFlags, output string) error {
+	if len(given.targets) > 1 {
+		return usageError(cmd, given.targets)
 	}
-	file, err := os.OpenFile(output, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	target := given.targets[0]
+	if output == "" {
+		output = defaultManifestPath(target)
+	}
+	if _, err := os.Lstat(output); err == nil && output != standardOutput {
+		return fmt.Errorf("%s exists\n  next: remove it, or see the new one with --output -", output)
+	}
+	observe := func(ctx context.Context, p *pipeline.Pipeline, target string) (*reports.Report, error) {
+		p.History = nil // or rights that were granted earlier could be taken for those that were seen
+		return p.Submit(ctx, given.requestFor(target))
+	}
+	report, err := a.vetTarget(cmd.Context(), nil, target, observe)
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(draft)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return err
+	// What a rejected server did must not be written down as if it were its needs.
+	if report.Verdict == reports.Reject {
+		return a.printVerdict(cmd, report)
 	}
-	if err := a.print(cmd, map[string]any{"file": output, "launch": report.Launch}, "Wrote "+output+". Read it, then: vet submit "+filepath.Dir(output)); err != nil || report.Digests.Surface != "" {
-		return err
-	}
-	printError(cmd.ErrOrStderr(), errors.New(report.Coverage.Gaps[0]))
-	return exitReview
+	return a.writeDraft(cmd, report, output)
 }
 
-// pinnedSource writes where a report's code came from, with the version that was resolved.
+// defaultManifestPath is inside a target that is a folder, and otherwise in the working folder.
+func defaultManifestPath(target string) string {
+	if info, err := os.Stat(target); err == nil && info.IsDir() {
+		return filepath.Join(target, manifestName)
+	}
+	return manifestName
+}
+
+// writeDraft writes a report's manifest. If the file is of a server whose surface was never seen,
+// it says why and ends with exitReview.
+func (a *app) writeDraft(cmd *cobra.Command, report *reports.Report, output string) error {
+	draft := pipeline.DraftManifest(report, pinnedSource(report), report.Launch.Command)
+	if output == standardOutput {
+		_, err := fmt.Fprint(cmd.OutOrStdout(), draft)
+		return err
+	}
+	if err := writeNewFile(output, draft); err != nil {
+		return err
+	}
+	line := "Wrote " + output + ". Read it, then: vet submit " + filepath.Dir(output)
+	if err := a.print(cmd, object{"file": output, "launch": report.Launch}, line); err != nil {
+		return err
+	}
+	if report.Digests.Surface == "" {
+		printError(cmd.ErrOrStderr(), errors.New(report.Coverage.Gaps[0]))
+		return exitReview
+	}
+	return nil
+}
+
+// writeNewFile fails rather than replace a file.
+func writeNewFile(path, content string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(content)
+	return errors.Join(err, file.Close())
+}
+
+// pinnedSource returns a target for the very code that a report is of, with the version that was resolved.
+// It is empty for files on this machine.
 func pinnedSource(report *reports.Report) string {
-	switch kind, name, _ := strings.Cut(report.Source, ":"); {
-	case kind == "npm" || kind == "pypi" || kind == "go":
+	kind, name, _ := strings.Cut(report.Source, ":")
+	switch kind {
+	case "npm", "pypi", "go":
 		return report.Source + "@" + report.Version
-	case kind == "git":
+	case "git":
 		address, folder, _ := strings.Cut(name, "#")
 		return strings.TrimSuffix("git+"+address+"#"+report.Resolved+":"+folder, ":")
-	case kind == "oci" && !filepath.IsAbs(name):
+	case "oci":
+		if filepath.IsAbs(name) {
+			return ""
+		}
 		return report.Source + "@" + report.Resolved
-	case kind == "remote":
+	case "remote":
 		return name
 	}
 	return ""

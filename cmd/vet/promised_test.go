@@ -27,7 +27,8 @@ func describeCommand(cmd *cobra.Command) []string {
 		lines = append(lines, path+" --format "+format)
 	}
 	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		lines = append(lines, fmt.Sprintf("%s --%s %s, by default %q", path, flag.Name, flag.Value.Type(), flag.DefValue))
+		kind := flag.Value.Type()
+		lines = append(lines, fmt.Sprintf("%s --%s %s, by default %q", path, flag.Name, kind, flag.DefValue))
 		if flag.Shorthand != "" {
 			lines = append(lines, fmt.Sprintf("%s -%s is --%s", path, flag.Shorthand, flag.Name))
 		}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -13,19 +12,16 @@ import (
 	"vet.invalid/vet/service"
 )
 
+// submitFlags holds the flags and arguments of vet submit.
+type submitFlags struct {
+	launchFlags
+	batch  batch
+	dryRun bool
+	locked bool
+}
+
 func (a *app) submitCommand() *cobra.Command {
-	var request pipeline.Request
-	var dryRun, locked bool
-	b := &batch{app: a}
-	submit := func(cmd *cobra.Command, r *registry.Registry, _ []string) error {
-		return b.run(cmd, r, func(ctx context.Context, p *pipeline.Pipeline, target string) (*reports.Report, error) {
-			request.Target = target
-			if remote, isRemote := p.Service.(*service.Client); isRemote && !dryRun {
-				return remote.Submit(ctx, request, a.home, p.Progress)
-			}
-			return p.Submit(ctx, request)
-		})
-	}
+	given := &submitFlags{batch: batch{app: a}}
 	cmd := &cobra.Command{
 		Use:   "submit TARGET... [flags] [-- SERVER_ARGS...]",
 		Short: "Pin, scan and run a server, then sign it, hold it or reject it",
@@ -34,70 +30,48 @@ func (a *app) submitCommand() *cobra.Command {
   vet submit npm:@modelcontextprotocol/server-filesystem@2026.8.31
   vet submit npm:notes-mcp --env NOTES_API_KEY -- --read-only
   vet submit servers/* --dry-run --changed-since origin/main --output sarif=vet.sarif`,
-		Args: targetsAndArguments(&request, &b.targets),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if locked {
-				request.Lock = pipeline.RequireLock
-			}
-			switch {
-			case len(b.targets) > 1 && (request.Name != "" || len(request.Args) > 0):
-				return errors.New("--name and a server's arguments go with one target\n  next: put them in each folder's vet.yaml")
-			case dryRun || service.IsURL(cmp.Or(a.otherRegistry, a.machine.Registry)):
-				return submit(cmd, nil, args)
-			case a.otherRegistry != "":
-				return errFolderIsRead
-			}
-			return a.withRegistry(submit)(cmd, args)
-		},
-	}
-	addLaunchFlags(cmd, &request)
-	b.addFlags(cmd)
-	cmd.Flags().StringVar(&request.Name, "name", "", "its name in the registry (default: the package's own)")
-	cmd.Flags().StringVar(&request.Owner, "owner", "", "who answers for it")
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "give the verdict, but store and sign nothing")
-	cmd.Flags().BoolVar(&locked, "locked", false, "refuse a target that has no vet.lock; one that is there is always checked")
-	return cmd
-}
-
-func (a *app) lockCommand() *cobra.Command {
-	request, b := pipeline.Request{Lock: pipeline.WriteLock}, &batch{app: a, failOn: string(reports.Reject)}
-	cmd := &cobra.Command{
-		Use: "lock FOLDER...", Short: "Vet a folder without storing it, and write its pins and surface to vet.lock",
-		Args: targetsAndArguments(&request, &b.targets),
+		Args: given.parseArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return b.run(cmd, nil, func(ctx context.Context, p *pipeline.Pipeline, target string) (*reports.Report, error) {
-				request.Target = target
-				report, err := p.Submit(ctx, request)
-				if err == nil && report.Digests.Surface == "" {
-					return nil, errors.New("there is no surface to lock: " + report.Coverage.Gaps[0])
-				}
-				return report, err
-			})
+			return a.submit(cmd, given)
 		},
 	}
-	addLaunchFlags(cmd, &request)
+	given.addTo(cmd)
+	given.batch.addFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&given.request.Name, "name", "", "its name in the registry (default: the package's own)")
+	flags.StringVar(&given.request.Owner, "owner", "", "who answers for it")
+	flags.BoolVar(&given.dryRun, "dry-run", false, "give the verdict, but store and sign nothing")
+	flags.BoolVar(&given.locked, "locked", false,
+		"refuse a target that has no vet.lock; one that is there is always checked")
 	return cmd
 }
 
-const targetHelp = `TARGET is a folder, npm:PKG[@VERSION], pypi:PKG[@VERSION], go:MODULE[@VERSION],
-git+URL[#REF[:FOLDER]], oci:REF, an .mcpb file, a server.json, or a remote server's URL.`
-
-func addLaunchFlags(cmd *cobra.Command, request *pipeline.Request) {
-	cmd.Flags().StringArrayVar(&request.Env, "env", nil, "a variable that the server needs, as `NAME=VALUE`; a credential gets a stand-in and needs no value")
-	cmd.Flags().StringArrayVar(&request.Headers, "header", nil, "a header for a remote server, as `'Name: ${VARIABLE}'`; the variable's real value is sent")
-	cmd.Flags().StringVar(&request.Sandbox, "sandbox", "", "the `kind` of sandbox: auto, native, docker, gvisor, microvm or wasm (default: the policy's, or auto)")
-	cmd.Flags().Uint64Var(&request.Seed, "seed", 0, "repeat the run that had this seed (default: a new one)")
+func (a *app) submit(cmd *cobra.Command, given *submitFlags) error {
+	if given.locked {
+		given.request.Lock = pipeline.RequireLock
+	}
+	isAboutOneServer := given.request.Name != "" || len(given.request.Args) > 0
+	if isAboutOneServer && len(given.targets) > 1 {
+		return errors.New("--name and a server's arguments go with one target\n" +
+			"  next: put them in each folder's vet.yaml")
+	}
+	if given.dryRun || a.usesService() {
+		return given.batch.run(cmd, nil, given.targets, given.submitOne)
+	}
+	if a.registryFlag != "" {
+		return errFolderIsReadOnly
+	}
+	submitAndStore := a.withRegistry(func(cmd *cobra.Command, r *registry.Registry, targets []string) error {
+		return given.batch.run(cmd, r, targets, given.submitOne)
+	})
+	return submitAndStore(cmd, given.targets)
 }
 
-// targetsAndArguments takes "TARGET... -- ARGS..." apart.
-func targetsAndArguments(request *pipeline.Request, targets *[]string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if *targets = args; cmd.ArgsLenAtDash() >= 0 {
-			*targets, request.Args = args[:cmd.ArgsLenAtDash()], args[cmd.ArgsLenAtDash():]
-		}
-		if !cmd.Flags().Changed("seed") {
-			request.Seed = pipeline.NewSeed()
-		}
-		return atLeastOne(cmd, *targets)
+// submitOne hands a target to the service if one is in use. A dry run is always done on this machine.
+func (f *submitFlags) submitOne(ctx context.Context, p *pipeline.Pipeline, target string) (*reports.Report, error) {
+	request := f.requestFor(target)
+	if client, hasService := p.Service.(*service.Client); hasService && !f.dryRun {
+		return client.Submit(ctx, request, p.Home, p.Progress)
 	}
+	return p.Submit(ctx, request)
 }

@@ -1,8 +1,6 @@
-// Package access says who is calling the service, and in which role.
 package access
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -10,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,37 +15,19 @@ import (
 	"vet.invalid/vet/registry"
 )
 
-// Role is what someone may do. Each includes those before it.
-type Role string
+// SessionLife is how long a browser stays signed in.
+const SessionLife = 12 * time.Hour
 
-// The roles. Anyone is that of a caller who has not signed in.
 const (
-	Anyone    Role = ""
-	Reader    Role = "reader"
-	Submitter Role = "submitter"
-	Admin     Role = "admin"
+	secretPrefix     = "vet_"
+	defaultTokenLife = 90 * 24 * time.Hour
+	maxUserName      = 200
 )
 
-var roles = []Role{Anyone, Reader, Submitter, Admin}
+// userName matches the names that a token can be given to, such as "ada@corp.test" and "ci/notes:main".
+var userName = regexp.MustCompile(`^[\w][\w.@+:/-]*$`)
 
-// Includes reports whether a role may do all that another may.
-func (r Role) Includes(other Role) bool { return slices.Index(roles, r) >= slices.Index(roles, other) }
-
-func (r Role) check() error {
-	if slices.Index(roles, r) < 1 {
-		return fmt.Errorf("%q is not a role: choose reader, submitter or admin", r)
-	}
-	return nil
-}
-
-// Caller is who made a request.
-type Caller struct {
-	User  string `json:"user"`
-	Role  Role   `json:"role"`
-	Token string `json:"-"` // the id of the token or session, if there is one
-}
-
-// Token is an API token. Only its hash is stored, so Secret is known only as it is made.
+// Token is an API token. Only the hash of its secret is stored, so Secret is set only on a token that was just made.
 type Token struct {
 	ID      string    `json:"id,omitempty"`
 	User    string    `json:"user"`
@@ -58,65 +37,94 @@ type Token struct {
 	Secret  string    `json:"secret,omitempty"`
 }
 
-const (
-	secretPrefix = "vet_"
-	tokenLife    = 90 * 24 * time.Hour
-	// SessionLife is how long a browser stays signed in.
-	SessionLife = 12 * time.Hour
-)
-
-var userName = regexp.MustCompile(`^[\w][\w.@+:/-]*$`)
-
 // Check says what is wrong with a token that is asked for.
 func (t Token) Check() error {
-	if !userName.MatchString(t.User) || len(t.User) > 200 {
+	if !userName.MatchString(t.User) || len(t.User) > maxUserName {
 		return errors.New("a user's name may hold letters, digits and . @ + : / - _")
-	} else if !t.Expires.IsZero() && t.Expires.Before(time.Now()) {
+	}
+	if !t.Expires.IsZero() && t.Expires.Before(time.Now()) {
 		return errors.New("a token must expire in the future")
 	}
 	return t.Role.check()
 }
 
-// Tokens are those of a registry. Changes are logged as by its actor.
-type Tokens struct{ Registry *registry.Registry }
-
-func (t Tokens) db() *sqldb.DB {
-	db, _ := t.Registry.Stores()
-	return db
-}
-
-func hashOf(secret string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(secret))) }
-
-func (t Tokens) issue(ctx context.Context, token Token, kind, parent string) (*Token, error) {
-	token.ID, token.Secret, token.Created = strings.ToLower(rand.Text()[:10]), secretPrefix+rand.Text()+rand.Text()[:14], time.Now().UTC().Truncate(time.Second)
-	// First, so that there is no token without its record.
-	err := t.Registry.Log(ctx, registry.Event{Kind: kind, Subject: token.User, Detail: map[string]any{"id": token.ID, "role": token.Role, "expires": token.Expires}})
-	if err == nil {
-		_, err = t.db().ExecContext(ctx, "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-			token.ID, hashOf(token.Secret), token.User, token.Role, kind == "signed-in", parent, token.Created.Unix(), token.Expires.Unix())
-	}
-	return &token, err
+// Tokens keeps the API tokens and browser sessions of a registry. Changes are logged as made by the registry's actor.
+type Tokens struct {
+	Registry *registry.Registry
 }
 
 // Create makes an API token.
 func (t Tokens) Create(ctx context.Context, asked Token) (*Token, error) {
-	asked.Expires = cmp.Or(asked.Expires, time.Now().Add(tokenLife)).UTC().Truncate(time.Second)
-	return t.issue(ctx, asked, "token-created", "")
+	if asked.Expires.IsZero() {
+		asked.Expires = time.Now().Add(defaultTokenLife)
+	}
+	asked.Expires = asked.Expires.UTC().Truncate(time.Second)
+	return t.issue(ctx, asked, tokenCreated, "")
 }
 
-// OpenSession returns the secret of a browser's session. It ends with the token that it was opened with, if any.
+// OpenSession signs a browser in, and returns the session's secret.
+// If the caller signed in with a token, revoking that token ends the session too.
 func (t Tokens) OpenSession(ctx context.Context, caller Caller) (string, error) {
-	if _, err := t.db().ExecContext(ctx, "DELETE FROM tokens WHERE session AND expires < ?", time.Now().Unix()); err != nil {
+	const deleteExpired = "DELETE FROM tokens WHERE session AND expires < ?"
+	if _, err := t.db().ExecContext(ctx, deleteExpired, time.Now().Unix()); err != nil {
 		return "", err
 	}
-	session, err := Tokens{t.Registry.As(caller.User)}.issue(ctx, Token{User: caller.User, Role: caller.Role, Expires: time.Now().Add(SessionLife).UTC()}, "signed-in", caller.Token)
-	return session.Secret, err
+	asCaller := Tokens{Registry: t.Registry.As(caller.User)}
+	asked := Token{User: caller.User, Role: caller.Role, Expires: time.Now().Add(SessionLife).UTC()}
+	session, err := asCaller.issue(ctx, asked, signedIn, caller.TokenID)
+	if err != nil {
+		return "", err
+	}
+	return session.Secret, nil
 }
 
-// Identify returns who holds the secret of a session, or else of an API token. That is no one if it is not in force.
-func (t Tokens) Identify(ctx context.Context, secret string, session bool) (caller Caller, err error) {
-	err = t.db().QueryRowContext(ctx, "SELECT id, holder, role FROM tokens WHERE hash = ? AND session = ? AND expires > ?", hashOf(secret), session, time.Now().Unix()).
-		Scan(&caller.Token, &caller.User, &caller.Role)
+// The kinds of audit record with which a token and a session begin.
+const (
+	tokenCreated = "token-created"
+	signedIn     = "signed-in"
+)
+
+// issue gives token an id and a secret, logs an event of the given kind, and stores it.
+// parent is the id of the token that a session was opened with.
+func (t Tokens) issue(ctx context.Context, token Token, kind, parent string) (*Token, error) {
+	token.ID = strings.ToLower(rand.Text()[:10])
+	token.Secret = secretPrefix + rand.Text() + rand.Text()[:14]
+	token.Created = time.Now().UTC().Truncate(time.Second)
+
+	// The record is written first, so that there is no token without one.
+	err := t.Registry.Log(ctx, registry.Event{
+		Kind:    kind,
+		Subject: token.User,
+		Detail:  map[string]any{"id": token.ID, "role": token.Role, "expires": token.Expires},
+	})
+	if err != nil {
+		return nil, err
+	}
+	isSession := kind == signedIn
+	_, err = t.db().ExecContext(ctx, "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+		token.ID, hashOf(token.Secret), token.User, token.Role,
+		isSession, parent, token.Created.Unix(), token.Expires.Unix())
+	if err != nil {
+		return nil, err
+	}
+	return &token, nil
+}
+
+// IdentifyToken returns who holds an API token, or the zero Caller if no such token is in force.
+func (t Tokens) IdentifyToken(ctx context.Context, secret string) (Caller, error) {
+	return t.identify(ctx, secret, false)
+}
+
+// IdentifySession returns who holds a browser's session, or the zero Caller if no such session is in force.
+func (t Tokens) IdentifySession(ctx context.Context, secret string) (Caller, error) {
+	return t.identify(ctx, secret, true)
+}
+
+func (t Tokens) identify(ctx context.Context, secret string, isSession bool) (Caller, error) {
+	const query = "SELECT id, holder, role FROM tokens WHERE hash = ? AND session = ? AND expires > ?"
+	row := t.db().QueryRowContext(ctx, query, hashOf(secret), isSession, time.Now().Unix())
+	var caller Caller
+	err := row.Scan(&caller.TokenID, &caller.User, &caller.Role)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Caller{}, nil
 	}
@@ -125,31 +133,57 @@ func (t Tokens) Identify(ctx context.Context, secret string, session bool) (call
 
 // List returns the API tokens that are in force.
 func (t Tokens) List(ctx context.Context) ([]Token, error) {
+	const query = "SELECT id, holder, role, created, expires FROM tokens " +
+		"WHERE NOT session AND expires > ? ORDER BY holder, created"
 	tokens := []Token{}
-	err := sqldb.Each(ctx, t.db(), func(rows *sql.Rows) error {
+	collect := func(rows *sql.Rows) error {
 		var token Token
 		var created, expires int64
-		err := rows.Scan(&token.ID, &token.User, &token.Role, &created, &expires)
-		token.Created, token.Expires = time.Unix(created, 0).UTC(), time.Unix(expires, 0).UTC()
+		if err := rows.Scan(&token.ID, &token.User, &token.Role, &created, &expires); err != nil {
+			return err
+		}
+		token.Created = time.Unix(created, 0).UTC()
+		token.Expires = time.Unix(expires, 0).UTC()
 		tokens = append(tokens, token)
-		return err
-	}, "SELECT id, holder, role, created, expires FROM tokens WHERE NOT session AND expires > ? ORDER BY holder, created", time.Now().Unix())
-	return tokens, err
+		return nil
+	}
+	if err := sqldb.Each(ctx, t.db(), collect, query, time.Now().Unix()); err != nil {
+		return nil, err
+	}
+	return tokens, nil
 }
 
 // Revoke ends a token or a session, and the sessions that were opened with it.
 func (t Tokens) Revoke(ctx context.Context, id string) error {
-	holders, err := sqldb.Column(ctx, t.db(), "UPDATE tokens SET expires = 0 WHERE expires != 0 AND (id = ? OR parent = ?) AND ? != '' RETURNING holder", id, id, id)
+	// The last condition keeps an empty id from matching every row that has no parent.
+	const revoke = "UPDATE tokens SET expires = 0 " +
+		"WHERE expires != 0 AND (id = ? OR parent = ?) AND ? != '' RETURNING holder"
+	holders, err := sqldb.Column(ctx, t.db(), revoke, id, id, id)
 	if err != nil {
 		return err
-	} else if len(holders) == 0 {
+	}
+	if len(holders) == 0 {
 		return fmt.Errorf("%w: the token %q\n  next: vet token list", registry.ErrNotFound, id)
 	}
-	return t.Registry.Log(ctx, registry.Event{Kind: "token-revoked", Subject: holders[0], Detail: map[string]any{"id": id}})
+	return t.Registry.Log(ctx, registry.Event{
+		Kind:    "token-revoked",
+		Subject: holders[0],
+		Detail:  map[string]any{"id": id},
+	})
 }
 
-// AreShared reports whether more than one user has ever had a token. Revoking the others' does not undo that.
-func (t Tokens) AreShared(ctx context.Context) (bool, error) {
+// HaveSeveralWriters reports whether more than one user has ever had a token that can do more than read.
+// Revoking the others' tokens does not undo that.
+func (t Tokens) HaveSeveralWriters(ctx context.Context) (bool, error) {
 	holders, err := sqldb.Column(ctx, t.db(), "SELECT DISTINCT holder FROM tokens WHERE role != 'reader' LIMIT 2")
 	return len(holders) > 1, err
+}
+
+func (t Tokens) db() *sqldb.DB {
+	db, _ := t.Registry.Stores()
+	return db
+}
+
+func hashOf(secret string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(secret)))
 }

@@ -1,4 +1,4 @@
-// Package client is a Desk whose registry is a service.
+// Package client does the operations on a registry through a service's HTTP API.
 package client
 
 import (
@@ -12,155 +12,195 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/google/go-containerregistry/pkg/authn"
-	"github.com/google/go-containerregistry/pkg/v1/remote"
-
-	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/network/outbound"
 	"vet.invalid/vet/registry"
-	"vet.invalid/vet/service/internal/desk"
+	"vet.invalid/vet/service/internal/wire"
+)
+
+const (
+	connectTimeout = 15 * time.Second
+	rateLimitPause = time.Second
+	maxProblemSize = 1 << 20
 )
 
 // Client calls one service.
 type Client struct {
-	Base      *url.URL
+	base *url.URL
+	// transport is used with no http.Client around it, so that no redirect is followed with the token.
 	transport http.RoundTripper
-	tokenFile string
-
-	lock     sync.Mutex
-	jobToken string
-	fetched  time.Time
+	tokens    *tokenSource
 }
 
-// New returns a client that reaches the service as the machine is set up to.
-func New(address string, tokenFile string, outside outbound.Settings) (*Client, error) {
+// New returns a client of the service at address. It connects as outside says, and takes its token from $VET_TOKEN,
+// or else from tokenFile, or else from GitHub Actions.
+func New(address, tokenFile string, outside outbound.Settings) (*Client, error) {
+	base, err := parseAddress(address)
+	if err != nil {
+		return nil, err
+	}
+	transport := &http.Transport{
+		Proxy:               func(r *http.Request) (*url.URL, error) { return outside.Proxy(r.URL) },
+		TLSClientConfig:     outside.TLS(""),
+		ForceAttemptHTTP2:   true,
+		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		TLSHandshakeTimeout: connectTimeout,
+	}
+	tokens := &tokenSource{file: tokenFile, audience: base.String(), transport: transport}
+	return &Client{base: base, transport: transport, tokens: tokens}, nil
+}
+
+// parseAddress reads a service's address, and refuses one to which a token would travel in the clear.
+func parseAddress(address string) (*url.URL, error) {
 	base, err := url.Parse(strings.TrimSuffix(address, "/"))
 	if err != nil || base.Host == "" || base.Path != "" || base.User != nil {
 		return nil, errors.New("a service is named by a scheme and a host, as in https://vet.example.com")
-	} else if base.Scheme == "http" && base.Hostname() != "localhost" && !net.ParseIP(base.Hostname()).IsLoopback() {
+	}
+	isLoopback := base.Hostname() == "localhost" || net.ParseIP(base.Hostname()).IsLoopback()
+	if base.Scheme == "http" && !isLoopback {
 		return nil, errors.New("beyond loopback, a service must be reached by https")
 	}
-	transport := &http.Transport{
-		Proxy: func(r *http.Request) (*url.URL, error) { return outside.Proxy(r.URL) }, TLSClientConfig: outside.TLS(""), ForceAttemptHTTP2: true,
-		DialContext: (&net.Dialer{Timeout: 15 * time.Second}).DialContext, TLSHandshakeTimeout: 15 * time.Second,
-	}
-	return &Client{Base: base, transport: transport, tokenFile: tokenFile}, nil
+	return base, nil
 }
 
-func (c *Client) token(ctx context.Context) (string, error) {
-	switch token, minter := os.Getenv("VET_TOKEN"), os.Getenv("ACTIONS_ID_TOKEN_REQUEST_URL"); {
-	case token == "" && c.tokenFile != "":
-		text, err := textfile.Read(c.tokenFile)
-		return strings.TrimSpace(string(text)), err
-	case token == "" && minter != "":
-		return c.actionsToken(ctx, minter)
-	default:
-		return strings.TrimSpace(token), nil
+// errUnreachable is wrapped by each error that may go away by itself, as while the service restarts.
+var errUnreachable = errors.New("the service cannot be reached")
+
+// notFoundError is a registry.ErrNotFound in the service's own words.
+type notFoundError string
+
+func (e notFoundError) Error() string { return string(e) }
+
+func (notFoundError) Is(target error) bool { return target == registry.ErrNotFound }
+
+// callJSON makes a call whose reply is JSON, and returns that.
+func callJSON[Reply any](ctx context.Context, c *Client, method, path string, body any) (*Reply, error) {
+	reply := new(Reply)
+	if err := c.call(ctx, method, path, body, reply); err != nil {
+		return nil, err
 	}
+	return reply, nil
 }
 
-// actionsToken asks GitHub Actions for the job's identity, again and again: a token lasts five minutes, and a vetting may take longer.
-func (c *Client) actionsToken(ctx context.Context, minter string) (string, error) {
-	c.lock.Lock()
-	defer c.lock.Unlock()
-	if time.Since(c.fetched) < 2*time.Minute {
-		return c.jobToken, nil
+// download returns the body of the reply to a GET, as it is.
+func (c *Client) download(ctx context.Context, path string) ([]byte, error) {
+	var content bytes.Buffer
+	if err := c.call(ctx, http.MethodGet, path, nil, &content); err != nil {
+		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, minter+"&audience="+url.QueryEscape(c.Base.String()), nil)
-	if err != nil {
-		return "", err
-	}
-	request.Header.Set("Authorization", "Bearer "+os.Getenv("ACTIONS_ID_TOKEN_REQUEST_TOKEN"))
-	response, err := c.transport.RoundTrip(request)
-	if err != nil {
-		return "", fmt.Errorf("get the job's identity: %w", err)
-	}
-	defer response.Body.Close()
-	var minted struct{ Value string }
-	if json.NewDecoder(response.Body).Decode(&minted) != nil || minted.Value == "" {
-		return "", errors.New("get the job's identity: GitHub answered " + response.Status)
-	}
-	c.jobToken, c.fetched = minted.Value, time.Now()
-	return c.jobToken, nil
+	return content.Bytes(), nil
 }
 
-// errAway is wrapped by an error that may pass by itself.
-var errAway = errors.New("the service cannot be reached")
-
-// notFound keeps the service's own words.
-type notFound string
-
-func (n notFound) Error() string      { return string(n) }
-func (notFound) Is(target error) bool { return target == registry.ErrNotFound }
-
-// call sends a reader as it is and anything else as JSON, and takes the reply likewise.
+// call makes one call of the API. A body that is an io.Reader is sent as it is, and any other as JSON.
+// Likewise the reply is copied if reply is an io.Writer, and otherwise decoded into it. Either may be nil.
 func (c *Client) call(ctx context.Context, method, path string, body, reply any) error {
-	content, isStream := body.(io.Reader)
-	if text, _ := json.Marshal(body); !isStream && body != nil {
-		content = bytes.NewReader(text)
-	}
-	request, requestErr := http.NewRequestWithContext(ctx, method, c.Base.String()+desk.API+path, content)
-	token, err := c.token(ctx)
-	if err = cmp.Or(requestErr, err); err != nil {
-		return err
-	} else if token != "" {
-		request.Header.Set("Authorization", "Bearer "+token)
-	}
-	response, err := c.transport.RoundTrip(request) // which follows no redirect
+	response, err := c.sendWithinRateLimit(ctx, method, path, body)
 	if err != nil {
-		return cmp.Or(ctx.Err(), fmt.Errorf("%w at %s: %w", errAway, c.Base, err))
+		return err
 	}
 	defer response.Body.Close()
-	switch out, wantsStream := reply.(io.Writer); {
-	case response.StatusCode == http.StatusTooManyRequests && !isStream:
-		time.Sleep(time.Second)
-		return c.call(ctx, method, path, body, reply)
-	case response.StatusCode/100 != 2:
-		return c.problemOf(response)
-	case wantsStream:
-		_, err = io.Copy(out, response.Body)
-	case reply != nil:
-		err = json.NewDecoder(response.Body).Decode(reply)
+	if response.StatusCode/100 != 2 {
+		return c.errorOf(response)
 	}
-	if err != nil {
-		return cmp.Or(ctx.Err(), fmt.Errorf("%w: its reply was cut off, or is not vet's: %w", errAway, err))
+	if err := readReply(response.Body, reply); err != nil {
+		return unlessEnded(ctx, fmt.Errorf("%w: its reply was cut off, or is not vet's: %w", errUnreachable, err))
 	}
 	return nil
 }
 
-func (c *Client) problemOf(response *http.Response) error {
-	var problem desk.Problem
-	_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&problem) // a proxy's error is not JSON
-	switch status := response.StatusCode; {
-	case status >= http.StatusBadGateway:
-		return fmt.Errorf("%w at %s: %s", errAway, c.Base, cmp.Or(problem.Error, response.Status))
-	case problem.Error == "":
-		return fmt.Errorf("%s answered %s\n  next: check that it is the address of vet serve", c.Base, response.Status)
-	case status == http.StatusUnauthorized:
+// sendWithinRateLimit sends a request again for as long as the service answers that there are too many.
+// A stream cannot be read twice, so it is sent only once.
+func (c *Client) sendWithinRateLimit(ctx context.Context, method, path string, body any) (*http.Response, error) {
+	_, isStream := body.(io.Reader)
+	for {
+		response, err := c.send(ctx, method, path, body)
+		if err != nil {
+			return nil, err
+		}
+		if response.StatusCode != http.StatusTooManyRequests || isStream {
+			return response, nil
+		}
+		_ = response.Body.Close()
+		time.Sleep(rateLimitPause)
+	}
+}
+
+func (c *Client) send(ctx context.Context, method, path string, body any) (*http.Response, error) {
+	content, err := encodeBody(body)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, method, c.base.String()+wire.Prefix+path, content)
+	if err != nil {
+		return nil, err
+	}
+	token, err := c.tokens.token(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	response, err := c.transport.RoundTrip(request)
+	if err != nil {
+		return nil, unlessEnded(ctx, fmt.Errorf("%w at %s: %w", errUnreachable, c.base, err))
+	}
+	return response, nil
+}
+
+// unlessEnded returns the context's error if it has ended, and otherwise err. An interruption is not an outage.
+func unlessEnded(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+func encodeBody(body any) (io.Reader, error) {
+	switch body := body.(type) {
+	case nil:
+		return nil, nil
+	case io.Reader:
+		return body, nil
+	}
+	text, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	return bytes.NewReader(text), nil
+}
+
+func readReply(content io.Reader, reply any) error {
+	switch reply := reply.(type) {
+	case nil:
+		return nil
+	case io.Writer:
+		_, err := io.Copy(reply, content)
+		return err
+	}
+	return json.NewDecoder(content).Decode(reply)
+}
+
+// errorOf turns a reply that is not a success into the kind of error that a local registry would have given.
+func (c *Client) errorOf(response *http.Response) error {
+	var problem wire.Problem
+	// An error that comes from a proxy is not JSON, and leaves the problem empty.
+	_ = json.NewDecoder(io.LimitReader(response.Body, maxProblemSize)).Decode(&problem)
+	if response.StatusCode >= http.StatusBadGateway {
+		return fmt.Errorf("%w at %s: %s", errUnreachable, c.base, cmp.Or(problem.Error, response.Status))
+	}
+	if problem.Error == "" {
+		return fmt.Errorf("%s answered %s\n  next: check that it is the address of vet serve", c.base, response.Status)
+	}
+	switch response.StatusCode {
+	case http.StatusUnauthorized:
 		return errors.New(problem.Error + "\n  next: set VET_TOKEN; an admin makes one with vet token create")
-	case status == http.StatusForbidden || status == http.StatusConflict:
+	case http.StatusForbidden, http.StatusConflict:
 		return registry.NewRefusal(problem.Error)
-	case status == http.StatusNotFound:
-		return notFound(problem.Error)
+	case http.StatusNotFound:
+		return notFoundError(problem.Error)
 	}
 	return errors.New(problem.Error)
-}
-
-// Resolve implements authn.Keychain, for pulling from the service.
-func (c *Client) Resolve(target authn.Resource) (authn.Authenticator, error) {
-	token, err := c.token(context.Background())
-	if token == "" || target.RegistryStr() != c.Base.Host {
-		return authn.Anonymous, err
-	}
-	return &authn.Basic{Username: "vet", Password: token}, err
-}
-
-// Mirror returns this machine's copy of the service's approvals.
-func (c *Client) Mirror(home string, keys []string, maxAge time.Duration) (*registry.Mirror, error) {
-	return registry.OpenMirror(home, c.Base.Host+"/"+registry.ServedRepository, keys, maxAge, remote.WithAuthFromKeychain(c), remote.WithTransport(c.transport))
 }

@@ -1,10 +1,8 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -17,78 +15,124 @@ import (
 	"vet.invalid/vet/pinning"
 	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/reports"
-	"vet.invalid/vet/service/internal/desk"
 	"vet.invalid/vet/service/internal/jobs"
+	"vet.invalid/vet/service/internal/wire"
 )
 
-// outageLimit is how long a submission is waited for while the service is away, as in a restart.
-const outageLimit = 2 * time.Minute
+const (
+	pollEvery = 300 * time.Millisecond
+	// outageLimit is how long a submission is waited for while the service cannot be reached, as in a restart.
+	outageLimit = 2 * time.Minute
+)
 
-// Submit has the service vet a target, uploading it first if it is on this machine, and waits for the report.
-func (c *Client) Submit(ctx context.Context, request pipeline.Request, home pipeline.Home, progress func(string)) (*reports.Report, error) {
+// Submit has the service vet a target, and waits for the report. A target on this machine is uploaded first.
+func (c *Client) Submit(
+	ctx context.Context, request pipeline.Request, home pipeline.Home, progress func(string),
+) (*reports.Report, error) {
 	if err := request.Check(); err != nil {
 		return nil, err
 	}
-	asked := desk.Submit{
-		Target: request.Target, Name: request.Name, Owner: request.Owner, Headers: request.Headers, Sandbox: request.Sandbox, Locked: request.Lock == pipeline.RequireLock,
-	}
-	asked.Env, asked.Args = launch.Scrub(request.Env, request.Args)
-	if err := c.uploadTarget(ctx, &asked, home, progress); err != nil {
-		return nil, err
-	}
-	submission, err := ask[jobs.Submission](ctx, c, http.MethodPost, "/submissions", asked)
+	asked := submitBody(request)
+	name, uploadID, err := c.uploadTarget(ctx, request.Target, home, progress)
 	if err != nil {
 		return nil, err
 	}
-	page := submission.Page
-	progress("queued: " + page)
-	if submission, err = c.await(ctx, submission.ID, progress); err != nil {
-		return nil, errors.New("stopped waiting: " + err.Error() + "\n  next: the service goes on with it, at " + page)
-	} else if submission.Report == nil {
-		return nil, errors.New(submission.Error)
+	if name != "" {
+		asked.Target = name
+		asked.Upload = uploadID
 	}
-	submission.Report.Target, submission.Report.Page = launch.WithoutCredentials(request.Target), submission.Page
-	return submission.Report, nil
+	queued, err := callJSON[jobs.Submission](ctx, c, http.MethodPost, "/submissions", asked)
+	if err != nil {
+		return nil, err
+	}
+	progress("queued: " + queued.Page)
+	done, err := c.await(ctx, queued.ID, progress)
+	if err != nil {
+		// The cause is not wrapped: an interruption would be reported as "nothing was signed", which may be untrue.
+		advice := "\n  next: the service goes on with it, at " + queued.Page
+		return nil, errors.New("stopped waiting: " + err.Error() + advice)
+	}
+	if done.Report == nil {
+		return nil, errors.New(done.Error)
+	}
+	done.Report.Target = launch.WithoutCredentials(request.Target)
+	done.Report.Page = done.Page
+	return done.Report, nil
 }
 
-func (c *Client) uploadTarget(ctx context.Context, asked *desk.Submit, home pipeline.Home, progress func(string)) error {
+// submitBody returns what the service is told of a request. The values of credentials are left out.
+func submitBody(request pipeline.Request) wire.Submit {
+	env, args := launch.Scrub(request.Env, request.Args)
+	return wire.Submit{
+		Target:  request.Target,
+		Name:    request.Name,
+		Owner:   request.Owner,
+		Env:     env,
+		Args:    args,
+		Headers: request.Headers,
+		Sandbox: request.Sandbox,
+		Locked:  request.Lock == pipeline.RequireLock,
+	}
+}
+
+// uploadTarget packs a target that is on this machine, and uploads it. It returns the target's name inside the
+// archive, and the upload's id. For a package or a URL, which the service fetches by itself, both are empty.
+func (c *Client) uploadTarget(
+	ctx context.Context, target string, home pipeline.Home, progress func(string),
+) (name, uploadID string, err error) {
 	work, err := workdir.New(os.TempDir())
 	if err != nil {
-		return err
+		return "", "", err
 	}
 	defer work.Close()
-	scratch, scratchErr := work.Sub("files")
+	scratch, err := work.Sub("files")
+	if err != nil {
+		return "", "", err
+	}
 	archive, err := os.Create(work.Path + "/upload.tar")
-	if err = cmp.Or(scratchErr, err); err != nil {
-		return err
+	if err != nil {
+		return "", "", err
 	}
 	defer archive.Close()
-	name, err := pinning.PackUpload(asked.Target, scratch, []string{string(home), home.Cache()}, archive)
-	if name == "" || err != nil {
-		return err
+
+	stateFolders := []string{string(home), home.Cache()}
+	name, err = pinning.PackUpload(target, scratch, stateFolders, archive)
+	if err != nil || name == "" {
+		return "", "", err
 	}
 	size, err := archive.Seek(0, io.SeekCurrent)
 	if err != nil {
-		return err
+		return "", "", err
 	}
-	progress(fmt.Sprintf("uploading %s", humanize.IBytes(uint64(size))))
-	upload, err := ask[desk.Upload](ctx, c, http.MethodPost, "/uploads", io.NewSectionReader(archive, 0, size))
-	asked.Target, asked.Upload = name, upload.ID
-	return err
+	progress("uploading " + humanize.IBytes(uint64(size)))
+	upload, err := callJSON[wire.Upload](ctx, c, http.MethodPost, "/uploads", io.NewSectionReader(archive, 0, size))
+	if err != nil {
+		return "", "", err
+	}
+	return name, upload.ID, nil
 }
 
+// await asks after a submission until it is done, and passes on each new step of its progress.
 func (c *Client) await(ctx context.Context, id string, progress func(string)) (*jobs.Submission, error) {
-	for reached, shown := time.Now(), ""; ; time.Sleep(300 * time.Millisecond) {
-		submission, err := ask[jobs.Submission](ctx, c, http.MethodGet, "/submissions/"+id, nil)
-		switch {
-		case errors.Is(err, errAway) && time.Since(reached) < outageLimit:
-		case err != nil || submission.State == jobs.Done:
-			return submission, err
-		default:
-			if reached = time.Now(); submission.Progress != shown {
-				shown = submission.Progress
-				progress(shown)
-			}
+	lastReached := time.Now()
+	lastStep := ""
+	for {
+		submission, err := callJSON[jobs.Submission](ctx, c, http.MethodGet, "/submissions/"+id, nil)
+		if errors.Is(err, errUnreachable) && time.Since(lastReached) < outageLimit {
+			time.Sleep(pollEvery)
+			continue
 		}
+		if err != nil {
+			return nil, err
+		}
+		if submission.State == jobs.Done {
+			return submission, nil
+		}
+		lastReached = time.Now()
+		if submission.Progress != lastStep {
+			lastStep = submission.Progress
+			progress(lastStep)
+		}
+		time.Sleep(pollEvery)
 	}
 }

@@ -15,70 +15,100 @@ import (
 	"vet.invalid/vet/registry"
 )
 
-// Uploads are kept in the database, in parts. There every worker can reach them, and they can be deleted, as a blob that is named by its content cannot.
+// Uploads are kept in the database, in parts. There every worker can reach them, and they can be deleted,
+// which a blob that is named by its content cannot be.
 const (
 	partSize   = 4 << 20
 	keepUnused = time.Hour
 )
 
 // Upload stores an archive until it has been vetted, and returns its id. An actor may have at most quota bytes waiting.
-func (q *Queue) Upload(ctx context.Context, actor string, archive io.Reader, quota int64) (id string, err error) {
-	id = strings.ToLower(rand.Text())
-	for part, last := 0, false; !last && err == nil; part++ {
-		var content []byte
-		if content, err = io.ReadAll(io.LimitReader(archive, partSize)); err == nil {
-			last, err = len(content) < partSize, q.addPart(ctx, id, actor, part, content, quota)
-		}
+func (q *Queue) Upload(ctx context.Context, actor string, archive io.Reader, quota int64) (string, error) {
+	id := strings.ToLower(rand.Text())
+	if err := q.storeParts(ctx, id, actor, archive, quota); err != nil {
+		// If this fails too, Sweep removes the parts later.
+		_, _ = q.db.ExecContext(context.WithoutCancel(ctx), "DELETE FROM uploads WHERE id = ?", id)
+		return "", err
 	}
-	if err != nil {
-		_, _ = q.db.ExecContext(context.WithoutCancel(ctx), "DELETE FROM uploads WHERE id = ?", id) // or Sweep does
-	}
-	return id, err
+	return id, nil
 }
 
-func (q *Queue) addPart(ctx context.Context, id, actor string, part int, content []byte, quota int64) error {
+func (q *Queue) storeParts(ctx context.Context, id, actor string, archive io.Reader, quota int64) error {
+	for part := 0; ; part++ {
+		content, err := io.ReadAll(io.LimitReader(archive, partSize))
+		if err != nil {
+			return err
+		}
+		if err := q.checkQuota(ctx, actor, len(content), quota); err != nil {
+			return err
+		}
+		_, err = q.db.ExecContext(ctx, "INSERT INTO uploads VALUES (?, ?, ?, ?, ?, ?)",
+			id, part, actor, time.Now().Unix(), len(content), content)
+		if err != nil {
+			return err
+		}
+		if len(content) < partSize {
+			return nil
+		}
+	}
+}
+
+// checkQuota refuses more bytes if they would take an actor's waiting uploads over quota.
+func (q *Queue) checkQuota(ctx context.Context, actor string, more int, quota int64) error {
 	var waiting int64
-	if err := q.db.QueryRowContext(ctx, "SELECT coalesce(sum(size), 0) FROM uploads WHERE actor = ?", actor).Scan(&waiting); err != nil {
+	row := q.db.QueryRowContext(ctx, "SELECT coalesce(sum(size), 0) FROM uploads WHERE actor = ?", actor)
+	if err := row.Scan(&waiting); err != nil {
 		return err
-	} else if waiting+int64(len(content)) > quota {
-		return registry.NewRefusal(fmt.Sprintf("%s has too much uploaded that is still to be vetted\n  next: wait for that; what was never submitted is deleted after an hour", actor))
 	}
-	_, err := q.db.ExecContext(ctx, "INSERT INTO uploads VALUES (?, ?, ?, ?, ?, ?)", id, part, actor, time.Now().Unix(), len(content), content)
+	if waiting+int64(more) > quota {
+		return registry.NewRefusal(fmt.Sprintf("%s has too much uploaded that is still to be vetted\n"+
+			"  next: wait for that; what was never submitted is deleted after an hour", actor))
+	}
+	return nil
+}
+
+// deleteUploads deletes the upload with an id, and those that were never submitted, unless a task still needs them.
+func deleteUploads(ctx context.Context, db sqldb.Querier, id string) error {
+	const statement = "DELETE FROM uploads WHERE (id = ? OR created < ?) " +
+		"AND id NOT IN (SELECT upload FROM tasks WHERE state IN (?, ?))"
+	_, err := db.ExecContext(ctx, statement, id, time.Now().Add(-keepUnused).Unix(), Queued, Running)
 	return err
 }
 
-// forgetUploads deletes one, and those that were never submitted, unless a task still needs them.
-func forgetUploads(ctx context.Context, db sqldb.Querier, id string) error {
-	_, err := db.ExecContext(ctx, "DELETE FROM uploads WHERE (id = ? OR created < ?) AND id NOT IN (SELECT upload FROM tasks WHERE state IN (?, ?))",
-		id, time.Now().Add(-keepUnused).Unix(), Queued, Running)
-	return err
-}
-
-// uploadReader reads an actor's own upload.
-type uploadReader struct {
-	next func(part int) ([]byte, error)
-	part int
-	bytes.Reader
-}
-
+// openUpload returns a reader of an upload, which finds it only if it is the actor's own.
 func openUpload(ctx context.Context, db sqldb.Querier, id, actor string) io.Reader {
-	r := &uploadReader{next: func(part int) (content []byte, err error) {
-		err = db.QueryRowContext(ctx, "SELECT content FROM uploads WHERE id = ? AND actor = ? AND part = ?", id, actor, part).Scan(&content)
-		if errors.Is(err, sql.ErrNoRows) {
-			err = map[bool]error{true: errors.New("it is not there; submit it again"), false: io.EOF}[part == 0]
-		}
+	return &uploadReader{load: func(part int) ([]byte, error) { return loadPart(ctx, db, id, actor, part) }}
+}
+
+// loadPart returns one part of an upload, or io.EOF after the last.
+func loadPart(ctx context.Context, db sqldb.Querier, id, actor string, part int) ([]byte, error) {
+	const query = "SELECT content FROM uploads WHERE id = ? AND actor = ? AND part = ?"
+	var content []byte
+	err := db.QueryRowContext(ctx, query, id, actor, part).Scan(&content)
+	if !errors.Is(err, sql.ErrNoRows) {
 		return content, err
-	}}
-	return struct{ io.Reader }{r} // without the methods that would read only the present part
+	}
+	if part == 0 {
+		return nil, errors.New("it is not there; submit it again")
+	}
+	return nil, io.EOF
+}
+
+// uploadReader reads an upload, with one part in memory at a time.
+type uploadReader struct {
+	load     func(part int) ([]byte, error)
+	nextPart int
+	current  bytes.Reader
 }
 
 func (r *uploadReader) Read(into []byte) (int, error) {
-	for ; r.Len() == 0; r.part++ {
-		content, err := r.next(r.part)
+	for r.current.Len() == 0 {
+		content, err := r.load(r.nextPart)
 		if err != nil {
 			return 0, err
 		}
-		r.Reset(content)
+		r.current.Reset(content)
+		r.nextPart++
 	}
-	return r.Reader.Read(into)
+	return r.current.Read(into)
 }

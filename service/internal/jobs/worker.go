@@ -18,16 +18,18 @@ import (
 	"vet.invalid/vet/registry"
 )
 
+const heartbeatEvery = 2 * time.Second
+
 // Worker does tasks. It needs only the tasks, the uploads, River's tables and the blobs.
 type Worker struct {
-	river.WorkerDefaults[examine]
+	river.WorkerDefaults[examineArgs]
 	DB    *sqldb.DB
 	Store registry.Blobs
 	Home  pipeline.Home
 	Log   *slog.Logger
 }
 
-// Run works on some tasks at a time until its context ends, and then hands back those that it has.
+// Run works on up to parallel tasks at a time until its context ends, and then hands back those that it has.
 func (w *Worker) Run(ctx context.Context, parallel int) error {
 	if _, err := sqldb.Column(ctx, w.DB, "SELECT tasks.id FROM tasks, river_job LIMIT 1"); err != nil {
 		return fmt.Errorf("read the queue: %w\n  next: start vet serve first, which makes it", err)
@@ -35,69 +37,110 @@ func (w *Worker) Run(ctx context.Context, parallel int) error {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, w)
 	client, err := river.NewClient(driverOf(w.DB), &river.Config{
-		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: parallel}},
-		JobTimeout: -1, PollOnly: true, FetchPollInterval: pollEvery, FetchCooldown: 10 * time.Millisecond, Logger: slog.New(problemsOnly{w.Log.Handler()}),
+		Workers:           workers,
+		Queues:            map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: parallel}},
+		JobTimeout:        -1, // none, since a task has limits of its own
+		PollOnly:          true,
+		FetchPollInterval: pollEvery,
+		FetchCooldown:     10 * time.Millisecond,
+		Logger:            slog.New(warningsOnly{w.Log.Handler()}),
 	})
-	if err == nil {
-		err = client.Start(ctx)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		<-client.Stopped()
+	if err := client.Start(ctx); err != nil {
+		return err
 	}
-	return err
+	<-client.Stopped()
+	return nil
 }
 
-type problemsOnly struct{ slog.Handler }
+// warningsOnly is a log handler that drops whatever is less than a warning.
+type warningsOnly struct{ slog.Handler }
 
-func (problemsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+func (warningsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
 
 // Work implements river.Worker. A task that it does not finish is left for Sweep.
-func (w *Worker) Work(ctx context.Context, job *river.Job[examine]) error {
-	var text []byte
-	var task pipeline.Task
-	err := w.DB.QueryRowContext(ctx, "UPDATE tasks SET state = ?, seen = ?, attempts = attempts + 1 WHERE id = ? AND state = ? AND job = ? RETURNING task",
-		Running, time.Now().Unix(), job.Args.Task, Queued, job.ID).Scan(&text)
+func (w *Worker) Work(ctx context.Context, job *river.Job[examineArgs]) error {
+	task, err := w.claim(ctx, job.Args.Task, job.ID)
 	if errors.Is(err, sql.ErrNoRows) {
-		return nil
-	} else if err = errors.Join(err, json.Unmarshal(text, &task)); err != nil {
+		return nil // the task is finished, or has gone to a later job
+	}
+	if err != nil {
 		return err
 	}
 	w.Log.Info("working", "task", task.Run, "step", task.Step, "target", safetext.Shown(task.Request.Target))
-	working, stop := context.WithCancel(ctx)
+	outcome, err := w.perform(ctx, task, job.ID)
+
+	// What became of the task is written down even if the worker is being stopped.
+	uninterrupted := context.WithoutCancel(ctx)
+	switch {
+	case err == nil:
+		return saveOutcome(uninterrupted, w.DB, task.Run, outcome)
+	case ctx.Err() != nil:
+		return w.handBack(uninterrupted, task.Run, job.ID)
+	default:
+		return w.noteFailure(uninterrupted, task.Run, job.ID, err)
+	}
+}
+
+// claim marks a task as running, and returns it. The error is sql.ErrNoRows unless the task is queued for this job.
+func (w *Worker) claim(ctx context.Context, id string, jobID int64) (pipeline.Task, error) {
+	const update = "UPDATE tasks SET state = ?, seen = ?, attempts = attempts + 1 " +
+		"WHERE id = ? AND state = ? AND job = ? RETURNING task"
+	var text []byte
+	if err := w.DB.QueryRowContext(ctx, update, Running, time.Now().Unix(), id, Queued, jobID).Scan(&text); err != nil {
+		return pipeline.Task{}, err
+	}
+	var task pipeline.Task
+	err := json.Unmarshal(text, &task)
+	return task, err
+}
+
+// perform does a task for as long as this job holds it.
+func (w *Worker) perform(ctx context.Context, task pipeline.Task, jobID int64) (pipeline.Outcome, error) {
+	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var progress atomic.Value
 	progress.Store("starting")
-	go w.beat(working, stop, job, &progress)
-	outcome, err := pipeline.Perform(working, w.Home, w.Store, task, openUpload(working, w.DB, task.Upload, task.By), func(step string) { progress.Store(step) })
-	stop()
-	always := context.WithoutCancel(ctx)
-	switch {
-	case err == nil:
-		return finish(always, w.DB, task.Run, outcome)
-	case ctx.Err() != nil:
-		_, err = w.DB.ExecContext(always, "UPDATE tasks SET seen = 0, attempts = attempts - 1 WHERE id = ? AND job = ? AND state = ?", task.Run, job.ID, Running)
-		return err
-	}
-	w.Log.Warn("a task will be tried again", "task", task.Run, "error", safetext.Shown(err.Error()))
-	_, err = w.DB.ExecContext(always, "UPDATE tasks SET progress = ? WHERE id = ? AND job = ?", err.Error(), task.Run, job.ID)
-	return err
+	go func() {
+		w.keepLease(ctx, task.Run, jobID, &progress)
+		stop()
+	}()
+	upload := openUpload(ctx, w.DB, task.Upload, task.By)
+	return pipeline.Perform(ctx, w.Home, w.Store, task, upload, func(step string) { progress.Store(step) })
 }
 
-// beat shows that the task is in hand, and stops it if it has gone to another worker.
-func (w *Worker) beat(ctx context.Context, stop func(), job *river.Job[examine], progress *atomic.Value) {
+// keepLease writes a heartbeat with the task's progress, until the context ends or the task has gone to another worker.
+func (w *Worker) keepLease(ctx context.Context, id string, jobID int64, progress *atomic.Value) {
+	const update = "UPDATE tasks SET seen = ?, progress = ? WHERE id = ? AND job = ? AND state = ?"
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(beatEvery):
+		case <-time.After(heartbeatEvery):
 		}
-		result, err := w.DB.ExecContext(ctx, "UPDATE tasks SET seen = ?, progress = ? WHERE id = ? AND job = ? AND state = ?",
-			time.Now().Unix(), progress.Load(), job.Args.Task, job.ID, Running)
+		result, err := w.DB.ExecContext(ctx, update, time.Now().Unix(), progress.Load(), id, jobID, Running)
 		if err != nil {
-			continue
+			continue // the database may be back before the lease ends
 		}
 		if held, _ := result.RowsAffected(); held == 0 {
-			stop()
+			return
 		}
 	}
+}
+
+// handBack ends a task's lease at once, and does not count the attempt, since the task was not at fault.
+func (w *Worker) handBack(ctx context.Context, id string, jobID int64) error {
+	const update = "UPDATE tasks SET seen = 0, attempts = attempts - 1 WHERE id = ? AND job = ? AND state = ?"
+	_, err := w.DB.ExecContext(ctx, update, id, jobID, Running)
+	return err
+}
+
+// noteFailure shows why an attempt failed, as the task's progress. It is tried again when its lease has run out.
+func (w *Worker) noteFailure(ctx context.Context, id string, jobID int64, failure error) error {
+	w.Log.Warn("a task will be tried again", "task", id, "error", safetext.Shown(failure.Error()))
+	const update = "UPDATE tasks SET progress = ? WHERE id = ? AND job = ?"
+	_, err := w.DB.ExecContext(ctx, update, failure.Error(), id, jobID)
+	return err
 }

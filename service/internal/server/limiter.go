@@ -12,25 +12,35 @@ const (
 	maxCallers   = 10_000
 )
 
-// limiter gives each user, and each address that has not signed in, a rate of its own.
+// limiter gives each user, and each address that has not signed in, a token bucket of its own.
 type limiter struct {
 	perSecond uint
 	lock      sync.Mutex
-	callers   map[string]*rate.Limiter
+	buckets   map[string]*rate.Limiter // by caller
 }
 
 func newLimiter(perSecond uint) *limiter {
-	return &limiter{perSecond: perSecond, callers: map[string]*rate.Limiter{}}
+	return &limiter{perSecond: perSecond, buckets: map[string]*rate.Limiter{}}
 }
 
+// allows reports whether a caller may make one more request now, and counts it if so.
 func (l *limiter) allows(caller string) bool {
 	l.lock.Lock()
 	defer l.lock.Unlock()
-	if l.callers[caller] == nil {
-		if len(l.callers) >= maxCallers { // one that is full again is as good as new
-			maps.DeleteFunc(l.callers, func(_ string, own *rate.Limiter) bool { return own.Tokens() >= float64(own.Burst()) })
+	bucket, known := l.buckets[caller]
+	if !known {
+		if len(l.buckets) >= maxCallers {
+			l.forgetIdleCallers()
 		}
-		l.callers[caller] = rate.NewLimiter(rate.Limit(l.perSecond), int(l.perSecond)*burstSeconds)
+		bucket = rate.NewLimiter(rate.Limit(l.perSecond), int(l.perSecond)*burstSeconds)
+		l.buckets[caller] = bucket
 	}
-	return l.callers[caller].Allow()
+	return bucket.Allow()
+}
+
+// forgetIdleCallers drops each bucket that is full again, since a new one would be the same.
+func (l *limiter) forgetIdleCallers() {
+	maps.DeleteFunc(l.buckets, func(_ string, bucket *rate.Limiter) bool {
+		return bucket.Tokens() >= float64(bucket.Burst())
+	})
 }

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"encoding/json"
 	"reflect"
 	"regexp"
@@ -11,95 +10,149 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"vet.invalid/vet/service/internal/access"
-	"vet.invalid/vet/service/internal/desk"
+	"vet.invalid/vet/service/internal/wire"
 )
 
-type object = map[string]any
-
-// operation is what the OpenAPI description says of a route.
-type operation struct {
+// routeDoc is what the OpenAPI description says of a route.
+type routeDoc struct {
 	summary      string
 	query        []string
 	body, reply  reflect.Type
 	takesArchive bool
 }
 
+// pathParameter matches "{reference}" in "/entries/{reference}/diff".
 var pathParameter = regexp.MustCompile(`\{(\w+)\}`)
 
-// describe makes the description of the routes themselves, so that the two cannot differ.
-func (s *Service) describe() (object, error) {
-	paths, types := map[string]object{}, schemas{named: object{}}
+// getOpenAPI makes the API's description from the routes themselves, so that the two cannot differ.
+func (s *Service) getOpenAPI(*call, none) (object, error) {
+	paths := map[string]object{}
+	named := schemas{}
 	for _, r := range s.apiRoutes() {
 		method, path, _ := strings.Cut(r.pattern, " ")
+		operation, err := describeOperation(r, named)
+		if err != nil {
+			return nil, err
+		}
 		if paths[path] == nil {
 			paths[path] = object{}
 		}
-		paths[path][strings.ToLower(method)] = r.doc.describe(path, r.role, &types)
+		paths[path][strings.ToLower(method)] = operation
 	}
 	return object{
-		"openapi": "3.1.0", "info": object{"title": "vet", "version": "1"}, "servers": []object{{"url": s.URL}}, "paths": paths,
-		"components": object{"schemas": types.named, "securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}}},
-	}, types.err
+		"openapi": "3.1.0",
+		"info":    object{"title": "vet", "version": "1"},
+		"servers": []object{{"url": s.URL}},
+		"paths":   paths,
+		"components": object{
+			"schemas":         named,
+			"securitySchemes": object{"token": object{"type": "http", "scheme": "bearer"}},
+		},
+	}, nil
 }
 
-func (o *operation) describe(path string, role access.Role, types *schemas) object {
-	parameters, text := []object{}, object{"type": "string"}
-	for _, name := range pathParameter.FindAllStringSubmatch(path, -1) {
-		parameters = append(parameters, object{"name": name[1], "in": "path", "required": true, "schema": text})
+// describeOperation returns the description of one route, and adds the schemas that it refers to to named.
+func describeOperation(r route, named schemas) (object, error) {
+	responses, err := describeResponses(r.doc.reply, named)
+	if err != nil {
+		return nil, err
 	}
-	for _, name := range o.query {
+	security := []object{}
+	if r.role != access.Anyone {
+		security = append(security, object{"token": []access.Role{r.role}})
+	}
+	operation := object{
+		"summary":    r.doc.summary,
+		"parameters": describeParameters(r),
+		"security":   security,
+		"responses":  responses,
+	}
+	switch {
+	case r.doc.takesArchive:
+		operation["requestBody"] = object{"required": true, "content": object{"application/x-tar": object{}}}
+	case !isNone(r.doc.body):
+		content, err := named.content(r.doc.body)
+		if err != nil {
+			return nil, err
+		}
+		operation["requestBody"] = object{"required": true, "content": content}
+	}
+	return operation, nil
+}
+
+func describeParameters(r route) []object {
+	text := object{"type": "string"}
+	parameters := []object{}
+	for _, match := range pathParameter.FindAllStringSubmatch(r.pattern, -1) {
+		parameters = append(parameters, object{"name": match[1], "in": "path", "required": true, "schema": text})
+	}
+	for _, name := range r.doc.query {
 		parameters = append(parameters, object{"name": name, "in": "query", "schema": text})
 	}
-	done := object{"description": "Done"}
-	described := object{"summary": o.summary, "parameters": parameters, "security": []object{}, "responses": object{
-		"200": done, "default": object{"description": "409 is a refusal", "content": types.content(reflect.TypeFor[desk.Problem]())},
-	}}
-	if role != access.Anyone {
-		described["security"] = []object{{"token": []access.Role{role}}}
-	}
-	if o.reply != reflect.TypeFor[none]() {
-		done["content"] = types.content(o.reply)
-	}
-	if o.takesArchive {
-		described["requestBody"] = object{"required": true, "content": object{"application/x-tar": object{}}}
-	} else if o.body != reflect.TypeFor[none]() {
-		described["requestBody"] = object{"required": true, "content": types.content(o.body)}
-	}
-	return described
+	return parameters
 }
 
-type schemas struct {
-	named object
-	err   error
+func describeResponses(reply reflect.Type, named schemas) (object, error) {
+	problem, err := named.content(reflect.TypeFor[wire.Problem]())
+	if err != nil {
+		return nil, err
+	}
+	success := object{"description": "Done"}
+	if !isNone(reply) {
+		if success["content"], err = named.content(reply); err != nil {
+			return nil, err
+		}
+	}
+	return object{"200": success, "default": object{"description": "409 is a refusal", "content": problem}}, nil
 }
 
-func (s *schemas) content(t reflect.Type) object {
+// schemas holds the JSON schemas of the API's structs, by the names of their Go types.
+type schemas map[string]*jsonschema.Schema
+
+// content describes a body of some type. A struct is added to the schemas and referred to. Any other type is any JSON.
+func (s schemas) content(t reflect.Type) (object, error) {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	schema := object{}
+	reference := object{}
 	if t.Kind() == reflect.Struct {
-		inferred, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-			reflect.TypeFor[json.RawMessage](): {}, reflect.TypeFor[time.Time](): {Type: "string", Format: "date-time"}, reflect.TypeFor[[]byte](): {Type: "string", ContentEncoding: "base64"},
-		}})
-		s.named[t.Name()], s.err, schema["$ref"] = loosened(inferred), cmp.Or(s.err, err), "#/components/schemas/"+t.Name()
+		schema, err := inferSchema(t)
+		if err != nil {
+			return nil, err
+		}
+		s[t.Name()] = schema
+		reference["$ref"] = "#/components/schemas/" + t.Name()
 	}
-	return object{"application/json": object{"schema": schema}}
+	return object{"application/json": object{"schema": reference}}, nil
 }
 
-// loosened allows for the fields that a later release will add, and for a map that is null.
-func loosened(schema *jsonschema.Schema) *jsonschema.Schema {
+func inferSchema(t reflect.Type) (*jsonschema.Schema, error) {
+	encodedOtherwise := map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[json.RawMessage](): {},
+		reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
+		reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
+	}
+	schema, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: encodedOtherwise})
+	if err != nil {
+		return nil, err
+	}
+	loosen(schema)
+	return schema, nil
+}
+
+// loosen makes a schema allow for the fields that a later release will add, and for a map that is null.
+func loosen(schema *jsonschema.Schema) {
 	if schema == nil {
-		return nil
+		return
 	}
 	if schema.Properties != nil {
 		schema.AdditionalProperties = nil
 	} else if schema.Type == "object" {
-		schema.Type, schema.Types = "", []string{"null", "object"}
+		schema.Type = ""
+		schema.Types = []string{"null", "object"}
 	}
-	for _, inner := range schema.Properties {
-		loosened(inner)
+	for _, property := range schema.Properties {
+		loosen(property)
 	}
-	loosened(schema.Items)
-	return schema
+	loosen(schema.Items)
 }

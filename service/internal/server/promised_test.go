@@ -15,6 +15,7 @@ import (
 )
 
 func TestReleasedRoutesAreKept(t *testing.T) {
+	t.Parallel()
 	c := newCompany(t, nil)
 	var lines []string
 	for _, r := range c.routes() {
@@ -43,11 +44,11 @@ func TestReleasedRoutesAreKept(t *testing.T) {
 
 // describedFields returns a line for each field that the OpenAPI description gives a type.
 func describedFields(path string, described reflect.Type) []string {
-	types := schemas{named: object{}}
-	types.content(described)
+	named := schemas{}
+	must(named.content(described))
 	var lines []string
-	for _, schema := range types.named {
-		lines = append(lines, schemaFields(path, schema.(*jsonschema.Schema))...)
+	for _, schema := range named {
+		lines = append(lines, schemaFields(path, schema)...)
 	}
 	return lines
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -44,42 +43,86 @@ type Settings struct {
 	RequestsPerSecond uint            `yaml:"requests_per_second"`
 }
 
-// DefaultSettings are those of a machine with no configuration.
+// DefaultSettings returns the settings of a machine with no configuration.
 func DefaultSettings() Settings {
-	return Settings{Workers: 1, OpenTo: OpenToCatalogue, RescanEvery: policy.Wait(24 * time.Hour), MaxUpload: 1 << 30, RequestsPerSecond: 50}
+	return Settings{
+		Workers:           1,
+		OpenTo:            OpenToCatalogue,
+		RescanEvery:       policy.Wait(24 * time.Hour),
+		MaxUpload:         1 << 30,
+		RequestsPerSecond: 50,
+	}
 }
 
-// Storage is where the registry is kept. The variable spares a password from being in the file.
+// Storage returns where the registry is kept. $VET_DATABASE comes first, so that a password need not be in the file.
 func (s Settings) Storage() registry.Storage {
 	return registry.Storage{Database: cmp.Or(os.Getenv("VET_DATABASE"), s.Database), Repository: s.Store}
 }
 
 // Validate checks what decoding could not.
 func (s Settings) Validate() error {
-	for key, value := range map[string]string{"url": s.URL, "gateway_url": s.GatewayURL} {
-		if address, err := url.Parse(value); value != "" && (err != nil || !IsURL(value) || address.Host == "" || len(address.Path) > 1) {
-			return fmt.Errorf("%s must be a scheme and a host, as in https://vet.example.com", key)
-		}
+	if err := checkOrigin("url", s.URL); err != nil {
+		return err
+	}
+	if err := checkOrigin("gateway_url", s.GatewayURL); err != nil {
+		return err
 	}
 	switch {
-	case !slices.Contains([]string{OpenToNothing, OpenToCatalogue, OpenToReading}, s.OpenTo):
+	case s.OpenTo != OpenToNothing && s.OpenTo != OpenToCatalogue && s.OpenTo != OpenToReading:
 		return fmt.Errorf("open_to: %q is not one of nothing, catalogue, reading", s.OpenTo)
 	case (s.TLSCert == "") != (s.TLSKey == ""):
 		return errors.New("tls_cert and tls_key go together")
 	case s.RequestsPerSecond == 0:
 		return errors.New("requests_per_second cannot be zero")
 	}
-	var errs []error
-	if s.SignIn != nil {
-		errs = append(errs, s.SignIn.Check(false))
-	}
-	for _, issuer := range s.CI {
-		errs = append(errs, issuer.Check(true))
-	}
-	return errors.Join(errs...)
+	return s.checkIssuers()
 }
 
-// IsURL tells a service from a folder or an OCI repository.
-func IsURL(registry string) bool {
-	return strings.HasPrefix(registry, "https://") || strings.HasPrefix(registry, "http://")
+// checkOrigin returns an error unless a setting is empty, or is a URL with a host and no path.
+func checkOrigin(key, value string) error {
+	if value == "" {
+		return nil
+	}
+	address, err := url.Parse(value)
+	if err != nil || !IsURL(value) || address.Host == "" || len(address.Path) > 1 {
+		return fmt.Errorf("%s must be a scheme and a host, as in https://vet.example.com", key)
+	}
+	return nil
+}
+
+// checkIssuers reports the problems of all OIDC providers at once.
+func (s Settings) checkIssuers() error {
+	var problems []error
+	if s.SignIn != nil {
+		problems = append(problems, s.SignIn.CheckForPeople())
+	}
+	for _, issuer := range s.CI {
+		problems = append(problems, issuer.CheckForJobs())
+	}
+	return errors.Join(problems...)
+}
+
+// readRole returns the role that it takes to see entries and pull images.
+func (s Settings) readRole() access.Role {
+	if s.OpenTo == OpenToReading {
+		return access.Anyone
+	}
+	return access.Reader
+}
+
+// catalogueRole returns the role that it takes to list the approved servers through the MCP registry's API.
+func (s Settings) catalogueRole() access.Role {
+	if s.OpenTo == OpenToNothing {
+		return access.Reader
+	}
+	return access.Anyone
+}
+
+func (s Settings) isHTTPS() bool {
+	return strings.HasPrefix(s.URL, "https:")
+}
+
+// IsURL reports whether a registry's address is that of a service, and not a folder or an OCI repository.
+func IsURL(address string) bool {
+	return strings.HasPrefix(address, "https://") || strings.HasPrefix(address, "http://")
 }

@@ -1,9 +1,6 @@
 package server
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -12,106 +9,143 @@ import (
 	"vet.invalid/vet/service/internal/access"
 )
 
+const (
+	sessionCookie = "session"
+	// signInCookie keeps the state of an OIDC sign-in while the browser is at the provider.
+	signInCookie = "sign-in"
+	signInLife   = 10 * time.Minute
+)
+
+var errNoOIDC = statusError{http.StatusNotFound, "single sign-on is not set up"}
+
 func (s *Service) signInRoutes() []route {
 	return []route{
-		page("GET /sign-in", access.Anyone, func(c *call) error { return s.showSignIn(c, http.StatusOK, "") }),
-		page("POST /sign-in", access.Anyone, s.signInWithToken),
-		page("GET /sign-in/oidc", access.Anyone, s.startOIDC),
-		page("GET /sign-in/callback", access.Anyone, s.finishOIDC),
-		page("POST /sign-out", access.Reader, s.signOut),
+		pageRoute("GET /sign-in", access.Anyone, s.showSignIn),
+		pageRoute("POST /sign-in", access.Anyone, s.signInWithToken),
+		pageRoute("GET /sign-in/oidc", access.Anyone, s.startOIDC),
+		pageRoute("GET /sign-in/callback", access.Anyone, s.finishOIDC),
+		pageRoute("POST /sign-out", access.Reader, s.signOut),
 	}
 }
 
-// formKey shows that a form came from a page of this very session.
-func formKey(session string) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte("form "+session)))
+func (s *Service) showSignIn(c *call) error {
+	return s.renderSignIn(c, http.StatusOK, "")
 }
 
-func checkForm(c *call) error {
-	foreign := http.NewCrossOriginProtection().Check(c.Request) != nil
-	if foreign || c.session != "" && subtle.ConstantTimeCompare([]byte(c.PostFormValue("key")), []byte(formKey(c.session))) != 1 {
-		return failure{http.StatusForbidden, "this form did not come from one of the service's pages; go back, reload it and try again"}
-	}
-	return nil
-}
-
-// cookieName has the prefix that keeps a neighbouring host from setting it.
-func (s *Service) cookieName(purpose string) string {
-	return map[bool]string{true: "__Host-"}[s.isHTTPS()] + "vet-" + purpose
-}
-
-func (s *Service) setCookie(c *call, purpose, value string, life time.Duration) {
-	http.SetCookie(c.w, &http.Cookie{
-		Name: s.cookieName(purpose), Value: value, Path: "/", MaxAge: int(life.Seconds()), HttpOnly: true, Secure: s.isHTTPS(), SameSite: http.SameSiteLaxMode,
+func (s *Service) renderSignIn(c *call, status int, problem string) error {
+	return c.render(status, "sign-in", "Sign in", object{
+		"Next":    safeRedirect(c.FormValue("next")),
+		"OIDC":    s.SignIn != nil,
+		"Problem": problem,
 	})
 }
 
-// ownPage keeps a link from leading someone to another site after they sign in.
-func ownPage(next string) string {
-	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
-		return "/"
-	}
-	return next
-}
-
-func (s *Service) showSignIn(c *call, status int, problem string) error {
-	return s.render(c, status, "sign-in", "Sign in", object{"Next": ownPage(c.FormValue("next")), "OIDC": s.SignIn != nil, "Problem": problem})
-}
-
-func (s *Service) openSession(c *call, caller access.Caller, next string) error {
-	secret, err := s.tokens.OpenSession(c.Context(), caller)
-	if err == nil {
-		s.setCookie(c, "session", secret, access.SessionLife)
-		http.Redirect(c.w, c.Request, ownPage(next), http.StatusSeeOther)
-	}
-	return err
-}
-
 func (s *Service) signInWithToken(c *call) error {
-	caller, err := s.tokens.Identify(c.Context(), strings.TrimSpace(c.PostFormValue("token")), false)
+	caller, err := s.tokens.IdentifyToken(c.Context(), strings.TrimSpace(c.PostFormValue("token")))
 	if err != nil {
 		return err
-	} else if caller.User == "" {
-		return s.showSignIn(c, http.StatusBadRequest, "That token is unknown, expired or revoked.")
+	}
+	if caller.User == "" {
+		return s.renderSignIn(c, http.StatusBadRequest, "That token is unknown, expired or revoked.")
 	}
 	return s.openSession(c, caller, c.FormValue("next"))
 }
 
-var errNoOIDC = failure{http.StatusNotFound, "single sign-on is not set up"}
+func (s *Service) callbackURL() string {
+	return s.URL + "/sign-in/callback"
+}
 
 func (s *Service) startOIDC(c *call) error {
 	if s.SignIn == nil {
 		return errNoOIDC
 	}
-	address, secret, err := s.oidc.StartSignIn(s.URL + "/sign-in/callback")
-	if err == nil {
-		s.setCookie(c, "sign-in", url.Values{"secret": {secret}, "next": {c.FormValue("next")}}.Encode(), 10*time.Minute)
-		http.Redirect(c.w, c.Request, address, http.StatusSeeOther)
+	provider, secret, err := s.oidc.StartSignIn(s.callbackURL())
+	if err != nil {
+		return err
 	}
-	return err
+	kept := url.Values{"secret": {secret}, "next": {c.FormValue("next")}}
+	s.setCookie(c, signInCookie, kept.Encode(), signInLife)
+	c.redirect(provider)
+	return nil
 }
 
 func (s *Service) finishOIDC(c *call) error {
 	if s.SignIn == nil {
 		return errNoOIDC
 	}
-	var kept url.Values
-	if cookie, err := c.Cookie(s.cookieName("sign-in")); err == nil {
-		kept, _ = url.ParseQuery(cookie.Value)
-	}
-	s.setCookie(c, "sign-in", "", -time.Second)
-	caller, err := s.oidc.FinishSignIn(c.Context(), s.URL+"/sign-in/callback", kept.Get("secret"), c.FormValue("state"), c.FormValue("code"))
+	kept, _ := url.ParseQuery(s.cookieValue(c, signInCookie)) // without a secret in it, the sign-in is refused
+	s.deleteCookie(c, signInCookie)
+	caller, err := s.oidc.FinishSignIn(
+		c.Context(), s.callbackURL(), kept.Get("secret"), c.FormValue("state"), c.FormValue("code"))
 	if err != nil {
-		return s.showSignIn(c, http.StatusBadRequest, "You were not signed in: "+err.Error())
+		return s.renderSignIn(c, http.StatusBadRequest, "You were not signed in: "+err.Error())
 	}
 	return s.openSession(c, caller, kept.Get("next"))
 }
 
-func (s *Service) signOut(c *call) error {
-	if err := s.deskOf(c.User).RevokeToken(c.Context(), c.Token); err != nil {
+// openSession signs the browser in as caller, and sends it on to the page next.
+func (s *Service) openSession(c *call, caller access.Caller, next string) error {
+	secret, err := s.tokens.OpenSession(c.Context(), caller)
+	if err != nil {
 		return err
 	}
-	s.setCookie(c, "session", "", -time.Second)
-	http.Redirect(c.w, c.Request, "/sign-in", http.StatusSeeOther)
+	s.setCookie(c, sessionCookie, secret, access.SessionLife)
+	c.redirect(safeRedirect(next))
 	return nil
+}
+
+func (s *Service) signOut(c *call) error {
+	if err := s.as(c.User).RevokeToken(c.Context(), c.TokenID); err != nil {
+		return err
+	}
+	s.deleteCookie(c, sessionCookie)
+	c.redirect("/sign-in")
+	return nil
+}
+
+// safeRedirect returns next if that is a path on this site, and otherwise the front page.
+// It keeps a link from leading someone to another site after they sign in.
+func safeRedirect(next string) string {
+	_, err := url.Parse(next)
+	isPath := err == nil && strings.HasPrefix(next, "/")
+	// A browser takes both //host and /\host for another site.
+	mayNameHost := strings.HasPrefix(next, "//") || strings.Contains(next, `\`)
+	if !isPath || mayNameHost {
+		return "/"
+	}
+	return next
+}
+
+// cookieName returns a cookie's full name. Over HTTPS, its prefix keeps a neighbouring host from setting it.
+func (s *Service) cookieName(purpose string) string {
+	name := "vet-" + purpose
+	if s.isHTTPS() {
+		return "__Host-" + name
+	}
+	return name
+}
+
+// cookieValue returns the empty string for a cookie that was not sent.
+func (s *Service) cookieValue(c *call, purpose string) string {
+	cookie, err := c.Cookie(s.cookieName(purpose))
+	if err != nil {
+		return ""
+	}
+	return cookie.Value
+}
+
+func (s *Service) setCookie(c *call, purpose, value string, life time.Duration) {
+	http.SetCookie(c.w, &http.Cookie{
+		Name:     s.cookieName(purpose),
+		Value:    value,
+		Path:     "/",
+		MaxAge:   int(life.Seconds()),
+		HttpOnly: true,
+		Secure:   s.isHTTPS(),
+		SameSite: http.SameSiteLaxMode,
+	})
+}
+
+func (s *Service) deleteCookie(c *call, purpose string) {
+	s.setCookie(c, purpose, "", -time.Second)
 }

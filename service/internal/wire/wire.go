@@ -1,4 +1,6 @@
-package desk
+// Package wire holds the bodies of the API's requests and replies, which the server and the client share.
+// The OpenAPI description names each schema after its Go type, so a type here must keep its name.
+package wire
 
 import (
 	"encoding/json"
@@ -6,20 +8,21 @@ import (
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/service/internal/access"
+	"vet.invalid/vet/service/internal/operations"
 )
 
-// API is the path under which the service takes and gives the types in this file.
-const API = "/api/v1"
+// Prefix is the path under which the API is served.
+const Prefix = "/api/v1"
 
 // Problem is the body of every error.
 type Problem struct {
 	Error string `json:"error"`
 }
 
-// Entries is one page of them.
+// Entries is one page of entries.
 type Entries struct {
-	Entries []Listed `json:"entries"`
-	More    bool     `json:"more"`
+	Entries []operations.Listed `json:"entries"`
+	More    bool                `json:"more"`
 }
 
 // Upload names an archive that the service has.
@@ -28,6 +31,8 @@ type Upload struct {
 }
 
 // Submit asks for a target to be vetted. It has no place for a report: the service makes its own.
+//
+//nolint:lll // a struct tag cannot be split, and this one is the API's description
 type Submit struct {
 	Target  string   `json:"target" jsonschema:"a package or a URL; with upload, the name of the folder or file under upload/ in that tar archive"`
 	Upload  string   `json:"upload,omitempty"`
@@ -51,7 +56,7 @@ type Names struct {
 	Names []string `json:"names,omitempty"`
 }
 
-// Checkpoints are those that a log must still hold.
+// Checkpoints are saved checkpoints, whose records the audit log must still hold.
 type Checkpoints struct {
 	Checkpoints []json.RawMessage `json:"checkpoints,omitempty"`
 }
@@ -66,7 +71,7 @@ type Keys struct {
 	Keys []registry.Key `json:"keys"`
 }
 
-// Tokens are those in force.
+// Tokens are the API tokens that are in force.
 type Tokens struct {
 	Tokens []access.Token `json:"tokens"`
 }

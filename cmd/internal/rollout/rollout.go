@@ -1,0 +1,83 @@
+// Package rollout puts approved servers into the configuration files of MCP clients.
+package rollout
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"vet.invalid/vet/internal/config/clientconfig"
+	"vet.invalid/vet/internal/files/atomicfile"
+	"vet.invalid/vet/internal/files/textfile"
+	"vet.invalid/vet/registry"
+)
+
+// Entries returns how a client is to start each named server, or with no names, each approved one.
+// program is the path of vet, and runFlags follow "run NAME". A name that is not approved is refused.
+func Entries(
+	approved []registry.Entry, names []string, program string, runFlags []string,
+) ([]clientconfig.Entry, error) {
+	var approvedNames []string
+	for _, entry := range approved {
+		approvedNames = append(approvedNames, entry.Name)
+	}
+	if len(names) == 0 {
+		slices.Sort(approvedNames)
+		approvedNames = slices.Compact(approvedNames)
+		names = approvedNames
+	}
+	var entries []clientconfig.Entry
+	for _, name := range names {
+		if !slices.Contains(approvedNames, name) {
+			return nil, registry.NewRefusal(fmt.Sprintf("%q is not approved\n  next: vet list", name))
+		}
+		command := append([]string{program, "run", name}, runFlags...)
+		entries = append(entries, clientconfig.Entry{Name: name, Command: command})
+	}
+	return entries, nil
+}
+
+// Merger returns what a client's file is to hold, given what it holds now. existing is empty for a new file.
+type Merger func(existing []byte, entries []clientconfig.Entry) ([]byte, error)
+
+// MergeInto merges entries into a file, whole or not at all. It follows links and keeps the file's mode.
+// It returns the path of the file that it wrote.
+func MergeInto(file string, merge Merger, entries []clientconfig.Entry) (string, error) {
+	path := resolve(file)
+	if err := rewrite(path, merge, entries); err != nil {
+		return "", fmt.Errorf("%s is left as it was: %w", path, err)
+	}
+	return path, nil
+}
+
+// resolve expands a leading ~/, and follows links if the file exists.
+func resolve(file string) string {
+	if strings.HasPrefix(file, "~/") {
+		home, _ := os.UserHomeDir()
+		file = home + file[1:]
+	}
+	if target, err := filepath.EvalSymlinks(file); err == nil {
+		return target
+	}
+	return file
+}
+
+func rewrite(path string, merge Merger, entries []clientconfig.Entry) error {
+	existing, err := textfile.Read(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	merged, err := merge(existing, entries)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return atomicfile.Replace(path, bytes.NewReader(merged))
+}

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"vet.invalid/vet/registry"
+	"vet.invalid/vet/reports"
+	"vet.invalid/vet/service"
+)
+
+func (a *app) listCommand() *cobra.Command {
+	var query registry.Query
+	cmd := &cobra.Command{
+		Use:   "list [WORD...]",
+		Short: "List the registry's entries, or those with some words in their name, owner, description or tools",
+		RunE: a.withOperations(func(cmd *cobra.Command, ops service.Operations, words []string) error {
+			if err := checkStatusFlag(query.Status); err != nil {
+				return err
+			}
+			query.Text = strings.Join(words, " ")
+			entries, err := ops.List(cmd.Context(), query)
+			if err != nil {
+				return err
+			}
+			return a.print(cmd, object{"entries": entries}, entryLines(entries, query)...)
+		}),
+	}
+	cmd.Flags().StringVar((*string)(&query.Status), "status", "", "only the approved, held, rejected or revoked")
+	cmd.Flags().StringVar(&query.Package, "package", "", "only those that contain a package, as `NAME[@VERSION]`")
+	return cmd
+}
+
+func checkStatusFlag(status reports.Status) error {
+	switch status {
+	case "", reports.Approved, reports.Held, reports.Rejected, reports.Revoked:
+		return nil
+	}
+	return fmt.Errorf("--status takes approved, held, rejected or revoked, not %q", status)
+}
+
+// entryLines returns a table of the entries that a query found, or says why there are none.
+func entryLines(entries []service.Listed, query registry.Query) []string {
+	if len(entries) == 0 {
+		if query == (registry.Query{}) {
+			return []string{"The registry is empty. Add to it with: vet submit TARGET"}
+		}
+		return []string{"No entry matches."}
+	}
+	rows := [][]string{{"NAME", "VERSION", "STATUS", "IMAGE", "OWNER", "CHECKED"}}
+	for _, e := range entries {
+		remark := ""
+		if e.Overdue {
+			remark = "re-scan overdue"
+		}
+		image := reports.ShortDigest(e.Image)
+		rows = append(rows, []string{e.Name, e.Version, string(e.Status), image, e.Owner, e.CheckedAt, remark})
+	}
+	return table(rows)
+}

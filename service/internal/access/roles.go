@@ -1,0 +1,41 @@
+// Package access says who is calling the service, and in which role.
+package access
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Role is what someone may do. Each role includes those before it.
+type Role string
+
+// The roles. Anyone is the role of a caller who has not signed in.
+const (
+	Anyone    Role = ""
+	Reader    Role = "reader"
+	Submitter Role = "submitter"
+	Admin     Role = "admin"
+)
+
+// roles holds the roles from the least to the greatest.
+var roles = []Role{Anyone, Reader, Submitter, Admin}
+
+// Includes reports whether r may do all that other may.
+func (r Role) Includes(other Role) bool {
+	return slices.Index(roles, r) >= slices.Index(roles, other)
+}
+
+// check returns an error unless r is a role that can be given to someone.
+func (r Role) check() error {
+	if r == Anyone || !slices.Contains(roles, r) {
+		return fmt.Errorf("%q is not a role: choose reader, submitter or admin", r)
+	}
+	return nil
+}
+
+// Caller is who made a request. The zero value is someone who has not signed in.
+type Caller struct {
+	User    string `json:"user"`
+	Role    Role   `json:"role"`
+	TokenID string `json:"-"` // the id of the token or session, if there is one
+}
