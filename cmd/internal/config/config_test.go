@@ -59,7 +59,9 @@ func TestTheDocumentedServiceSettingsAreTheDefaults(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := fmt.Sprint(documented.Service), fmt.Sprint(defaults.Service); got != want {
+	got := fmt.Sprint(documented.Service)
+	want := fmt.Sprint(defaults.Service)
+	if got != want {
 		t.Errorf("the documented settings are %s, and the defaults %s", got, want)
 	}
 }
@@ -77,7 +79,7 @@ func TestWhatTheFileLeavesOutKeepsItsDefault(t *testing.T) {
 func TestAFaultyFileIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		"schema: vet.config/v2":   `schema is "vet.config/v2"`,
-		"registy: x":              "registy",
+		"colour: x":               "colour",
 		"policy: {aprovers: 2}":   "aprovers",
 		"service: {open_to: all}": "service: open_to",
 		"keys: [absent.pem]":      "keys: ",

@@ -91,6 +91,7 @@ var filledIn = strings.NewReplacer(
 )
 
 func TestEveryRouteWithEveryRoleAndWithNone(t *testing.T) {
+	testenv.Story(t)
 	t.Parallel()
 	for openTo, dependent := range map[string]map[access.Role]access.Role{
 		OpenToNothing:   {catalogue: access.Reader, reading: access.Reader},

@@ -100,6 +100,7 @@ func TestATokenIsHashedAndEndsWithItsSessions(t *testing.T) {
 }
 
 func TestSizeAndRateAreLimited(t *testing.T) {
+	testenv.Story(t)
 	t.Parallel()
 	c := newCompany(t, func(config *Config) { config.RequestsPerSecond = 1 })
 	c.want(413, c.ask(access.Submitter, "POST /api/v1/uploads", strings.Repeat("x", 1<<16+1)), "64 KiB")

@@ -1,0 +1,92 @@
+package access
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"vet.invalid/vet/registry"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func newTokens(t *testing.T) Tokens {
+	t.Helper()
+	r := must(registry.Open(t.Context(), t.TempDir(), "operator", registry.Storage{}))
+	t.Cleanup(func() { _ = r.Close() })
+	return Tokens{Registry: r}
+}
+
+func TestATokenAndItsSessionFromStartToEnd(t *testing.T) {
+	ctx := t.Context()
+	tokens := newTokens(t)
+	token := must(tokens.Create(ctx, Token{User: "ada", Role: Submitter}))
+	other := must(tokens.Create(ctx, Token{User: "bob", Role: Reader}))
+	if life := token.Expires.Sub(token.Created).Round(time.Hour); life != 90*24*time.Hour {
+		t.Errorf("it lasts %s", life)
+	}
+	caller := must(tokens.IdentifyToken(ctx, token.Secret))
+	if want := (Caller{User: "ada", Role: Submitter, TokenID: token.ID}); caller != want {
+		t.Fatalf("the token names %+v, want %+v", caller, want)
+	}
+	session := must(tokens.OpenSession(ctx, caller))
+	if got := must(tokens.IdentifySession(ctx, session)); got.User != "ada" || got.Role != Submitter {
+		t.Errorf("the session names %+v", got)
+	}
+	if must(tokens.IdentifyToken(ctx, session)).User != "" {
+		t.Error("a session was taken for a token")
+	}
+	if must(tokens.IdentifySession(ctx, token.Secret)).User != "" {
+		t.Error("a token was taken for a session")
+	}
+
+	if err := tokens.Revoke(ctx, token.ID); err != nil {
+		t.Fatal(err)
+	}
+	if must(tokens.IdentifyToken(ctx, token.Secret)).User != "" {
+		t.Error("the token outlived its revocation")
+	}
+	if must(tokens.IdentifySession(ctx, session)).User != "" {
+		t.Error("the session outlived its token")
+	}
+	for _, id := range []string{token.ID, "unknown", ""} {
+		if err := tokens.Revoke(ctx, id); !errors.Is(err, registry.ErrNotFound) {
+			t.Errorf("revoking %q: %v", id, err)
+		}
+	}
+	other.Secret = ""
+	if listed := must(tokens.List(ctx)); len(listed) != 1 || listed[0] != *other {
+		t.Errorf("the list is %+v, want only %+v", listed, *other)
+	}
+}
+
+func TestAnExpiredTokenNamesNoOne(t *testing.T) {
+	tokens := newTokens(t)
+	token := must(tokens.Create(t.Context(), Token{User: "ada", Role: Admin, Expires: time.Now().Add(-time.Hour)}))
+	if caller := must(tokens.IdentifyToken(t.Context(), token.Secret)); caller != (Caller{}) {
+		t.Errorf("it names %+v", caller)
+	}
+}
+
+func TestASecondWriterCountsEvenOnceRevoked(t *testing.T) {
+	ctx := t.Context()
+	tokens := newTokens(t)
+	for _, token := range []Token{{User: "ada", Role: Admin}, {User: "ada", Role: Admin}, {User: "bob", Role: Reader}} {
+		must(tokens.Create(ctx, token))
+	}
+	if must(tokens.HaveSeveralWriters(ctx)) {
+		t.Error("one admin and a reader count as several writers")
+	}
+	second := must(tokens.Create(ctx, Token{User: "cy", Role: Submitter}))
+	if err := tokens.Revoke(ctx, second.ID); err != nil {
+		t.Fatal(err)
+	}
+	if !must(tokens.HaveSeveralWriters(ctx)) {
+		t.Error("revoking the second writer's token hid that there was one")
+	}
+}
