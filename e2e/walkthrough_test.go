@@ -13,14 +13,14 @@ import (
 
 func TestTheReadmeShowsTrueOutput(t *testing.T) {
 	t.Parallel()
-	testenv.NeedPrograms(t, "node")
+	needPrograms(t, "node")
 	newUser(t).follow(read(t, "../README.md"), "..")
 }
 
 func TestTheWalkthroughShowsTrueOutput(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	testenv.NeedPrograms(t, "node", "npm")
+	needPrograms(t, "node", "npm")
 	testenv.NeedNpmPackage(t, "@modelcontextprotocol/server-memory@2026.8.31")
 	page := read(t, "../docs/walkthrough.md")
 	dir := t.TempDir()

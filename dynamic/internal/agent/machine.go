@@ -19,7 +19,7 @@ type Machine struct {
 	Spec sandbox.Spec
 	// Disk are the host folders that the job writes to.
 	Disk []sandbox.Mount
-	// Prefilled is how many bytes those held before the job started.
+	// Prefilled is how many bytes vet copied into those before the job started.
 	Prefilled int64
 	// OverMemory reports whether the machine uses too much memory. It is set where nothing else bounds that.
 	OverMemory func() bool

@@ -25,7 +25,7 @@ import (
 const (
 	// Label marks the containers that vet makes. Its value is the container's own host folder.
 	Label = "vet.sandbox"
-	// timeout bounds each wait for the daemon or for a container's agent.
+	// timeout bounds the wait for a container's agent, and the removal of a container or of images.
 	timeout = time.Minute
 )
 
@@ -136,7 +136,7 @@ func (e *Engine) Create(
 			e.noteKernel(b.Kernel)
 			return b, nil
 		}
-		// Another vet that is done with the same image may have removed it in between. Only that is worth a retry.
+		// Another vet that is done with the same image may have removed it in between, so it is loaded again.
 		if try == maxTries || e.hasImage(ctx, imageID) {
 			return nil, err
 		}

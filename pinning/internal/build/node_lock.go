@@ -29,7 +29,7 @@ var (
 		`[@/](\d+\.\d+\.\d+[\w.+-]*?)(?:[(_].*)?['"]?:\n` +
 		`\s+resolution:\s*\{?\s*integrity: ([\w+/=-]+)`)
 
-	// yarnEntry matches the lines below, of which the last two may be missing. In "alias@npm:name@^1" it finds name.
+	// yarnEntry matches the lines below, of which the last two may be missing.
 	//
 	//	"name@^1", name@^1.2:
 	//	  version "1.2.3"

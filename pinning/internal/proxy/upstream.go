@@ -80,7 +80,7 @@ func (u *upstream) addRegistry(address string) (*url.URL, error) {
 }
 
 // get fetches a URL with the host's login for it. Of header it sends only what chooses the form of the reply.
-// It follows redirects, to which net/http sends no token unless the host is the same.
+// It follows redirects. net/http then sends the token only to the same host, or to a subdomain of it.
 func (u *upstream) get(ctx context.Context, address string, header http.Header) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
