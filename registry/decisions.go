@@ -23,6 +23,7 @@ func Rules() []reports.Rule { return decisions.Rules() }
 
 // Add stores a submission and, if it passes, signs it. judge is called to give the verdict once the report has what
 // the registry knows of its name and image. Nothing else can change the registry between that and the signing.
+// judge must leave the name, version, source, owner and launch as they are.
 func (r *Registry) Add(ctx context.Context, s Submission, judge func(*reports.Report)) (id int64, err error) {
 	return r.decisions.Submit(ctx, r.actor, s, judge)
 }

@@ -26,7 +26,7 @@ func writeIndented(w io.Writer, value any) error {
 	return encoder.Encode(value)
 }
 
-// MarshalJSON writes empty lists and maps where there is nothing, never null.
+// MarshalJSON writes an empty list or map, and not null, for the findings, the coverage, the launch and the surface.
 func (r Report) MarshalJSON() ([]byte, error) {
 	type plain Report
 	r.Findings = orEmpty(r.Findings)

@@ -93,7 +93,7 @@ func sarifMessage(text string) jsonObject {
 }
 
 // sarifRule describes the rule of a finding. GitHub has a severity only for a rule and none for each result,
-// so the rule takes that of its first finding, which is its gravest.
+// so the rule takes that of its first finding, which is its gravest in that report.
 func (b Batch) sarifRule(first Finding) jsonObject {
 	rule := notChecked
 	if at := slices.IndexFunc(b.Rules, func(r Rule) bool { return r.ID == first.Rule }); at >= 0 {

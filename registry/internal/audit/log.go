@@ -44,7 +44,11 @@ func ensureKey(ctx context.Context, s *store.Store, folder *keys.Folder) error {
 	if unreadable == nil {
 		return nil
 	}
-	if _, hasRecords, _ := s.LastAuditRow(ctx); hasRecords {
+	_, _, hasRecords, err := s.LastAuditRecord(ctx)
+	if err != nil {
+		return err
+	}
+	if hasRecords {
 		return fmt.Errorf("%w\n  next: restore the keys folder from a backup", unreadable)
 	}
 	return folder.Ensure()
@@ -89,11 +93,11 @@ func (l *Log) Append(ctx context.Context, tx *store.Tx, actor string, events ...
 
 // head returns the number and the digest of the last record. For an empty log they are 0 and "".
 func head(ctx context.Context, from store.Reader) (seq int64, digest string, err error) {
-	last, found, err := from.LastAuditRow(ctx)
+	seq, last, found, err := from.LastAuditRecord(ctx)
 	if err != nil || !found {
 		return 0, "", err
 	}
-	return last.Seq, blobs.Digest(last.Record), nil
+	return seq, blobs.Digest(last), nil
 }
 
 func insert(ctx context.Context, tx *store.Tx, record Record) error {

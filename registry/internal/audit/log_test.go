@@ -61,6 +61,16 @@ func (f fixture) verify() error {
 	return err
 }
 
+func TestADamagedLastRowNeitherStopsTheLogNorGetsItANewKey(t *testing.T) {
+	f := newFixture(t)
+	f.add("held")
+	f.allowEdits()
+	f.exec("UPDATE audit SET entry = 'x'")
+	_, err := audit.Open(t.Context(), f.store, &keys.Folder{Dir: t.TempDir() + "/keys"}, nil)
+	storetest.Fails(t, err, "restore the keys folder")
+	f.add("revoked")
+}
+
 func TestEachKindOfTamperingIsNamed(t *testing.T) {
 	f := newFixture(t)
 	f.add("held", "rejected", "call")

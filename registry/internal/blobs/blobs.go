@@ -1,5 +1,5 @@
 // Package blobs is an OCI image layout whose files appear whole or not at all,
-// and are hashed whenever they are read.
+// and are hashed when vet itself reads them. An OCI client that pulls one checks it by itself.
 package blobs
 
 import (

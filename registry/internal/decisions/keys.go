@@ -48,5 +48,8 @@ func (a *Authority) DistrustKey(ctx context.Context, actor, id, reason string) (
 		_, err = tx.record(ctx, audit.Event{Kind: "key-distrusted", Subject: id, Detail: detail})
 		return err
 	})
-	return unverified, err
+	if err != nil {
+		return nil, err
+	}
+	return unverified, nil
 }

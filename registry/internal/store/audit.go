@@ -81,14 +81,14 @@ func (r Reader) EachAuditRow(ctx context.Context, filter AuditFilter, visit func
 	return sqldb.Each(ctx, r.db, scanAndVisit, query, args...)
 }
 
-// LastAuditRow returns the last row of the log, unless that is empty.
-func (r Reader) LastAuditRow(ctx context.Context) (row AuditRow, found bool, err error) {
-	query, args := AuditFilter{NewestFirst: true, Limit: 1}.query()
-	rows, err := sqldb.All(ctx, r.db, scanAuditRow, query, args...)
-	if err != nil || len(rows) == 0 {
-		return AuditRow{}, false, err
+// LastAuditRecord returns the number and the text of the last record, unless the log is empty.
+// It reads no other column, so that damage to one does not keep a revocation from being logged.
+func (r Reader) LastAuditRecord(ctx context.Context) (seq int64, record []byte, found bool, err error) {
+	err = r.db.QueryRowContext(ctx, "SELECT seq, record FROM audit ORDER BY seq DESC LIMIT 1").Scan(&seq, &record)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, nil, false, nil
 	}
-	return rows[0], true, nil
+	return seq, record, err == nil, err
 }
 
 // LastAuditSeq returns the number of the last record, which is 0 if the log is empty.
