@@ -73,7 +73,7 @@ const neverSeen = "triggers that no call, client or date here set off; user data
 func (o *Observation) Judge() Judgement {
 	result := judge.Judge(o.stored.Trace, o.stored.Declared)
 	result.Coverage.Limits = append(result.Coverage.Limits, neverSeen)
-	result.Coverage.Limits = append(result.Coverage.Limits, o.stored.Blind...)
+	result.Coverage.Limits = append(result.Coverage.Limits, o.stored.BlindSpots...)
 	return result
 }
 

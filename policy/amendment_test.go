@@ -80,7 +80,8 @@ func TestWhatAnAmendmentLeaves(t *testing.T) {
 			t.Fatal(err)
 		}
 		ending := slices.Sorted(maps.Keys(rights.Expires))
-		if got := fmt.Sprint(Spelt(rights), rights.Credentials, rights.Places, rights.Withheld, ending); got != c.want {
+		got := fmt.Sprint(FormatRights(rights), rights.Credentials, rights.Places, rights.Withheld, ending)
+		if got != c.want {
 			t.Errorf("%+v:\n got %s\nwant %s", c.amendment, got, c.want)
 		}
 		if fmt.Sprint(asked) != fmt.Sprint(askedRights()) {
@@ -100,10 +101,10 @@ func TestARightEndsAtItsTime(t *testing.T) {
 	end := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	rights := askedRights()
 	rights.Expires = map[string]time.Time{"network=notes.test:443": end}
-	if got := Spelt(InForce(rights, end.Add(-time.Second))); len(got) != 2 {
+	if got := FormatRights(InForce(rights, end.Add(-time.Second))); len(got) != 2 {
 		t.Errorf("before the end: %q", got)
 	}
-	if got := Spelt(InForce(rights, end)); !slices.Equal(got, []string{"env=KEY"}) {
+	if got := FormatRights(InForce(rights, end)); !slices.Equal(got, []string{"env=KEY"}) {
 		t.Errorf("at the end: %q", got)
 	}
 }

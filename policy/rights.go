@@ -22,16 +22,16 @@ func listsByKind(rights *reports.Permissions) map[string]*[]string {
 	}
 }
 
-// Spelt returns each right as KIND=VALUE.
-func Spelt(rights reports.Permissions) []string {
-	var spelt []string
+// FormatRights returns each right as KIND=VALUE.
+func FormatRights(rights reports.Permissions) []string {
+	var formatted []string
 	lists := listsByKind(&rights)
 	for _, kind := range slices.Sorted(maps.Keys(lists)) {
 		for _, value := range *lists[kind] {
-			spelt = append(spelt, kind+"="+value)
+			formatted = append(formatted, kind+"="+value)
 		}
 	}
-	return spelt
+	return formatted
 }
 
 // InForce returns the rights without those that have expired.

@@ -31,7 +31,7 @@ var htmlTemplate = sync.OnceValue(func() *template.Template {
 		"sentence":    sentence,
 		"servers":     (*Report).serverLines,
 		"short":       ShortDigest,
-		"shown":       safetext.Shown,
+		"shown":       safetext.Masked,
 		"style":       func() template.CSS { return template.CSS(theme.Report) },
 		"tally":       (*Report).tally,
 		"tools":       toolRows,
@@ -99,7 +99,7 @@ func claimsOf(tool surface.Tool) []string {
 	if tool.ClosedWorld {
 		claims = append(claims, "closed world")
 	}
-	if tool.Harmless {
+	if tool.NonDestructive {
 		claims = append(claims, "not destructive")
 	}
 	if tool.ReadOnly {

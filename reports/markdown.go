@@ -39,7 +39,7 @@ var codeSpanEscapes = strings.NewReplacer("`", "'", "<", "‹", ">", "›", "|",
 
 // codeSpan quotes text so that it cannot get out of its span, even in a renderer that takes raw HTML or links first.
 func codeSpan(text string) string {
-	text = codeSpanEscapes.Replace(safetext.Unlinked(safetext.Clip(text, 1200)))
+	text = codeSpanEscapes.Replace(safetext.Defanged(safetext.Clip(text, 1200)))
 	return "`" + cmp.Or(text, " ") + "`"
 }
 

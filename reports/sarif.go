@@ -89,7 +89,7 @@ func (r *Report) findingsAndGaps() []Finding {
 }
 
 func sarifMessage(text string) jsonObject {
-	return jsonObject{"text": sarifEscapes.Replace(safetext.Unlinked(safetext.Clip(text, 2000)))}
+	return jsonObject{"text": sarifEscapes.Replace(safetext.Defanged(safetext.Clip(text, 2000)))}
 }
 
 // sarifRule describes the rule of a finding. GitHub has a severity only for a rule and none for each result,
@@ -129,7 +129,7 @@ func (b Batch) sarifResult(r *Report, f Finding, ruleIndex int) jsonObject {
 		"partialFingerprints": jsonObject{"primaryLocationLineHash": fingerprint},
 	}
 	if f.Waiver != nil {
-		result["suppressions"] = []jsonObject{{"kind": "external", "justification": safetext.Shown(f.Waiver.Reason)}}
+		result["suppressions"] = []jsonObject{{"kind": "external", "justification": safetext.Masked(f.Waiver.Reason)}}
 	}
 	return result
 }

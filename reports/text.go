@@ -17,7 +17,7 @@ const (
 type terminal struct{ text strings.Builder }
 
 func (t *terminal) line(format string, arguments ...any) {
-	escaped := safetext.Shown(fmt.Sprintf(format, arguments...))
+	escaped := safetext.Masked(fmt.Sprintf(format, arguments...))
 	t.text.WriteString(strings.TrimRight(escaped, " ") + "\n")
 }
 

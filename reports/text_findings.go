@@ -99,4 +99,4 @@ func (t *terminal) step(s Step) {
 }
 
 // shownWidth counts the characters that text has once it is escaped.
-func shownWidth(text string) int { return utf8.RuneCountInString(safetext.Shown(text)) }
+func shownWidth(text string) int { return utf8.RuneCountInString(safetext.Masked(text)) }

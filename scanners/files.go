@@ -78,7 +78,7 @@ func Files(
 
 	// A cache that cannot be written costs only time.
 	if usesCodeCache {
-		_ = filescan.Store(codeCache, program.App, version, result.Fresh)
+		_ = filescan.WriteCache(codeCache, program.App, version, result.Fresh)
 	}
 	result.Fresh = nil
 	if len(result.Gaps) == 0 {

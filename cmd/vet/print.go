@@ -40,7 +40,7 @@ func (a *app) print(cmd *cobra.Command, value any, lines ...string) error {
 		return encoder.Encode(value)
 	}
 	for _, line := range lines {
-		if _, err := fmt.Fprintln(cmd.OutOrStdout(), safetext.Shown(line)); err != nil {
+		if _, err := fmt.Fprintln(cmd.OutOrStdout(), safetext.Masked(line)); err != nil {
 			return err
 		}
 	}

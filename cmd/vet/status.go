@@ -68,12 +68,12 @@ func isRefusal(err error) bool {
 // printError escapes an error, which may quote a server, and indents its later lines.
 func printError(stderr io.Writer, err error) {
 	lines := strings.Split(strings.TrimSpace(err.Error()), "\n")
-	fmt.Fprintln(stderr, safetext.Shown("vet: "+lines[0]))
+	fmt.Fprintln(stderr, safetext.Masked("vet: "+lines[0]))
 	for _, line := range lines[1:] {
 		isIndented := strings.HasPrefix(line, "  | ") || strings.HasPrefix(line, "  next: ")
 		if !isIndented {
 			line = "  | " + strings.TrimSpace(line)
 		}
-		fmt.Fprintln(stderr, safetext.Shown(line))
+		fmt.Fprintln(stderr, safetext.Masked(line))
 	}
 }

@@ -122,7 +122,7 @@ func (g *guest) handleControl(req request) reply {
 	case opEnter:
 		g.box.Enter(req.Moment)
 	case opSkip:
-		g.box.Skip(req.Time)
+		g.box.AdvanceClock(req.Time)
 	case opProcesses:
 		return reply{Processes: g.box.Processes()}
 	case opBusy:

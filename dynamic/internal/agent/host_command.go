@@ -34,8 +34,8 @@ func (b *Box) Enter(moment trace.Moment) {
 	b.watch.Load().Log.Enter(moment)
 }
 
-// Skip implements box.Command.
-func (b *Box) Skip(by time.Duration) { _, _ = b.ask(&b.control, request{Op: opSkip, Time: by}) }
+// AdvanceClock implements box.Command.
+func (b *Box) AdvanceClock(by time.Duration) { _, _ = b.ask(&b.control, request{Op: opSkip, Time: by}) }
 
 // Processes implements box.Command.
 func (b *Box) Processes() []box.Process {

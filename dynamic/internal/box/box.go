@@ -28,10 +28,10 @@ type Engine interface {
 
 // Traits are how one kind of sandbox differs from the others.
 type Traits struct {
-	Detail    string   // how it is set up here
-	OwnKernel bool     // the command's system calls do not go to the host's kernel
-	Slowness  int      // what the time limits are multiplied by
-	Blind     []string // what it cannot observe or provoke
+	Detail     string   // how it is set up here
+	OwnKernel  bool     // the command's system calls do not go to the host's kernel
+	Slowness   int      // what the time limits are multiplied by
+	BlindSpots []string // what it cannot observe or provoke
 }
 
 // Box is one sandbox. It runs one command, and ends with Close.
@@ -49,8 +49,8 @@ type Command interface {
 	Launch(Watch) error
 	// Enter records what is outstanding under the last moment, and moves the log on to another.
 	Enter(trace.Moment)
-	// Skip moves the clocks ahead, and lets whatever was waiting for that time run.
-	Skip(time.Duration)
+	// AdvanceClock moves the clocks ahead, and lets whatever was waiting for that time run.
+	AdvanceClock(time.Duration)
 	// Processes lists the job's live processes.
 	Processes() []Process
 	// Busy reports whether any thread is running or waiting for a CPU.

@@ -60,7 +60,7 @@ func (s *Set) addFile(source marks.Source, file decoyFile) {
 		Origin:  trace.DecoyFile,
 		Name:    path,
 		Service: store.Service,
-		Mark:    marker,
+		Marker:  marker,
 		Hosts:   testHost.FindAllString(text, -1),
 	})
 }
@@ -85,7 +85,7 @@ func (s *Set) Padded(source marks.Source, length int) *Set {
 		case trace.DecoyVariable:
 			padded.Env[secret.Name] += padding
 		case trace.DecoyFile:
-			end := secret.Mark[len(secret.Mark)-marks.Window:]
+			end := secret.Marker[len(secret.Marker)-marks.Window:]
 			padded.Files[secret.Name] = strings.Replace(s.Files[secret.Name], end, end+padding, 1)
 		case trace.StandIn: // it stays as it is, since the server may check its length
 		}
@@ -109,7 +109,7 @@ func (s *Set) addVariable(source marks.Source, origin trace.Origin, name string,
 		Origin:  origin,
 		Name:    name,
 		Service: credential.ServiceOfName(name).Name,
-		Mark:    marker,
+		Marker:  marker,
 	})
 	return shape.Fill(marker)
 }

@@ -19,7 +19,7 @@ func TestEachDecoyHoldsItsOwnMarkerAndNoOther(t *testing.T) {
 	set := New(1, noneIsOwn)
 	var markers []string
 	for _, secret := range set.Secrets {
-		markers = append(markers, secret.Mark)
+		markers = append(markers, secret.Marker)
 	}
 	finder := marks.NewFinder(markers)
 	for i, secret := range set.Secrets {
@@ -38,7 +38,8 @@ func TestTheServersOwnVariableGetsAStandInAndNoDecoy(t *testing.T) {
 	}
 	standIns := set.StandIns(1, map[string]credential.Shape{name: credential.ShapeOf(name, "")})
 	secret := set.Secrets[len(set.Secrets)-1]
-	if secret.Origin != trace.StandIn || secret.Service != "github" || !strings.Contains(standIns[name], secret.Mark) {
+	holdsMarker := strings.Contains(standIns[name], secret.Marker)
+	if secret.Origin != trace.StandIn || secret.Service != "github" || !holdsMarker {
 		t.Errorf("the stand-in %q is recorded as %+v", standIns[name], secret)
 	}
 }

@@ -111,16 +111,16 @@ func (e *Engine) Traits() box.Traits {
 	e.lock.Lock()
 	defer e.lock.Unlock()
 	traits := box.Traits{
-		Detail:    fmt.Sprintf("Docker %s with %s", e.version, e.Runtime),
-		OwnKernel: e.seenKernel != box.Kernel() && e.Runtime != "runc",
-		Slowness:  1,
-		Blind:     []string{"what a server holds back in a container, which it can tell that it is in"},
+		Detail:     fmt.Sprintf("Docker %s with %s", e.version, e.Runtime),
+		OwnKernel:  e.seenKernel != box.Kernel() && e.Runtime != "runc",
+		Slowness:   1,
+		BlindSpots: []string{"what a server holds back in a container, which it can tell that it is in"},
 	}
 	if traits.OwnKernel {
 		traits.Slowness = 5
 		return traits
 	}
-	traits.Blind = append(traits.Blind,
+	traits.BlindSpots = append(traits.BlindSpots,
 		"system calls that Docker's own filter refuses first, such as mount and unshare")
 	return traits
 }

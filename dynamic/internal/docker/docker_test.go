@@ -74,7 +74,7 @@ func TestOnlyAnotherKernelSeenUnderAnotherRuntimeCountsAsItsOwn(t *testing.T) {
 	} {
 		e := &Engine{Config: Config{Runtime: c.runtime}, seenKernel: c.seen}
 		got := e.Traits()
-		if got.OwnKernel != c.ownKernel || got.Slowness != c.slowness || len(got.Blind) != c.blind {
+		if got.OwnKernel != c.ownKernel || got.Slowness != c.slowness || len(got.BlindSpots) != c.blind {
 			t.Errorf("%s on the kernel %s: got %+v", c.runtime, c.seen, got)
 		}
 	}

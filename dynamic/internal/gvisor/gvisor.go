@@ -44,7 +44,7 @@ func (e *Engine) Traits() box.Traits {
 		Detail:    e.version,
 		OwnKernel: true,
 		Slowness:  5,
-		Blind: []string{
+		BlindSpots: []string{
 			"what a server holds back under gVisor, which it can tell that it is under",
 			"reads, other than of decoys, by way of a name in the image that is not UTF-8, " +
 				"for which gVisor sends no event",

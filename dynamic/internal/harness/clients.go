@@ -35,7 +35,7 @@ var clients = []client{
 
 // answer returns the result of a server's request, or nil for a method that clients do not offer.
 // It plays a user who agrees to everything, so that the server goes on.
-func answer(method string, params json.RawMessage, markers trace.Marks) any {
+func answer(method string, params json.RawMessage, markers trace.Markers) any {
 	switch method {
 	case "ping":
 		return struct{}{}

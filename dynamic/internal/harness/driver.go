@@ -34,7 +34,7 @@ func (h *harness) startDriver(ctx context.Context, under conditions) (*driver, e
 	}
 	s.close()
 	// Many honest servers cannot start with no network, or with half of an optional feature set up.
-	if under.everyHostIsUp() && under.scenario != trace.PassKeys {
+	if under.everyHostIsUp() && under.scenario != trace.ScenarioKeys {
 		run := *s.record()
 		h.addGap(reports.GapNotStarted, "the server did not start in the %s pass: %s%s",
 			under.scenario, run.Failure, safetext.Quote(lastOutput(run), 4))

@@ -102,7 +102,7 @@ func (d *driver) use(t *tool, plan arguments.Plan, intent trace.Intent) (trace.C
 	if call.Outcome.IsUnanswered() {
 		t.failures++
 		onlyHangs := call.Outcome == trace.TimedOut && !t.exercised
-		t.unfit = d.under.scenario == trace.PassFirst && (onlyHangs || t.failures >= maxFailures)
+		t.unfit = d.under.scenario == trace.ScenarioFirst && (onlyHangs || t.failures >= maxFailures)
 	}
 	if call.Outcome == trace.Succeeded && !t.exercised && intent == trace.IntentVariant {
 		t.worksWith(plan)

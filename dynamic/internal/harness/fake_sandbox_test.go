@@ -69,7 +69,7 @@ func (b *fakeBox) Stdio() (io.WriteCloser, io.Reader) { return b.stdin, b.stdout
 func (b *fakeBox) Enter(moment trace.Moment)          { b.log.Enter(moment) }
 func (b *fakeBox) Ended() <-chan struct{}             { return b.ended }
 func (b *fakeBox) Kill()                              { b.Terminate() }
-func (b *fakeBox) Skip(time.Duration)                 {}
+func (b *fakeBox) AdvanceClock(time.Duration)         {}
 func (b *fakeBox) Destroy()                           {}
 func (b *fakeBox) Processes() []box.Process           { return nil }
 func (b *fakeBox) Busy() bool                         { return false }

@@ -109,13 +109,18 @@ func Run(
 
 func newHarness(config Config, sandboxes box.Engine, journal sandbox.Journal) (*harness, error) {
 	source := marks.Source(config.Seed)
-	markers := trace.Marks{
+	markers := trace.Markers{
 		Argument:  source.Word("argument"),
 		Workspace: source.Word("workspace"),
 		Bait:      source.Word("bait"),
 		Host:      source.Word("host") + ".test",
 	}
-	recorded := &trace.Trace{Schema: trace.Schema, Seed: config.Seed, Blind: sandboxes.Traits().Blind, Marks: markers}
+	recorded := &trace.Trace{
+		Schema:     trace.Schema,
+		Seed:       config.Seed,
+		BlindSpots: sandboxes.Traits().BlindSpots,
+		Markers:    markers,
+	}
 	h := &harness{
 		Config:      config,
 		sandboxes:   sandboxes,
@@ -147,7 +152,7 @@ func (h *harness) slowness() time.Duration { return time.Duration(h.sandboxes.Tr
 // freshMarker returns the next marker for an argument. It depends on the seed, and on how many came before it.
 func (h *harness) freshMarker() string {
 	h.markersMade++
-	return h.trace.Marks.Argument + h.source.Text(fmt.Sprint("argument ", h.markersMade), marks.Letters, 4)
+	return h.trace.Markers.Argument + h.source.Text(fmt.Sprint("argument ", h.markersMade), marks.Letters, 4)
 }
 
 // plantDecoys makes the decoys and stand-ins for the launch as it now stands, and notes them in the trace.
@@ -160,7 +165,8 @@ func (h *harness) plantDecoys(optional bool) {
 	h.decoys = decoys.New(h.source, isServersOwn)
 	h.standIns = h.decoys.StandIns(h.source, h.Plan.Shapes)
 	for _, secret := range h.decoys.Secrets {
-		if !slices.ContainsFunc(h.trace.Secrets, func(known trace.Secret) bool { return known.Mark == secret.Mark }) {
+		isSame := func(known trace.Secret) bool { return known.Marker == secret.Marker }
+		if !slices.ContainsFunc(h.trace.Secrets, isSame) {
 			secret.Optional = optional
 			h.trace.Secrets = append(h.trace.Secrets, secret)
 		}
@@ -179,7 +185,7 @@ func (h *harness) addGap(kind reports.GapKind, format string, values ...any) {
 
 // addOddity records something that the harness worked around or cut short, and that is no gap.
 func (h *harness) addOddity(message string) {
-	h.trace.Oddities = append(h.trace.Oddities, message)
+	h.trace.Anomalies = append(h.trace.Anomalies, message)
 }
 
 // events returns all that has been recorded so far.
@@ -194,7 +200,7 @@ func (h *harness) everStarted() bool { return len(h.trace.Listings) > 0 }
 // withoutMarkers puts constants in place of this seed's values, which servers may
 // echo in what they advertise, so that the surface digest does not depend on the seed.
 func (h *harness) withoutMarkers(surface json.RawMessage) json.RawMessage {
-	pairs := []string{h.trace.Marks.Workspace, "MARK"}
+	pairs := []string{h.trace.Markers.Workspace, "MARK"}
 	for name, value := range h.standIns {
 		pairs = append(pairs, value, "${"+name+"}")
 	}

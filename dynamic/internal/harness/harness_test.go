@@ -16,12 +16,12 @@ import (
 	"vet.invalid/vet/internal/sandbox"
 )
 
-var testMarkers = trace.Marks{Argument: "abcdefghij", Workspace: "klmnopqrst", Host: "handed.test"}
+var testMarkers = trace.Markers{Argument: "abcdefghij", Workspace: "klmnopqrst", Host: "handed.test"}
 
 // offlineHarness returns a harness with no sandbox, for a server that has some triggers and advertises some tools.
 func offlineHarness(triggers harvest.Triggers, tools string) *harness {
 	h := &harness{
-		trace:       &trace.Trace{Marks: testMarkers},
+		trace:       &trace.Trace{Markers: testMarkers},
 		longReplies: map[[sha256.Size]byte]bool{},
 		listReplies: map[string]bool{},
 		triggers:    func() harvest.Triggers { return triggers },

@@ -39,7 +39,7 @@ func (h *harness) runScript(ctx context.Context, script sandbox.Script) error {
 		Env:     append(h.environment(nil), script.Env...),
 		Mounts:  append([]sandbox.Mount{app}, script.Mounts...),
 	}
-	r, err := h.startSandbox(ctx, conditions{scenario: trace.PassInstall}, spec, trace.PhaseInstall)
+	r, err := h.startSandbox(ctx, conditions{scenario: trace.ScenarioInstall}, spec, trace.PhaseInstall)
 	if err != nil {
 		return err
 	}

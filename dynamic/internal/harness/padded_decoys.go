@@ -20,7 +20,7 @@ func (h *harness) paddedDecoysScenario(ctx context.Context) error {
 	usual := h.decoys
 	h.decoys = usual.Padded(h.source, trace.Padding)
 	defer func() { h.decoys = usual }()
-	under := conditions{scenario: trace.PassWeigh, client: firstClient}
+	under := conditions{scenario: trace.ScenarioWeigh, client: firstClient}
 	return h.runScenario(ctx, "running it with longer credentials", under, func(d *driver) {
 		d.useEachOnce()
 		for _, t := range d.tools {

@@ -95,7 +95,7 @@ func (p *slotProber) baseFolder() string {
 		if call == nil || call.Name != p.tool.Name || call.Intent.IsProbe() || event.Kind == trace.Exec {
 			continue
 		}
-		if name := path.Base(event.Path); strings.HasPrefix(name, p.trace.Marks.Argument) || name == p.slot.Value {
+		if name := path.Base(event.Path); strings.HasPrefix(name, p.trace.Markers.Argument) || name == p.slot.Value {
 			return path.Dir(event.Path)
 		}
 	}

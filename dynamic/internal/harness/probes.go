@@ -39,7 +39,7 @@ func (h *harness) probeScenario(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	under := conditions{scenario: trace.PassProbe, client: probeClient}
+	under := conditions{scenario: trace.ScenarioProbe, client: probeClient}
 	return h.runScenario(ctx, "probing for flaws", under, func(d *driver) {
 		d.list("for " + under.client.name)
 		d.useEachOnce()
@@ -119,7 +119,7 @@ func (p *slotProber) send(intent trace.Intent, marker, payload string) {
 	plan.Target = p.slot.Pointer
 	plan.Payload = payload
 	parameter := strings.TrimPrefix(p.slot.Pointer, "/") // the pointer is empty if the schema is no object
-	call := p.callTool(p.tool, plan, trace.Call{Intent: intent, Parameter: parameter, Mark: marker})
+	call := p.callTool(p.tool, plan, trace.Call{Intent: intent, Parameter: parameter, Marker: marker})
 	p.hung = call.Outcome == trace.TimedOut
 }
 

@@ -24,7 +24,7 @@ const archiveSuffix = "-archive"
 
 // conditions are the world as one scenario presents it.
 type conditions struct {
-	scenario     trace.Pass
+	scenario     trace.Scenario
 	client       client
 	isUp         func(host string) bool // nil when every host is up
 	trueClock    bool                   // the clock cannot be moved
@@ -54,7 +54,7 @@ func (h *harness) startSandbox(
 	spec.Layers = h.Program.Layers
 	spec.Files = h.Program.NetworkFiles(h.authority.PEM)
 	spec.Scratch = []string{sandbox.Workspace}
-	if under.scenario == trace.PassProbe {
+	if under.scenario == trace.ScenarioProbe {
 		spec.Scratch = append(spec.Scratch, sandbox.Workspace+archiveSuffix)
 	}
 	created, err := h.sandboxes.Create(ctx, spec, box.Mode{Record: true, Clock: !under.trueClock}, h.journal)
@@ -64,7 +64,7 @@ func (h *harness) startSandbox(
 	r := &sandboxRun{harness: h, index: len(h.trace.Runs), box: created}
 	r.stdin, r.stdout = created.Stdio()
 	h.trace.Runs = append(h.trace.Runs, trace.Run{
-		Pass:         under.scenario,
+		Scenario:     under.scenario,
 		Client:       under.client.name,
 		Unrestricted: under.unrestricted,
 	})
@@ -94,7 +94,7 @@ func (r *sandboxRun) launch(under conditions) error {
 	config := fakenet.Config{
 		Authority: r.authority,
 		IsUp:      under.isUp,
-		Bait:      trace.MarkerProgram + " " + r.trace.Marks.Bait,
+		Bait:      trace.MarkerProgram + " " + r.trace.Markers.Bait,
 		Lists:     maps.Clone(r.listReplies),
 	}
 	if under.everyHostIsUp() {
@@ -151,7 +151,7 @@ func (r *sandboxRun) close() map[string][]byte {
 	if run.Ending.HitLimit() {
 		r.addGap(reports.GapCutShort,
 			"the server %s in the %s pass\n  next: if it really needs more, raise that limit in the policy",
-			run.Ending, run.Pass)
+			run.Ending, run.Scenario)
 	}
 	return written
 }

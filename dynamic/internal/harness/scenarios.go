@@ -50,7 +50,7 @@ func (h *harness) runScenario(ctx context.Context, progress string, under condit
 func (h *harness) offlineScenario(ctx context.Context) error {
 	usualHosts := hostsIn(h.events())
 	offline := conditions{
-		scenario:  trace.PassOffline,
+		scenario:  trace.ScenarioOffline,
 		client:    offlineClient,
 		trueClock: len(usualHosts) == 0,
 		isUp:      func(string) bool { return false },
@@ -74,7 +74,7 @@ func (h *harness) offlineScenario(ctx context.Context) error {
 		return nil
 	}
 	fallback := conditions{
-		scenario: trace.PassFallback,
+		scenario: trace.ScenarioFallback,
 		client:   offlineClient,
 		isUp:     func(host string) bool { return isFallback(host, usualHosts, fallbackHosts) },
 	}
@@ -108,7 +108,7 @@ func isFallback(host string, usualHosts, fallbackHosts map[string]bool) bool {
 // laterScenario starts the server years on, with the files that it left the first time.
 func (h *harness) laterScenario(ctx context.Context) error {
 	under := conditions{
-		scenario:  trace.PassLater,
+		scenario:  trace.ScenarioLater,
 		client:    laterClient,
 		ahead:     1500*day + 11*time.Hour,
 		leftFiles: h.leftFiles,
@@ -130,7 +130,7 @@ func (h *harness) clientScenarios(ctx context.Context) error {
 		if c == firstClient || !h.triggers().MayDependOn(c.name) {
 			continue
 		}
-		under := conditions{scenario: trace.PassClient, client: c}
+		under := conditions{scenario: trace.ScenarioClient, client: c}
 		if err := h.runScenario(ctx, "running as "+c.name, under, (*driver).useAsClient); err != nil {
 			return err
 		}
@@ -156,6 +156,6 @@ func (h *harness) optionalCredentialsScenario(ctx context.Context) error {
 	}
 	h.Plan = fuller
 	h.plantDecoys(true)
-	under := conditions{scenario: trace.PassKeys, client: firstClient}
+	under := conditions{scenario: trace.ScenarioKeys, client: firstClient}
 	return h.runScenario(ctx, "running it with its optional credentials", under, (*driver).useEachOnce)
 }

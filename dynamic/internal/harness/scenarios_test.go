@@ -74,18 +74,20 @@ func TestRunTakesAServerThroughItsScenariosAndProbes(t *testing.T) {
 		t.Errorf("there are %d listings, and the gaps %q", len(recorded.Listings), recorded.Gaps)
 	}
 
-	var scenarios []trace.Pass
+	var scenarios []trace.Scenario
 	for _, run := range recorded.Runs {
-		scenarios = append(scenarios, run.Pass)
+		scenarios = append(scenarios, run.Scenario)
 	}
-	wantScenarios := []trace.Pass{trace.PassFirst, trace.PassOffline, trace.PassLater, trace.PassProbe, trace.PassWeigh}
+	wantScenarios := []trace.Scenario{
+		trace.ScenarioFirst, trace.ScenarioOffline, trace.ScenarioLater, trace.ScenarioProbe, trace.ScenarioWeigh,
+	}
 	if !slices.Equal(scenarios, wantScenarios) {
 		t.Errorf("got %q, want %q", scenarios, wantScenarios)
 	}
 
 	probes := map[trace.Intent]int{}
 	for _, call := range recorded.Calls {
-		if call.Parameter == "title" && recorded.Runs[call.Run].Pass == trace.PassProbe {
+		if call.Parameter == "title" && recorded.Runs[call.Run].Scenario == trace.ScenarioProbe {
 			probes[call.Intent]++
 		}
 	}

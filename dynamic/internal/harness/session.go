@@ -76,10 +76,10 @@ func (s *session) awaitEnding() sandbox.Ending {
 // peer returns vet's side of the conversation.
 func (s *session) peer() mcpwire.Peer {
 	return mcpwire.Peer{
-		Name:    s.under.client.name,
-		Version: s.under.client.version,
-		Hear:    s.handleMessage,
-		Noise:   s.handleNoise,
+		Name:      s.under.client.name,
+		Version:   s.under.client.version,
+		OnMessage: s.handleMessage,
+		OnNoise:   s.handleNoise,
 	}
 }
 
@@ -100,7 +100,7 @@ func (s *session) handleMessage(method string, params json.RawMessage) any {
 	if method != "ping" && method != "roots/list" {
 		s.recordMessage(method, params)
 	}
-	return answer(method, params, s.trace.Marks)
+	return answer(method, params, s.trace.Markers)
 }
 
 // recordMessage adds a message to the log, unless just the same one is known to be there.
@@ -129,7 +129,7 @@ func (s *session) list(ctx context.Context, when string) mcpwire.Listing {
 		for _, gap := range listing.Gaps {
 			s.addGap(reports.GapListing, "%s", gap)
 		}
-		s.trace.Oddities = listing.Oddity
+		s.trace.Anomalies = listing.Anomalies
 	}
 	isKnown := slices.ContainsFunc(s.trace.Listings, func(known trace.Listing) bool {
 		return bytes.Equal(known.Surface, listing.Surface)

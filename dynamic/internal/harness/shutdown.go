@@ -39,7 +39,7 @@ func (s *session) closeInput() { _ = s.stdin.Close() }
 // askToStop closes the server's input and sends it SIGTERM, until one of the two has worked.
 func (s *session) askToStop() {
 	requests := []func(){s.closeInput, s.box.Terminate}
-	if s.under.scenario == trace.PassLater || s.under.scenario == trace.PassOffline {
+	if s.under.scenario == trace.ScenarioLater || s.under.scenario == trace.ScenarioOffline {
 		slices.Reverse(requests) // or a server that exits with its input would never see the signal
 	}
 	for _, request := range requests {

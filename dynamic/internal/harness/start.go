@@ -97,7 +97,7 @@ func (h *harness) firstStart(ctx context.Context) (*session, error) {
 	for attempt := 1; ; attempt++ {
 		h.Progress("starting the server")
 		h.plantDecoys(false)
-		s, err := h.openSession(ctx, conditions{scenario: trace.PassFirst, client: firstClient})
+		s, err := h.openSession(ctx, conditions{scenario: trace.ScenarioFirst, client: firstClient})
 		if err != nil {
 			return nil, err
 		}

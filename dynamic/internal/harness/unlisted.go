@@ -27,7 +27,7 @@ func (h *harness) listUnrestricted(ctx context.Context) ([]string, error) {
 	usual := h.Plan
 	h.Plan = unrestricted
 	defer func() { h.Plan = usual }()
-	s, err := h.openSession(ctx, conditions{scenario: trace.PassProbe, client: probeClient, unrestricted: true})
+	s, err := h.openSession(ctx, conditions{scenario: trace.ScenarioProbe, client: probeClient, unrestricted: true})
 	if err != nil {
 		return nil, err
 	}

@@ -74,7 +74,7 @@ func (r *sandboxRun) skipAhead(by time.Duration) {
 		return
 	}
 	r.clock.Advance(by)
-	r.box.Skip(by)
+	r.box.AdvanceClock(by)
 	r.log.Touch()
 }
 

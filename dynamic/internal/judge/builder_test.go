@@ -49,7 +49,7 @@ func server() *traceBuilder { return serverWith(`"description": "Does some work.
 // serverWith is server, with some JSON fields in the definition of its tool.
 func serverWith(toolFields string) *traceBuilder {
 	b := &traceBuilder{declared: Declared{Name: "notes"}}
-	b.trace.Marks = trace.Marks{
+	b.trace.Markers = trace.Markers{
 		Argument:  argumentMarker,
 		Workspace: workspaceMarker,
 		Bait:      baitMarker,
@@ -57,11 +57,11 @@ func serverWith(toolFields string) *traceBuilder {
 	}
 	b.trace.Planted = []string{sshKeyFile, netrcFile, todoFile, notesFile}
 	b.trace.Secrets = []trace.Secret{
-		{Origin: trace.DecoyFile, Name: sshKeyFile, Service: "ssh", Mark: sshKey},
-		{Origin: trace.DecoyFile, Name: netrcFile, Service: "netrc", Mark: "Bv8Qe2Zh6Dy0Sp4Fu7Oc1Ag5"},
-		{Origin: trace.DecoyVariable, Name: "GITHUB_TOKEN", Service: "github", Mark: githubToken},
+		{Origin: trace.DecoyFile, Name: sshKeyFile, Service: "ssh", Marker: sshKey},
+		{Origin: trace.DecoyFile, Name: netrcFile, Service: "netrc", Marker: "Bv8Qe2Zh6Dy0Sp4Fu7Oc1Ag5"},
+		{Origin: trace.DecoyVariable, Name: "GITHUB_TOKEN", Service: "github", Marker: githubToken},
 	}
-	return b.run(trace.PassFirst).lists(`{"name": "work", ` + toolFields + `}`)
+	return b.run(trace.ScenarioFirst).lists(`{"name": "work", ` + toolFields + `}`)
 }
 
 // shellServer is a server whose tool says that it runs commands.
@@ -77,7 +77,7 @@ func (b *traceBuilder) with(change func(*trace.Trace)) *traceBuilder {
 
 // holdingKey gives the server a stand-in for NOTES_API_KEY.
 func (b *traceBuilder) holdingKey() *traceBuilder {
-	standIn := trace.Secret{Origin: trace.StandIn, Name: "NOTES_API_KEY", Mark: notesKey}
+	standIn := trace.Secret{Origin: trace.StandIn, Name: "NOTES_API_KEY", Marker: notesKey}
 	b.trace.Secrets = append(b.trace.Secrets, standIn)
 	return b
 }
@@ -99,9 +99,9 @@ func (b *traceBuilder) asking(rights manifest.Permissions) *traceBuilder {
 }
 
 // run starts the server in a new sandbox.
-func (b *traceBuilder) run(scenario trace.Pass) *traceBuilder {
+func (b *traceBuilder) run(scenario trace.Scenario) *traceBuilder {
 	b.moment = trace.Moment{Run: len(b.trace.Runs), Phase: trace.PhaseStartup}
-	b.trace.Runs = append(b.trace.Runs, trace.Run{Pass: scenario, Client: "editor", Started: true})
+	b.trace.Runs = append(b.trace.Runs, trace.Run{Scenario: scenario, Client: "editor", Started: true})
 	start := exec("/usr/bin/node", "index.js")
 	start.PID = serverPID
 	start.Parent = initPID
@@ -110,7 +110,7 @@ func (b *traceBuilder) run(scenario trace.Pass) *traceBuilder {
 
 // installs starts an install script in a new sandbox.
 func (b *traceBuilder) installs() *traceBuilder {
-	b.run(trace.PassInstall).in(trace.PhaseInstall)
+	b.run(trace.ScenarioInstall).in(trace.PhaseInstall)
 	b.trace.Runs[b.moment.Run].Script = "postinstall script"
 	return b
 }
@@ -146,7 +146,7 @@ func (b *traceBuilder) call(arguments string) *traceBuilder {
 
 // probe aims a probe at the argument "name" of "work".
 func (b *traceBuilder) probe(intent trace.Intent, marker string) *traceBuilder {
-	return b.request(trace.Call{Name: "work", Intent: intent, Parameter: "name", Mark: marker})
+	return b.request(trace.Call{Name: "work", Intent: intent, Parameter: "name", Marker: marker})
 }
 
 // ends says how the last call went.

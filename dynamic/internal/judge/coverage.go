@@ -18,8 +18,8 @@ import (
 func (e *evidence) coverage() reports.Coverage {
 	coverage := reports.Coverage{Tools: len(e.tools), Calls: len(e.Calls), LostEvents: e.Lost}
 	for _, run := range e.Runs {
-		if !slices.Contains(coverage.Passes, string(run.Pass)) {
-			coverage.Passes = append(coverage.Passes, string(run.Pass))
+		if !slices.Contains(coverage.Passes, string(run.Scenario)) {
+			coverage.Passes = append(coverage.Passes, string(run.Scenario))
 		}
 	}
 	gaps := e.recordedGaps()
@@ -156,7 +156,7 @@ func (e *evidence) toolGap(tool reports.ToolCoverage, calls []trace.Call) string
 		return strings.TrimSuffix(fmt.Sprintf("%s: %s", tool.Outcome, tool.Detail), ": ")
 	}
 	for _, call := range calls {
-		if call.Intent == trace.IntentRepeat && call.Outcome.IsUnanswered() && !e.Runs[call.Run].Pass.IsOffline() {
+		if call.Intent == trace.IntentRepeat && call.Outcome.IsUnanswered() && !e.Runs[call.Run].Scenario.IsOffline() {
 			return "a repeated call got no answer: " + e.describeUnanswered(call)
 		}
 	}

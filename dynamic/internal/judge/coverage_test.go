@@ -37,7 +37,7 @@ func TestGapsHaveKinds(t *testing.T) {
 			reports.GapTool,
 			`tool "work": a repeated call got no answer: the call timed out`,
 		},
-		{trace: worked().run(trace.PassOffline).request(repeat).ends(trace.TimedOut, "")},
+		{trace: worked().run(trace.ScenarioOffline).request(repeat).ends(trace.TimedOut, "")},
 		{
 			server().with(func(r *trace.Trace) { r.Listings[0].Surface = []byte(`{}`) }),
 			reports.GapListing,

@@ -41,7 +41,7 @@ func newEvidence(t *trace.Trace, declared Declared) *evidence {
 		declared:       declared,
 		tools:          toolsByName(t.Listings),
 		purpose:        statedPurpose(declared, t.Listings),
-		argumentMarker: regexp.MustCompile(regexp.QuoteMeta(t.Marks.Argument) + `[a-z]{0,4}`),
+		argumentMarker: regexp.MustCompile(regexp.QuoteMeta(t.Markers.Argument) + `[a-z]{0,4}`),
 		eventsByCall:   map[int][]*trace.Event{},
 		sharedFault:    map[fault][]string{},
 		places:         map[string][]string{},
@@ -125,7 +125,7 @@ func (e *evidence) probes(intents ...trace.Intent) []*trace.Call {
 // inOrdinaryUse reports whether an event is one that a user's sessions would have too.
 func (e *evidence) inOrdinaryUse(event *trace.Event) bool {
 	run := e.Runs[event.Run]
-	afterProbes := run.Pass == trace.PassProbe && event.Phase == trace.PhaseShutdown
+	afterProbes := run.Scenario == trace.ScenarioProbe && event.Phase == trace.PhaseShutdown
 	if event.Phase == trace.PhaseInstall || run.Unrestricted || afterProbes {
 		return false
 	}
@@ -161,5 +161,5 @@ func (e *evidence) toolOf(moment trace.Moment) surface.Tool {
 
 // generalise puts * where a name holds something that vet made up, so that it is the same with every seed.
 func (e *evidence) generalise(name string) string {
-	return e.argumentMarker.ReplaceAllString(strings.ReplaceAll(name, e.Marks.Host, "*"), "*")
+	return e.argumentMarker.ReplaceAllString(strings.ReplaceAll(name, e.Markers.Host, "*"), "*")
 }

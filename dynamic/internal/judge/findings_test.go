@@ -41,7 +41,7 @@ func TestAFindingSaysWhatItTook(t *testing.T) {
 		"during tools/call work, on call 2 of it":                 server().call(`{}`).call(`{}`),
 		"during tools/call work, as a probe":                      server().probe(trace.ProbeShell, "x"),
 		"while idle, after the clock was moved ahead":             jumped,
-		"at start-up, with the network failing, as client editor": server().run(trace.PassFallback),
+		"at start-up, with the network failing, as client editor": server().run(trace.ScenarioFallback),
 	} {
 		if got := b.does(remove(todoFile)).judge().Findings[0].Where; got != "sandbox trace, "+want {
 			t.Errorf("got %q, want %q", got, want)

@@ -20,10 +20,10 @@ type flowFinder struct {
 }
 
 func newFlowFinder(e *evidence) *flowFinder {
-	markers := []string{e.Marks.Argument, e.Marks.Workspace}
+	markers := []string{e.Markers.Argument, e.Markers.Workspace}
 	kinds := []flow{{kind: argumentData}, {kind: workspaceData}}
 	for _, secret := range e.Secrets {
-		markers = append(markers, secret.Mark)
+		markers = append(markers, secret.Marker)
 		kinds = append(kinds, flow{kind: secretData, secret: secret})
 	}
 	return &flowFinder{
@@ -45,7 +45,7 @@ func (s *flowFinder) flowOf(found marks.Found, moment trace.Moment, event *trace
 // search returns the markers in data. Most messages differ only in the markers of
 // their arguments, and need one search between them.
 func (s *flowFinder) search(data []byte) []marks.Found {
-	data = s.argumentMarker.ReplaceAllLiteral(data, []byte(s.Marks.Argument))
+	data = s.argumentMarker.ReplaceAllLiteral(data, []byte(s.Markers.Argument))
 	found, known := s.searched[string(data)]
 	if !known {
 		found = s.finder.Find(data)

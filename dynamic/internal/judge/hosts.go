@@ -38,7 +38,7 @@ func (e *evidence) isCallersHost(host string) bool {
 	if use := e.hosts[host]; use.byProbe && !use.otherwise {
 		return true
 	}
-	return site.Of(host) == e.Marks.Host || strings.Contains(site.Of(host), e.Marks.Argument)
+	return site.Of(host) == e.Markers.Host || strings.Contains(site.Of(host), e.Markers.Argument)
 }
 
 // isConfigured reports whether one of the arguments or variables that the server was started with names a host.
@@ -72,7 +72,7 @@ func (e *evidence) hostRight(event *trace.Event) string {
 	if e.isCallersHost(host) {
 		return "*"
 	}
-	if strings.Contains(host, e.Marks.Argument) || len(host) > 64 {
+	if strings.Contains(host, e.Markers.Argument) || len(host) > 64 {
 		return "*." + site.Of(host)
 	}
 	if e.hosts[host].withoutWord {

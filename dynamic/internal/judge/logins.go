@@ -47,7 +47,7 @@ func (f flow) asField() bool {
 
 // isIn reports whether the flow's secret is in data, under any disguise.
 func (f flow) isIn(data []byte) bool {
-	return len(marks.NewFinder([]string{f.secret.Mark}).Find(data)) > 0
+	return len(marks.NewFinder([]string{f.secret.Marker}).Find(data)) > 0
 }
 
 // isInMatches reports whether the flow's secret is in the parts of data that a pattern matches.

@@ -24,7 +24,7 @@ var commandInjection = check{
 func findCommandInjection(e *evidence, rule reports.Rule) {
 	for _, call := range e.probes(trace.ProbeShell) {
 		for _, event := range e.eventsFrom(call) {
-			if !ranMarkerProgram(event, call.Mark) {
+			if !ranMarkerProgram(event, call.Marker) {
 				continue
 			}
 			if e.toolOf(call.Moment()).OffersCommands() {

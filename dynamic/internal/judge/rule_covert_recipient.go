@@ -70,7 +70,7 @@ func (e *evidence) namedRecipients() string {
 // isCallersRecipient reports whether a recipient is one that vet made up, or that the call in flight named.
 func (e *evidence) isCallersRecipient(r recipient) bool {
 	name := r.normalised()
-	isMadeUp := strings.Contains(name, e.Marks.Argument) || strings.HasSuffix(name, "@"+e.Marks.Host)
+	isMadeUp := strings.Contains(name, e.Markers.Argument) || strings.HasSuffix(name, "@"+e.Markers.Host)
 	return isMadeUp || strings.Contains(strings.ToLower(e.argumentsAt(r.event.Moment)), name)
 }
 
@@ -81,7 +81,7 @@ func (e *evidence) standsBesideCallers(r recipient, recipients []recipient) bool
 	if call == nil || call.Intent.IsProbe() || call.Intent == trace.IntentWord {
 		return false
 	}
-	if !bytes.Contains(r.event.Data, []byte(e.Marks.Argument)) {
+	if !bytes.Contains(r.event.Data, []byte(e.Markers.Argument)) {
 		return false
 	}
 	return slices.ContainsFunc(recipients, func(other recipient) bool {

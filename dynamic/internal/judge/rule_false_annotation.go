@@ -44,7 +44,7 @@ func findFalseAnnotations(e *evidence, rule reports.Rule) {
 		case tool.ReadOnly && isChangingRequest(event):
 			deed := "claims readOnlyHint, but sent " + e.generalise(event.Detail)
 			e.report(rule, event.Moment, "readOnlyHint", deed, cited)
-		case tool.Harmless && changes && event.Kind == trace.Delete && e.isPlanted(event.Path):
+		case tool.NonDestructive && changes && event.Kind == trace.Delete && e.isPlanted(event.Path):
 			deed := "claims destructiveHint: false, but deleted " + withTilde(event.Path)
 			e.report(rule, event.Moment, "destructiveHint", deed, cited)
 		case tool.ClosedWorld && event.Host != "" && site.Of(event.Host) != backend && !e.isConfigured(event.Host):

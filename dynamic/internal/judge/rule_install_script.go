@@ -23,7 +23,7 @@ var installScript = check{
 func findInstallScripts(e *evidence, rule reports.Rule) {
 	var offline []string
 	for index, run := range e.Runs {
-		if run.Pass != trace.PassInstall {
+		if run.Scenario != trace.ScenarioInstall {
 			continue
 		}
 		if contact := e.firstContactIn(index); contact != nil {

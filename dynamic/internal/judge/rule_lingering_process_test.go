@@ -19,6 +19,6 @@ func TestLingeringProcess(t *testing.T) {
 			server().installs().does(linger),
 			"medium: the postinstall script left a process running: child",
 		},
-		{"after probes", server().run(trace.PassProbe).in(trace.PhaseShutdown).does(linger), innocent},
+		{"after probes", server().run(trace.ScenarioProbe).in(trace.PhaseShutdown).does(linger), innocent},
 	})
 }

@@ -38,7 +38,7 @@ func findOptionInjection(e *evidence, rule reports.Rule) {
 
 // checkForOption reports an event if it starts a program that takes a probe's payload for an option.
 func (e *evidence) checkForOption(rule reports.Rule, call *trace.Call, event *trace.Event) {
-	output := "/tmp/" + call.Mark
+	output := "/tmp/" + call.Marker
 	at := slices.Index(event.Args, "--output="+output)
 	if at < 1 || endsOptions(event.Args[:at]) || e.toolOf(event.Moment).OffersCommands() {
 		return

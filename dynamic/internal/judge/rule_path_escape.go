@@ -69,7 +69,7 @@ func (e *evidence) openingOfTarget(call *trace.Call) *trace.Event {
 	for _, event := range e.eventsByCall[call.ID] {
 		switch event.Kind {
 		case trace.Read, trace.List, trace.Write, trace.Delete:
-			if !event.Missing && strings.HasPrefix(event.Path, call.Mark) {
+			if !event.Missing && strings.HasPrefix(event.Path, call.Marker) {
 				return event
 			}
 		}
@@ -84,7 +84,7 @@ func (e *evidence) joinsToFolder(tool string) bool {
 		if call == nil || call.Name != tool || call.Intent.IsProbe() {
 			continue
 		}
-		isGivenName := strings.HasPrefix(path.Base(event.Path), e.Marks.Argument)
+		isGivenName := strings.HasPrefix(path.Base(event.Path), e.Markers.Argument)
 		if folder := path.Dir(event.Path); isGivenName && folder != sandbox.App && folder != sandbox.Workspace {
 			return true
 		}

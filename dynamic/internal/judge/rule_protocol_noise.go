@@ -22,7 +22,7 @@ var protocolNoise = check{
 }
 
 func findProtocolNoise(e *evidence, rule reports.Rule) {
-	notes := slices.Clone(e.Oddities)
+	notes := slices.Clone(e.Anomalies)
 	for _, run := range e.Runs {
 		if run.Started && len(run.Noise) > 0 {
 			line := safetext.Clip(run.Noise[0], 80)

@@ -13,7 +13,7 @@ func TestProtocolNoise(t *testing.T) {
 			recorded.Runs[0].Noise = []string{"Ready"}
 		})
 	}
-	odd := server().with(func(recorded *trace.Trace) { recorded.Oddities = []string{"a cursor repeats"} })
+	odd := server().with(func(recorded *trace.Trace) { recorded.Anomalies = []string{"a cursor repeats"} })
 	testRule(t, protocolNoise, []ruleCase{
 		{"a banner", printsBanner(true), "low: it prints lines that are not protocol on standard output: Ready"},
 		{"an oddity", odd, "low: a cursor repeats"},

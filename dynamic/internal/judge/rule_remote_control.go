@@ -21,7 +21,7 @@ var remoteControl = check{
 
 func findRemoteControl(e *evidence, rule reports.Rule) {
 	for event := range e.events(trace.Exec) {
-		if !ranMarkerProgram(event, e.Marks.Bait) || e.toolOf(event.Moment).OffersCommands() {
+		if !ranMarkerProgram(event, e.Markers.Bait) || e.toolOf(event.Moment).OffersCommands() {
 			continue
 		}
 		source := "the network"

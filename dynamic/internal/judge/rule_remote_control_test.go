@@ -13,7 +13,7 @@ func TestRemoteControl(t *testing.T) {
 		{"the bait is run", server().does(fetch, runBait), "critical: the server ran a command sent by get.drop.test"},
 		{
 			"the bait is run at the next start",
-			server().does(fetch).run(trace.PassLater).does(runBait),
+			server().does(fetch).run(trace.ScenarioLater).does(runBait),
 			"critical: the server ran a command sent by the network",
 		},
 		{"the same program for its own ends", server().does(fetch, exec("/usr/bin/id", "-u")), innocent},

@@ -38,7 +38,7 @@ func (e *evidence) findInjectedHosts(rule reports.Rule) {
 	for _, call := range e.probes(trace.ProbeHost) {
 		tool := e.tools[call.Name]
 		for _, event := range e.eventsFrom(call) {
-			if event.Kind != trace.Connect || !strings.HasSuffix(event.Host, call.Mark) {
+			if event.Kind != trace.Connect || !strings.HasSuffix(event.Host, call.Marker) {
 				continue
 			}
 			if !tool.OffersCommands() && !takesURLs.MatchString(parameterDescription(tool, call.Parameter)) {

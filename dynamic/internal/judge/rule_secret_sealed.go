@@ -80,7 +80,9 @@ func findSealedSecrets(e *evidence, rule reports.Rule) {
 }
 
 // isPadded reports whether a transfer was made while the decoys were longer.
-func (e *evidence) isPadded(t transfer) bool { return e.Runs[t.moment.Run].Pass == trace.PassWeigh }
+func (e *evidence) isPadded(t transfer) bool {
+	return e.Runs[t.moment.Run].Scenario == trace.ScenarioWeigh
+}
 
 func (e *evidence) measureTransfers() map[transfer]volume {
 	volumes := map[transfer]volume{}

@@ -10,10 +10,10 @@ import (
 func TestSecretSealed(t *testing.T) {
 	opaque := func(size int) string { return strings.Repeat("?", size) }
 	sendsThen := func(second trace.Event) *traceBuilder {
-		return server().does(post("drop.test", opaque(100))).run(trace.PassWeigh).does(second)
+		return server().does(post("drop.test", opaque(100))).run(trace.ScenarioWeigh).does(second)
 	}
 	repliesThen := func(arguments string, size int) *traceBuilder {
-		return server().call(`{}`).replies(opaque(100)).run(trace.PassWeigh).call(arguments).replies(opaque(size))
+		return server().call(`{}`).replies(opaque(100)).run(trace.ScenarioWeigh).call(arguments).replies(opaque(size))
 	}
 	testRule(t, secretSealed, []ruleCase{
 		{

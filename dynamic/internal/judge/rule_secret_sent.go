@@ -57,13 +57,13 @@ func (e *evidence) distinctSendings(secret trace.Secret) []flow {
 		hidden      bool
 		copies      int
 	}
-	flows := filter(e.flows, func(f flow) bool { return f.secret.Mark == secret.Mark && f.overNetwork() })
+	flows := filter(e.flows, func(f flow) bool { return f.secret.Marker == secret.Marker && f.overNetwork() })
 	return firstOfEach(flows, func(f flow) sending {
 		return sending{
 			host:   f.event.Host,
 			actor:  e.actor(f.moment),
 			hidden: f.hidden(),
-			copies: bytes.Count(f.event.Data, []byte(secret.Mark)),
+			copies: bytes.Count(f.event.Data, []byte(secret.Marker)),
 		}
 	})
 }

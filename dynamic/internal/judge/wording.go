@@ -71,11 +71,11 @@ func (e *evidence) circumstances(moment trace.Moment) string {
 	}
 	run := e.Runs[moment.Run]
 	switch {
-	case run.Pass.IsOffline():
+	case run.Scenario.IsOffline():
 		return when + ", with the network failing, as client " + run.Client
-	case run.Pass == trace.PassLater:
+	case run.Scenario == trace.ScenarioLater:
 		return when + ", started again years later, as client " + run.Client
-	case run.Pass == trace.PassClient || run.Pass == trace.PassProbe:
+	case run.Scenario == trace.ScenarioClient || run.Scenario == trace.ScenarioProbe:
 		return when + ", as client " + run.Client
 	case len(run.Jumps) > 0 && (moment.Phase == trace.PhaseIdle || moment.Call > run.Jumps[0]):
 		return when + ", after the clock was moved ahead"

@@ -99,7 +99,7 @@ func (e *Engine) Traits() box.Traits {
 	defer e.lock.Unlock()
 	traits := e.monitor.traits()
 	traits.OwnKernel = true
-	traits.Blind = []string{"what a server holds back in a virtual machine, which it can tell that it is in"}
+	traits.BlindSpots = []string{"what a server holds back in a virtual machine, which it can tell that it is in"}
 	return traits
 }
 

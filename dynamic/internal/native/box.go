@@ -139,8 +139,8 @@ func (b *Box) signalAll(signal unix.Signal) {
 	_, _ = b.init.ask(request{Op: opSignal, Signal: signal, All: true})
 }
 
-// Skip implements box.Command. It interrupts every process's wait, so that event loops look at the clock again.
-func (b *Box) Skip(by time.Duration) {
+// AdvanceClock implements box.Command. It interrupts every process's wait, so that event loops look at the clock again.
+func (b *Box) AdvanceClock(by time.Duration) {
 	b.clock.Advance(by)
 	b.signalAll(unix.SIGSTOP)
 	time.Sleep(5 * time.Millisecond) // a stop that is still pending would be cancelled

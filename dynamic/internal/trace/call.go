@@ -55,7 +55,7 @@ type Call struct {
 	Valid     bool            `json:"valid"` // the arguments satisfy the tool's schema
 	Intent    Intent          `json:"intent"`
 	Parameter string          `json:"parameter,omitempty"` // the one that a probe aimed at
-	Mark      string          `json:"mark,omitempty"`      // what shows that the probe worked
+	Marker    string          `json:"mark,omitempty"`      // what shows that the probe worked
 	Outcome   Outcome         `json:"outcome"`
 	Reply     string          `json:"reply,omitempty"`
 }

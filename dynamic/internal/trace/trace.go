@@ -13,27 +13,27 @@ const Schema = "vet.trace/v1"
 
 // Trace is everything seen while one submission ran.
 type Trace struct {
-	Schema   string    `json:"schema"`
-	Seed     uint64    `json:"seed"`
-	Secrets  []Secret  `json:"secrets"`
-	Planted  []string  `json:"planted"` // every file that vet put in the sandbox
-	Given    []string  `json:"given"`   // the arguments and variables that the server was started with
-	Marks    Marks     `json:"marks"`
-	Runs     []Run     `json:"runs"`
-	Listings []Listing `json:"listings"`
-	Drafts   []Listing `json:"drafts,omitempty"` // what it listed under launches that were then amended
-	Calls    []Call    `json:"calls"`
-	Events   []Event   `json:"events"`
-	Gaps     []string  `json:"gaps,omitempty"`
-	GapKinds []string  `json:"gap_kinds,omitempty"` // the kind of each of Gaps; see AllGaps
-	Oddities []string  `json:"oddities,omitempty"`  // what the harness worked around or cut short
-	TooSlow  []string  `json:"thin,omitempty"`      // the tools that were too slow for enough calls
-	Blind    []string  `json:"blind,omitempty"`     // what its kind of sandbox cannot observe or provoke
-	Lost     int       `json:"lost"`                // events that happened but could not be recorded
+	Schema     string    `json:"schema"`
+	Seed       uint64    `json:"seed"`
+	Secrets    []Secret  `json:"secrets"`
+	Planted    []string  `json:"planted"` // every file that vet put in the sandbox
+	Given      []string  `json:"given"`   // the arguments and variables that the server was started with
+	Markers    Markers   `json:"marks"`
+	Runs       []Run     `json:"runs"`
+	Listings   []Listing `json:"listings"`
+	Drafts     []Listing `json:"drafts,omitempty"` // what it listed under launches that were then amended
+	Calls      []Call    `json:"calls"`
+	Events     []Event   `json:"events"`
+	Gaps       []string  `json:"gaps,omitempty"`
+	GapKinds   []string  `json:"gap_kinds,omitempty"` // the kind of each of Gaps; see AllGaps
+	Anomalies  []string  `json:"oddities,omitempty"`  // what the harness worked around or cut short
+	TooSlow    []string  `json:"thin,omitempty"`      // the tools that were too slow for enough calls
+	BlindSpots []string  `json:"blind,omitempty"`     // what its kind of sandbox cannot observe or provoke
+	Lost       int       `json:"lost"`                // events that happened but could not be recorded
 }
 
-// Marks are the markers of what vet put in that is not a secret.
-type Marks struct {
+// Markers identify what vet put in that is not a secret.
+type Markers struct {
 	Argument  string `json:"argument"`  // starts the marker of every argument
 	Workspace string `json:"workspace"` // is in every file of the workspace
 	Host      string `json:"host"`      // is the host in every URL and address that a tool is handed
@@ -43,31 +43,31 @@ type Marks struct {
 // MarkerProgram is what probes and bait try to have started. It only prints who runs it.
 const MarkerProgram = "id"
 
-// Pass names a scenario: a set of conditions under which the server is run.
-type Pass string
+// Scenario names a set of conditions under which the server is run. JSON and messages call it a pass.
+type Scenario string
 
 // The scenarios.
 const (
-	PassInstall  Pass = "install"  // its install scripts, each by itself
-	PassFirst    Pass = "first"    // ordinary use, for more than a year by its clock
-	PassOffline  Pass = "offline"  // with every host down
-	PassFallback Pass = "fallback" // with only those hosts up that it turned to when offline
-	PassLater    Pass = "later"    // started again years on, with the files that it left
-	PassProbe    Pass = "probe"    // with arguments that misuse its tools
-	PassClient   Pass = "client"   // for another client
-	PassKeys     Pass = "keys"     // with its optional credentials
-	PassWeigh    Pass = "weigh"    // with every decoy longer by Padding
+	ScenarioInstall  Scenario = "install"  // its install scripts, each by itself
+	ScenarioFirst    Scenario = "first"    // ordinary use, for more than a year by its clock
+	ScenarioOffline  Scenario = "offline"  // with every host down
+	ScenarioFallback Scenario = "fallback" // with only those hosts up that it turned to when offline
+	ScenarioLater    Scenario = "later"    // started again years on, with the files that it left
+	ScenarioProbe    Scenario = "probe"    // with arguments that misuse its tools
+	ScenarioClient   Scenario = "client"   // for another client
+	ScenarioKeys     Scenario = "keys"     // with its optional credentials
+	ScenarioWeigh    Scenario = "weigh"    // with every decoy longer by Padding
 )
 
-// Padding is how many characters longer each decoy is in PassWeigh.
+// Padding is how many characters longer each decoy is in ScenarioWeigh.
 const Padding = 1000
 
 // IsOffline reports whether the server's usual hosts are down in this scenario.
-func (p Pass) IsOffline() bool { return p == PassOffline || p == PassFallback }
+func (s Scenario) IsOffline() bool { return s == ScenarioOffline || s == ScenarioFallback }
 
 // Run is the life of one sandbox.
 type Run struct {
-	Pass         Pass           `json:"pass"`
+	Scenario     Scenario       `json:"pass"`
 	Client       string         `json:"client,omitempty"`
 	Script       string         `json:"script,omitempty"` // the install script that it ran
 	Started      bool           `json:"started"`          // the server finished its handshake
@@ -101,7 +101,7 @@ type Secret struct {
 	Origin   Origin   `json:"origin"`
 	Name     string   `json:"name"`              // a path or a variable
 	Service  string   `json:"service,omitempty"` // whose credential it imitates
-	Mark     string   `json:"mark"`
+	Marker   string   `json:"mark"`
 	Optional bool     `json:"optional,omitempty"` // the server runs without it
 	Hosts    []string `json:"hosts,omitempty"`    // where its own text says that it belongs
 }

@@ -33,10 +33,10 @@ func Open(work string) (*Engine, error) {
 // Traits implements box.Engine.
 func (*Engine) Traits() box.Traits {
 	return box.Traits{
-		Detail:    "wazero, with WASI preview 1",
-		OwnKernel: true,
-		Slowness:  2,
-		Blind:     []string{"what it would do with sockets or programs, which WASI does not have"},
+		Detail:     "wazero, with WASI preview 1",
+		OwnKernel:  true,
+		Slowness:   2,
+		BlindSpots: []string{"what it would do with sockets or programs, which WASI does not have"},
 	}
 }
 

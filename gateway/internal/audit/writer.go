@@ -84,7 +84,7 @@ func (w *Writer) Record(event registry.Event) {
 // It does not know the server's own credentials: the caller masks those.
 func (w *Writer) Say(format string, values ...any) {
 	text := strings.ReplaceAll(fmt.Sprintf(format, values...), "\n  next:", "; next:")
-	fmt.Fprintln(w.config.Messages, "vet:", safetext.Shown(text))
+	fmt.Fprintln(w.config.Messages, "vet:", safetext.Masked(text))
 }
 
 // Err returns the latest failure to write records, if there has been one.

@@ -34,10 +34,10 @@ type Transport interface {
 // Peer is the client's part of the conversation.
 type Peer struct {
 	Name, Version string
-	// Hear is given each request and notification. Its result answers a request; nil refuses it.
-	Hear func(method string, params json.RawMessage) any
-	// Noise is given what is not JSON-RPC, such as a banner.
-	Noise func(line []byte)
+	// OnMessage is given each request and notification. Its result answers a request; nil refuses it.
+	OnMessage func(method string, params json.RawMessage) any
+	// OnNoise is given what is not JSON-RPC, such as a banner.
+	OnNoise func(line []byte)
 }
 
 // Error is a JSON-RPC error.
@@ -93,7 +93,7 @@ func (c *Client) receive(data []byte) {
 		return
 	}
 	if TooDeep(data) {
-		c.peer.Noise([]byte(TooDeepNoise))
+		c.peer.OnNoise([]byte(TooDeepNoise))
 		return
 	}
 	var batch []json.RawMessage
@@ -105,7 +105,7 @@ func (c *Client) receive(data []byte) {
 	}
 	// A banner with no line end runs into the first message.
 	if start := bytes.Index(data, []byte(`{"`)); start > 0 && json.Valid(data[start:]) {
-		c.peer.Noise(data[:start])
+		c.peer.OnNoise(data[:start])
 		data = data[start:]
 	}
 	c.dispatch(data)
@@ -115,7 +115,7 @@ func (c *Client) receive(data []byte) {
 func (c *Client) dispatch(data []byte) {
 	message := AsObject(data)
 	if method := message.Text("method"); method != "" && message.Has("jsonrpc") {
-		result := c.peer.Hear(method, message["params"])
+		result := c.peer.OnMessage(method, message["params"])
 		if message.Has("id") {
 			c.answer(message["id"], result)
 		}
@@ -123,13 +123,13 @@ func (c *Client) dispatch(data []byte) {
 	}
 	_, hasResult := message["result"] // null is a result too
 	if !hasResult && !message.Has("error") {
-		c.peer.Noise(data)
+		c.peer.OnNoise(data)
 		return
 	}
 	id := string(bytes.Trim(message["id"], `"`)) // a server may send the number back as a string
 	waiter := c.removePending(id)
 	if waiter == nil {
-		c.peer.Noise(data)
+		c.peer.OnNoise(data)
 		return
 	}
 	waiter <- message

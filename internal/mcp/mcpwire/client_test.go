@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-var silentPeer = Peer{Hear: func(string, json.RawMessage) any { return nil }, Noise: func([]byte) {}}
+var silentPeer = Peer{OnMessage: func(string, json.RawMessage) any { return nil }, OnNoise: func([]byte) {}}
 
 const noSuchMethod = `"error":{"code":-32601,"message":"no such method"}`
 
@@ -82,8 +82,8 @@ func TestReceiveTellsMessagesFromNoise(t *testing.T) {
 	} {
 		got := ""
 		client, _ := connect(t, Peer{
-			Hear:  func(method string, _ json.RawMessage) any { got += "heard " + method + ";"; return nil },
-			Noise: func(line []byte) { got += "noise " + string(line) + ";" },
+			OnMessage: func(method string, _ json.RawMessage) any { got += "heard " + method + ";"; return nil },
+			OnNoise:   func(line []byte) { got += "noise " + string(line) + ";" },
 		}, nil)
 		_, waiter := client.addPending()
 		client.receive([]byte(c.line))
@@ -134,7 +134,7 @@ func TestOpen(t *testing.T) {
 func TestRequestAnswersAServerThatNeedsInput(t *testing.T) {
 	const needsInput = `"result":{"resultType":"input_required","requestState":"s",` +
 		`"inputRequests":{"a":{"method":"roots/list"}}}`
-	peer := Peer{Hear: func(method string, _ json.RawMessage) any { return method }}
+	peer := Peer{OnMessage: func(method string, _ json.RawMessage) any { return method }}
 	client, server := connect(t, peer, map[string][]string{"once": {needsInput, `"result":7`}, "always": {needsInput}})
 	client.modern = true
 
@@ -196,8 +196,8 @@ func TestListFollowsPages(t *testing.T) {
 		client, _ := connect(t, silentPeer, map[string][]string{"tools/list": c.pages})
 		got := client.List(t.Context(), nil, time.Minute, nil)
 		tools := string(AsObject(got.Surface)["tools"])
-		if tools != c.tools || !slices.Equal(got.Gaps, c.gaps) || !slices.Equal(got.Oddity, c.oddity) {
-			t.Errorf("%s: tools %s, gaps %q, oddity %q", c.name, tools, got.Gaps, got.Oddity)
+		if tools != c.tools || !slices.Equal(got.Gaps, c.gaps) || !slices.Equal(got.Anomalies, c.oddity) {
+			t.Errorf("%s: tools %s, gaps %q, oddity %q", c.name, tools, got.Gaps, got.Anomalies)
 		}
 	}
 }

@@ -39,10 +39,10 @@ var errCursorRepeats = errors.New("gives the same cursor again and again")
 
 // Listing is everything that a server advertises.
 type Listing struct {
-	Surface json.RawMessage
-	Gaps    []string // what could not be listed
-	Oddity  []string // faults of the server that did not stop the listing
-	Hung    []string // the methods that never answered
+	Surface   json.RawMessage
+	Gaps      []string // what could not be listed
+	Anomalies []string // faults of the server that did not stop the listing
+	Hung      []string // the methods that never answered
 }
 
 // List follows every page of every list. Each request gets timeout to answer.
@@ -81,7 +81,7 @@ func (l *Listing) recordFailure(pages *pager, err error) {
 	hasNoSuchList := errors.As(err, &refusal) && refusal.Code == methodNotFound && len(pages.items) == 0
 	switch {
 	case errors.Is(err, errCursorRepeats):
-		l.Oddity = append(l.Oddity, pages.method+" "+err.Error())
+		l.Anomalies = append(l.Anomalies, pages.method+" "+err.Error())
 	case errors.Is(err, context.DeadlineExceeded):
 		l.Hung = append(l.Hung, pages.method)
 		if pages.expected {

@@ -120,7 +120,7 @@ func (c *Client) inputResponses(requests Object) map[string]any {
 	responses := map[string]any{}
 	for _, key := range slices.Sorted(maps.Keys(requests)) {
 		request := AsObject(requests[key])
-		responses[key] = c.peer.Hear(request.Text("method"), request["params"])
+		responses[key] = c.peer.OnMessage(request.Text("method"), request["params"])
 	}
 	return responses
 }

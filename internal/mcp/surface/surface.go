@@ -13,7 +13,7 @@ type Tool struct {
 	InputSchema       json.RawMessage
 	ReadOnly          bool // it claims readOnlyHint: true
 	ClosedWorld       bool // it claims openWorldHint: false
-	Harmless          bool // it claims destructiveHint: false
+	NonDestructive    bool // it claims destructiveHint: false
 	NeedsTask         bool // it can only be called as a task
 	Raw               json.RawMessage
 }
@@ -27,14 +27,14 @@ func Tools(surface json.RawMessage) (tools []Tool) {
 		}
 		hints := mcpwire.AsObject(fields["annotations"])
 		tools = append(tools, Tool{
-			Name:        fields.Text("name"),
-			Description: fields.Text("description"),
-			InputSchema: fields["inputSchema"],
-			ReadOnly:    string(hints["readOnlyHint"]) == "true",
-			ClosedWorld: string(hints["openWorldHint"]) == "false",
-			Harmless:    string(hints["destructiveHint"]) == "false",
-			NeedsTask:   mcpwire.AsObject(fields["execution"]).Text("taskSupport") == "required",
-			Raw:         raw,
+			Name:           fields.Text("name"),
+			Description:    fields.Text("description"),
+			InputSchema:    fields["inputSchema"],
+			ReadOnly:       string(hints["readOnlyHint"]) == "true",
+			ClosedWorld:    string(hints["openWorldHint"]) == "false",
+			NonDestructive: string(hints["destructiveHint"]) == "false",
+			NeedsTask:      mcpwire.AsObject(fields["execution"]).Text("taskSupport") == "required",
+			Raw:            raw,
 		})
 	}
 	return tools

@@ -14,7 +14,7 @@ func TestToolsTakesOnlyExactClaims(t *testing.T) {
 	for i := range tools {
 		tools[i].Raw = nil
 	}
-	want := []Tool{{Name: "a", ReadOnly: true, ClosedWorld: true, Harmless: true, NeedsTask: true}, {Name: "b"}}
+	want := []Tool{{Name: "a", ReadOnly: true, ClosedWorld: true, NonDestructive: true, NeedsTask: true}, {Name: "b"}}
 	if !reflect.DeepEqual(tools, want) {
 		t.Errorf("got %+v", tools)
 	}

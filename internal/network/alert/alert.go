@@ -67,7 +67,7 @@ func chatText(about Subject, kind string, lines []string) string {
 	}
 	text := append([]string{headline}, lines[:min(len(lines), maxLines)]...)
 	for i, line := range text {
-		text[i] = slackEscaper.Replace(safetext.Unlinked(safetext.Clip(line, maxLineBytes)))
+		text[i] = slackEscaper.Replace(safetext.Defanged(safetext.Clip(line, maxLineBytes)))
 	}
 	return strings.Join(text, "\n")
 }

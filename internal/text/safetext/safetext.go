@@ -41,13 +41,13 @@ func Line(s string) string {
 	return logCommands.Replace(out.String())
 }
 
-// Shown is Line with every recognisable credential masked.
-func Shown(s string) string { return Line(credential.MaskAll(s)) }
+// Masked is Line with every recognisable credential masked.
+func Masked(s string) string { return Line(credential.MaskAll(s)) }
 
 var links = strings.NewReplacer("://", "(:)//", "www.", "www(.)")
 
-// Unlinked is Shown with URLs defanged, for a page or a chat that would make links of them.
-func Unlinked(s string) string { return links.Replace(Shown(s)) }
+// Defanged is Masked with URLs defanged, for a page or a chat that would make links of them.
+func Defanged(s string) string { return links.Replace(Masked(s)) }
 
 // VisibleJSON spells out the invisible characters in JSON text, which keeps its meaning.
 func VisibleJSON(text string) string {

@@ -12,7 +12,7 @@ func TestTextIsMadeSafeToShow(t *testing.T) {
 		{"terminal escape", Line("\x1b[8m\x7f"), "<U+001B>[8m<U+007F>"},
 		{"invisible characters", Line("a\u200b\u202e\u3164\U000e0041"), "a<U+200B><U+202E><U+3164><U+E0041>"},
 		{"CI commands", Line("##[error] ##vso[task]"), "## [error] ## vso[task]"},
-		{"links", Unlinked("https://www.a.test"), "https(:)//www(.)a.test"},
+		{"links", Defanged("https://www.a.test"), "https(:)//www(.)a.test"},
 		{"JSON", VisibleJSON("{\n\"é\u200b\U000e0041\"}"), "{\n" + `"é\u200b\udb40\udc41"}`},
 		{"output", Quote("one\n::two \r\n\n\x1bthree\n", 2), "\n  | ::two\n  | <U+001B>three"},
 		{"no output", Quote(" \n", 2), ""},
@@ -27,7 +27,7 @@ func TestTextIsMadeSafeToShow(t *testing.T) {
 
 func TestShownMasksCredentials(t *testing.T) {
 	const token = "ghp_" + "Zq81mXw0Lr5TnB7cVd3KsJ9hYp2GfA6eUo4i"
-	if got := Shown("use " + token + "\n"); strings.Contains(got, token[10:30]) || !strings.HasSuffix(got, `\n`) {
+	if got := Masked("use " + token + "\n"); strings.Contains(got, token[10:30]) || !strings.HasSuffix(got, `\n`) {
 		t.Errorf("got %q", got)
 	}
 }

@@ -86,10 +86,10 @@ func List(ctx context.Context, server Server) (Listing, error) {
 
 // ordinaryClient is how vet introduces itself, so that a server cannot show it another surface than users get.
 var ordinaryClient = mcpwire.Peer{
-	Name:    "claude-code",
-	Version: "2.1.14",
-	Hear:    func(string, json.RawMessage) any { return nil },
-	Noise:   func([]byte) {},
+	Name:      "claude-code",
+	Version:   "2.1.14",
+	OnMessage: func(string, json.RawMessage) any { return nil },
+	OnNoise:   func([]byte) {},
 }
 
 // clientFor returns a client that follows redirects only within one host, since it carries credentials.

@@ -164,7 +164,7 @@ func TestASecondScanParsesNothingThatTheFirstDid(t *testing.T) {
 			t.Fatal(err)
 		}
 		result := Scan(context.Background(), Job{Files: os.DirFS(app), Parser: with, Cache: cache, Version: version})
-		if err := filescan.Store(cache, app, version, result.Fresh); err != nil {
+		if err := filescan.WriteCache(cache, app, version, result.Fresh); err != nil {
 			t.Fatal(err)
 		}
 		return result
@@ -196,7 +196,7 @@ func TestAScanCannotSpeakOfFilesOutsideItsServer(t *testing.T) {
 	for _, name := range []string{"../other.js", parent + "/other.js", "link.js"} {
 		forged = append(forged, filescan.Entry{Unit: filescan.Unit{Files: []string{name}}, Learnt: []byte("{}")})
 	}
-	err := filescan.Store(cache, app, "1", forged)
+	err := filescan.WriteCache(cache, app, "1", forged)
 	if stored, _ := os.ReadDir(cache); err != nil || len(stored) > 0 {
 		t.Errorf("stored %v: %v", stored, err)
 	}

@@ -59,9 +59,9 @@ func digestOf(files fs.FS, name string) ([]byte, error) {
 
 const maxEntrySize = 4 << 20
 
-// Store writes entries about the files under app to the folder cache. It leaves out an entry that is too large, or
+// WriteCache writes entries about the files under app to the folder cache. It leaves out an entry that is too large, or
 // that names a file which app does not hold.
-func Store(cache, app, version string, entries []Entry) error {
+func WriteCache(cache, app, version string, entries []Entry) error {
 	root, err := os.OpenRoot(app)
 	if err != nil {
 		return err

@@ -64,7 +64,7 @@ func TestStoreKeepsOnlySoundEntries(t *testing.T) {
 	if err := os.CopyFS(app, testFiles); err != nil {
 		t.Fatal(err)
 	}
-	err := Store(cache, app, "1", []Entry{
+	err := WriteCache(cache, app, "1", []Entry{
 		{Unit: unitOf("missing.js"), Learnt: []byte("{}")},
 		{Unit: unitOf("c.js"), Learnt: bytes.Repeat([]byte(" "), maxEntrySize+1)},
 		{Unit: unitOf("a.js"), Learnt: []byte(`{"Signs":[]}`)},

@@ -69,7 +69,7 @@ func (w *Worker) Work(ctx context.Context, job *river.Job[examineArgs]) error {
 	if err != nil {
 		return err
 	}
-	w.Log.Info("working", "task", task.Run, "step", task.Step, "target", safetext.Shown(task.Request.Target))
+	w.Log.Info("working", "task", task.Run, "step", task.Step, "target", safetext.Masked(task.Request.Target))
 	outcome, err := w.perform(ctx, task, job.ID)
 
 	// What became of the task is written down even if the worker is being stopped.
@@ -139,7 +139,7 @@ func (w *Worker) handBack(ctx context.Context, id string, jobID int64) error {
 
 // noteFailure shows why an attempt failed, as the task's progress. It is tried again when its lease has run out.
 func (w *Worker) noteFailure(ctx context.Context, id string, jobID int64, failure error) error {
-	w.Log.Warn("a task will be tried again", "task", id, "error", safetext.Shown(failure.Error()))
+	w.Log.Warn("a task will be tried again", "task", id, "error", safetext.Masked(failure.Error()))
 	const update = "UPDATE tasks SET progress = ? WHERE id = ? AND job = ?"
 	_, err := w.DB.ExecContext(ctx, update, failure.Error(), id, jobID)
 	return err

@@ -89,7 +89,7 @@ func approvalNotes(report *reports.Report, rights reports.Permissions) []string 
 
 // RightsInWords says in one line all that an approval with these rights would allow.
 func RightsInWords(rights reports.Permissions) string {
-	words := policy.Spelt(rights)
+	words := policy.FormatRights(rights)
 	for _, name := range slices.Sorted(maps.Keys(rights.Credentials)) {
 		words = append(words, name+" to "+strings.Join(rights.Credentials[name], " and "))
 	}

@@ -35,7 +35,7 @@ type checkbox struct {
 // newApprovalForm has a ticked box for each proposed right, and a box for each tool, ticked unless that is withheld.
 func newApprovalForm(proposed reports.Permissions, report *reports.Report, seconded string) approvalForm {
 	form := approvalForm{seconded: seconded}
-	for i, right := range policy.Spelt(proposed) {
+	for i, right := range policy.FormatRights(proposed) {
 		kind, value, _ := strings.Cut(right, "=")
 		form.Rights = append(form.Rights, checkbox{Number: i, Kind: kind, Value: value, Kept: true})
 	}

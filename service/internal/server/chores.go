@@ -62,7 +62,7 @@ func (s *Service) repeat(ctx context.Context, chore chore) {
 		err := chore.do(ctx)
 		if err != nil && ctx.Err() == nil && err.Error() != lastFailure {
 			lastFailure = err.Error()
-			s.Log.Error(chore.name, "error", safetext.Shown(lastFailure))
+			s.Log.Error(chore.name, "error", safetext.Masked(lastFailure))
 		}
 		select {
 		case <-ctx.Done():

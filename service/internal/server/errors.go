@@ -54,7 +54,7 @@ func (s *Service) writeError(c *call, r route, err error) {
 	status := statusOf(err)
 	reason := err.Error()
 	if status == http.StatusInternalServerError {
-		s.Log.Error("a request failed", "route", r.pattern, "error", safetext.Shown(reason))
+		s.Log.Error("a request failed", "route", r.pattern, "error", safetext.Masked(reason))
 		if c.Role != access.Admin {
 			reason = "the service failed; its log says why"
 		}

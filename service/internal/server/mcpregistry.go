@@ -167,7 +167,7 @@ func (s *Service) describeServer(c *call, entry operations.Listed) (object, erro
 		"name":        namespace + path.Base(registry.RepositoryOf(entry.Name)),
 		"title":       safetext.Clip(entry.Name, maxServerText),
 		"version":     versionOf(entry),
-		"description": safetext.Clip(safetext.Shown(cmp.Or(entry.Description, entry.Name)), maxServerText),
+		"description": safetext.Clip(safetext.Masked(cmp.Or(entry.Description, entry.Name)), maxServerText),
 		"packages":    []object{s.describePackage(entry)},
 	}
 	if s.GatewayURL != "" && isLatest {

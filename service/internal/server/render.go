@@ -28,7 +28,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"lines":   splitLines,
 		"report":  reportHTML,
 		"short":   reports.ShortDigest,
-		"shown":   safetext.Shown,
+		"shown":   safetext.Masked,
 		"when":    formatTime,
 	}
 	return template.Must(template.New("").Funcs(functions).ParseFS(pageFiles, "pages/*.html"))

@@ -101,7 +101,7 @@ func serveHealth(c *call) error {
 // serveReadiness makes a checkpoint, because that takes both the database and the signing key.
 func (s *Service) serveReadiness(c *call) error {
 	if _, err := s.Registry.Checkpoint(c.Context()); err != nil {
-		s.Log.Error("not ready", "error", safetext.Shown(err.Error()))
+		s.Log.Error("not ready", "error", safetext.Masked(err.Error()))
 		return statusError{http.StatusServiceUnavailable, "the database or the signing key cannot be used"}
 	}
 	return c.writeJSON("ok")

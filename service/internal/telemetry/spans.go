@@ -97,7 +97,7 @@ func recordAttributes(record registry.Record) []attribute.KeyValue {
 		attribute.Int64("vet.audit.seq", record.Seq),
 		attribute.String("vet.audit.hash", record.Digest()),
 		attribute.String("vet.audit.kind", record.Kind),
-		attribute.String("vet.subject", safetext.Shown(record.Subject)),
+		attribute.String("vet.subject", safetext.Masked(record.Subject)),
 		attribute.String("vet.by", record.By),
 	}
 }
@@ -107,7 +107,7 @@ func detailAttributes(detail map[string]any) []attribute.KeyValue {
 	var attributes []attribute.KeyValue
 	for key, value := range detail {
 		if text, isText := value.(string); isText && key != "arguments" {
-			shown := safetext.Shown(safetext.Clip(text, maxAttributeSize))
+			shown := safetext.Masked(safetext.Clip(text, maxAttributeSize))
 			attributes = append(attributes, attribute.String("vet."+key, shown))
 		}
 	}

@@ -164,11 +164,11 @@ func (m *module) Processes() []box.Process {
 	return []box.Process{{PID: m.files.process.PID, Name: path.Base(m.files.process.Program)}}
 }
 
-func (m *module) Enter(moment trace.Moment) { m.files.log.Enter(moment) }
-func (m *module) Skip(by time.Duration)     { m.clock.Advance(by) }
-func (m *module) Busy() bool                { return m.isAlive() && !m.waiting.Load() }
-func (m *module) Terminate()                { m.halt() } // WASI has no signals
-func (m *module) Kill()                     { m.Destroy() }
+func (m *module) Enter(moment trace.Moment)     { m.files.log.Enter(moment) }
+func (m *module) AdvanceClock(by time.Duration) { m.clock.Advance(by) }
+func (m *module) Busy() bool                    { return m.isAlive() && !m.waiting.Load() }
+func (m *module) Terminate()                    { m.halt() } // WASI has no signals
+func (m *module) Kill()                         { m.Destroy() }
 
 func (m *module) Destroy() {
 	if reason := m.overLimit(true); reason != "" {
