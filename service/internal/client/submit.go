@@ -60,7 +60,7 @@ func (c *Client) Submit(
 	return done.Report, nil
 }
 
-// submitBody returns what the service is told of a request. The values of credentials are left out.
+// submitBody returns what the service is told of a request. Its variables and arguments hold no credential.
 func submitBody(request pipeline.Request) wire.Submit {
 	env, args := launch.Scrub(request.Env, request.Args)
 	return wire.Submit{

@@ -1,5 +1,5 @@
 // Package operations defines what people can do with a registry, and does it on a registry that is open on this
-// machine. The command line, the API and the pages all go through it, so they cannot differ.
+// machine. The command line, the API and the pages all take their decisions through it, so those cannot differ.
 package operations
 
 import (

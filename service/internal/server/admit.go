@@ -15,7 +15,7 @@ const maxBody = 32 << 20
 
 // admit finds out who is calling, and returns an error unless they may use the route now.
 func (s *Service) admit(c *call, r route) error {
-	// A bad credential is reported only after the rate limit, so that guesses are limited too.
+	// A bad credential is reported only after the rate limit, so it counts against its sender's address.
 	identifyErr := s.identify(c, r)
 	if !s.limiter.allows(rateLimitKey(c)) {
 		c.w.Header().Set("Retry-After", "1")
