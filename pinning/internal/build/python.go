@@ -110,7 +110,11 @@ func withoutRunner(command []string) []string {
 	if len(command) < 3 || command[0] != "uv" && command[0] != "poetry" {
 		return command
 	}
-	command = command[slices.Index(command, "run")+1:]
+	runAt := slices.Index(command, "run")
+	if runAt == len(command)-1 {
+		return command // it runs nothing, and will fail to start
+	}
+	command = command[runAt+1:]
 	for len(command) > 1 && strings.HasPrefix(command[0], "-") {
 		if slices.Contains(runnerOptionsWithValue, command[0]) && len(command) > 2 {
 			command = command[2:]

@@ -68,6 +68,7 @@ func TestWithoutRunner(t *testing.T) {
 		"uv --directory /app run notes":      "notes",
 		"uv run --with mcp --quiet notes -v": "notes -v",
 		"poetry run python -m notes":         "python -m notes",
+		"uv --quiet run":                     "uv --quiet run",
 		"python run server.py":               "python run server.py",
 	} {
 		pintest.Equal(t, command, strings.Join(withoutRunner(strings.Fields(command)), " "), want)
