@@ -6,7 +6,8 @@ package lint
 import "github.com/quasilyte/go-ruleguard/dsl"
 
 func choiceByMap(m dsl.Matcher) {
-	m.Match(`map[bool]$_{$*_}`, `make(map[bool]$_, $*_)`).
+	m.Match(`map[$key]$_{$*_}`, `make(map[$key]$_, $*_)`).
+		Where(m["key"].Type.Underlying().Is("bool")).
 		Report("write a choice as an if, or as a function with a name")
 }
 
