@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -33,7 +34,7 @@ func (p *pinner) assemble(server built) (*Pinned, error) {
 		Remote:       server.remote,
 		Manifest:     described,
 		SourceDigest: sourceDigest(server.listing, server.Lock),
-		Findings:     p.findings,
+		Findings:     slices.Concat(p.findings, p.job.Findings),
 		Program:      programOf(server),
 	}
 	pinned.Same, pinned.Latest = server.target.sameAndLatest(pinned.Version)

@@ -69,5 +69,8 @@ func nameInPackage(name string, program sandbox.Program) string {
 	if _, inPackage, found := strings.Cut(name, "/site-packages/"); found {
 		return inPackage
 	}
+	if slices.Contains(program.Own, ".") { // in a larger project, each member has a package.json or its like
+		return name
+	}
 	return strings.TrimPrefix(name, program.Own[0]+"/")
 }

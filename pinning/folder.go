@@ -5,9 +5,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 
-	"vet.invalid/vet/internal/config/manifest"
 	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/safetext"
@@ -17,14 +18,18 @@ import (
 )
 
 // buildFolder builds a tree of source files, or the package that its manifest or its server.json points at.
-func (p *pinner) buildFolder(ctx context.Context, dir, fallbackName string) (built, error) {
-	if err := p.copySource(dir); err != nil {
-		return built{}, err
-	}
-	own, err := manifest.Load(p.job.App.Name())
+// top is the highest folder that may be read for it.
+func (p *pinner) buildFolder(ctx context.Context, top, dir, fallbackName string) (built, error) {
+	found, err := findProject(top, dir, p.job.Manifest.Source != "")
 	if err != nil {
 		return built{}, err
 	}
+	if err := p.copySource(found); err != nil {
+		return built{}, err
+	}
+	p.job.Member = found.member
+	p.job.OwnSources = found.ownSources
+	own := found.manifest
 	// A manifest that pointed here is the one that counts; the folder's own is then only a file.
 	if p.job.Manifest.Source != "" {
 		return p.buildSourceTree(ctx, fallbackName)
@@ -53,43 +58,60 @@ func (p *pinner) buildSourceTree(ctx context.Context, fallbackName string) (buil
 		return built{}, err
 	}
 	result.Name = cmp.Or(result.Name, fallbackName)
-	return built{Result: result, listing: listing, program: sandbox.Program{Dir: sandbox.App}}, nil
+	if p.job.Member != "." && slices.Equal(result.Own, []string{"."}) {
+		result.Own = []string{p.job.Member, "."} // so that the member's README is found before a sibling's
+	}
+	program := sandbox.Program{Dir: path.Join(sandbox.App, p.job.Member)}
+	return built{Result: result, listing: listing + memberLine(p.job.Member), program: program}, nil
+}
+
+// memberLine returns what tells the source digests of two members apart that need the same files.
+func memberLine(member string) string {
+	if member == "." {
+		return ""
+	}
+	return fmt.Sprintf("member %q\n", member)
 }
 
 // isOnlyDescribed reports whether the folder holds a server.json, and no code that it could describe.
 func (p *pinner) isOnlyDescribed() bool {
 	_, err := p.job.App.Stat("server.json")
-	return err == nil && !p.job.App.HasCode() && len(p.job.Manifest.Command) == 0
+	return err == nil && p.job.Member == "." && !p.job.App.HasCode() && len(p.job.Manifest.Command) == 0
 }
 
-// copySource copies a folder into the job's App, and makes a finding of any secrets that it leaves out.
-func (p *pinner) copySource(dir string) error {
-	secrets, err := copyFolder(dir, p.job.App.Name(), p.Private)
+// copySource copies a project into the job's App. It makes findings of the secrets that it leaves out, and of what
+// it takes from outside the submitted folder.
+func (p *pinner) copySource(found project) error {
+	secrets, err := found.copyTo(p.job.App.Name(), p.Private)
 	if err != nil {
-		return fmt.Errorf("read %s: %w", dir, err)
+		return fmt.Errorf("read %s: %w", found.root, err)
 	}
 	if len(secrets) > 0 {
 		message := "git-ignored secret files were left out of the image: " + safetext.List(secrets, 5)
 		p.findings = append(p.findings, secretsLeftOut.Finding(reports.StagePin, message))
 	}
+	if len(found.others) > 0 {
+		message := fmt.Sprintf("the folder is %s in a larger project, of which the image also holds: %s",
+			safetext.Line(found.member), safetext.List(found.others, 20))
+		p.findings = append(p.findings, partOfProject.Finding(reports.StagePin, message))
+	}
 	return nil
 }
 
-// copyFolder copies what belongs in the image of a folder. It returns the git-ignored secret files that it left out.
-func copyFolder(dir, to string, privatePaths []string) (secrets []string, err error) {
-	willReinstall := declaresDependencies(dir)
+// copyTo copies what belongs in the image. It returns the git-ignored secret files that it left out.
+func (p project) copyTo(to string, privatePaths []string) (secrets []string, err error) {
+	willReinstall := declaresDependencies(p.root)
 	// vet's own state, with its key, may lie inside the folder in a CI workspace.
-	private := map[string]bool{}
-	for _, path := range privatePaths {
-		if resolved, err := filepath.EvalSymlinks(path); err == nil {
-			private[resolved] = true
-		}
-	}
-	return tree.CopyFolder(dir, to, func(name string) (leaveOut bool) {
-		if name == "node_modules" && willReinstall {
+	private := realPaths(privatePaths)
+	return tree.CopyFolder(p.root, to, func(name string) (leaveOut bool) {
+		if private[filepath.Join(p.root, name)] {
 			return true
 		}
-		return name == lockfile.Name || private[filepath.Join(dir, name)]
+		if p.member == "." {
+			return name == lockfile.Name || name == "node_modules" && willReinstall
+		}
+		// An .npmrc further up may hold a token, and all else that it says is known by now.
+		return !p.needs(name) || slices.Contains([]string{lockfile.Name, "node_modules", ".npmrc"}, path.Base(name))
 	})
 }
 

@@ -1,12 +1,22 @@
 package pinning
 
 import (
+	"vet.invalid/vet/pinning/internal/build"
 	"vet.invalid/vet/pinning/internal/lockfile"
 	"vet.invalid/vet/reports"
 )
 
 // Rules returns the rules whose findings pinning makes.
-func Rules() []reports.Rule { return []reports.Rule{blockedDownload, secretsLeftOut, lockfile.Stale} }
+func Rules() []reports.Rule {
+	return []reports.Rule{
+		blockedDownload,
+		secretsLeftOut,
+		partOfProject,
+		lockfile.Stale,
+		build.LockNotObeyed,
+		build.GitDependency,
+	}
+}
 
 var blockedDownload = reports.Rule{
 	ID:       "blocked-download",
@@ -27,4 +37,13 @@ var secretsLeftOut = reports.Rule{
 		"The server runs without them, under vetting and afterwards.",
 	Example: "a .env file beside server.js, listed in .gitignore",
 	Fix:     "name the variables that the server needs with --env or in vet.yaml",
+}
+
+var partOfProject = reports.Rule{
+	ID:       "part-of-project",
+	Severity: reports.Info,
+	Summary:  "The folder is one part of a larger project, so the image holds files from outside it.",
+	Risk:     "Anyone who can pull the image can read those files, and so can the server.",
+	Example:  `"dependencies": {"@acme/words": "workspace:*"}`,
+	Fix:      "check that each listed folder belongs to the server",
 }

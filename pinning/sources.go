@@ -69,7 +69,7 @@ func (p *pinner) buildByKind(ctx context.Context, t target) (built, error) {
 	case remoteTarget:
 		return adoptRemote(t)
 	}
-	return p.buildFolder(ctx, t.name, filepath.Base(t.name))
+	return p.buildFolder(ctx, topOf(t.name, p.Private), t.name, filepath.Base(t.name))
 }
 
 // follow builds source, the target that a file of the submission names.
@@ -81,6 +81,7 @@ func (p *pinner) follow(ctx context.Context, file, source string) (built, error)
 	if err := p.openEmptyApp(); err != nil {
 		return built{}, err
 	}
+	p.job.OwnSources = build.OwnSources{}
 	return p.build(ctx, t)
 }
 
@@ -115,18 +116,38 @@ func (p *pinner) buildGit(ctx context.Context, t target) (built, error) {
 	p.Progress("fetching the repository")
 	limited, cancel := context.WithTimeout(ctx, p.Limits.Time)
 	defer cancel()
-	commit, err := fetch.Git(limited, t.name, t.version, t.folder, scratch, dir)
+	// The folder may be one member of a project, so the whole commit is unpacked.
+	commit, err := fetch.Git(limited, t.name, t.version, "", scratch, dir)
 	if err != nil {
 		return built{}, fmt.Errorf("fetch %s: %w", strings.TrimPrefix(t.origin(), "git:"), err)
 	}
+	top, err := realPath(dir)
+	if err != nil {
+		return built{}, err
+	}
+	member := filepath.Join(top, t.folder)
+	if !isPlainFolder(member) {
+		return built{}, fmt.Errorf("fetch %s: commit %.12s has no folder %q",
+			strings.TrimPrefix(t.origin(), "git:"), commit, t.folder)
+	}
 	name := strings.TrimSuffix(path.Base(cmp.Or(t.folder, t.name)), ".git")
-	server, err := p.buildFolder(ctx, dir, name)
+	server, err := p.buildFolder(ctx, top, member, name)
 	if err != nil {
 		return built{}, err
 	}
 	server.resolved = cmp.Or(server.resolved, commit)
 	server.Version = cmp.Or(server.Version, p.job.Manifest.Version, server.resolved[:12])
 	return server, nil
+}
+
+// isPlainFolder reports whether dir is a folder, and no part of its path is a link.
+func isPlainFolder(dir string) bool {
+	resolved, err := filepath.EvalSymlinks(dir)
+	if err != nil || resolved != dir {
+		return false
+	}
+	info, err := os.Stat(dir)
+	return err == nil && info.IsDir()
 }
 
 // buildBundle unpacks an .mcpb or .dxt file, and readies it as its manifest.json says.

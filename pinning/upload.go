@@ -1,6 +1,7 @@
 package pinning
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,8 +13,13 @@ import (
 	"vet.invalid/vet/pinning/internal/tree"
 )
 
-// uploadFolder is the folder of an upload's archive that holds the target.
-const uploadFolder = "upload"
+const (
+	// uploadFolder is the folder of an upload's archive that holds the target.
+	uploadFolder = "upload"
+	// uploadNotes is the file beside it that names the project's own sources, which may be known from files that
+	// were not sent. It also marks the top of an unpacked upload, above which nothing is read.
+	uploadNotes = ".vet-upload"
+)
 
 // PackUpload archives a target that is on this machine, without what pinning would leave out, and returns its name
 // in the archive. For any other target it returns no name. scratch is an empty folder.
@@ -22,33 +28,56 @@ func PackUpload(targetText, scratch string, private []string, out io.Writer) (st
 	if err != nil || !t.local {
 		return "", err
 	}
-	name := filepath.Base(t.name)
-	if err := copyForUpload(t, filepath.Join(scratch, name), private); err != nil {
+	if err := os.Mkdir(filepath.Join(scratch, uploadFolder), 0o755); err != nil {
 		return "", err
 	}
-	return name, tree.WriteTar(out, scratch, uploadFolder)
+	name := filepath.Base(t.name)
+	if err := copyForUpload(t, scratch, name, private); err != nil {
+		return "", err
+	}
+	return name, tree.WriteTar(out, scratch, "")
 }
 
-func copyForUpload(t target, to string, private []string) error {
+func copyForUpload(t target, scratch, name string, private []string) error {
 	switch t.kind {
 	case folderTarget:
-		return copyFolderWithLock(t.name, to, private)
+		found, err := findProject(topOf(t.name, private), t.name, false)
+		if err != nil {
+			return err
+		}
+		return found.copyForUpload(scratch, name, private)
 	case bundleTarget, serverJSONTarget, wasmTarget:
-		return copyFile(t.name, to)
+		return copyFile(t.name, filepath.Join(scratch, uploadFolder, name))
 	}
 	return errors.New("an image or a repository on this machine cannot be uploaded\n" +
 		"  next: push it, and name it by its URL")
 }
 
-// copyFolderWithLock copies what belongs in the image of a folder, and also its vet.lock, which is to be checked.
-func copyFolderWithLock(from, to string, private []string) error {
-	if err := os.Mkdir(to, 0o755); err != nil {
+// copyForUpload copies what belongs in the image, and also the member's vet.lock, which is to be checked.
+// A larger project goes beside the upload's folder, and the target there is a link to its member.
+func (p project) copyForUpload(scratch, name string, private []string) error {
+	target := filepath.Join(scratch, uploadFolder, name)
+	root := target
+	if p.member != "." {
+		root = filepath.Join(scratch, "project")
+		if err := os.Symlink(filepath.Join("../project", p.member), target); err != nil {
+			return err
+		}
+	}
+	if err := os.Mkdir(root, 0o755); err != nil {
 		return err
 	}
-	if _, err := copyFolder(from, to, private); err != nil {
+	if _, err := p.copyTo(root, private); err != nil {
 		return err
 	}
-	err := copyFile(filepath.Join(from, lockfile.Name), filepath.Join(to, lockfile.Name))
+	notes, err := json.Marshal(p.ownSources)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(scratch, uploadNotes), notes, 0o644); err != nil {
+		return err
+	}
+	err = copyFile(filepath.Join(p.root, p.member, lockfile.Name), filepath.Join(target, lockfile.Name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -79,6 +108,11 @@ func ReceiveUpload(archive io.Reader, name, dir string) (string, error) {
 	}
 	if err := tree.CheckLinks(dir); err != nil {
 		return "", fmt.Errorf("unpack the upload: %w", err)
+	}
+	if notes := filepath.Join(dir, uploadNotes); !exists(notes) {
+		if err := os.WriteFile(notes, nil, 0o644); err != nil {
+			return "", err
+		}
 	}
 	path, err := filepath.EvalSymlinks(filepath.Join(dir, uploadFolder, name)) // as pinning will name it
 	if err != nil {

@@ -46,14 +46,19 @@ var languageSigns = []struct {
 
 // Folder builds the source tree that is in App.
 func (j *Job) Folder(ctx context.Context) (Result, error) {
+	member, err := j.App.sub(j.Member)
+	if err != nil {
+		return Result{}, err
+	}
+	defer member.Close()
 	command := j.Manifest.Command
-	if modules := j.App.glob("*.wasm"); len(command) == 0 && len(modules) == 1 && !j.App.HasCode() {
+	if modules := member.glob("*.wasm"); len(command) == 0 && len(modules) == 1 && !member.HasCode() {
 		command = modules
 	}
 	if len(command) > 0 && isWasm(command[0]) {
 		return j.Wasm(command)
 	}
-	switch j.App.language(command) {
+	switch member.language(command) {
 	case goLanguage:
 		return j.goFolder(ctx)
 	case pythonLanguage:

@@ -29,8 +29,16 @@ type Job struct {
 	Progress  func(string)
 	Pins      []reports.Package // the only versions of these packages that may be used
 
+	// Member is the server's folder in App. It is "." or empty, unless the server is one part of a larger project.
+	Member     string
+	OwnSources OwnSources
+
 	// Decisions records every download that was asked for. It is no part of Result, since a failed build has it too.
 	Decisions []proxy.Decision
+	// Findings are what the build has to say in the report.
+	Findings []reports.Finding
+
+	gitFetches int
 }
 
 // Result is what a build found out and made.

@@ -106,6 +106,8 @@ func (e *stepError) advice() string {
 	for _, decision := range e.decisions {
 		request := safetext.Line(decision.Request)
 		switch {
+		case decision.Withheld:
+			return decision.Problem
 		case !decision.Allowed:
 			return "the build asked for " + safetext.Clip(request, 200) + ", which is not a registry package\n" +
 				"  next: depend only on packages of the registry"

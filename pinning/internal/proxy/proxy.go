@@ -27,6 +27,8 @@ type Decision struct {
 	Allowed bool   `json:"allowed"`
 	Status  int    `json:"status,omitempty"`
 	Problem string `json:"problem,omitempty"`
+	// Withheld says that it was for a package that the project takes from somewhere else. Problem has the details.
+	Withheld bool `json:"withheld,omitempty"`
 
 	// AnswersAlike needs these to ask again: the request's headers, and the digest of a reply that was served whole.
 	Header http.Header `json:"header,omitempty"`
@@ -114,6 +116,8 @@ func decisionFor(r *http.Request, response *http.Response, err error) Decision {
 	}
 	switch {
 	case !decision.Allowed:
+		var withheld *withheldError
+		decision.Withheld = errors.As(err, &withheld)
 		decision.Status = http.StatusForbidden
 		decision.Problem = err.Error()
 	case err != nil:

@@ -79,18 +79,27 @@ func CheckLinks(dir string) error {
 		if entry.Type() != fs.ModeSymlink {
 			return nil
 		}
-		target, err := root.Readlink(name)
-		if err != nil {
-			return err
-		}
-		_, err = root.Stat(name)
-		danglesInside := errors.Is(err, fs.ErrNotExist) && filepath.IsLocal(path.Join(path.Dir(name), target))
-		if err != nil && !danglesInside {
-			return fmt.Errorf("%s is a link to %s, which leads out of the folder\n"+
-				"  next: replace the link with a copy, or remove it", name, target)
-		}
-		return nil
+		return CheckLink(root, name)
 	})
+}
+
+// CheckLink fails if name is a link that leads out of root.
+func CheckLink(root *os.Root, name string) error {
+	info, err := root.Lstat(name)
+	if err != nil || info.Mode().Type() != fs.ModeSymlink {
+		return err
+	}
+	target, err := root.Readlink(name)
+	if err != nil {
+		return err
+	}
+	_, err = root.Stat(name)
+	danglesInside := errors.Is(err, fs.ErrNotExist) && filepath.IsLocal(path.Join(path.Dir(name), target))
+	if err != nil && !danglesInside {
+		return fmt.Errorf("%s is a link to %s, which leads out of the folder\n"+
+			"  next: replace the link with a copy, or remove it", name, target)
+	}
+	return nil
 }
 
 // Listing describes a tree with one line for each file or link. It changes exactly when a name, a content, a

@@ -1,0 +1,132 @@
+package build
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"vet.invalid/vet/internal/text/safetext"
+)
+
+// Needs is what a submitted folder, the member, needs of the project around it. Each path is relative to the top:
+// the highest folder that may be read. A member that needs no folder or file outside itself stands alone.
+type Needs struct {
+	Folders []string // copied whole
+	Files   []string // copied if they exist
+	OwnSources
+}
+
+// OwnSources are the packages that a project does not take from the package registry. The package proxy withholds
+// them, since anyone may have published a package of the same name.
+type OwnSources struct {
+	// Names says where each package comes from, in words such as "the folder packages/lib".
+	Names map[string]string `json:"names,omitempty"`
+	// Registries has the URL of each registry that the project names, by scope. "" is the default registry.
+	Registries map[string]string `json:"registries,omitempty"`
+}
+
+// NeedsOf returns what the folder member needs of the tree top. command is the one in the member's manifest.
+func (top App) NeedsOf(member string, command []string) (Needs, error) {
+	folder, err := top.sub(member)
+	if err != nil {
+		return Needs{}, err
+	}
+	defer folder.Close()
+	switch folder.language(command) {
+	case nodeLanguage:
+		return Needs{}, nil
+	case goLanguage:
+		return Needs{}, nil
+	}
+	return Needs{}, nil
+}
+
+// sub opens a folder of a. The caller closes it.
+func (a App) sub(dir string) (App, error) {
+	root, err := a.OpenRoot(path.Clean(dir))
+	return App{Root: root}, err
+}
+
+// ancestors returns a relative path and each folder above it, the nearest first: a/b, a and ".".
+func ancestors(dir string) []string {
+	dir = path.Clean(dir)
+	all := []string{dir}
+	for dir != "." {
+		dir = path.Dir(dir)
+		all = append(all, dir)
+	}
+	return all
+}
+
+// Within reports whether the relative path name is dir, or lies below it.
+func Within(name, dir string) bool {
+	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
+}
+
+// dependencyFolder returns where in a the dependency name lies, which the folder from gives as a relative path.
+// It may be a file, such as an archive.
+func (a App) dependencyFolder(name, from, relative string) (string, error) {
+	dir := path.Join(from, strings.ReplaceAll(relative, `\`, "/"))
+	described := safetext.Line(name + " comes from " + relative)
+	if path.IsAbs(relative) || strings.HasPrefix(relative, "~") || !filepath.IsLocal(dir) {
+		return "", fmt.Errorf("the dependency %s, which lies outside the project\n"+
+			"  next: put both in one git repository, and name the dependency by a relative path", described)
+	}
+	if _, err := a.Stat(dir); err != nil {
+		return "", fmt.Errorf("the dependency %s, which is not there\n"+
+			"  next: submit the server from a whole copy of its project", described)
+	}
+	return dir, nil
+}
+
+// matchFolders returns the folders below root that some patterns match, in order of name. A pattern may hold **,
+// and one that starts with ! excludes. Installed packages and hidden folders match no wildcard.
+func (a App) matchFolders(root string, patterns []string) []string {
+	var include, exclude []string
+	for _, pattern := range patterns {
+		if negated, isNegated := strings.CutPrefix(pattern, "!"); isNegated {
+			exclude = append(exclude, path.Clean(negated))
+		} else {
+			include = append(include, path.Clean(pattern))
+		}
+	}
+	var folders []string
+	_ = fs.WalkDir(a.FS(), root, func(dir string, entry fs.DirEntry, err error) error {
+		isFolder := err == nil && entry.IsDir()
+		if !isFolder || dir == root {
+			return nil
+		}
+		name := strings.TrimPrefix(dir, root+"/")
+		isSpeltOut := slices.ContainsFunc(include, func(pattern string) bool { return Within(pattern, name) })
+		if !isSpeltOut && (entry.Name() == "node_modules" || strings.HasPrefix(entry.Name(), ".")) {
+			return fs.SkipDir
+		}
+		if matchesAny(include, name) && !matchesAny(exclude, name) {
+			folders = append(folders, dir)
+		}
+		if !mayMatchBelow(include, name) {
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return folders
+}
+
+func matchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matches, _ := doublestar.Match(pattern, name)
+		return matches
+	})
+}
+
+// mayMatchBelow reports whether a pattern could match something deeper than the folder name.
+func mayMatchBelow(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		return strings.Contains(pattern, "**") || strings.Count(pattern, "/") > strings.Count(name, "/")
+	})
+}
