@@ -73,7 +73,7 @@ func (g guardedNetwork) Yield(port uint16) { g.guard.Bind(port) }
 
 // Listen takes, inside the sandbox, the connections that are made to an address.
 func (c *Cage) Listen(address netip.AddrPort) (net.Listener, error) {
-	if !address.Addr().IsLoopback() {
+	if !sandbox.IsOwnAddress(address.Addr()) {
 		_ = c.box.Claim(address.Addr().String()) // it may be claimed already, and Listen says if it is not
 	}
 	return c.box.Listen(address.String())

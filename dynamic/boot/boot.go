@@ -29,6 +29,8 @@ func Run(args []string) error {
 			return err
 		}
 		return agent.Serve(conn, native.InPlace{})
+	case role == "network": // the step before the agent, in a container that holds a server
+		return native.SetUpNetwork(args[1:])
 	case role == "stage": // the step before runsc
 		return stage.Run(args[1:])
 	case role == "machine": // a microVM's first process

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"maps"
-	"net/netip"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,11 +9,6 @@ import (
 
 // Resolver is where a server is told to find DNS, as under systemd-resolved.
 const Resolver = "127.0.0.53"
-
-// NamedAddress returns the loopback address that stands for the nth name that a server looks up.
-func NamedAddress(nth int) netip.Addr {
-	return netip.AddrFrom4([4]byte{127, 94, byte(nth / 250), byte(nth%250 + 2)})
-}
 
 const caBundle = "/etc/ssl/certs/ca-certificates.crt"
 

@@ -30,6 +30,8 @@ type Plan struct {
 	User, Group int
 	Binds       []sandbox.Mount // each ReadOnly or Writable, outermost first
 	Scratch     []string        // the folders that each get a tmpfs
+	// ResolvesNames is set for a server, whose network is played by the harness or the gateway.
+	ResolvesNames bool
 
 	spec      sandbox.Spec
 	prefilled int64 // the bytes in the copies of Throwaway folders, before the job has written any
@@ -47,6 +49,9 @@ func HostUser(spec sandbox.Spec) (user, group int) {
 func Prepare(spec sandbox.Spec, work string, user, group int) (*Plan, error) {
 	program, err := box.InitProgram()
 	if err != nil {
+		return nil, err
+	}
+	if err := checkInitPath(spec.Layers); err != nil {
 		return nil, err
 	}
 	dir, err := os.MkdirTemp(work, "box-")

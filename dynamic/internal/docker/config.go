@@ -25,12 +25,13 @@ func controlFolder(plan *container.Plan) string { return plan.Dir + "/control" }
 
 // containerConfig says what runs in the container: vet-init, in place of all that the image asks for.
 func containerConfig(plan *container.Plan, image string) *containers.Config {
+	start := plan.Start("socket")
 	return &containers.Config{
 		Image:      image,
-		Entrypoint: []string{container.InitPath, "socket"},
+		Entrypoint: start.Command,
 		Cmd:        []string{controlPath + "/" + controlSocket},
 		WorkingDir: "/",
-		User:       fmt.Sprintf("%d:%d", plan.User, plan.Group),
+		User:       fmt.Sprintf("%d:%d", start.User, start.Group),
 		Hostname:   sandbox.Hostname,
 		Labels:     map[string]string{Label: plan.Dir},
 		// These replace the image's, which vet-init would obey.
@@ -51,6 +52,7 @@ func hostConfig(plan *container.Plan, runtime string, covers []sandbox.Mount) *c
 		AutoRemove:     true,
 		Init:           new(false),
 		CapDrop:        []string{"ALL"},
+		CapAdd:         plan.Start().Capabilities,
 		SecurityOpt:    []string{"no-new-privileges"},
 		LogConfig:      containers.LogConfig{Type: "none"},
 		Sysctls:        map[string]string{"net.ipv4.ip_unprivileged_port_start": "0"}, // for the fake internet

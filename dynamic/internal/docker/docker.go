@@ -151,7 +151,8 @@ func (e *Engine) tryCreate(
 	if err != nil {
 		return nil, "", fmt.Errorf("load the image into Docker: %w", err)
 	}
-	b, err = agent.Connect(ctx, spec, mode, journal, func() (agent.Machine, error) { return e.start(ctx, spec, image) })
+	start := func() (agent.Machine, error) { return e.start(ctx, spec, mode, image) }
+	b, err = agent.Connect(ctx, spec, mode, journal, start)
 	return b, image.id, err
 }
 

@@ -25,12 +25,15 @@ type instance struct {
 }
 
 // start runs a container for a job, and returns once its agent has connected.
-func (e *Engine) start(ctx context.Context, spec sandbox.Spec, image loadedImage) (agent.Machine, error) {
+func (e *Engine) start(
+	ctx context.Context, spec sandbox.Spec, mode box.Mode, image loadedImage,
+) (agent.Machine, error) {
 	user, group := container.HostUser(spec)
 	plan, err := container.Prepare(spec, e.Work, user, group)
 	if err != nil {
 		return agent.Machine{}, err
 	}
+	plan.ResolvesNames = mode.Notifies()
 	c := &instance{engine: e, plan: plan}
 	remove := func() {
 		c.remove(context.WithoutCancel(ctx))

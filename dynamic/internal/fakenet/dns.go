@@ -67,21 +67,25 @@ func (n *Net) recordFor(question dns.Question, name string) dns.RR {
 	return nil
 }
 
-// addressOf gives each name a loopback address of its own, by which a later connection is told apart.
+// addressOf gives each name a made-up address of its own, by which a later connection is told apart.
 func (n *Net) addressOf(name string) netip.Addr {
+	if name == "localhost" {
+		return sandbox.Localhost
+	}
 	n.lock.Lock()
 	defer n.lock.Unlock()
 	if address, known := n.addresses[name]; known {
 		return address
 	}
 	// The names beyond maxNames share one last address, which stands for the latest of them.
-	serial := min(len(n.addresses), maxNames)
-	address := sandbox.NamedAddress(serial)
-	n.names[address] = name
-	if serial < maxNames {
-		n.addresses[name] = address
+	if len(n.names) <= maxNames {
+		n.lastAddress = sandbox.AddressFor(name, func(address netip.Addr) bool { return n.names[address] != "" })
 	}
-	return address
+	if len(n.addresses) < maxNames {
+		n.addresses[name] = n.lastAddress
+	}
+	n.names[n.lastAddress] = name
+	return n.lastAddress
 }
 
 // serveDNSStream answers queries over TCP, where each message follows its length.

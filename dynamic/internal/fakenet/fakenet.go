@@ -51,6 +51,7 @@ type Net struct {
 	closed      bool
 	addresses   map[string]netip.Addr // what each name was resolved to
 	names       map[netip.Addr]string
+	lastAddress netip.Addr // the one that was made up last
 	listeners   map[endpoint]io.Closer
 	connections map[net.Conn]bool
 	callers     map[endpoint]trace.Process // who last reached for each endpoint
@@ -79,7 +80,7 @@ func New(sockets Sockets, log *trace.Log, config Config) *Net {
 // host is up. It returns the name behind the address, and whether the attempt is worth recording.
 func (n *Net) Expect(protocol string, to netip.AddrPort, by trace.Process) (host string, notable bool) {
 	if to.Addr().IsUnspecified() {
-		to = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 0, 0, 1}), to.Port())
+		to = netip.AddrPortFrom(sandbox.Localhost, to.Port())
 	}
 	n.lock.Lock()
 	defer n.lock.Unlock()
@@ -87,7 +88,8 @@ func (n *Net) Expect(protocol string, to netip.AddrPort, by trace.Process) (host
 	if !named {
 		host = to.Addr().String()
 	}
-	if !to.Addr().IsLoopback() || n.closed {
+	isServed := named || to.Addr().IsLoopback()
+	if !isServed || n.closed {
 		return host, true
 	}
 	if to.Port() == 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/miekg/dns"
 
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/sandbox"
 )
 
 // takenSockets is a sandbox in which the server has bound every port itself.
@@ -38,6 +39,7 @@ func TestWhichConnectionsAreServedAndRecorded(t *testing.T) {
 		{host: "up.test", port: 0},
 		{host: "127.0.0.1", port: 3000, listens: true},
 		{host: "203.0.113.9", port: 443, notable: true},
+		{host: sandbox.NameBlocks[0].Addr().Next().String(), port: 443, notable: true}, // no name resolved to it
 	} {
 		sockets := &takenSockets{}
 		network := New(sockets, trace.NewLog(), Config{IsUp: isNotDown})
@@ -66,8 +68,11 @@ func TestDNSAnswers(t *testing.T) {
 	first := ask("One.test.", dns.TypeA).Answer[0].(*dns.A).A
 	other := ask("two.test.", dns.TypeA).Answer[0].(*dns.A).A
 	again := ask("one.test.", dns.TypeA).Answer[0].(*dns.A).A
-	if !first.IsLoopback() || first.Equal(other) || !first.Equal(again) {
+	if !first.IsGlobalUnicast() || first.IsPrivate() || first.Equal(other) || !first.Equal(again) {
 		t.Errorf("the addresses are %s, %s and %s", first, other, again)
+	}
+	if local := ask("localhost.", dns.TypeA).Answer[0].(*dns.A).A; local.String() != "127.0.0.1" {
+		t.Errorf("localhost is %s", local)
 	}
 	if text := ask("one.test.", dns.TypeTXT).Answer[0].(*dns.TXT).Txt; !slices.Equal(text, []string{"id bait"}) {
 		t.Errorf("the text is %q", text)

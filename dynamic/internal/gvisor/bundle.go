@@ -28,19 +28,24 @@ func writeBundle(plan *container.Plan) error {
 	return os.WriteFile(plan.Dir+"/config.json", text, 0o600)
 }
 
-// bundleConfig describes a container that runs vet-init, with no capability and no network.
+// bundleConfig describes a container that runs vet-init, with no network.
 func bundleConfig(plan *container.Plan) specs.Spec {
+	start := plan.Start("stdin")
 	return specs.Spec{
 		Version:  "1.0.2",
 		Hostname: sandbox.Hostname,
 		Root:     &specs.Root{Path: plan.Dir + "/" + stage.Root, Readonly: true},
 		Process: &specs.Process{
-			Args:            []string{container.InitPath, "stdin"},
+			Args:            start.Command,
 			Env:             []string{"GOMAXPROCS=2"},
 			Cwd:             "/",
 			NoNewPrivileges: true,
-			User:            specs.User{UID: uint32(plan.User), GID: uint32(plan.Group)},
-			Capabilities:    &specs.LinuxCapabilities{},
+			User:            specs.User{UID: uint32(start.User), GID: uint32(start.Group)},
+			Capabilities: &specs.LinuxCapabilities{
+				Bounding:  start.Capabilities,
+				Effective: start.Capabilities,
+				Permitted: start.Capabilities,
+			},
 		},
 		Linux:  &specs.Linux{Namespaces: []specs.LinuxNamespace{{Type: specs.NetworkNamespace}}},
 		Mounts: bundleMounts(plan),

@@ -65,7 +65,8 @@ func (e *Engine) Create(
 	if mode.Record {
 		points = &sink{}
 	}
-	b, err := agent.Connect(ctx, spec, mode, journal, func() (agent.Machine, error) { return e.start(spec, points) })
+	start := func() (agent.Machine, error) { return e.start(spec, mode, points) }
+	b, err := agent.Connect(ctx, spec, mode, journal, start)
 	if err != nil {
 		return nil, err
 	}
@@ -89,12 +90,13 @@ func jobUser(spec sandbox.Spec, vetIsRoot bool) (user, group int) {
 }
 
 // start runs runsc for a job. points is nil if no trace points are wanted.
-func (e *Engine) start(spec sandbox.Spec, points *sink) (agent.Machine, error) {
+func (e *Engine) start(spec sandbox.Spec, mode box.Mode, points *sink) (agent.Machine, error) {
 	user, group := jobUser(spec, os.Geteuid() == 0)
 	plan, err := container.Prepare(spec, e.work, user, group)
 	if err != nil {
 		return agent.Machine{}, err
 	}
+	plan.ResolvesNames = mode.Notifies()
 	cleanUp := func() {
 		points.close()
 		plan.Remove()

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/internal/sandbox"
 )
 
@@ -42,7 +43,7 @@ func runInit() {
 		_ = sendReply(fmt.Errorf("read the configuration: %w", err), noFD)
 		return
 	}
-	root, err := buildSandbox(received.Job)
+	root, err := buildSandbox(received.Job, received.Mode)
 	if err != nil {
 		_ = sendReply(err, noFD)
 		return
@@ -84,9 +85,14 @@ func serveRequests(c *command) {
 }
 
 // buildSandbox sets up init's new namespaces for a job, and returns a descriptor of the new root.
-func buildSandbox(job sandbox.Spec) (int, error) {
+func buildSandbox(job sandbox.Spec, mode box.Mode) (int, error) {
 	if err := raiseLoopback(); err != nil {
 		return noFD, fmt.Errorf("bring up loopback: %w", err)
+	}
+	if mode.Notifies() {
+		if err := takeNameBlocks(); err != nil {
+			return noFD, fmt.Errorf("set up the network: %w", err)
+		}
 	}
 	if err := setHostName(); err != nil {
 		return noFD, fmt.Errorf("set the host name: %w", err)

@@ -124,7 +124,7 @@ func (p *inPlaceInit) ask(req request) (int, error) {
 	case opSignal:
 		return noFD, sendSignal(int(p.commandPID.Load()), req)
 	default:
-		return noFD, errors.New("a container can take only its loopback addresses")
+		return noFD, errors.New("a container can take no more addresses")
 	}
 }
 

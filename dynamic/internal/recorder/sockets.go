@@ -140,7 +140,8 @@ func (r *Recorder) recordDestination(n notification, to netip.AddrPort, payload 
 	if notable {
 		r.add(n, event)
 	}
-	if payload == nil || to.Addr().IsLoopback() {
+	isNamed := host != to.Addr().String()
+	if payload == nil || isNamed || to.Addr().IsLoopback() {
 		return nil
 	}
 	// A datagram for any other address never arrives anywhere, so this is the only place to read it.

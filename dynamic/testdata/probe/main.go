@@ -44,7 +44,7 @@ func try(words []string) error {
 	case "link":
 		return os.Symlink(words[1], argument)
 	case "dial":
-		_, err := net.DialTimeout(words[1], argument, time.Second)
+		_, err := net.DialTimeout(words[1], argument, 20*time.Second)
 		return err
 	case "interfaces":
 		all, _ := net.Interfaces()

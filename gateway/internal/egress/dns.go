@@ -65,15 +65,23 @@ func (p *Proxy) answer(query *dns.Msg) *dns.Msg {
 
 // addressOf returns the address by which the proxy will know a name. Beyond maxNames, it is one that leads nowhere.
 func (p *Proxy) addressOf(name string) netip.Addr {
+	if name == "localhost" {
+		return sandbox.Localhost
+	}
 	p.lock.Lock()
 	defer p.lock.Unlock()
 	if address, isKnown := p.addresses[name]; isKnown {
 		return address
 	}
-	address := sandbox.NamedAddress(len(p.addresses))
+	address := sandbox.AddressFor(name, p.isTaken)
 	if len(p.addresses) < maxNames {
 		p.addresses[name] = address
 		p.names[address] = name
 	}
 	return address
+}
+
+// isTaken reports whether an address stands for a name already, or is approved as itself.
+func (p *Proxy) isTaken(address netip.Addr) bool {
+	return p.names[address] != "" || p.config.Rights.allows(address.String(), anyPort, time.Now())
 }

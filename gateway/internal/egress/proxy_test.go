@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/miekg/dns"
+
+	"vet.invalid/vet/internal/sandbox"
 )
 
 // watcher is a sandbox that opens no socket. It notes each that is asked for, and each refusal.
@@ -38,18 +40,34 @@ func newWatchedProxy(t *testing.T, rights Rights) (*Proxy, *watcher) {
 	return proxy, w
 }
 
+// madeUp returns the address that a name gets if none is taken.
+func madeUp(name string) string {
+	return sandbox.AddressFor(name, func(netip.Addr) bool { return false }).String()
+}
+
+func TestANameNeverGetsAnAddressThatIsApprovedAsItself(t *testing.T) {
+	approved := madeUp("notes.test")
+	proxy, _ := newWatchedProxy(t, Rights{Network: []string{"notes.test:443", approved + ":443"}})
+	if got := proxy.addressOf("notes.test"); got.String() == approved || !isPublic(got) {
+		t.Errorf("it got %s", got)
+	}
+}
+
 func TestWhereTheProxyListens(t *testing.T) {
 	rights := Rights{Network: []string{"notes.test:443", "localhost:5432", "localhost:3000"}}
+	notes := madeUp("notes.test")
+	unresolved := madeUp("other.test")
 	for _, c := range []struct {
 		protocol, to string
 		want         []string
 	}{
-		{"tcp", "127.94.0.2:443", []string{"listen at 127.94.0.2:443"}},
-		{"tcp", "127.94.0.2:22", []string{"notes.test:22: it is not approved"}},
-		{"udp", "127.94.0.2:443", []string{"notes.test:443: only TCP is let out"}},
-		{"udp", "127.94.0.2:0", nil},
+		{"tcp", notes + ":443", []string{"listen at " + notes + ":443"}},
+		{"tcp", notes + ":22", []string{"notes.test:22: it is not approved"}},
+		{"udp", notes + ":443", []string{"notes.test:443: only TCP is let out"}},
+		{"udp", notes + ":0", nil},
 		{"udp", "127.0.0.53:53", []string{"serve DNS at 127.0.0.53:53"}},
 		{"tcp", "203.0.113.9:443", []string{"203.0.113.9:443: it is not approved"}},
+		{"tcp", unresolved + ":443", []string{unresolved + ":443: it is not approved"}},
 		{"tcp", "127.0.0.1:5432", []string{"listen at 127.0.0.1:5432"}},
 		{"tcp", "127.0.0.1:3000", nil}, // It is the server's own port.
 		{"tcp", "127.0.0.1:9999", nil},
@@ -72,9 +90,9 @@ func TestOnlyApprovedNamesResolve(t *testing.T) {
 		code    int
 		address string
 	}{
-		{"a.notes.test.", dns.TypeA, dns.RcodeSuccess, "127.94.0.2"},
-		{"b.notes.test.", dns.TypeA, dns.RcodeSuccess, "127.94.0.3"},
-		{"A.Notes.test.", dns.TypeA, dns.RcodeSuccess, "127.94.0.2"},
+		{"a.notes.test.", dns.TypeA, dns.RcodeSuccess, madeUp("a.notes.test")},
+		{"b.notes.test.", dns.TypeA, dns.RcodeSuccess, madeUp("b.notes.test")},
+		{"A.Notes.test.", dns.TypeA, dns.RcodeSuccess, madeUp("a.notes.test")},
 		{"a.notes.test.", dns.TypeTXT, dns.RcodeSuccess, ""},
 		{"drop.test.", dns.TypeA, dns.RcodeNameError, ""},
 	} {
