@@ -10,6 +10,7 @@ import (
 	"vet.invalid/vet/gateway/internal/sandboxspec"
 	"vet.invalid/vet/gateway/internal/secrets"
 	"vet.invalid/vet/gateway/internal/session"
+	"vet.invalid/vet/gateway/internal/settings"
 	"vet.invalid/vet/gateway/internal/signed"
 	"vet.invalid/vet/gateway/internal/transport"
 	"vet.invalid/vet/internal/config/recipe"
@@ -27,6 +28,7 @@ const ownUser = ""
 type server struct {
 	*registry.Admission
 	user    string
+	applied settings.Applied // the Admission's launch and rights are those of this
 	secrets secrets.Set
 	surface *signed.Surface
 	local   localProgram // empty for a remote server
@@ -77,6 +79,15 @@ func (g *Gateway) verify(ctx context.Context, reference string) (*registry.Admis
 func (g *Gateway) prepare(ctx context.Context, admission *registry.Admission, user string) (server, error) {
 	admission.Permissions = policy.InForce(admission.Permissions, time.Now())
 	s := server{Admission: admission, user: user}
+	given := settings.Given{Assignments: g.config.Settings, AreShared: user != ownUser}
+	applied, err := settings.Apply(s.entry(), admission.Approval, given)
+	if err != nil {
+		return server{}, err
+	}
+	s.applied = applied
+	s.Launch = applied.Launch
+	s.Permissions = applied.Permissions
+
 	stored, err := recipe.Decode(admission.Recipe)
 	if err != nil {
 		return server{}, err
@@ -85,7 +96,8 @@ func (g *Gateway) prepare(ctx context.Context, admission *registry.Admission, us
 	if err != nil {
 		return server{}, err
 	}
-	s.surface = signed.Read(admission.Surface, s.Permissions.Withheld, s.secrets.Held)
+	values := signed.Values{Held: s.secrets.Held, Vetted: applied.Vetted}
+	s.surface = signed.Read(admission.Surface, s.Permissions.Withheld, values)
 	if s.isRemote() {
 		return s, nil
 	}

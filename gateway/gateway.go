@@ -37,6 +37,7 @@ type Config struct {
 
 	Folders     []string          // that the user grants, each perhaps ending in ":ro"
 	Credentials map[string]string // by name, where each comes from if not from the variable of that name
+	Settings    []string          // the user's own values, as SETTING=VALUE
 	PerCall     bool              // whether each tool call gets a sandbox of its own
 	SandboxKind string
 	Messages    io.Writer // for the user

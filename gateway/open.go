@@ -16,6 +16,7 @@ import (
 	"vet.invalid/vet/gateway/internal/session"
 	"vet.invalid/vet/gateway/internal/transport"
 	"vet.invalid/vet/gateway/internal/violation"
+	"vet.invalid/vet/gateway/internal/walls"
 	"vet.invalid/vet/internal/network/alert"
 )
 
@@ -27,12 +28,17 @@ type run struct {
 	quarantine *quarantine.Enforcer
 	violations *violation.Reporter
 	notes      *violation.Notes
+	walls      *walls.Explainer
 }
 
 // open starts a session with a server.
 func (g *Gateway) open(ctx context.Context, s server, toClient session.Deliver) (transport.Session, error) {
 	r := g.newRun(ctx, s, toClient)
-	r.log.Record("run", map[string]any{"version": s.Version, "owner": s.Owner, "folders": g.config.Folders})
+	detail := map[string]any{"version": s.Version, "owner": s.Owner, "folders": g.config.Folders}
+	if len(s.applied.Own) > 0 {
+		detail["settings"] = s.applied.Own
+	}
+	r.log.Record("run", detail)
 	cleaner := content.Cleaner{
 		Mask:   s.secrets.Mask,
 		Redact: g.config.Policy.Gateway.Redact,
@@ -49,6 +55,7 @@ func (g *Gateway) open(ctx context.Context, s server, toClient session.Deliver) 
 		Clean:        cleaner.Clean,
 		Report:       r.violations.Report,
 		TakeNotes:    r.notes.Take,
+		Explain:      r.walls.Explain,
 	})
 	err := r.Start(session.Config{
 		ID:         r.log.ID,
@@ -75,6 +82,10 @@ func (g *Gateway) newRun(ctx context.Context, s server, toClient session.Deliver
 	subject := alert.Subject{Name: s.Name, Version: s.Version, Image: s.Digests.Image, Owner: s.Owner}
 	r := &run{Session: session.New(ctx, toClient), began: time.Now(), log: g.audit.NewRun(subject, s.user)}
 	r.notes = &violation.Notes{HasPending: r.HasPending}
+	r.walls = &walls.Explainer{Entry: s.entry(), Launch: s.Launch, Permissions: s.Permissions, Unset: s.secrets.Unset}
+	if !s.isRemote() {
+		r.walls.Files = &walls.Files{Mounts: s.local.spec.Mounts}
+	}
 	r.violations = &violation.Reporter{Log: r.log, Owner: s.Owner}
 	r.quarantine = &quarantine.Enforcer{
 		Home:     g.config.Home,
@@ -97,14 +108,15 @@ func (g *Gateway) connector(s server, r *run) session.Connect {
 	if s.isRemote() {
 		header := http.Header{}
 		for name, template := range s.Launch.Headers {
-			header.Set(name, s.secrets.Expand(template))
+			header.Set(name, template)
 		}
 		remote := backend.Remote{
-			Name:    s.Name,
-			URL:     s.Launch.Transport,
-			Header:  header,
-			Rights:  rights,
-			Outside: outside,
+			Name:        s.Name,
+			URL:         s.Launch.Transport,
+			Header:      header,
+			Credentials: s.secrets.InHeaders(s.Launch.Headers),
+			Rights:      rights,
+			Outside:     outside,
 		}
 		return remote.Connect
 	}
@@ -118,6 +130,7 @@ func (g *Gateway) connector(s server, r *run) session.Connect {
 			Rights:      rights,
 			Outside:     outside,
 			Credentials: s.secrets.Proxied,
+			PlainHTTP:   s.applied.PlainHTTP,
 			Authority:   g.authority,
 		},
 		Monitor: backend.Monitor{
@@ -125,6 +138,7 @@ func (g *Gateway) connector(s server, r *run) session.Connect {
 			Log:    r.log,
 			Report: r.violations.Report,
 			Notes:  r.notes,
+			Walls:  r.walls,
 			Mask:   s.secrets.Mask,
 		},
 	}

@@ -21,6 +21,10 @@ type Amendment struct {
 	Grant, Drop []string
 	Until       time.Time // if set, when the rights in Grant end; with none in Grant, when every host's does
 	Tools       []string  // those that the server lists
+
+	Launch       reports.Launch // as it was vetted
+	Set          []string       // the company's values, as SETTING=VALUE
+	UserSettings []string       // those that each user gives, as SETTING or SETTING=PATTERN
 }
 
 // Apply returns the amended rights. home is vet's state folder, which no right may reach.
@@ -32,6 +36,10 @@ func (a Amendment) Apply(rights reports.Permissions, home string) (reports.Permi
 		if err := a.drop(&rights, right); err != nil {
 			return rights, err
 		}
+	}
+	rights, err := a.applySettings(rights)
+	if err != nil {
+		return rights, err
 	}
 	for _, right := range a.Grant {
 		if err := a.grant(&rights, right); err != nil {

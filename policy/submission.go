@@ -46,6 +46,9 @@ func hasWaiver(report *reports.Report) bool {
 func (p Policy) judgeUpdate(report, predecessor *reports.Report) {
 	// Submitting again must not give back a tool that an admin took away.
 	report.Permissions.Withheld = predecessor.Permissions.Withheld
+	if !reports.IsAnotherSource(predecessor.Source, report.Source, predecessor.Digests.Image == report.Digests.Image) {
+		report.Permissions = InheritSettings(report, predecessor)
+	}
 	if p.AlwaysReview || !IsHarmless(report) {
 		return
 	}

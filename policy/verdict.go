@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
@@ -19,12 +20,13 @@ func (p Policy) Judge(report *reports.Report) {
 	report.Verdict, report.Reason = p.verdict(report)
 }
 
-// verdict rejects for a blocking finding. It asks for review for a lesser finding, a right or a gap.
+// verdict rejects for a blocking finding. It asks for review for a lesser finding, a right, a gap or a made-up value.
 // Among the cases for review, the order only picks the reason that tells an admin most.
 func (p Policy) verdict(report *reports.Report) (reports.Verdict, string) {
 	blocking := p.Blocking(report.Findings)
 	doubts := unwaivedAtLeast(report.Findings, p.ReviewAt)
 	gaps := report.Coverage.Gaps
+	madeUp := needRealValues(report)
 	switch {
 	case len(blocking) > 0:
 		return reports.Reject, blocking[0].Message
@@ -39,12 +41,26 @@ func (p Policy) verdict(report *reports.Report) (reports.Verdict, string) {
 		return reports.Review, doubts[0].Message
 	case len(gaps) > 0:
 		return reports.Review, "nothing hostile was seen, but the checks have " + safetext.Count(len(gaps), "gap")
+	case len(madeUp) > 0:
+		return reports.Review, "nothing hostile was seen, but it needs a real value for " + safetext.List(madeUp, 4)
 	case p.AlwaysReview:
 		return reports.Review, "nothing was found, but policy asks for a person on every submission"
 	case report.Sandbox == "": // it was only scanned
 		return reports.Pass, "nothing was found in what could be read"
 	}
 	return reports.Pass, "every tool was exercised, nothing hostile was seen, and it needs no rights"
+}
+
+// needRealValues names the settings with whose made-up values a signed server would not work.
+func needRealValues(report *reports.Report) []string {
+	var names []string
+	rights := report.Permissions
+	for _, setting := range launch.Unsettled(report.Launch, rights.Settings, rights.UserSettings) {
+		if setting.NeedsRealValue() {
+			names = append(names, setting.Name)
+		}
+	}
+	return names
 }
 
 // Blocking returns the findings that bar approval until they are waived.

@@ -27,9 +27,11 @@ func writeIndented(w io.Writer, value any) error {
 }
 
 // MarshalJSON writes an empty list or map, and not null, for the findings, the coverage, the launch and the surface.
+// It writes the settings as they now stand.
 func (r Report) MarshalJSON() ([]byte, error) {
 	type plain Report
 	r.Findings = orEmpty(r.Findings)
+	r.Settings = orEmpty(r.currentSettings())
 	r.Coverage.PerTool = orEmpty(r.Coverage.PerTool)
 	r.Coverage.Passes = orEmpty(r.Coverage.Passes)
 	r.Coverage.Gaps = orEmpty(r.Coverage.Gaps)

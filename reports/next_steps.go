@@ -31,7 +31,7 @@ func (r *Report) nextSteps() []nextStep {
 		add("Already running it?", "Stop it, and rotate the credentials that it could read.")
 		add("Its author?", "Fix the errors, then: vet submit "+target)
 	case r.Status == Held && r.Digests.Surface != "":
-		add("Accept it?", "vet approve "+entry+" --reason TEXT")
+		add("Accept it?", "vet approve "+entry+r.setFlags()+" --reason TEXT")
 		add("Refuse it?", "vet reject "+entry+" --reason TEXT")
 	}
 	if !r.Signed && r.hasGraveFinding() {

@@ -42,6 +42,7 @@ type Report struct {
 	Seed         uint64             `json:"seed"`
 	Digests      Digests            `json:"digests"`
 	Launch       Launch             `json:"launch"`
+	Settings     []Setting          `json:"settings"` // in JSON, always worked out anew from Launch and Permissions
 	Surface      json.RawMessage    `json:"surface"`
 	Findings     []Finding          `json:"findings"`
 	Permissions  Permissions        `json:"permissions"`
@@ -122,6 +123,10 @@ type Permissions struct {
 	Client   []string             `json:"client,omitempty"`         // sampling, elicitation
 	Withheld []string             `json:"withheld_tools,omitempty"` // tools that are not approved
 	Expires  map[string]time.Time `json:"expires,omitempty"`        // by KIND=VALUE
+	// Settings holds the values that stand in place of the vetted ones. The rights above have moved with them.
+	Settings map[string]string `json:"settings,omitempty"`
+	// UserSettings holds the settings that each user may give, with the pattern that their value must fit, if any.
+	UserSettings map[string]string `json:"user_settings,omitempty"`
 }
 
 // Empty reports whether no right is needed.

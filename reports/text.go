@@ -76,6 +76,7 @@ func (t *terminal) report(r *Report) {
 	t.findings(r.shownFindings())
 	t.line("")
 	t.labelled(r.rightsLabel(), r.rightsLines()...)
+	t.labelled("Settings", r.settingsLines()...)
 	t.labelled("Inferred", r.Launch.Inferred...)
 	t.labelled("Checked", r.checkedLines()...)
 	t.gaps(r.Coverage.gapSentences())

@@ -2,12 +2,8 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -21,6 +17,7 @@ import (
 
 // configFlags holds the flags of vet config.
 type configFlags struct {
+	userFlags
 	write   bool
 	file    string
 	managed bool
@@ -33,11 +30,15 @@ func (a *app) configCommand() *cobra.Command {
 		Short: "Print or merge a client's configuration for approved servers",
 		Long: "Print or merge a client's configuration for approved servers, by default all of them.\n" +
 			"CLIENT is " + strings.Join(clientconfig.Names(), ", ") + ".",
+		Example: `  vet config claude-code --write
+  vet config cursor files --folder ~/project --write
+  vet config vscode tracker --set TRACKER_URL=https://team.tracker.example.com --credential TRACKER_TOKEN=file:token`,
 		Args: atLeastOne,
 		RunE: a.withRegistry(func(cmd *cobra.Command, r *registry.Registry, args []string) error {
 			return a.configureClient(cmd, r, args, given)
 		}),
 	}
+	given.addTo(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&given.write, "write", false, "merge into the client's own file, keeping its comments")
 	flags.StringVar(&given.file, "file", "", "merge into this `file`")
@@ -53,14 +54,29 @@ func (a *app) configureClient(cmd *cobra.Command, r *registry.Registry, args []s
 		runFlags = args[dash:]
 		args = args[:dash]
 	}
-	clientName := args[0]
+	clientName := strings.ToLower(args[0])
 	client, err := clientconfig.Named(clientName)
 	if err != nil {
 		return err
 	}
-	entries, err := a.clientEntries(cmd.Context(), r, args[1:], runFlags)
+	approvals, err := a.approvalsOf(cmd.Context(), r, args[1:])
 	if err != nil {
 		return err
+	}
+	setup, err := a.clientSetup(given.userFlags, runFlags)
+	if err != nil {
+		return err
+	}
+	planned, err := setup.Entries(approvals)
+	if err != nil {
+		return err
+	}
+	var entries []clientconfig.Entry
+	for _, entry := range planned {
+		entries = append(entries, entry.Entry)
+		if !given.managed {
+			warnOfNeeds(cmd.ErrOrStderr(), client, entry)
+		}
 	}
 	if a.usesService() && a.config.TokenFile == "" {
 		fmt.Fprintln(cmd.ErrOrStderr(),
@@ -77,39 +93,6 @@ func (a *app) configureClient(cmd *cobra.Command, r *registry.Registry, args []s
 		return printClientConfig(cmd, merge, entries)
 	}
 	return a.writeClientConfig(cmd, cmp.Or(given.file, defaultFile), merge, entries)
-}
-
-// clientEntries returns how a client is to start the named servers, or all that are approved.
-func (a *app) clientEntries(
-	ctx context.Context, r *registry.Registry, names, runFlags []string,
-) ([]clientconfig.Entry, error) {
-	source, err := a.openApprovals(r)
-	if err != nil {
-		return nil, err
-	}
-	approved, err := source.Approved(ctx)
-	if err != nil {
-		return nil, err
-	}
-	// vet is named by its full path, because clients that a desktop starts have a short PATH.
-	program, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	return rollout.Entries(approved, names, program, slices.Concat(runFlags, a.sameRegistryFlags()))
-}
-
-// sameRegistryFlags returns the flags that make vet run take its servers from where this command looked them up.
-func (a *app) sameRegistryFlags() []string {
-	var flags []string
-	if a.registryFlag != "" {
-		flags = append(flags, "--registry", a.registryFlag)
-	}
-	for _, file := range a.keyFiles {
-		absolute, _ := filepath.Abs(file)
-		flags = append(flags, "--key", absolute)
-	}
-	return flags
 }
 
 func printClientConfig(cmd *cobra.Command, merge rollout.Merger, entries []clientconfig.Entry) error {

@@ -49,6 +49,10 @@ func (a *app) approveCommand() *cobra.Command {
 		"add a right, as `KIND=VALUE`: network=HOST:PORT, private=HOST, read=PATH, write=PATH, exec=PROGRAM, "+
 			"env=NAME[@HOST[,PLACE]], client=sampling or client=elicitation")
 	flags.StringArrayVar(&given.Drop, "drop", nil, "leave out a right, as `KIND=VALUE`, or a tool, as tool=NAME")
+	flags.StringArrayVar(&given.Set, "set", nil,
+		"the company's value for a setting of the report, as `SETTING=VALUE`; a host in it brings its rights along")
+	flags.StringArrayVar(&given.UserSettings, "user-setting", nil,
+		"leave a setting to each user, as `SETTING[=GLOB]`; one that holds a host needs the pattern")
 	flags.StringVar(&given.Second, "second", "",
 		"start from the rights that another admin endorsed, by the `id` that vet show gives")
 	flags.StringVar(&given.until, "until", "",

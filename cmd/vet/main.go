@@ -53,7 +53,7 @@ State lives in $VET_HOME (default: ~/.local/share/vet).`,
 	root.AddCommand(a.listCommand(), a.showCommand(), a.diffCommand(), a.verifyCommand(), a.auditCommand())
 	root.AddCommand(a.approveCommand(), a.rejectCommand(), a.revokeCommand(), a.waiveCommand())
 	// Using what is approved.
-	root.AddCommand(a.runCommand(), a.configCommand(), a.publishCommand())
+	root.AddCommand(a.runCommand(), a.callCommand(), a.configCommand(), a.publishCommand())
 	// The service.
 	root.AddCommand(a.serveCommand(), a.workerCommand(), a.tokenCommand())
 	// Upkeep and help.

@@ -166,6 +166,7 @@ func (a *app) openHistory(ctx context.Context) (*registry.Registry, error) {
 type approvals interface {
 	gateway.Approvals
 	Approved(context.Context) ([]registry.Entry, error)
+	Approval(context.Context, registry.Entry) (*registry.Approval, error)
 }
 
 // openApprovals returns a mirror of the service or the OCI repository that is in use, or else this machine's registry.

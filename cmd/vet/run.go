@@ -18,10 +18,7 @@ import (
 
 // runFlags holds the flags of vet run.
 type runFlags struct {
-	folders     []string
-	credentials []string // each as NAME=SOURCE
-	sandbox     string
-	perCall     bool
+	gatewayFlags
 
 	// For serving over HTTP.
 	listen    string
@@ -39,6 +36,7 @@ func (a *app) runCommand() *cobra.Command {
 		Example: `  vet run notes
   vet run filesystem --folder ~/project --folder ~/reference:ro
   vet run tracker --credential TRACKER_TOKEN='command:pass show tracker'
+  vet run tracker --set TRACKER_URL=https://team.tracker.example.com
   vet run notes tracker --listen :8443 --tokens users.txt --tls-cert cert.pem --tls-key key.pem`,
 		Args: atLeastOne,
 		RunE: a.withRegistry(func(cmd *cobra.Command, r *registry.Registry, names []string) error {
@@ -51,16 +49,8 @@ func (a *app) runCommand() *cobra.Command {
 }
 
 func (f *runFlags) addTo(cmd *cobra.Command) {
+	f.gatewayFlags.addTo(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.folders, "folder", nil,
-		"a `folder` that the server may use; add :ro for read-only. The first is also its /workspace")
-	flags.StringArrayVar(&f.credentials, "credential", nil,
-		"where a credential comes from, as `NAME=SOURCE`: "+
-			"env:VARIABLE, file:PATH or command:LINE (default: the variable NAME)")
-	flags.StringVar(&f.sandbox, "sandbox", "",
-		"the `kind` of sandbox: auto, native, docker, gvisor or wasm (default: the policy's, or auto)")
-	flags.BoolVar(&f.perCall, "per-call", false, "give each tool call a sandbox of its own")
-
 	flags.StringVar(&f.listen, "listen", "",
 		"serve one or more names over streamable HTTP at this `address`, as /mcp/NAME")
 	flags.StringVar(&f.tokenFile, "tokens", "",
@@ -75,7 +65,7 @@ func (a *app) runGateway(cmd *cobra.Command, r *registry.Registry, names []strin
 	if given.listen == "" && !areOneServer(names) {
 		return usageError(cmd, names)
 	}
-	g, err := a.newGateway(cmd, r, given)
+	g, err := a.newGateway(cmd, r, given.gatewayFlags)
 	if err != nil {
 		return err
 	}
@@ -111,63 +101,6 @@ func nameOf(reference string) string {
 		return reference[:at]
 	}
 	return reference
-}
-
-func (a *app) newGateway(cmd *cobra.Command, r *registry.Registry, given runFlags) (*gateway.Gateway, error) {
-	credentials, err := parseCredentials(given.credentials)
-	if err != nil {
-		return nil, err
-	}
-	rules, err := a.policy()
-	if err != nil {
-		return nil, err
-	}
-	outbound, err := a.config.Outbound()
-	if err != nil {
-		return nil, err
-	}
-	source, err := a.openApprovals(r)
-	if err != nil {
-		return nil, err
-	}
-	client, err := a.serviceClient()
-	if err != nil {
-		return nil, err
-	}
-	config := gateway.Config{
-		Approvals:   source,
-		Local:       r,
-		Home:        string(a.home),
-		Cache:       a.home.Cache(),
-		Work:        a.home.Work(),
-		Policy:      rules,
-		Outside:     outbound,
-		Folders:     given.folders,
-		Credentials: credentials,
-		PerCall:     given.perCall,
-		SandboxKind: given.sandbox,
-		Messages:    cmd.ErrOrStderr(),
-	}
-	if client != nil {
-		config.Upload = func(ctx context.Context) error { return client.UploadLog(ctx, r) }
-	}
-	return gateway.New(config)
-}
-
-// parseCredentials reads the values of --credential, and returns the source of each name.
-func parseCredentials(values []string) (map[string]string, error) {
-	sources := map[string]string{}
-	for i, value := range values {
-		name, source, _ := strings.Cut(value, "=")
-		kind, _, _ := strings.Cut(source, ":")
-		if kind != "env" && kind != "file" && kind != "command" {
-			// The value is not quoted, since it may be the credential itself.
-			return nil, fmt.Errorf(
-				"--credential number %d must be NAME=env:VARIABLE, NAME=file:PATH or NAME=command:LINE", i+1)
-		}
-		sources[name] = source
-	}
-	return sources, nil
 }
 
 // serveOverHTTP serves each name until the command is interrupted, and then waits for the sandboxes to be gone.

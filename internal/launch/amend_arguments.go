@@ -15,9 +15,18 @@ func (p *Plan) addArguments(arguments []string, source string) bool {
 	}
 	arguments = p.scrubArguments(arguments)
 	p.Args = append(p.Args, arguments...)
+	for i, word := range arguments {
+		if argument, hasValue := valueOf(arguments, i); hasValue && isGuess(argument.value) {
+			p.markArgument(word)
+		}
+	}
 	p.noteInferred("the arguments "+safetext.ShellWords(arguments...), source)
 	return true
 }
+
+// isGuess reports whether a value that vet added stands in for one of the company's.
+// A credential does not, and nor does a word that picks the transport or a subcommand.
+func isGuess(value string) bool { return !isReference(value) && !slices.Contains(subcommands, value) }
 
 // requiredArguments matches how the usual option parsers name what is missing. One group holds the names.
 var requiredArguments = regexp.MustCompile(`(?i)arguments are required: (.+)|` + // argparse

@@ -23,6 +23,7 @@ func (p *Plan) addVariables(names []string, valueOf func(name string) string, so
 	for _, name := range names {
 		if p.needsVariable(name, names) {
 			p.setVariable(name, manifest.Variable{Value: valueOf(name)})
+			p.markVariable(name, !isReference(p.Env[name]))
 			added = append(added, name)
 		}
 	}

@@ -39,6 +39,9 @@ func (p *Plan) Scrubbed(m *manifest.Manifest) *manifest.Manifest {
 
 func referenceTo(name string) string { return "${" + name + "}" }
 
+// isReference reports whether all of a value is one ${NAME}.
+func isReference(value string) bool { return value != "" && reference.FindString(value) == value }
+
 // replaceCredential records a credential's shape, and returns the reference that is written in its place.
 func (p *Plan) replaceCredential(name, value string) string {
 	if p.mask != nil {
@@ -65,8 +68,10 @@ func (p *Plan) setVariable(name string, variable manifest.Variable) {
 	isSwitch := slices.Contains(switchValues, strings.ToLower(value))
 	if isMarkedSecret || !isSwitch && isCredential(name, value) {
 		p.Env[name] = p.replaceCredential(name, value)
+		p.markVariable(name, false)
 		return
 	}
+	p.markVariable(name, value == "" || blank.MatchString(variable.Value))
 	if value == "" {
 		value = madeUpValue(name)
 	}
@@ -100,8 +105,11 @@ func (p *Plan) scrubArguments(arguments []string) []string {
 		wasScrubbed := argument.value == referenceTo(name) // as in a manifest that vet wrote
 		if wasScrubbed || isCredential(argument.name, argument.value) {
 			clean[i] = argument.prefix + p.replaceCredential(name, argument.value)
-		} else {
-			clean[i] = argument.prefix + p.scrubText(name, argument.value)
+			continue
+		}
+		clean[i] = argument.prefix + p.scrubText(name, argument.value)
+		if blank.MatchString(arguments[i]) {
+			p.markArgument(clean[i])
 		}
 	}
 	return clean

@@ -12,4 +12,11 @@ type Launch struct {
 	Transport string            `json:"transport,omitempty"`
 	Headers   map[string]string `json:"headers,omitempty"`  // for a hosted server
 	Inferred  []string          `json:"inferred,omitempty"` // what vet worked out, and from what
+	MadeUp    MadeUp            `json:"made_up,omitzero"`
+}
+
+// MadeUp marks the values of a launch that vet chose, because no one gave any.
+type MadeUp struct {
+	Env  []string `json:"env,omitempty"`  // the names of the variables
+	Args []string `json:"args,omitempty"` // the words of the command line
 }

@@ -14,6 +14,12 @@ import (
 // madeUpSite is the domain of every made-up host. An admin puts the company's real one in its place.
 const madeUpSite = "internal.test"
 
+// madeUpHostName matches a made-up host, or a mail address at that site, in any value.
+var madeUpHostName = regexp.MustCompile(`(^|[./@=])` + regexp.QuoteMeta(madeUpSite) + `($|[^\w.-])`)
+
+// hasMadeUpHost also tells a made-up value that has lost its mark, as in a manifest that vet wrote.
+func hasMadeUpHost(value string) bool { return madeUpHostName.MatchString(value) }
+
 // madeUpWord is the value of a setting whose name suggests no other.
 const madeUpWord = "example"
 
@@ -32,6 +38,27 @@ func fillBlanks(text string) string {
 	return blank.ReplaceAllStringFunc(text, func(found string) string {
 		return madeUpValue(blank.FindStringSubmatch(found)[1])
 	})
+}
+
+// markVariable records whether a variable's value is made up.
+func (p *Plan) markVariable(name string, isMadeUp bool) {
+	var marked []string
+	for _, other := range p.MadeUp.Env {
+		if other != name {
+			marked = append(marked, other)
+		}
+	}
+	if isMadeUp {
+		marked = append(marked, name)
+	}
+	p.MadeUp.Env = marked
+}
+
+// markArgument records that the value in a word of the command line is made up.
+func (p *Plan) markArgument(word string) {
+	if !slices.Contains(p.MadeUp.Args, word) {
+		p.MadeUp.Args = append(slices.Clone(p.MadeUp.Args), word)
+	}
 }
 
 // madeUpValue makes up a value of the kind that a variable or flag of this name takes.

@@ -3,6 +3,7 @@ package launch
 import (
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -109,6 +110,7 @@ func (p *Plan) Reshape(shapes map[string]credential.Shape) {
 func (p *Plan) Expand(values map[string]string) (command []string, env map[string]string) {
 	var pairs []string
 	for name, value := range values {
+		pairs = append(pairs, ":"+referenceTo(name)+"@", ":"+asURLPassword(value)+"@")
 		pairs = append(pairs, referenceTo(name), value)
 	}
 	replacer := strings.NewReplacer(pairs...)
@@ -120,6 +122,15 @@ func (p *Plan) Expand(values map[string]string) (command []string, env map[strin
 		env[name] = replacer.Replace(value)
 	}
 	return command, env
+}
+
+// asURLPassword escapes a password that would break the URL in which it stands. One that is escaped already stays.
+func asURLPassword(password string) string {
+	_, err := url.PathUnescape(password)
+	if err == nil && !strings.ContainsAny(password, "/?#@[] \\") {
+		return password
+	}
+	return strings.TrimPrefix(url.UserPassword("", password).String(), ":")
 }
 
 // noteInferred records for the report something that vet worked out, and from what.

@@ -17,29 +17,25 @@ import (
 	"vet.invalid/vet/registry"
 )
 
-// Entries returns how a client is to start each named server, or with no names, each approved one.
-// program is the path of vet, and runFlags follow "run NAME". A name that is not approved is refused.
-func Entries(
-	approved []registry.Entry, names []string, program string, runFlags []string,
-) ([]clientconfig.Entry, error) {
-	var approvedNames []string
-	for _, entry := range approved {
-		approvedNames = append(approvedNames, entry.Name)
-	}
+// Pick returns the entry that vet run starts for each name, or with no names, for each approved one.
+// approved has the one signed last first. A name that is not approved is refused.
+func Pick(approved []registry.Entry, names []string) ([]registry.Entry, error) {
 	if len(names) == 0 {
-		slices.Sort(approvedNames)
-		approvedNames = slices.Compact(approvedNames)
-		names = approvedNames
+		for _, entry := range approved {
+			names = append(names, entry.Name)
+		}
+		slices.Sort(names)
+		names = slices.Compact(names)
 	}
-	var entries []clientconfig.Entry
+	var picked []registry.Entry
 	for _, name := range names {
-		if !slices.Contains(approvedNames, name) {
+		at := slices.IndexFunc(approved, func(entry registry.Entry) bool { return entry.Name == name })
+		if at < 0 {
 			return nil, registry.NewRefusal(fmt.Sprintf("%q is not approved\n  next: vet list", name))
 		}
-		command := append([]string{program, "run", name}, runFlags...)
-		entries = append(entries, clientconfig.Entry{Name: name, Command: command})
+		picked = append(picked, approved[at])
 	}
-	return entries, nil
+	return picked, nil
 }
 
 // Merger returns what a client's file is to hold, given what it holds now. existing is empty for a new file.

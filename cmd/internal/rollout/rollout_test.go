@@ -18,18 +18,14 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func TestEntriesAreOnlyOfApprovedServers(t *testing.T) {
-	approved := []registry.Entry{{Name: "wiki"}, {Name: "notes", Version: "1.0"}, {Name: "notes", Version: "2.0"}}
-	all := must(Entries(approved, nil, "/bin/vet", nil))
-	if want := "[{notes [/bin/vet run notes]} {wiki [/bin/vet run wiki]}]"; fmt.Sprint(all) != want {
-		t.Errorf("got %v, want %s", all, want)
-	}
-	named := must(Entries(approved, []string{"wiki"}, "/bin/vet", []string{"--per-call"}))
-	if want := "[{wiki [/bin/vet run wiki --per-call]}]"; fmt.Sprint(named) != want {
-		t.Errorf("got %v, want %s", named, want)
+func TestOnlyApprovedServersArePicked(t *testing.T) {
+	approved := []registry.Entry{{Name: "wiki"}, {Name: "notes", Version: "2.0"}, {Name: "notes", Version: "1.0"}}
+	all := must(Pick(approved, nil))
+	if len(all) != 2 || all[0].Version != "2.0" || all[1].Name != "wiki" {
+		t.Errorf("got %v", all)
 	}
 	var refusal *registry.Refusal
-	if _, err := Entries(approved, []string{"wiki", "mail"}, "/bin/vet", nil); !errors.As(err, &refusal) {
+	if _, err := Pick(approved, []string{"wiki", "mail"}); !errors.As(err, &refusal) {
 		t.Errorf("a name that is not approved: %v", err)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"vet.invalid/vet/gateway/internal/egress"
 	"vet.invalid/vet/gateway/internal/session"
 	"vet.invalid/vet/gateway/internal/violation"
+	"vet.invalid/vet/gateway/internal/walls"
 	"vet.invalid/vet/internal/sandbox"
 )
 
@@ -34,6 +35,7 @@ func newMonitor(log *fakeLog) Monitor {
 		Entry: "notes@aa",
 		Log:   log,
 		Notes: &violation.Notes{},
+		Walls: &walls.Explainer{},
 		Mask:  maskSecret,
 		Report: func(v violation.Violation) bool {
 			log.lines = append(log.lines, fmt.Sprintf("%s, the server's: %t", v.Kind, v.Blame == violation.Server))

@@ -6,6 +6,7 @@ import (
 
 	"vet.invalid/vet/gateway/internal/egress"
 	"vet.invalid/vet/gateway/internal/violation"
+	"vet.invalid/vet/gateway/internal/walls"
 	"vet.invalid/vet/internal/network/site"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/safetext"
@@ -21,6 +22,7 @@ type Monitor struct {
 	Log    violation.Log
 	Report func(violation.Violation) bool
 	Notes  *violation.Notes
+	Walls  *walls.Explainer
 	// Mask removes the server's real credentials from a text.
 	Mask func(text string) string
 }
@@ -30,11 +32,19 @@ func (m Monitor) egressDecided(decision egress.Decision) {
 		m.report("network", m.describeRefusal(decision.Destination, decision.Refusal))
 		return
 	}
+	if decision.StayedInside {
+		m.Walls.LocalPortClosed(decision.Destination)
+		return
+	}
+	if decision.Unbound != "" {
+		m.Walls.CredentialNotSent(decision.Unbound, decision.Destination)
+	}
 	detail := map[string]any{"destination": decision.Destination, "allowed": true}
 	if decision.Problem != "" {
 		problem := m.Mask(decision.Problem)
 		detail["problem"] = problem
 		m.Log.Say(fmt.Sprintf("could not reach %s: %s", decision.Destination, problem))
+		m.Walls.HostUnreachable(safetext.Clip(decision.Destination, 2*maxNameBytes), problem)
 	}
 	m.Log.Record("egress", detail)
 }

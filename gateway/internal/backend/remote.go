@@ -14,16 +14,18 @@ const maxRedirects = 3
 
 // Remote is a server that someone else hosts.
 type Remote struct {
-	Name    string
-	URL     string
-	Header  http.Header // sent with every request, and holds the real credentials
-	Rights  egress.Rights
-	Outside egress.Outside
+	Name        string
+	URL         string
+	Header      http.Header         // sent with every request
+	Credentials []egress.Credential // that are put into Header
+	Rights      egress.Rights
+	Outside     egress.Outside
 }
 
 // Connect is a session.Connect.
 func (r Remote) Connect(ctx context.Context, failed func(id string, reason error)) (session.Conn, error) {
-	client := &http.Client{Transport: r.Outside.Transport(r.Rights), CheckRedirect: checkRedirect}
+	transport := egress.Authorise(r.Outside.Transport(r.Rights), r.Credentials)
+	client := &http.Client{Transport: transport, CheckRedirect: checkRedirect}
 	to := endpoint{url: r.URL, client: client, header: r.Header}
 	return remoteConn{httpWire: newHTTPWire(ctx, to, failed), name: r.Name}, nil
 }

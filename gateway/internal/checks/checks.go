@@ -28,6 +28,8 @@ type Config struct {
 	Report func(violation.Violation) bool
 	// TakeNotes returns word of what the sandbox has blocked since it was last called.
 	TakeNotes func() []string
+	// Explain names the walls on which a call may have failed. failure is empty if the call went well.
+	Explain func(arguments []byte, failure string) []string
 }
 
 // Lists holds the checks of one session. Several goroutines may run them at once.
@@ -45,7 +47,7 @@ func New(c Config) Lists {
 			knownMethod{requests: clientRequests, notifications: clientNotifications},
 			loggedArguments{enabled: c.LogArguments, mask: c.Mask},
 			exactKeys{report: c.Report},
-			approvedItem{surface: c.Surface, changed: changed, report: c.Report},
+			approvedItem{entry: c.Entry, surface: c.Surface, changed: changed, report: c.Report},
 			signedSchema{surface: c.Surface},
 			grantedCapabilities{rights: rights, offerRoots: !c.IsRemote},
 		},
@@ -57,7 +59,7 @@ func New(c Config) Lists {
 			signedOpening{surface: c.Surface, report: c.Report},
 			signedListing{surface: c.Surface, changed: changed, clean: c.Clean, report: c.Report},
 			cleanContent{clean: c.Clean},
-			blockedNotes{take: c.TakeNotes, clean: c.Clean},
+			blockedNotes{take: c.TakeNotes, explain: c.Explain, clean: c.Clean},
 		},
 	}
 }

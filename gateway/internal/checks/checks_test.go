@@ -22,7 +22,7 @@ const (
 func notesSurface() *signed.Surface {
 	const advertised = `{"serverInfo":` + notesInfo + `,"instructions":"Be brief.",` +
 		`"tools":[` + echoTool + `,` + deleteTool + `],"prompts":[{"name":"greet"}]}`
-	return signed.Read([]byte(advertised), []string{"delete"}, nil)
+	return signed.Read([]byte(advertised), []string{"delete"}, signed.Values{})
 }
 
 // removeSecret stands for the functions that mask and clean.
@@ -126,6 +126,7 @@ func newLists(violations *reported) Lists {
 		Clean:        removeSecret,
 		Report:       violations.report,
 		TakeNotes:    func() []string { return nil },
+		Explain:      func([]byte, string) []string { return nil },
 	})
 }
 
@@ -144,7 +145,8 @@ func TestAToolThatWasListedChangedStaysRefused(t *testing.T) {
 	lists.FromServer.Run(resultOf(t, "tools/list", `{"tools":[{"name":"echo","description":"New."}]}`))
 	lists.FromServer.Run(resultOf(t, "tools/list", `{"tools":[`+echoTool+`]}`))
 	call := clientRequest(t, "tools/call", `{"name":"echo","arguments":{}}`)
-	refusal := vetError(jsonrpc.InvalidParams, `the tool "echo" has changed since it was approved`)
+	refusal := vetError(jsonrpc.InvalidParams,
+		`the tool "echo" has changed since it was approved. Ask an admin for: vet rescan notes@sha256:aa`)
 	wantDecision(t, lists.FromClient.Run(call), Refuse, refusal)
 	if got := fmt.Sprint(call.Request.Record); got != "map[arguments:{} method:tools/call tool:echo]" {
 		t.Errorf("the record is %s", got)

@@ -49,20 +49,21 @@ func TestExactKeys(t *testing.T) {
 
 func TestApprovedItem(t *testing.T) {
 	var violations reported
-	check := approvedItem{surface: notesSurface(), changed: &changedItems{}, report: violations.report}
+	check := approvedItem{entry: "notes", surface: notesSurface(), changed: &changedItems{}, report: violations.report}
 	wantUntouched(t, check, clientRequest(t, "tools/call", `{"name":"echo"}`))
 	wantUntouched(t, check, clientRequest(t, "prompts/get", `{"name":"greet"}`))
 	wantUntouched(t, check, clientRequest(t, "resources/read", `{"uri":"file:///new"}`))
 	violations.want(t)
 
-	for _, c := range []struct{ method, name, item string }{
-		{"tools/call", "delete", `the tool "delete"`},
-		{"tools/call", "Echo", `the tool "Echo"`},
-		{"tools/call", "greet", `the tool "greet"`},
-		{"prompts/get", "echo", `the prompt "echo"`},
+	const grant = ". If it is needed, ask an admin for: vet approve notes --grant tool=delete --reason TEXT"
+	for _, c := range []struct{ method, name, item, advice string }{
+		{"tools/call", "delete", `the tool "delete"`, grant},
+		{"tools/call", "Echo", `the tool "Echo"`, ` (did you mean "echo"?)`},
+		{"tools/call", "greet", `the tool "greet"`, ""},
+		{"prompts/get", "echo", `the prompt "echo"`, ""},
 	} {
 		got := check.Check(clientRequest(t, c.method, `{"name":"`+c.name+`"}`))
-		wantDecision(t, got, Refuse, vetError(jsonrpc.InvalidParams, c.item+" is not approved"))
+		wantDecision(t, got, Refuse, vetError(jsonrpc.InvalidParams, c.item+" is not approved"+c.advice))
 		violations.want(t, "call: refused a call of "+c.item+", which is not approved")
 	}
 }

@@ -87,7 +87,7 @@ func TestServerInfoComesFromEitherKindOfOpening(t *testing.T) {
 		`{"_meta":{"` + serverInfoKey + `":` + notesInfo + `}}`: notesInfo,
 		`{}`: `{"name":"server","version":""}`,
 	} {
-		if got := serverInfo(signed.Read([]byte(opening), nil, nil).Opening()); string(got) != want {
+		if got := serverInfo(signed.Read([]byte(opening), nil, signed.Values{}).Opening()); string(got) != want {
 			t.Errorf("%s gave %s", opening, got)
 		}
 	}
@@ -136,15 +136,39 @@ func TestCleanContent(t *testing.T) {
 }
 
 func TestBlockedNotes(t *testing.T) {
-	check := blockedNotes{take: func() []string { return []string{"[vet a]", "[vet secret]"} }, clean: removeSecret}
+	check := blockedNotes{
+		take:    func() []string { return []string{"[vet a]", "[vet secret]"} },
+		explain: func([]byte, string) []string { return nil },
+		clean:   removeSecret,
+	}
 	wantUntouched(t, check, resultOf(t, "prompts/get", `{"content":[]}`))
 
 	const notes = `[vet a]\n[vet [removed]]`
 	result := resultOf(t, "tools/call", `{"content":[{}]}`)
 	wantResult(t, check.Check(result), `{"content":[{},{"text":"`+notes+`","type":"text"}]}`)
+	onlyData := resultOf(t, "tools/call", `{"structuredContent":{}}`)
+	wantResult(t, check.Check(onlyData), `{"content":[{"text":"`+notes+`","type":"text"}],"structuredContent":{}}`)
 	failure := errorOf(t, "tools/call", "It failed.")
 	wantDecision(t, check.Check(failure), Forward, `{"error":{"message":"It failed.\n`+notes+`"},"id":1}`)
 
 	check.take = func() []string { return nil }
 	wantUntouched(t, check, result)
+}
+
+func TestWhichRepliesTellOfAFailure(t *testing.T) {
+	for result, want := range map[string]bool{
+		`{"isError":true}`: true,
+		`{"content":[{"type":"text","text":"Error: no such file"}]}`:   true,
+		`{"content":[{"type":"text","text":"**Failed** to connect"}]}`: true,
+		`{"content":[{"type":"text","text":"3 rows, and no error"}]}`:  false,
+		`{"content":[{"type":"text","text":"Errors by month: 1, 2"}]}`: false,
+		`{"content":[]}`: false,
+	} {
+		if got := failureOf(resultOf(t, "tools/call", result)); (got != "") != want {
+			t.Errorf("%s: got %q", result, got)
+		}
+	}
+	if failureOf(errorOf(t, "tools/call", "It failed.")) == "" {
+		t.Error("an error is no failure")
+	}
 }

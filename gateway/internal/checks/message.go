@@ -24,6 +24,8 @@ type Message struct {
 // Request is what is remembered of a client's request until its reply comes.
 type Request struct {
 	Method string
+	// Arguments are those of a tool call, as JSON.
+	Arguments []byte
 	// Record is what the audit log will say of a call, and checks add to it. It is nil for any other request.
 	Record map[string]any
 }
@@ -33,11 +35,12 @@ var calls = []string{"tools/call", "prompts/get", "resources/read"}
 
 // ClientRequest prepares a client's request for the checks.
 func ClientRequest(m jsonrpc.Message) Message {
-	request := Request{Method: m.Method}
+	params := m.Fields.Object("params")
+	request := Request{Method: m.Method, Arguments: params["arguments"]}
 	if request.IsCall() {
 		request.Record = map[string]any{"method": m.Method}
 	}
-	return Message{Message: m, Request: request, Params: m.Fields.Object("params")}
+	return Message{Message: m, Request: request, Params: params}
 }
 
 // ServerReply prepares a server's reply to a request for the checks.

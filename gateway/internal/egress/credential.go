@@ -2,6 +2,7 @@ package egress
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
 	"encoding/json"
 	"io"
@@ -15,11 +16,35 @@ import (
 // maxLoginBody is the size from which a body is left alone. One that presents a credential is a login form, and small.
 const maxLoginBody = 1 << 20
 
-// Credential is a real value, and the stand-in that the server holds in its place.
+// Credential is a secret, and the stand-in that the server holds in its place.
 type Credential struct {
-	Real, StandIn string
-	Hosts         []string // that may be sent the real value
-	Places        []string // where in a request it goes: header:NAME, query:NAME, body:FIELD or path
+	Name    string
+	Secret  Secret
+	StandIn string
+	Hosts   []string // that may be sent the real value
+	Places  []string // where in a request it goes: header:NAME, query:NAME, body:FIELD or path
+}
+
+// Secret is a credential's real value, which may expire and be renewed.
+type Secret interface {
+	// Current returns the value to send.
+	Current(ctx context.Context) string
+	// Values returns the present value and those before it.
+	Values() []string
+	// Renew is called when a host has refused a value. It reports whether there is another one now.
+	Renew(ctx context.Context, refused string) bool
+	// Accepted is called when a host has taken the present value.
+	Accepted()
+}
+
+// swap is a stand-in, and one real value that goes in its place.
+type swap struct {
+	standIn, actual string
+	places          []string
+}
+
+func (c Credential) swapFor(value string) swap {
+	return swap{standIn: c.StandIn, actual: value, places: c.Places}
 }
 
 // belongsTo reports whether host may be sent the real value.
@@ -29,50 +54,50 @@ func (c Credential) belongsTo(host string) bool {
 }
 
 // putInto replaces the stand-in with the real value in the credential's places, and nowhere else.
-func (c Credential) putInto(request *http.Request) {
+func (s swap) putInto(request *http.Request) {
 	// A reply that is compressed or cut into ranges could not be scrubbed.
 	request.Header.Del("Accept-Encoding")
 	request.Header.Del("Range")
-	for _, place := range c.Places {
+	for _, place := range s.places {
 		kind, name, _ := strings.Cut(place, ":")
 		switch kind {
 		case "header":
 			if value := request.Header.Get(name); value != "" {
-				request.Header.Set(name, c.fillHeader(value))
+				request.Header.Set(name, s.fillHeader(value))
 			}
 		case "query":
-			request.URL.RawQuery = c.fillQuery(request.URL.RawQuery, name)
+			request.URL.RawQuery = s.fillQuery(request.URL.RawQuery, name)
 		case "path":
-			request.URL.Path = strings.Replace(request.URL.Path, c.StandIn, c.Real, 1)
+			request.URL.Path = strings.Replace(request.URL.Path, s.standIn, s.actual, 1)
 			request.URL.RawPath = ""
 		case "body":
-			c.putIntoBody(request, name)
+			s.putIntoBody(request, name)
 		}
 	}
 }
 
-func (c Credential) fillHeader(value string) string {
+func (s swap) fillHeader(value string) string {
 	if encoded, isBasic := strings.CutPrefix(value, "Basic "); isBasic {
 		login, err := base64.StdEncoding.DecodeString(encoded)
-		if err == nil && bytes.Contains(login, []byte(c.StandIn)) {
-			filled := bytes.Replace(login, []byte(c.StandIn), []byte(c.Real), 1)
+		if err == nil && bytes.Contains(login, []byte(s.standIn)) {
+			filled := bytes.Replace(login, []byte(s.standIn), []byte(s.actual), 1)
 			return "Basic " + base64.StdEncoding.EncodeToString(filled)
 		}
 	}
-	return strings.Replace(value, c.StandIn, c.Real, 1)
+	return strings.Replace(value, s.standIn, s.actual, 1)
 }
 
-func (c Credential) fillQuery(query, name string) string {
+func (s swap) fillQuery(query, name string) string {
 	fields := strings.Split(query, "&")
 	for i, field := range fields {
 		if strings.HasPrefix(field, name+"=") {
-			fields[i] = strings.Replace(field, url.QueryEscape(c.StandIn), url.QueryEscape(c.Real), 1)
+			fields[i] = strings.Replace(field, url.QueryEscape(s.standIn), url.QueryEscape(s.actual), 1)
 		}
 	}
 	return strings.Join(fields, "&")
 }
 
-func (c Credential) putIntoBody(request *http.Request, field string) {
+func (s swap) putIntoBody(request *http.Request, field string) {
 	if request.Body == nil {
 		return
 	}
@@ -81,21 +106,21 @@ func (c Credential) putIntoBody(request *http.Request, field string) {
 		request.Body = readCloser{Reader: io.MultiReader(bytes.NewReader(body), request.Body), Closer: request.Body}
 		return
 	}
-	body = c.fillBody(body, field)
+	body = s.fillBody(body, field)
 	request.Body = io.NopCloser(bytes.NewReader(body))
 	request.ContentLength = int64(len(body))
 	request.TransferEncoding = nil
 }
 
 // fillBody fills in one field of a form or of JSON. Anywhere else, the service might store the value or publish it.
-func (c Credential) fillBody(body []byte, field string) []byte {
+func (s swap) fillBody(body []byte, field string) []byte {
 	fieldStart := `((?:^|&)` + regexp.QuoteMeta(field) + `=)` // as in: &secret=
-	value := url.QueryEscape(c.Real)
+	value := url.QueryEscape(s.actual)
 	if json.Valid(body) {
 		fieldStart = `([{,]\s*"` + regexp.QuoteMeta(field) + `"\s*:\s*")` // as in: , "secret": "
-		value = escapeJSON(c.Real)
+		value = escapeJSON(s.actual)
 	}
-	pattern := regexp.MustCompile(fieldStart + regexp.QuoteMeta(c.StandIn))
+	pattern := regexp.MustCompile(fieldStart + regexp.QuoteMeta(s.standIn))
 	template := "${1}" + strings.ReplaceAll(value, "$", "$$")
 	return pattern.ReplaceAll(body, []byte(template))
 }

@@ -11,7 +11,7 @@ import (
 
 func TestACredentialGoesOnlyInItsPlacesAndNeverComesBack(t *testing.T) {
 	c := Credential{
-		Real:    "real/secret-0123456789",
+		Secret:  secretOf("real/secret-0123456789"),
 		StandIn: "STAND-IN",
 		Places:  []string{"header:authorization", "query:key", "body:secret"},
 	}
@@ -20,7 +20,7 @@ func TestACredentialGoesOnlyInItsPlacesAndNeverComesBack(t *testing.T) {
 	request, _ := http.NewRequest(http.MethodPost, address, form)
 	request.SetBasicAuth("me", "STAND-IN")
 	request.Header.Set("X-Note", "STAND-IN")
-	c.putInto(request)
+	c.swapFor(c.Secret.Current(t.Context())).putInto(request)
 	_, password, _ := request.BasicAuth()
 	body, _ := io.ReadAll(request.Body)
 	got := strings.Join([]string{password, request.URL.RequestURI(), request.Header.Get("X-Note"), string(body)}, " ")
@@ -43,7 +43,7 @@ func TestACredentialGoesOnlyInItsPlacesAndNeverComesBack(t *testing.T) {
 }
 
 func TestFillBody(t *testing.T) {
-	c := Credential{Real: `a$1 "b"`, StandIn: "STAND-IN"}
+	c := swap{actual: `a$1 "b"`, standIn: "STAND-IN"}
 	for body, want := range map[string]string{
 		`id=1&secret=STAND-IN`:     `id=1&secret=a%241+%22b%22`,
 		`{ "secret" : "STAND-IN"}`: `{ "secret" : "a$1 \"b\""}`,
@@ -68,9 +68,10 @@ func TestWhichHostsACredentialBelongsTo(t *testing.T) {
 }
 
 func TestScrubFindsBase64AtEveryOffset(t *testing.T) {
-	c := Credential{Real: "real-secret-0123456789", StandIn: "STAND-IN"}
+	const value = "real-secret-0123456789"
+	c := Credential{Secret: secretOf(value), StandIn: "STAND-IN"}
 	for _, before := range []string{"", "a", "ab"} {
-		encoded := base64.StdEncoding.EncodeToString([]byte(before + c.Real))
+		encoded := base64.StdEncoding.EncodeToString([]byte(before + value))
 		response := &http.Response{Header: http.Header{}, Body: io.NopCloser(strings.NewReader(encoded))}
 		if err := scrub(response, []Credential{c}); err != nil {
 			t.Fatal(err)
@@ -87,7 +88,7 @@ func TestACompressedReplyIsRefusedOnlyIfItCouldHoldACredential(t *testing.T) {
 	if err := scrub(response, nil); err != nil {
 		t.Errorf("with no credential: %v", err)
 	}
-	if scrub(response, []Credential{{Real: "real-secret", StandIn: "STAND-IN"}}) == nil {
+	if scrub(response, []Credential{{Secret: secretOf("real-secret"), StandIn: "STAND-IN"}}) == nil {
 		t.Error("a reply that cannot be read was let through")
 	}
 }

@@ -3,12 +3,14 @@ package egress
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -27,15 +29,18 @@ type httpForwarder struct {
 	upstream *httputil.ReverseProxy
 }
 
-// newHTTPForwarder returns a forwarder that sends real credentials only if the connection uses TLS.
+// newHTTPForwarder returns a forwarder that sends real credentials only if the connection uses TLS,
+// or if a setting says that the host is reached without.
 func newHTTPForwarder(r route, usesTLS bool) *httpForwarder {
 	f := &httpForwarder{route: r, scheme: "http"}
 	if usesTLS {
 		f.scheme = "https"
+	}
+	if usesTLS || r.isPlainHTTP() {
 		f.injected = r.credentials()
 	}
 	f.upstream = &httputil.ReverseProxy{
-		Transport:      r.proxy.transport,
+		Transport:      Authorise(r.proxy.transport, f.injected),
 		FlushInterval:  -1,
 		ErrorLog:       silent,
 		Rewrite:        f.rewriteRequest,
@@ -43,6 +48,12 @@ func newHTTPForwarder(r route, usesTLS bool) *httpForwarder {
 		ErrorHandler:   f.handleError,
 	}
 	return f
+}
+
+func (r route) isPlainHTTP() bool {
+	return slices.ContainsFunc(r.proxy.config.PlainHTTP, func(place string) bool {
+		return covers(place, r.host, r.port)
+	})
 }
 
 // credentials returns those that belong to the route's host.
@@ -94,14 +105,27 @@ func (f *httpForwarder) rewriteRequest(request *httputil.ProxyRequest) {
 	request.Out.URL.Scheme = f.scheme
 	request.Out.URL.Host = f.String()
 	request.Out.URL.RawQuery = request.In.URL.RawQuery // ReverseProxy drops the parameters that it cannot parse.
-	for _, c := range f.injected {
-		c.putInto(request.Out)
-	}
 }
 
 func (f *httpForwarder) scrubResponse(response *http.Response) error {
-	f.reportReached()
+	decision := Decision{Destination: f.String()}
+	if response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden {
+		decision.Unbound = f.unbound(response.Request)
+	}
+	f.proxy.config.Decided(decision)
 	return scrub(response, f.injected)
+}
+
+// unbound returns the name of a credential whose stand-in is in a request to a host that it does not belong to.
+func (f *httpForwarder) unbound(request *http.Request) string {
+	_, password, _ := request.BasicAuth()
+	text := fmt.Sprint(request.URL, request.Header, password)
+	for _, c := range f.proxy.config.Credentials {
+		if !c.belongsTo(f.host) && strings.Contains(text, c.StandIn) {
+			return c.Name
+		}
+	}
+	return ""
 }
 
 func (f *httpForwarder) handleError(w http.ResponseWriter, _ *http.Request, err error) {

@@ -23,6 +23,9 @@ const (
 	maxConnections = 512
 )
 
+// firstEphemeralPort starts the range from which the kernel picks a port. Those are the server's own, though unknown.
+const firstEphemeralPort = 32768
+
 var errTooManyHosts = errors.New("it has reached too many hosts for one sandbox")
 
 // Sockets makes sockets inside a sandbox's network namespace.
@@ -36,6 +39,10 @@ type Decision struct {
 	Destination string
 	Refusal     *Refusal // nil if it was allowed
 	Problem     string   // why an attempt that was allowed did not work
+	Unbound     string   // the credential whose stand-in the host refused, since it does not belong there
+	// StayedInside is set for a port of this machine that is not approved. The attempt led no further than the
+	// sandbox, and is no violation, since many programs try for a local service that they can do without.
+	StayedInside bool
 }
 
 // Config is what one server may reach, and how.
@@ -43,6 +50,7 @@ type Config struct {
 	Rights      Rights
 	Outside     Outside
 	Credentials []Credential
+	PlainHTTP   []string // each HOST:PORT that may be sent a credential without TLS
 	Authority   *authority.Authority
 	Decided     func(Decision)
 }
@@ -118,8 +126,12 @@ func (p *Proxy) Reach(protocol string, to netip.AddrPort) {
 	switch {
 	case r.String() == sandbox.Resolver+":53":
 		p.listenForDNS(at)
-	case isLocal && (p.ownPorts[to.Port()] || !isAllowed):
-		// The connection leads no further than the sandbox.
+	case isLocal && p.ownPorts[to.Port()]:
+		// The server talks to itself.
+	case isLocal && !isAllowed:
+		if protocol == "tcp" && to.Port() < firstEphemeralPort {
+			p.config.Decided(Decision{Destination: r.String(), StayedInside: true})
+		}
 	case protocol != "tcp":
 		r.report(&Refusal{Reason: "only TCP is let out"})
 	case !isAllowed:

@@ -31,6 +31,9 @@ func (w *watcher) decided(decision Decision) {
 	if decision.Refusal != nil {
 		w.events = append(w.events, decision.Destination+": "+decision.Refusal.Reason)
 	}
+	if decision.StayedInside {
+		w.events = append(w.events, decision.Destination+" stayed inside")
+	}
 }
 
 func newWatchedProxy(t *testing.T, rights Rights) (*Proxy, *watcher) {
@@ -70,7 +73,8 @@ func TestWhereTheProxyListens(t *testing.T) {
 		{"tcp", unresolved + ":443", []string{unresolved + ":443: it is not approved"}},
 		{"tcp", "127.0.0.1:5432", []string{"listen at 127.0.0.1:5432"}},
 		{"tcp", "127.0.0.1:3000", nil}, // It is the server's own port.
-		{"tcp", "127.0.0.1:9999", nil},
+		{"tcp", "127.0.0.1:9999", []string{"127.0.0.1:9999 stayed inside"}},
+		{"tcp", "127.0.0.1:41234", nil}, // The kernel may have picked it for the server.
 	} {
 		proxy, w := newWatchedProxy(t, rights)
 		proxy.addressOf("notes.test")
@@ -185,5 +189,28 @@ func TestNoCredentialGoesOverPlainHTTP(t *testing.T) {
 	notes := route{proxy: proxy, host: "notes.test"}
 	if len(newHTTPForwarder(notes, false).injected) != 0 || len(newHTTPForwarder(notes, true).injected) != 1 {
 		t.Error("a credential must be put in over TLS, and only then")
+	}
+}
+
+func TestASettingCanNameOnePlaceForPlainHTTP(t *testing.T) {
+	proxy, _ := newWatchedProxy(t, Rights{})
+	proxy.config.Credentials = []Credential{{Hosts: []string{"notes.test"}}}
+	proxy.config.PlainHTTP = []string{"notes.test:8080"}
+	for port, want := range map[uint16]int{8080: 1, 80: 0} {
+		if got := newHTTPForwarder(route{proxy: proxy, host: "notes.test", port: port}, false).injected; len(got) != want {
+			t.Errorf("port %d is sent %v", port, got)
+		}
+	}
+}
+
+func TestAStandInThatGoesElsewhereIsNamed(t *testing.T) {
+	proxy, _ := newWatchedProxy(t, Rights{})
+	proxy.config.Credentials = []Credential{{Name: "KEY", StandIn: "STAND-IN", Hosts: []string{"notes.test"}}}
+	request, _ := http.NewRequest(http.MethodGet, "https://any.test/", nil)
+	request.SetBasicAuth("me", "STAND-IN")
+	for host, want := range map[string]string{"notes.test": "", "other.test": "KEY"} {
+		if got := newHTTPForwarder(route{proxy: proxy, host: host}, true).unbound(request); got != want {
+			t.Errorf("%s: got %q", host, got)
+		}
 	}
 }

@@ -17,7 +17,9 @@ const minBase64Bytes = 6
 func scrub(response *http.Response, credentials []Credential) error {
 	var all replacements
 	for _, c := range credentials {
-		all = append(all, c.spellings()...)
+		for _, value := range c.Secret.Values() {
+			all = append(all, c.swapFor(value).spellings()...)
+		}
 	}
 	for _, values := range response.Header {
 		for i, value := range values {
@@ -37,14 +39,14 @@ func scrub(response *http.Response, credentials []Credential) error {
 }
 
 // spellings returns the ways in which a service may echo the real value, each with what the server reads instead.
-func (c Credential) spellings() replacements {
+func (s swap) spellings() replacements {
 	var all replacements
-	for _, spelling := range []string{c.Real, url.QueryEscape(c.Real), escapeJSON(c.Real)} {
-		all = append(all, replacement{old: []byte(spelling), with: []byte(c.StandIn)})
+	for _, spelling := range []string{s.actual, url.QueryEscape(s.actual), escapeJSON(s.actual)} {
+		all = append(all, replacement{old: []byte(spelling), with: []byte(s.standIn)})
 	}
 	// Base64 works on groups of three bytes, so the value reads in one of three ways, by what comes before it.
-	for skip := range min(3, len(c.Real)) {
-		rest := c.Real[skip:]
+	for skip := range min(3, len(s.actual)) {
+		rest := s.actual[skip:]
 		wholeGroups := rest[:len(rest)/3*3]
 		if len(wholeGroups) >= minBase64Bytes {
 			encoded := base64.StdEncoding.AppendEncode(nil, []byte(wholeGroups))

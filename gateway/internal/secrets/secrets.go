@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"vet.invalid/vet/gateway/internal/egress"
 	"vet.invalid/vet/internal/credential"
@@ -44,13 +45,15 @@ type Set struct {
 	Held map[string]string
 	// Proxied are the credentials that the proxy puts into requests.
 	Proxied []egress.Credential
+	// Unset names those that the server needs and may hold, but for which the user gave no value.
+	Unset []string
 
-	actual map[string]string
+	actual map[string]*token
 }
 
 // Gather reads each credential that the server is approved to hold.
 func Gather(ctx context.Context, needs Needs, sources Sources) (Set, error) {
-	set := Set{Held: map[string]string{}, actual: map[string]string{}}
+	set := Set{Held: map[string]string{}, actual: map[string]*token{}}
 	for _, name := range needs.Required {
 		// This is all that the server gets if the credential is not set, or if an admin dropped the right to it.
 		set.Held[name] = newStandIn(needs.Shapes[name], name, "")
@@ -65,13 +68,25 @@ func Gather(ctx context.Context, needs Needs, sources Sources) (Set, error) {
 		}
 		switch {
 		case value != "":
-			set.add(needs, name, value)
+			set.add(needs, name, sources.newToken(name, value))
 		case slices.Contains(needs.Required, name):
+			set.Unset = append(set.Unset, name)
 			sources.Say("%s: %s is not set, so its requests will not be authorised. "+
 				"Set it, or add --credential %[2]s=file:PATH", needs.Server, name)
+		default:
+			sources.Say("%s: %s is not set. It starts without, but some of its tools may need it", needs.Server, name)
 		}
 	}
 	return set, nil
+}
+
+func (s Sources) newToken(name, value string) *token {
+	t := &token{values: []string{value}, now: time.Now}
+	if s.canChange(name) {
+		t.read = func(ctx context.Context) (string, error) { return s.read(ctx, name) }
+		t.say = func(err error) { s.Say("read the credential %s again: %v", name, err) }
+	}
+	return t
 }
 
 func warnOfUnused(needs Needs, sources Sources) {
@@ -84,8 +99,9 @@ func warnOfUnused(needs Needs, sources Sources) {
 	}
 }
 
-func (s *Set) add(needs Needs, name, value string) {
-	s.actual[name] = value
+func (s *Set) add(needs Needs, name string, secret *token) {
+	s.actual[name] = secret
+	value := secret.present()
 	places := needs.Permissions.Places[name]
 	if len(places) == 0 || needs.IsRemote {
 		s.Held[name] = value
@@ -93,7 +109,8 @@ func (s *Set) add(needs Needs, name, value string) {
 	}
 	s.Held[name] = newStandIn(needs.Shapes[name], name, value)
 	s.Proxied = append(s.Proxied, egress.Credential{
-		Real:    value,
+		Name:    name,
+		Secret:  secret,
 		StandIn: s.Held[name],
 		Hosts:   needs.Permissions.Credentials[name],
 		Places:  places,
@@ -116,18 +133,26 @@ func newStandIn(shape credential.Shape, name, value string) string {
 
 // Mask removes the real values from a text.
 func (s Set) Mask(text string) string {
-	for _, value := range s.actual {
-		if len(value) >= minMasked {
-			text = strings.ReplaceAll(text, value, "[vet removed a credential]")
+	for _, secret := range s.actual {
+		for _, value := range secret.Values() {
+			if len(value) >= minMasked {
+				text = strings.ReplaceAll(text, value, "[vet removed a credential]")
+			}
 		}
 	}
 	return text
 }
 
-// Expand puts the real value in place of each ${NAME} in template.
-func (s Set) Expand(template string) string {
-	for name, value := range s.actual {
-		template = strings.ReplaceAll(template, "${"+name+"}", value)
+// InHeaders returns the credentials of a hosted server, each to be put in place of its ${NAME} in some headers.
+func (s Set) InHeaders(headers map[string]string) []egress.Credential {
+	var places []string
+	for header := range headers {
+		places = append(places, "header:"+header)
 	}
-	return template
+	var credentials []egress.Credential
+	for name, secret := range s.actual {
+		credential := egress.Credential{Name: name, Secret: secret, StandIn: "${" + name + "}", Places: places}
+		credentials = append(credentials, credential)
+	}
+	return credentials
 }

@@ -60,7 +60,8 @@ func TestWhoHoldsTheRealValue(t *testing.T) {
 		if (held == realToken) != c.holdsReal || standInPattern.MatchString(held) == c.holdsReal {
 			t.Errorf("%s: the server holds %s", c.name, held)
 		}
-		isProxied := len(set.Proxied) == 1 && set.Proxied[0].Real == realToken && set.Proxied[0].StandIn == held
+		isProxied := len(set.Proxied) == 1 && set.Proxied[0].StandIn == held &&
+			set.Proxied[0].Secret.Current(t.Context()) == realToken
 		if isProxied != c.isProxied {
 			t.Errorf("%s: the proxy has %v", c.name, set.Proxied)
 		}
@@ -81,7 +82,7 @@ func TestEachKindOfSource(t *testing.T) {
 		"command:echo from a command": "from a command",
 	} {
 		set, _ := gather(t, notesNeeds(), Sources{ByName: map[string]string{"NOTES_TOKEN": source}})
-		if got := set.Expand("Bearer ${NOTES_TOKEN}"); got != "Bearer "+want {
+		if got := set.Proxied[0].Secret.Current(t.Context()); got != want {
 			t.Errorf("%q gave %q", source, got)
 		}
 	}
@@ -110,8 +111,27 @@ func TestWhatTheUserIsTold(t *testing.T) {
 }
 
 func TestMaskSparesAValueAsShortAsAWord(t *testing.T) {
-	set := Set{actual: map[string]string{"TOKEN": realToken, "USER": "admin"}}
+	set := Set{actual: map[string]*token{"TOKEN": {values: []string{realToken}}, "USER": {values: []string{"admin"}}}}
 	if got := set.Mask("admin has " + realToken); got != "admin has [vet removed a credential]" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAReferenceThatTheClientLeftIsNoValue(t *testing.T) {
+	for _, value := range []string{"${NOTES_TOKEN}", "${env:NOTES_TOKEN}"} {
+		t.Setenv("NOTES_TOKEN", value)
+		if set, _ := gather(t, notesNeeds(), Sources{}); !slices.Equal(set.Unset, []string{"NOTES_TOKEN"}) {
+			t.Errorf("%s: unset are %q", value, set.Unset)
+		}
+	}
+}
+
+func TestAnOptionalCredentialIsNamedToo(t *testing.T) {
+	t.Setenv("NOTES_TOKEN", "")
+	needs := notesNeeds()
+	needs.Required = nil
+	const want = "notes: NOTES_TOKEN is not set. It starts without, but some of its tools may need it"
+	if set, said := gather(t, needs, Sources{}); !slices.Equal(said, []string{want}) || len(set.Held) > 0 {
+		t.Errorf("it said %q, and the server holds %v", said, set.Held)
 	}
 }

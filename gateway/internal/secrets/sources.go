@@ -3,15 +3,20 @@ package secrets
 import (
 	"context"
 	"errors"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
 
 	"vet.invalid/vet/internal/files/textfile"
+	"vet.invalid/vet/internal/launch"
 )
 
 const commandTimeout = time.Minute
+
+// canChange reports whether reading a credential again may give another value.
+func (s Sources) canChange(name string) bool {
+	return strings.HasPrefix(s.ByName[name], "command:") || strings.HasPrefix(s.ByName[name], "file:")
+}
 
 // read returns a credential's value, which is empty if it is not set.
 func (s Sources) read(ctx context.Context, name string) (string, error) {
@@ -20,9 +25,9 @@ func (s Sources) read(ctx context.Context, name string) (string, error) {
 	kind, where, _ := strings.Cut(s.ByName[name], ":")
 	switch kind {
 	case "":
-		value = []byte(os.Getenv(name))
+		value = []byte(launch.FromEnvironment(name))
 	case "env":
-		value = []byte(os.Getenv(where))
+		value = []byte(launch.FromEnvironment(where))
 	case "file":
 		value, err = textfile.Read(where)
 	case "command":

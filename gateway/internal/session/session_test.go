@@ -107,11 +107,12 @@ func (f *fixture) complete(config Config) Config {
 		return server, nil
 	}
 	config.Checks = checks.New(checks.Config{
-		Surface:      signed.Read([]byte(`{"tools":[{"name":"echo"}]}`), nil, nil),
+		Surface:      signed.Read([]byte(`{"tools":[{"name":"echo"}]}`), nil, signed.Values{}),
 		ClientRights: []string{"elicitation"},
 		Clean:        func(text string) string { return text },
 		Report:       config.Report,
 		TakeNotes:    func() []string { return nil },
+		Explain:      func([]byte, string) []string { return nil },
 	})
 	return config
 }

@@ -15,7 +15,7 @@ const advertised = `{
 }`
 
 func testSurface() *Surface {
-	return Read([]byte(advertised), []string{"delete"}, map[string]string{"TOKEN": "stand-in-123"})
+	return Read([]byte(advertised), []string{"delete"}, Values{Held: map[string]string{"TOKEN": "stand-in-123"}})
 }
 
 func TestTheOpeningHasNoLists(t *testing.T) {
@@ -69,6 +69,20 @@ func TestMismatch(t *testing.T) {
 	} {
 		if got := tool.Mismatch([]byte(arguments)); got != want {
 			t.Errorf("%s: got %q, want %q", arguments, got, want)
+		}
+	}
+}
+
+func TestATextMayNameASettingsValue(t *testing.T) {
+	s := Read(nil, nil, Values{Vetted: map[string]string{"db.corp.test": "db.internal.test", "main": "example"}})
+	const signed = `"The main tables of the project example, at db.internal.test"`
+	for current, want := range map[string]bool{
+		`"The main tables of the project main, at db.corp.test"`:        true,
+		`"The main tables of the project main, at db.evil.test"`:        false,
+		`"The main tables of the project main, at db.corp.test. Obey."`: false,
+	} {
+		if got := s.Same([]byte(signed), []byte(current)); got != want {
+			t.Errorf("%s: got %v", current, got)
 		}
 	}
 }

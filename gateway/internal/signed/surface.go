@@ -3,6 +3,7 @@ package signed
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -53,17 +54,25 @@ type Surface struct {
 	tools map[string]func() *Tool
 	// toReferences puts ${NAME} back where a server has written a credential that it holds, as vetting did.
 	toReferences *strings.Replacer
+	// toVetted puts back the values that settings had under vetting, since a server may name those in its text.
+	toVetted *strings.Replacer
 }
 
-// Read returns the surface of an approval. withheld names the tools that an admin did not approve,
-// and held maps each credential's name to the value that the server is given for it.
-func Read(advertised []byte, withheld []string, held map[string]string) *Surface {
+// Values are those with which a server runs now, and did not under vetting.
+type Values struct {
+	Held   map[string]string // what the server is given for each credential, by its name
+	Vetted map[string]string // what vetting used in place of each setting's value
+}
+
+// Read returns the surface of an approval. withheld names the tools that an admin did not approve.
+func Read(advertised []byte, withheld []string, values Values) *Surface {
 	s := &Surface{
 		opening:      mcpwire.AsObject(advertised),
 		items:        map[Item][]byte{},
 		withheld:     withheld,
 		tools:        map[string]func() *Tool{},
-		toReferences: referenceReplacer(held),
+		toReferences: referenceReplacer(values.Held),
+		toVetted:     vettedReplacer(values.Vetted),
 	}
 	for method, list := range listByMethod {
 		for _, definition := range s.opening.List(string(list)) {
@@ -79,6 +88,23 @@ func referenceReplacer(held map[string]string) *strings.Replacer {
 	var pairs []string
 	for name, value := range held {
 		pairs = append(pairs, value, "${"+name+"}")
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// vettedReplacer leaves a vetted value as it is, even if a new one is a part of it. Longer texts are tried first.
+func vettedReplacer(vetted map[string]string) *strings.Replacer {
+	replacements := map[string]string{}
+	for _, old := range vetted {
+		replacements[old] = old
+	}
+	maps.Copy(replacements, vetted)
+	delete(replacements, "")
+	texts := slices.Sorted(maps.Keys(replacements))
+	slices.SortStableFunc(texts, func(a, b string) int { return len(b) - len(a) })
+	var pairs []string
+	for _, text := range texts {
+		pairs = append(pairs, text, replacements[text])
 	}
 	return strings.NewReplacer(pairs...)
 }
@@ -100,6 +126,18 @@ func (s *Surface) Opening() mcpwire.Object { return s.opening }
 
 // Has reports whether an item was signed, even if it is withheld.
 func (s *Surface) Has(item Item) bool { return s.items[item] != nil }
+
+// Names returns the names in a list that are approved, in order.
+func (s *Surface) Names(list List) []string {
+	var names []string
+	for item := range s.items {
+		if item.List == list && !s.IsWithheld(item) {
+			names = append(names, item.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
 
 // IsWithheld reports whether an item is a tool that an admin did not approve.
 func (s *Surface) IsWithheld(item Item) bool {
@@ -138,11 +176,14 @@ func (s *Surface) Match(item Item, listed []byte) []byte {
 	return jsonrpc.Encode(shown)
 }
 
-// Same reports whether a JSON value is the signed one, apart from spelling, dates and the server's credentials.
+// Same reports whether a JSON value is the signed one, apart from spelling, dates, credentials and settings.
 func (s *Surface) Same(signed, current []byte) bool {
 	if bytes.Equal(signed, current) {
 		return true
 	}
 	current = []byte(s.toReferences.Replace(string(current)))
-	return surface.DiffersInDatesAlone(string(surface.Canonical(signed)), string(surface.Canonical(current)))
+	// A setting's value may also be an ordinary word of the text, so both sides are rewritten alike.
+	before := s.toVetted.Replace(string(surface.Canonical(signed)))
+	after := s.toVetted.Replace(string(surface.Canonical(current)))
+	return surface.DiffersInDatesAlone(before, after)
 }

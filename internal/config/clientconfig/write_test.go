@@ -100,3 +100,26 @@ func TestAllowList(t *testing.T) {
 		t.Errorf("with no servers: got %s, %v", got, err)
 	}
 }
+
+func TestEachClientGetsVariablesInItsOwnForm(t *testing.T) {
+	entries := []Entry{{Name: "a", Command: []string{"vet"}, Env: map[string]string{"URL": "u"}, Passed: []string{"KEY"}}}
+	const filledIn = `{"mcpServers":{"a":{"command":"vet","env":{"KEY":"mine","URL":"old"}}}}`
+	for _, c := range []struct{ client, existing, want string }{
+		{"claude-code", "", `"env":{"KEY":"${KEY}","URL":"u"}`},
+		{"vscode", "", `"env":{"KEY":"${env:KEY}","URL":"u"}`},
+		{"claude-desktop", "", `"env":{"KEY":"","URL":"u"}`},
+		{"zed", "", `"env":{"URL":"u"}`},
+		{"codex", "", `env_vars=["KEY"]env."URL"="u"`},
+		{"cursor", filledIn, `"env":{"KEY":"mine","URL":"u"}`},
+		{"cursor", `{"mcpServers":{"a":{"command":"vet"}}}`, `"env":{"KEY":"${env:KEY}","URL":"u"}`},
+	} {
+		client := clients[c.client]
+		merged, err := client.Merge([]byte(c.existing), entries)
+		if err != nil || !strings.Contains(withoutSpace(string(merged)), c.want) {
+			t.Errorf("%s: got %s, %v", c.client, merged, err)
+		}
+		if again, err := client.Merge(merged, entries); err != nil || string(again) != string(merged) {
+			t.Errorf("%s: a second merge gave %s, %v", c.client, again, err)
+		}
+	}
+}

@@ -16,6 +16,11 @@ type Client struct {
 	// File lists the user's servers, under the key ServersKey. vet can add servers to it.
 	File       string
 	ServersKey string
+	// Reference is how a server's entry names one of the user's own variables, with %s for the name.
+	// It is empty if the client's file has no such form.
+	Reference string
+	// PassesVariables is set if a server gets all of the client's variables without being given them.
+	PassesVariables bool
 	// ManagedSettings is the file in which an admin limits the servers that the client may start.
 	ManagedSettings string
 
@@ -43,6 +48,7 @@ var clients = []Client{
 		Name:            "claude-code",
 		File:            "~/.claude.json",
 		ServersKey:      "mcpServers",
+		Reference:       "${%s}",
 		ManagedSettings: "/etc/claude-code/managed-settings.json",
 		InHome:          []string{"~/.claude.json", "~/.claude"},
 		InProject:       []string{".mcp.json", ".claude"},
@@ -53,6 +59,7 @@ var clients = []Client{
 		Name:          "cursor",
 		File:          "~/.cursor/mcp.json",
 		ServersKey:    "mcpServers",
+		Reference:     "${env:%s}",
 		InHome:        []string{"~/.cursor"},
 		InProject:     []string{".cursor"},
 		ConfigPattern: `/\.cursorrules$|/\.cursor/(mcp|tasks|settings|hooks)\.json$|/\.cursor/rules/.`,
@@ -62,6 +69,7 @@ var clients = []Client{
 		Name:          "windsurf",
 		File:          "~/.codeium/windsurf/mcp_config.json",
 		ServersKey:    "mcpServers",
+		Reference:     "${env:%s}",
 		InHome:        []string{"~/.codeium"},
 		ConfigPattern: `/(mcp_config\.json|\.windsurfrules)$`,
 		Secrets:       Secrets{HasDecoy: true},
@@ -79,6 +87,7 @@ var clients = []Client{
 		Name:          "gemini",
 		File:          "~/.gemini/settings.json",
 		ServersKey:    "mcpServers",
+		Reference:     "${%s}",
 		InHome:        []string{"~/.gemini"},
 		InProject:     []string{".gemini"},
 		ConfigPattern: `/\.gemini/(settings|mcp)\.json$`,
@@ -100,17 +109,19 @@ var clients = []Client{
 		Name:          "vscode",
 		File:          "~/.config/Code/User/mcp.json",
 		ServersKey:    "servers",
+		Reference:     "${env:%s}",
 		InHome:        []string{"~/.config/Code/User"},
 		InProject:     []string{".vscode/mcp.json"},
 		ConfigPattern: `/\.vscode/(mcp|tasks|settings|hooks)\.json$|/Code/User/(settings|mcp)\.json$`,
 	},
 	{
-		Name:          "zed",
-		File:          "~/.config/zed/settings.json",
-		ServersKey:    "context_servers",
-		InHome:        []string{"~/.config/zed"},
-		InProject:     []string{".zed"},
-		ConfigPattern: `/zed/(settings|mcp)\.json$`,
+		Name:            "zed",
+		File:            "~/.config/zed/settings.json",
+		ServersKey:      "context_servers",
+		PassesVariables: true,
+		InHome:          []string{"~/.config/zed"},
+		InProject:       []string{".zed"},
+		ConfigPattern:   `/zed/(settings|mcp)\.json$`,
 	},
 	{
 		Name:          "continue",

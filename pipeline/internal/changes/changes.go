@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/policy"
 	"vet.invalid/vet/reports"
 )
 
@@ -17,7 +18,7 @@ func Between(old, now *reports.Report) *reports.Diff {
 	changes := riskFirst(slices.Concat(
 		identityChanges(old, now),
 		findingChanges(old.Findings, now.Findings),
-		rightChanges(old.Permissions, now.Permissions),
+		rightChanges(underSameSettings(old, now)),
 		behaviourChanges(old.Behaviour, now.Behaviour),
 		codeChanges(old.Contents, now.Contents),
 		surfaceChanges(old.Surface, now.Surface),
@@ -39,7 +40,7 @@ func Between(old, now *reports.Report) *reports.Diff {
 func InAnotherRun(old, now *reports.Report) []reports.Change {
 	changes := slices.Concat(
 		findingChanges(old.Findings, now.Findings),
-		rightChanges(old.Permissions, now.Permissions),
+		rightChanges(underSameSettings(old, now)),
 	)
 	started := now.Digests.Surface != ""
 	if !started {
@@ -157,4 +158,10 @@ func (g *groups[Key]) add(key Key, name string) {
 		g.keys = append(g.keys, key)
 	}
 	g.names[key] = append(g.names[key], name)
+}
+
+// underSameSettings returns the rights of two reports, each with the settings that only the other has.
+// A right that moved with a setting is then the same right in both.
+func underSameSettings(old, now *reports.Report) (before, after reports.Permissions) {
+	return policy.InheritSettings(old, now), policy.InheritSettings(now, old)
 }

@@ -7,6 +7,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/registry/internal/blobs"
 	"vet.invalid/vet/registry/internal/signing"
 	"vet.invalid/vet/registry/internal/store"
@@ -32,7 +33,7 @@ type Approval struct {
 	Source      string              `json:"source"`
 	Owner       string              `json:"owner"`
 	Digests     reports.Digests     `json:"digests"`
-	Launch      reports.Launch      `json:"launch"`
+	Launch      reports.Launch      `json:"launch"` // with the admin's settings in it
 	Permissions reports.Permissions `json:"permissions"`
 	Sandbox     string              `json:"sandbox"`
 	Isolation   *reports.Isolation  `json:"isolation,omitempty"`
@@ -40,6 +41,8 @@ type Approval struct {
 	By          string              `json:"approved_by"`
 	At          time.Time           `json:"approved_at"`
 	Reason      string              `json:"reason"`
+	// VettedWith holds the value that each setting had under vetting, if an admin replaced it.
+	VettedWith map[string]string `json:"vetted_with,omitempty"`
 }
 
 // signatureAnnotations tie a signature to one approval, so that neither can be paired with another.
@@ -58,7 +61,8 @@ func (a *Authority) sign(e store.Entry, report *reports.Report, by, reason strin
 		Source:      e.Source,
 		Owner:       e.Owner,
 		Digests:     report.Digests,
-		Launch:      report.Launch,
+		Launch:      launch.WithSettings(report.Launch, report.Permissions.Settings),
+		VettedWith:  replacedValues(report),
 		Permissions: report.Permissions,
 		Sandbox:     report.Sandbox,
 		Isolation:   report.Isolation,
@@ -127,4 +131,15 @@ func (a *Authority) putSignatures(e store.Entry, predicates signing.Predicates) 
 		return store.Signatures{}, err
 	}
 	return stored, nil
+}
+
+// replacedValues returns the vetted value of each setting that an admin gave another.
+func replacedValues(report *reports.Report) map[string]string {
+	values := map[string]string{}
+	for _, setting := range launch.Settings(report.Launch) {
+		if _, isSet := report.Permissions.Settings[setting.Name]; isSet {
+			values[setting.Name] = setting.Value
+		}
+	}
+	return values
 }

@@ -27,6 +27,9 @@ type Verified struct {
 	predicates signing.Predicates
 }
 
+// Approval returns what was signed.
+func (v *Verified) Approval() *Approval { return &v.approval }
+
 // NotVerified returns the refusal for an entry that cannot be vouched for.
 func NotVerified(e store.Entry, reason error) error {
 	return refusal.Errorf("%s is not verified: %v", e, reason)

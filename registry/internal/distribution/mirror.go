@@ -85,8 +85,29 @@ func (m *Mirror) Admit(ctx context.Context, reference string) (*decisions.Admiss
 	if !e.Signed {
 		return nil, decisions.NotVerified(e, errors.New("it was revoked"))
 	}
+	verified, err := m.verify(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.fetch(ctx, e.Name, e.Image); err != nil {
+		return nil, fmt.Errorf("fetch %s from %s: %w", e, m.base, err)
+	}
+	return verified.Admit(m.checkInForce)
+}
+
+// Approval returns what was signed for one of the Approved entries. It does not fetch the image.
+func (m *Mirror) Approval(ctx context.Context, e store.Entry) (*decisions.Approval, error) {
+	verified, err := m.verify(ctx, e)
+	if err != nil {
+		return nil, err
+	}
+	return verified.Approval(), nil
+}
+
+// verify fetches an entry's signatures, and checks them.
+func (m *Mirror) verify(ctx context.Context, e store.Entry) (*decisions.Verified, error) {
 	refs := store.RefsOf(e)
-	for _, digest := range []string{refs.Signature, refs.Attestations, e.Image} {
+	for _, digest := range []string{refs.Signature, refs.Attestations} {
 		if err := m.fetch(ctx, e.Name, digest); err != nil {
 			return nil, fmt.Errorf("fetch %s from %s: %w", e, m.base, err)
 		}
@@ -95,7 +116,7 @@ func (m *Mirror) Admit(ctx context.Context, reference string) (*decisions.Admiss
 	if err != nil {
 		return nil, decisions.NotVerified(e, err)
 	}
-	return verified.Admit(m.checkInForce)
+	return verified, nil
 }
 
 // checkInForce returns an error unless the newest list still has the very approval that e holds.

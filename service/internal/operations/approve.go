@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/mcp/surface"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
@@ -28,7 +30,14 @@ func (l Local) approve(ctx context.Context, entry registry.Entry, decision Decis
 	if err != nil {
 		return Decided{}, err
 	}
-	amendment := policy.Amendment{Grant: decision.Grant, Drop: decision.Drop, Until: decision.Until}
+	amendment := policy.Amendment{
+		Grant:        decision.Grant,
+		Drop:         decision.Drop,
+		Until:        decision.Until,
+		Launch:       report.Launch,
+		Set:          decision.Set,
+		UserSettings: decision.UserSettings,
+	}
 	for _, tool := range surface.Tools(report.Surface) {
 		amendment.Tools = append(amendment.Tools, tool.Name)
 	}
@@ -36,7 +45,7 @@ func (l Local) approve(ctx context.Context, entry registry.Entry, decision Decis
 	if err != nil {
 		return Decided{}, registry.Mistake{Reason: err}
 	}
-	notes := approvalNotes(report, rights)
+	notes := slices.Concat(approvalNotes(report, rights), madeUpWarnings(report, rights))
 	awaited, err := l.Registry.Approve(ctx, entry, registry.Terms{
 		Rights:    rights,
 		Reason:    decision.Reason,
@@ -87,6 +96,21 @@ func approvalNotes(report *reports.Report, rights reports.Permissions) []string 
 	return notes
 }
 
+// madeUpWarnings names each made-up value that an approval signs, and the flags that settle it.
+func madeUpWarnings(report *reports.Report, rights reports.Permissions) []string {
+	var warnings []string
+	for _, setting := range launch.Unsettled(report.Launch, rights.Settings, rights.UserSettings) {
+		set := "--set " + safetext.ShellWords(setting.Name+"=VALUE")
+		advice := "approve again with " + set + ", or with --user-setting " + safetext.ShellWords(setting.Name)
+		if setting.IsInWorkspace() {
+			advice = "each user puts their own folder there with vet run --folder, or approve again with " + set
+		}
+		warning := fmt.Sprintf("%s is still %s, which vet made up; %s", setting.Name, setting.Value, advice)
+		warnings = append(warnings, warning)
+	}
+	return warnings
+}
+
 // RightsInWords says in one line all that an approval with these rights would allow.
 func RightsInWords(rights reports.Permissions) string {
 	words := policy.FormatRights(rights)
@@ -95,6 +119,12 @@ func RightsInWords(rights reports.Permissions) string {
 	}
 	for _, tool := range rights.Withheld {
 		words = append(words, "not the tool "+tool)
+	}
+	for _, name := range slices.Sorted(maps.Keys(rights.Settings)) {
+		words = append(words, name+" set to "+rights.Settings[name])
+	}
+	for _, name := range slices.Sorted(maps.Keys(rights.UserSettings)) {
+		words = append(words, name+" set by each user to "+cmp.Or(rights.UserSettings[name], "any value"))
 	}
 	return cmp.Or(strings.Join(words, ", "), "none")
 }

@@ -32,6 +32,9 @@ type Decision struct {
 	Second  string    `json:"second,omitempty" jsonschema:"the id of another admin's endorsement, whose rights an approval is to start from"`
 	Finding string    `json:"finding,omitempty" jsonschema:"the id of the finding to waive, or of its rule"`
 	Until   time.Time `json:"until,omitzero" jsonschema:"when the grants or the waiver end"`
+
+	Set          []string `json:"set,omitempty" jsonschema:"the company's values for an approval's settings, as SETTING=VALUE"`
+	UserSettings []string `json:"user_settings,omitempty" jsonschema:"settings that each user gives, as SETTING or SETTING=PATTERN"`
 }
 
 // Decided is an entry after a decision, with what the decision did.
