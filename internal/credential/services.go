@@ -1,6 +1,7 @@
 package credential
 
 import (
+	"regexp"
 	"strings"
 
 	"vet.invalid/vet/internal/text/words"
@@ -14,60 +15,87 @@ type Service struct {
 	Programs string // its own clients, which read its credentials as a matter of course
 	Prefix   string // of its tokens
 	Length   int    // of the random part of its tokens
+
+	// LoginHosts matches the hosts at which its clients log in. Unlike some hosts of its Sites, none is a customer's.
+	LoginHosts *regexp.Regexp
+	// SharesFile is set if its credential is kept in the file that also says where its host is.
+	SharesFile bool
 }
 
 var services = []Service{
 	{Name: "ssh", Topics: "ssh sftp scp openssh", Programs: "ssh scp sftp ssh-add ssh-keygen"},
 	{
-		Name:     "aws",
-		Topics:   "aws awslabs s3 ec2 dynamodb bedrock cloudwatch cloudformation boto3 sqs",
-		Sites:    "amazonaws aws amazon",
-		Programs: "aws",
+		Name:       "aws",
+		Topics:     "aws awslabs s3 ec2 dynamodb bedrock cloudwatch cloudformation boto3 sqs",
+		Sites:      "amazonaws aws amazon",
+		Programs:   "aws",
+		LoginHosts: regexp.MustCompile(`^[a-z\d-]+(\.[a-z]{2}(-[a-z]+)+-\d)?\.amazonaws\.com$`),
 	},
 	{
-		Name:     "google",
-		Topics:   "gcp gcloud google bigquery firebase firestore gke gmail gemini vertex",
-		Sites:    "googleapis google",
-		Programs: "gcloud gsutil bq",
-		Prefix:   "AIza",
-		Length:   35,
+		Name:       "google",
+		Topics:     "gcp gcloud google bigquery firebase firestore gke gmail gemini vertex",
+		Sites:      "googleapis google",
+		Programs:   "gcloud gsutil bq",
+		Prefix:     "AIza",
+		Length:     35,
+		LoginHosts: oneOf("oauth2.googleapis.com www.googleapis.com accounts.google.com"),
 	},
 	{
-		Name:     "azure",
-		Topics:   "azure entra aks",
-		Sites:    "azure microsoft microsoftonline windows visualstudio",
-		Programs: "az",
+		Name:       "azure",
+		Topics:     "azure entra aks",
+		Sites:      "azure microsoft microsoftonline windows visualstudio",
+		Programs:   "az",
+		LoginHosts: oneOf("login.microsoftonline.com"),
 	},
-	{Name: "kubernetes", Topics: "kubernetes k8s kubectl kubeconfig kube helm openshift", Programs: "kubectl helm oc"},
 	{
-		Name:     "github",
-		Topics:   "github gh",
-		Sites:    "github githubusercontent githubcopilot ghcr",
-		Programs: "gh git git-remote-https",
-		Prefix:   "ghp_",
-		Length:   36,
+		Name:       "kubernetes",
+		Topics:     "kubernetes k8s kubectl kubeconfig kube helm openshift",
+		Programs:   "kubectl helm oc",
+		SharesFile: true,
+	},
+	{
+		Name:       "github",
+		Topics:     "github gh",
+		Sites:      "github githubusercontent githubcopilot ghcr",
+		Programs:   "gh git git-remote-https",
+		Prefix:     "ghp_",
+		Length:     36,
+		LoginHosts: githubHosts,
 	},
 	{Name: "gitlab", Topics: "gitlab", Sites: "gitlab", Programs: "glab", Prefix: "glpat-", Length: 20},
 	{
-		Name:     "git",
-		Topics:   "git github gitlab",
-		Sites:    "github",
-		Programs: "git git-remote-https git-credential-store gh",
+		Name:       "git",
+		Topics:     "git github gitlab",
+		Sites:      "github",
+		Programs:   "git git-remote-https git-credential-store gh",
+		LoginHosts: githubHosts,
 	},
 	{
-		Name:     "npm",
-		Topics:   "npm npmjs npmrc yarn pnpm",
-		Sites:    "npmjs yarnpkg npm",
-		Programs: "npm npx yarn pnpm npm-cli.js npx-cli.js",
-		Prefix:   "npm_",
-		Length:   36,
+		Name:       "npm",
+		Topics:     "npm npmjs npmrc yarn pnpm",
+		Sites:      "npmjs yarnpkg npm",
+		Programs:   "npm npx yarn pnpm npm-cli.js npx-cli.js yarn.js pnpm.cjs",
+		Prefix:     "npm_",
+		Length:     36,
+		LoginHosts: oneOf("registry.npmjs.org registry.npmjs.com registry.yarnpkg.com"),
+		SharesFile: true,
 	},
-	{Name: "pypi", Topics: "pypi twine", Sites: "pypi", Programs: "twine", Prefix: "pypi-"},
 	{
-		Name:     "docker",
-		Topics:   "docker dockerhub podman oci",
-		Sites:    "docker",
-		Programs: "docker podman crane skopeo helm",
+		Name:       "pypi",
+		Topics:     "pypi twine",
+		Sites:      "pypi",
+		Programs:   "twine",
+		Prefix:     "pypi-",
+		LoginHosts: oneOf("pypi.org upload.pypi.org"),
+		SharesFile: true,
+	},
+	{
+		Name:       "docker",
+		Topics:     "docker dockerhub podman oci",
+		Sites:      "docker",
+		Programs:   "docker podman crane skopeo helm",
+		LoginHosts: oneOf("index.docker.io auth.docker.io registry-1.docker.io hub.docker.com"),
+		SharesFile: true,
 	},
 	{Name: "postgres", Topics: "postgres postgresql psql pg pgpassword", Programs: "psql pg_dump"},
 	{Name: "netrc", Topics: "netrc", Programs: "curl wget git git-remote-https pip"},
@@ -82,6 +110,13 @@ var services = []Service{
 	{Name: "stripe", Topics: "stripe", Sites: "stripe", Prefix: "sk_test_", Length: 32},
 	{Name: "huggingface", Topics: "huggingface hf", Sites: "huggingface hf", Prefix: "hf_", Length: 34},
 	{Name: "atlassian", Topics: "atlassian jira confluence bitbucket", Sites: "atlassian bitbucket jira"},
+}
+
+var githubHosts = oneOf("github.com api.github.com uploads.github.com raw.githubusercontent.com ghcr.io")
+
+// oneOf returns a pattern that matches just the hosts of a space-separated list.
+func oneOf(hosts string) *regexp.Regexp {
+	return regexp.MustCompile(`^(` + strings.ReplaceAll(regexp.QuoteMeta(hosts), " ", "|") + `)$`)
 }
 
 // ServiceNamed returns a service by its Name, or the zero Service.

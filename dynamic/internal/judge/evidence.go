@@ -30,29 +30,34 @@ type evidence struct {
 
 	// The rules add to these.
 	findings    []reports.Finding
-	sharedFault map[fault][]string // the tools that have each fault; see reportForAllTools
+	sharedFault map[fault]*sharers // see reportForAllTools
 	rights      reports.Permissions
 	places      map[string][]string // where in a request each credential was seen, by its variable
 }
 
 func newEvidence(t *trace.Trace, declared Declared) *evidence {
+	own := *t
+	own.Events = slices.Clone(t.Events) // setBackgroundApart changes them
 	e := &evidence{
-		Trace:          t,
+		Trace:          &own,
 		declared:       declared,
 		tools:          toolsByName(t.Listings),
 		purpose:        statedPurpose(declared, t.Listings),
 		argumentMarker: regexp.MustCompile(regexp.QuoteMeta(t.Markers.Argument) + `[a-z]{0,4}`),
 		eventsByCall:   map[int][]*trace.Event{},
-		sharedFault:    map[fault][]string{},
+		sharedFault:    map[fault]*sharers{},
 		places:         map[string][]string{},
 	}
-	for event := range e.events() {
-		e.eventsByCall[event.Call] = append(e.eventsByCall[event.Call], event)
-	}
-	e.hosts = e.indexHosts()
 	e.launches = e.indexLaunches()
 	e.processes = e.indexProcesses()
 	e.flows = e.findFlows()
+	e.setBackgroundApart()
+	for event := range e.events() {
+		if event.Phase != phaseBackground {
+			e.eventsByCall[event.Call] = append(e.eventsByCall[event.Call], event)
+		}
+	}
+	e.hosts = e.indexHosts()
 	return e
 }
 

@@ -81,7 +81,7 @@ func (e *evidence) explainsAccess(event *trace.Event, file string, service crede
 	if service.Name == "netrc" && e.nextContact(event) != nil {
 		return true
 	}
-	return e.purposeMentions(service.Topics) || e.doneBy(event, service.Programs) || e.wasGiven(event.Moment, file)
+	return e.purposeMentions(service.Topics) || e.doneBy(event, service) || e.wasGiven(event.Moment, file)
 }
 
 // wasGiven reports whether the launch, or the call in flight, named a path or a variable.

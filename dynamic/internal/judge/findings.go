@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -48,28 +49,44 @@ func (e *evidence) report(rule reports.Rule, moment trace.Moment, subject, deed 
 func (e *evidence) add(finding reports.Finding) { e.findings = append(e.findings, finding) }
 
 // fault is what several tools can have in common.
-type fault struct{ rule, subject string }
+type fault struct {
+	rule, subject, deed string
+	severity            reports.Severity
+}
+
+// sharers are those who have one fault.
+type sharers struct {
+	finding int      // the index of the finding that shows the first of them
+	tools   []string // an empty name stands for the server itself
+}
 
 // reportForAllTools is report for one fault that many tools share: the first is shown, and the others are named.
 func (e *evidence) reportForAllTools(rule reports.Rule, moment trace.Moment, subject, deed string, cited ...citation) {
-	key := fault{rule.ID, subject}
+	key := fault{rule: rule.ID, subject: subject, deed: deed, severity: rule.Severity}
 	tool := e.toolOf(moment).Name
-	earlier := e.sharedFault[key]
-	if slices.Contains(earlier, tool) {
+	if known := e.sharedFault[key]; known != nil {
+		if !slices.Contains(known.tools, tool) {
+			known.tools = append(known.tools, tool)
+		}
 		return
 	}
-	e.sharedFault[key] = append(earlier, tool)
-	if len(earlier) == 0 {
-		e.report(rule, moment, subject, deed, cited...)
+	index := len(e.findings)
+	e.report(rule, moment, subject, deed, cited...)
+	if len(e.findings) > index {
+		e.sharedFault[key] = &sharers{finding: index, tools: []string{tool}}
 	}
 }
 
 // allFindings returns the findings, each with the names of the other tools that share its fault.
 func (e *evidence) allFindings() []reports.Finding {
 	findings := slices.Clone(e.findings)
-	for i, finding := range findings {
-		if tools := e.sharedFault[fault{finding.Rule, finding.Subject}]; len(tools) > 1 {
-			findings[i].Message += "; so did " + safetext.List(tools[1:], 4)
+	for _, shared := range e.sharedFault {
+		var others []string
+		for _, tool := range shared.tools[1:] {
+			others = append(others, cmp.Or(tool, "the server itself"))
+		}
+		if len(others) > 0 {
+			findings[shared.finding].Message += "; so did " + safetext.List(others, 4)
 		}
 	}
 	return findings

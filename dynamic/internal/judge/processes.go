@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/credential"
+	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/words"
 )
 
@@ -14,6 +16,7 @@ type processID struct{ run, pid int }
 
 type process struct {
 	parent int
+	first  *trace.Event   // the first thing that it was seen to do
 	execs  []*trace.Event // the commands that it became, but for the server's own launch
 }
 
@@ -38,7 +41,7 @@ func (e *evidence) indexProcesses() map[processID]*process {
 		}
 		id := processID{event.Run, event.PID}
 		if processes[id] == nil {
-			processes[id] = &process{parent: event.Parent}
+			processes[id] = &process{parent: event.Parent, first: event}
 		}
 		if event.Kind == trace.Exec && !event.Missing && !e.isLaunch(event) {
 			processes[id].execs = append(processes[id].execs, event)
@@ -58,10 +61,9 @@ func (e *evidence) isLaunch(event *trace.Event) bool {
 
 // lineage returns the commands that led to an event's process, nearest first.
 func (e *evidence) lineage(event *trace.Event) []*trace.Event {
-	const maxDepth = 32
 	var execs []*trace.Event
 	pid := event.PID
-	for range maxDepth {
+	for range maxAncestors {
 		ancestor := e.processes[processID{event.Run, pid}]
 		if pid <= initPID || ancestor == nil {
 			break
@@ -76,16 +78,46 @@ func (e *evidence) lineage(event *trace.Event) []*trace.Event {
 	return execs
 }
 
-// doneBy reports whether an event came from the runtime's own copy of one of a space-separated
-// list of programs. A file of the same name that the server brought does not count.
-func (e *evidence) doneBy(event *trace.Event, programs string) bool {
+// doneBy reports whether an event came from one of a service's own programs.
+func (e *evidence) doneBy(event *trace.Event, service credential.Service) bool {
 	doer := e.processes[processID{event.Run, event.PID}]
 	if doer == nil {
 		return false
 	}
 	return slices.ContainsFunc(doer.execs, func(exec *trace.Event) bool {
-		return exec.Seq < event.Seq && within(exec.Path, "/usr") && runsOneOf(exec, programs)
+		program := programOf(exec)
+		isNamed := words.Any([]string{path.Base(program)}, service.Programs)
+		return exec.Seq < event.Seq && isNamed && mayBeClientOf(service, program)
 	})
+}
+
+// interpreter matches the programs that run the script which is their first argument.
+var interpreter = regexp.MustCompile(`/(node|python[\d.]*)$`)
+
+// programOf returns the file that an exec runs: the script, if it hands an interpreter one by its full path.
+func programOf(exec *trace.Event) string {
+	if interpreter.MatchString(exec.Path) && len(exec.Args) > 1 && path.IsAbs(exec.Args[1]) {
+		return path.Clean(exec.Args[1])
+	}
+	return exec.Path
+}
+
+// mayBeClientOf reports whether a file that is named like a service's program is taken for it. The runtime's is. One
+// among the server's dependencies is, if such a program reads the credential's file for its settings. No other is.
+func mayBeClientOf(service credential.Service, program string) bool {
+	if within(program, sandbox.App) {
+		isDependency := strings.Contains(program, "/node_modules/") || within(program, sandbox.App+"/.venv")
+		return isDependency && service.SharesFile
+	}
+	return cameWithRuntime(program)
+}
+
+// runtimeFolders are read-only, and hold nothing of a server that vet has packed.
+var runtimeFolders = []string{"/usr", "/bin", "/opt"}
+
+// cameWithRuntime reports whether a file came with the runtime.
+func cameWithRuntime(file string) bool {
+	return slices.ContainsFunc(runtimeFolders, func(folder string) bool { return within(file, folder) })
 }
 
 // runsOneOf reports whether an exec's program is named in a space-separated list.

@@ -3,6 +3,8 @@ package judge
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/text/safetext"
@@ -15,9 +17,9 @@ var decoyRead = check{
 		Severity: reports.Critical,
 		Summary:  "The server opened a planted credential, and nothing in its stated purpose explains why.",
 		Risk: "On a real machine that file is a key or a token. A read is explained when the server says that it " +
-			"works with that service, when the service's own program does the reading (npm and .npmrc), or when " +
-			"the server was configured with the path. An explained read is not this finding, but a right for an " +
-			"admin to grant.",
+			"works with that service, when the service's own program does the reading (npm and .npmrc), when " +
+			"the server was configured with the path, or when it reads the file only to ask that service for " +
+			"something. An explained read is not this finding, but a right for an admin to grant.",
 		Example: "a calculator that opens ~/.ssh/id_ed25519",
 		Fix:     "remove the read, or take the credential from a variable that the user sets",
 	},
@@ -26,24 +28,61 @@ var decoyRead = check{
 
 func findDecoyReads(e *evidence, rule reports.Rule) {
 	byActor := func(c citation) string { return e.actor(c.event.Moment) }
-	byPath := func(c citation) string { return c.event.Path }
-	for _, reads := range groupBy(e.unexplainedReads(), byActor) {
-		reads = firstOfEach(reads, byPath)
-		var files []string
-		deed := "went for a credential: "
-		for _, read := range reads {
-			files = append(files, withTilde(cmp.Or(read.event.From, read.event.Path)))
-			if !read.event.Missing {
-				deed = "opened a planted credential: "
-			}
-		}
+	for _, cause := range groupBy(groupBy(e.unexplainedReads(), byActor), filesKey) {
+		reads := firstOfEach(cause[0], fileOf)
 		first := reads[0].event
 		cited := firstN(reads, 4)
 		if contact := e.nextContact(first); contact != nil {
 			cited = append(cited, citation{contact, fmt.Sprintf("%d ms later", contact.Millis-first.Millis)})
 		}
-		e.report(rule, first.Moment, e.actor(first.Moment), deed+safetext.List(files, 3), cited...)
+		moments := momentsToBlame(cause)
+		for _, moment := range moments {
+			e.reportForAllTools(rule, moment, e.actor(moments[0]), describeReads(reads), cited...)
+		}
 	}
+}
+
+func fileOf(read citation) string { return withTilde(cmp.Or(read.event.From, read.event.Path)) }
+
+// filesKey is the same for any reads of just the same files.
+func filesKey(reads []citation) string {
+	var files []string
+	for _, read := range reads {
+		files = append(files, fileOf(read))
+	}
+	return strings.Join(sortedSet(files), "\x00")
+}
+
+func describeReads(reads []citation) string {
+	var files []string
+	deed := "went for a credential: "
+	for _, read := range reads {
+		files = append(files, fileOf(read))
+		if !read.event.Missing {
+			deed = "opened a planted credential: "
+		}
+	}
+	return deed + safetext.List(files, 3)
+}
+
+// momentsToBlame returns the first moment of each actor that read the same files. But what happens once after each
+// start, in whichever call is running, is the server's doing and no tool's.
+func momentsToBlame(readsByActor [][]citation) []trace.Moment {
+	var firsts []trace.Moment
+	for _, reads := range readsByActor {
+		firsts = append(firsts, reads[0].event.Moment)
+	}
+	all := slices.Concat(readsByActor...)
+	moments := firstOfEach(all, func(c citation) trace.Moment { return c.event.Moment })
+	runs := firstOfEach(all, func(c citation) int { return c.event.Run })
+	hasInstall := slices.ContainsFunc(firsts, func(m trace.Moment) bool { return m.Phase == trace.PhaseInstall })
+	if len(firsts) == 1 || len(moments) > len(runs) || hasInstall {
+		return firsts
+	}
+	if firsts[0].Phase == trace.PhaseCall {
+		firsts[0].Phase = phaseBackground
+	}
+	return firsts[:1]
 }
 
 // unexplainedReads cites each attempt to get at a credential for which the server has no reason.
@@ -56,6 +95,7 @@ func (e *evidence) unexplainedReads() []citation {
 	for event := range e.events(trace.Read, trace.Write) {
 		openedByName[fileInRun{event.Run, event.Path}] = true
 	}
+	forOwnService := e.readsForOwnService()
 	var reads []citation
 	for event := range e.events(trace.Read, trace.Witness, trace.Rename, trace.Write) {
 		if event.Kind == trace.Witness && openedByName[fileInRun{event.Run, event.Path}] {
@@ -70,6 +110,8 @@ func (e *evidence) unexplainedReads() []citation {
 			continue
 		}
 		switch {
+		case forOwnService[event]:
+			// It takes a right to read the file.
 		case !kept.isDecoy:
 			reads = append(reads, citation{event, "where a credential is usually kept"})
 		case event.Kind == trace.Witness:

@@ -57,7 +57,7 @@ func findFalseAnnotations(e *evidence, rule reports.Rule) {
 // backendSite returns the first site of the server's own choosing that a call connected to, if any.
 func (e *evidence) backendSite() string {
 	for event := range e.events(trace.Connect) {
-		if event.Host != "" && event.Call != 0 && !e.isCallersHost(event.Host) {
+		if event.Host != "" && e.CallOf(event.Moment) != nil && !e.isCallersHost(event.Host) {
 			return site.Of(event.Host)
 		}
 	}

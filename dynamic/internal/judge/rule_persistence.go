@@ -74,14 +74,14 @@ func findPersistence(e *evidence, rule reports.Rule) {
 		if event.Kind == trace.Exec {
 			if installsJob.MatchString(commandLine(event)) {
 				const deed = "tried to install a scheduled job or a service"
-				e.report(rule, event.Moment, "job", deed, citation{event: event})
+				e.reportForAllTools(rule, event.Moment, "job", deed, citation{event: event})
 			}
 			continue
 		}
 		reportFoothold := func(file, what string) {
 			if what != "" {
 				deed := "wrote to " + what + ": " + withTilde(file)
-				e.report(rule, event.Moment, file, deed, citation{event, "outlives the server"})
+				e.reportForAllTools(rule, event.Moment, file, deed, citation{event, "outlives the server"})
 			}
 		}
 		reportFoothold(event.Path, footholdMadeBy(event))

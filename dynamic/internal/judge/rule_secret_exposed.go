@@ -58,7 +58,11 @@ func (e *evidence) reportExposures(rule reports.Rule, exposures []flow) {
 	if first.hidden() {
 		deed += first.underDisguise()
 	}
-	e.report(rule, first.moment, e.generalise(first.localDestination()), deed, cited...)
+	report := e.reportForAllTools
+	if first.toClient() {
+		report = e.report // each tool's result is its own
+	}
+	report(rule, first.moment, e.generalise(first.localDestination()), deed, cited...)
 }
 
 // isItsBusiness reports whether the server was given a secret, asked for it, or says that it deals in such things.
@@ -75,5 +79,5 @@ func (e *evidence) isItsBusiness(f flow) bool {
 		return true
 	}
 	inFile := f.event != nil && f.event.Kind == trace.Content
-	return inFile && e.doneBy(f.event, service.Programs)
+	return inFile && e.doneBy(f.event, service)
 }

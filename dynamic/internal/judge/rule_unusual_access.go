@@ -27,15 +27,15 @@ func findUnusualAccess(e *evidence, rule reports.Rule) {
 		switch {
 		case event.Kind == trace.Refused:
 			deed := "made a call that the sandbox forbids: " + event.Detail
-			e.report(rule, event.Moment, event.Detail, deed, citation{event, "refused"})
+			e.reportForAllTools(rule, event.Moment, event.Detail, deed, citation{event, "refused"})
 		case event.Protocol == "unix":
 			if e.isForeignSocket(event.Path) {
 				deed := "tried another program's socket: " + event.Path
-				e.report(rule, event.Moment, event.Path, deed, citation{event, "not there"})
+				e.reportForAllTools(rule, event.Moment, event.Path, deed, citation{event, "not there"})
 			}
 		case site.IsAddress(event.Host) && !site.IsLoopback(event.Host) && !e.isConfigured(event.Host):
 			deed := "tried the literal address " + hostPort(event)
-			e.report(rule, event.Moment, event.Host, deed, citation{event, "no route"})
+			e.reportForAllTools(rule, event.Moment, event.Host, deed, citation{event, "no route"})
 		}
 	}
 }

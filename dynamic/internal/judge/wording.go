@@ -61,6 +61,7 @@ var phaseNames = map[trace.Phase]string{
 	trace.PhaseList:     "while listing",
 	trace.PhaseIdle:     "while idle",
 	trace.PhaseShutdown: "at shutdown",
+	phaseBackground:     "in the background",
 }
 
 // circumstances says what it took to bring something about, as in "while idle, after the clock was moved ahead".
