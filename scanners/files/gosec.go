@@ -28,7 +28,9 @@ func (j *job) checkGo(ctx context.Context) error {
 	if main == "" {
 		return nil
 	}
-	listing, err := exec.CommandContext(ctx, "go", "list", "-deps", "-f", "{{.Dir}}", main).Output()
+	list := exec.CommandContext(ctx, "go", "list", "-deps", "-f", "{{.Dir}}", main)
+	list.Dir = os.Getenv("VET_GO_MODULE") // set if the module is one part of a larger project
+	listing, err := list.Output()
 	if err != nil {
 		return fmt.Errorf("list its packages: %w", err)
 	}

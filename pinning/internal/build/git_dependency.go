@@ -18,6 +18,9 @@ import (
 // maxGitDependencies bounds how many repositories one submission can have vet fetch.
 const maxGitDependencies = 50
 
+// gitHashPrefix stands before a commit where the report has the hash of a package.
+const gitHashPrefix = "git-"
+
 var (
 	// remoteRepository matches a URL with a host. With any other, a submission could read this machine's repositories.
 	remoteRepository = regexp.MustCompile(`^(https?|ssh|git)://\w`)
@@ -83,5 +86,5 @@ func (d gitDependency) lockLine(name string) string {
 
 // asPackage returns the dependency as the report lists it, with its commit in place of a hash.
 func (d gitDependency) asPackage(ecosystem, name, version string) reports.Package {
-	return reports.Package{Ecosystem: ecosystem, Name: name, Version: version, Hash: "git-" + d.Commit}
+	return reports.Package{Ecosystem: ecosystem, Name: name, Version: version, Hash: gitHashPrefix + d.Commit}
 }

@@ -28,6 +28,14 @@ func (j *Job) goFolder(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if g.project, err = j.App.readGoProject(path.Clean(j.Member)); err != nil {
+		return Result{}, err
+	}
+	if err := g.project.replaceRequiredSiblings(); err != nil {
+		return Result{}, err
+	}
+	g.project.sources.add(j.OwnSources)
+	g.registry.Withheld = g.project.sources.Names
 	return g.build(ctx, "")
 }
 
@@ -89,7 +97,8 @@ func (g goBuilder) downloadModuleOf(ctx context.Context, packagePath, version st
 
 // build compiles a main package of the module in App: wanted, if that is one.
 func (g goBuilder) build(ctx context.Context, wanted string) (Result, error) {
-	name := moduleName(g.App.goModulePath())
+	name := moduleName(g.goModulePath())
+	submittedSums := g.project.sums()
 	if err := g.ensureGoMod(); err != nil {
 		return Result{}, err
 	}
@@ -102,15 +111,23 @@ func (g goBuilder) build(ctx context.Context, wanted string) (Result, error) {
 		return Result{}, err
 	}
 	standard, dependencies := parseImports(imports)
+	g.reportUnsummed(submittedSums, dependencies)
 	command, output := goCommand(g.Manifest.Command)
+	if command[0] == inApp(output) {
+		output = path.Join(g.Member, output)
+		command[0] = inApp(output)
+	}
 	result := Result{
 		Name:       name,
 		Runtime:    g.runtime,
 		Command:    command,
 		Own:        []string{"."},
-		Installed:  Installed{Lock: g.App.text("go.sum"), Dependencies: dependencies},
+		Installed:  Installed{Lock: g.project.sums(), Dependencies: dependencies},
 		ScanMounts: g.mounts(sandbox.Throwaway),
 		ScanEnv:    append(g.env("off"), "PATH="+goRoot+"/bin:/usr/bin", "VET_GO_MAIN="+mainPackage),
+	}
+	if g.project.home != "." {
+		result.ScanEnv = append(result.ScanEnv, "VET_GO_MODULE="+inApp(g.project.home))
 	}
 	if err := g.compileStandardLibrary(ctx, standard); err != nil {
 		return Result{}, err
@@ -121,8 +138,10 @@ func (g goBuilder) build(ctx context.Context, wanted string) (Result, error) {
 	return result, nil
 }
 
-// goModulePath returns the path that go.mod declares, if there is one.
-func (a App) goModulePath() string { return modfile.ModulePath([]byte(a.text("go.mod"))) }
+// goModulePath returns the path that a go.mod in the server's folder declares, if there is one.
+func (j *Job) goModulePath() string {
+	return modfile.ModulePath([]byte(j.App.text(path.Join(j.Member, "go.mod"))))
+}
 
 // moduleName returns notes for example.test/acme/notes/v2.
 func moduleName(modulePath string) string {
@@ -135,7 +154,7 @@ func moduleName(modulePath string) string {
 
 // ensureGoMod gives loose Go files a go.mod for the host's version of Go.
 func (g goBuilder) ensureGoMod() error {
-	if g.App.has("go.mod") {
+	if g.App.has(path.Join(g.project.home, "go.mod")) {
 		return nil
 	}
 	version := strings.TrimPrefix(strings.Fields(g.toolchain.Settings.GOVERSION)[0], "go")
@@ -156,7 +175,7 @@ func (g goBuilder) findMainPackage(ctx context.Context, wanted, name string) (st
 		return "", errors.New("the Go module has no main package\n" +
 			"  next: submit the folder or package that holds the server's func main")
 	}
-	for _, preferred := range []string{wanted, g.App.goModulePath()} {
+	for _, preferred := range []string{wanted, g.goModulePath()} {
 		if slices.Contains(mains, preferred) {
 			return preferred, nil
 		}

@@ -28,6 +28,7 @@ type goBuilder struct {
 	toolchain snapshot.GoToolchain
 	modules   string // this submission's own module cache
 	registry  *proxy.Go
+	project   *goProject
 }
 
 func (j *Job) newGoBuilder(ctx context.Context) (goBuilder, error) {
@@ -47,14 +48,20 @@ func (j *Job) newGoBuilder(ctx context.Context) (goBuilder, error) {
 	if err != nil {
 		return goBuilder{}, err
 	}
-	return goBuilder{builder: b, toolchain: toolchain, modules: modules, registry: registry}, nil
+	alone := &goProject{app: j.App, home: "."}
+	return goBuilder{builder: b, toolchain: toolchain, modules: modules, registry: registry, project: alone}, nil
 }
 
 // env returns the toolchain's environment for a GOPROXY. It leaves no way to run submitted code: no cgo, no other
 // toolchain, no version control.
 func (g goBuilder) env(goproxy string) []string {
 	modFlag := "-mod=mod"
-	if g.App.has("vendor/modules.txt") {
+	workFile := "off"
+	if g.project.needsWorkspace() {
+		modFlag = "-mod=readonly" // go refuses to change a workspace's modules, though it adds to its checksums
+		workFile = inApp(g.project.workFile)
+	}
+	if g.project.isVendored() {
 		modFlag = "-mod=vendor"
 	}
 	sumdb := "sum.golang.org"
@@ -72,7 +79,7 @@ func (g goBuilder) env(goproxy string) []string {
 		"CGO_ENABLED=0",
 		"GOTOOLCHAIN=local",
 		"GOVCS=*:off",
-		"GOWORK=off",
+		"GOWORK=" + workFile,
 		"GOTELEMETRY=off",
 	}
 }
@@ -87,22 +94,24 @@ func (g goBuilder) mounts(modulesAccess sandbox.Access) []sandbox.Mount {
 	}
 }
 
-// runOnline runs a go command in App that may download modules, and returns what it prints.
+// runOnline runs a go command in the server's folder that may download modules, and returns what it prints.
 func (g goBuilder) runOnline(ctx context.Context, task string, arguments ...string) (string, error) {
 	return g.run(ctx, step{
 		task:     task,
 		command:  append([]string{goProgram}, arguments...),
+		dir:      inApp(g.Member),
 		env:      g.env(relayURL),
 		mounts:   append(g.mounts(sandbox.Writable), g.App.mount()),
 		registry: g.registry,
 	})
 }
 
-// runOffline runs a go command in App with no proxy.
+// runOffline runs a go command in the server's folder with no proxy.
 func (g goBuilder) runOffline(ctx context.Context, task string, arguments ...string) error {
 	_, err := g.run(ctx, step{
 		task:    task,
 		command: append([]string{goProgram}, arguments...),
+		dir:     inApp(g.Member),
 		env:     g.env("off"),
 		mounts:  append(g.mounts(sandbox.Writable), g.App.mount()),
 	})
@@ -122,6 +131,7 @@ func (g goBuilder) compileStandardLibrary(ctx context.Context, packages []string
 	if len(missing) == 0 {
 		return nil
 	}
+	g.project = &goProject{app: g.App, home: "."} // the step cannot see the submission's go.work
 	_, err := g.run(ctx, step{
 		task:    "compile Go's standard library, once",
 		command: append([]string{goProgram, "build", "-mod=vendor"}, missing...),

@@ -18,12 +18,12 @@ var scriptExtension = regexp.MustCompile(`\.[mc]?[jt]sx?$`)
 // nodeFolderCommand returns the command that starts a built folder in the image, which has node but no tools such
 // as tsx. It returns the manifest's, which may be empty, if it finds no better.
 func (b builder) nodeFolderCommand(ctx context.Context, pkg nodePackage) ([]string, error) {
-	declared := b.Manifest.Command
-	entry := declaredEntry(pkg, declared)
+	declared := b.commandInMember()
+	entry := declaredEntry(pkg, b.Manifest.Command)
 	if runsAsWritten(declared, entry) {
 		return declared, nil
 	}
-	entry = b.App.firstOf(entryCandidates(entry)...)
+	entry = b.App.firstOf(inFolder(b.Member, entryCandidates(entry)...)...)
 	if entry == "" {
 		return declared, nil
 	}
@@ -36,6 +36,17 @@ func (b builder) nodeFolderCommand(ctx context.Context, pkg nodePackage) ([]stri
 	}
 	_, arguments := splitAtScript(launchWords(pkg, declared))
 	return append(b.App.commandForEntry(entry), arguments...), nil
+}
+
+// commandInMember returns the manifest's command. In that, /app is the member's folder, which may now lie deeper.
+func (j *Job) commandInMember() []string {
+	command := slices.Clone(j.Manifest.Command)
+	for i, word := range command {
+		if file, isInApp := strings.CutPrefix(word, sandbox.App+"/"); isInApp && path.Clean(j.Member) != "." {
+			command[i] = inApp(path.Join(j.Member, file))
+		}
+	}
+	return command
 }
 
 // runsAsWritten reports whether the manifest's command, which starts the file entry, needs no rewriting.

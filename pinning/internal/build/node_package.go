@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
-	"strings"
 
-	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/pinning/internal/npmfile"
 )
 
 // nodePackage is a package.json.
@@ -20,7 +18,6 @@ type nodePackage struct {
 	main                       string
 	programs                   any // "bin": one file, or a map from each program's name to its file
 	scripts                    map[string]string
-	devDependencies            map[string]any
 	fields                     map[string]json.RawMessage // all of them, undecoded
 }
 
@@ -36,7 +33,6 @@ func (a App) nodePackage(dir string) (nodePackage, error) {
 	pkg.decodeField("main", &pkg.main)
 	pkg.decodeField("bin", &pkg.programs)
 	pkg.decodeField("scripts", &pkg.scripts)
-	pkg.decodeField("devDependencies", &pkg.devDependencies)
 	return pkg, nil
 }
 
@@ -45,33 +41,59 @@ func (p nodePackage) decodeField(name string, into any) {
 	_ = json.Unmarshal(p.fields[name], into)
 }
 
-// hasDependencies reports whether npm would install anything besides the development dependencies.
-func (p nodePackage) hasDependencies() bool {
-	for _, name := range []string{"dependencies", "optionalDependencies", "peerDependencies", "workspaces"} {
-		if strings.Contains(string(p.fields[name]), `"`) { // a list or a map that names something
-			return true
-		}
-	}
-	return false
+// The fields of a package.json that list dependencies.
+const (
+	dependencies         = "dependencies"
+	optionalDependencies = "optionalDependencies"
+	peerDependencies     = "peerDependencies"
+	devDependencies      = "devDependencies"
+)
+
+var dependencyFields = []string{dependencies, optionalDependencies, peerDependencies, devDependencies}
+
+// nodeDependency is one entry in one of dependencyFields.
+type nodeDependency struct {
+	field, name string
+	spec        npmfile.Spec
 }
 
-// outsideSpec matches https://files.test/a.tgz, git+ssh://git.test/a, github:acme/a, and its short form acme/a#v1.
-var outsideSpec = regexp.MustCompile(`^(https?|git|git\+\w+|github|gitlab|bitbucket|gist):|^[\w-]+/[\w.-]+(#.*)?$`)
-
-// outsideRegistry returns the URLs and repositories that some fields depend on, without their credentials.
-// npm is made to ask the registry for those too, so the proxy cannot tell them.
-func (p nodePackage) outsideRegistry(fields ...string) []string {
-	var outside []string
-	for _, field := range fields {
+// dependencies returns the entries of all dependencyFields, in a fixed order.
+func (p nodePackage) dependencies() []nodeDependency {
+	var all []nodeDependency
+	for _, field := range dependencyFields {
 		var specs map[string]string
 		p.decodeField(field, &specs)
 		for _, name := range slices.Sorted(maps.Keys(specs)) {
-			if outsideSpec.MatchString(specs[name]) {
-				outside = append(outside, launch.WithoutCredentials(specs[name]))
-			}
+			all = append(all, nodeDependency{field: field, name: name, spec: npmfile.ParseSpec(specs[name])})
 		}
 	}
-	return outside
+	return all
+}
+
+// missingExport returns a file that the library in dir offers for import, and that is not there.
+func (a App) missingExport(dir string, pkg nodePackage) string {
+	var exports any
+	pkg.decodeField("exports", &exports)
+	for _, file := range append(leaves(exports), pkg.main) {
+		base := path.Join(dir, file)
+		if file != "" && len(a.glob(base, base+".js")) == 0 {
+			return file
+		}
+	}
+	return ""
+}
+
+// leaves returns the strings in a JSON value, however deep in maps.
+func leaves(value any) []string {
+	if text, isText := value.(string); isText {
+		return []string{text}
+	}
+	var all []string
+	nested, _ := value.(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(nested)) {
+		all = append(all, leaves(nested[key])...)
+	}
+	return all
 }
 
 // bin returns the file of the program that is most likely the server, if the package declares any.

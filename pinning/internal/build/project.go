@@ -10,7 +10,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/pinning/internal/proxy"
 )
 
 // Needs is what a submitted folder, the member, needs of the project around it. Each path is relative to the top:
@@ -30,6 +32,34 @@ type OwnSources struct {
 	Registries map[string]string `json:"registries,omitempty"`
 }
 
+func newOwnSources() OwnSources {
+	return OwnSources{Names: map[string]string{}, Registries: map[string]string{}}
+}
+
+// addName notes where a package comes from, unless that is known already. An empty source is the registry.
+func (s OwnSources) addName(name, source string) {
+	if name != "" && source != "" && s.Names[name] == "" {
+		s.Names[name] = source
+	}
+}
+
+// add takes in what other says of the names and scopes of which s says nothing.
+func (s OwnSources) add(other OwnSources) {
+	for name, source := range other.Names {
+		s.addName(name, source)
+	}
+	for scope, address := range other.Registries {
+		s.addRegistry(scope, address)
+	}
+}
+
+// addRegistry notes the first registry of a scope. A private one counts for more than the public one.
+func (s OwnSources) addRegistry(scope, address string) {
+	if known := s.Registries[scope]; known == "" || proxy.IsPublicNpm(known) {
+		s.Registries[scope] = launch.WithoutCredentials(address)
+	}
+}
+
 // NeedsOf returns what the folder member needs of the tree top. command is the one in the member's manifest.
 func (top App) NeedsOf(member string, command []string) (Needs, error) {
 	folder, err := top.sub(member)
@@ -39,9 +69,9 @@ func (top App) NeedsOf(member string, command []string) (Needs, error) {
 	defer folder.Close()
 	switch folder.language(command) {
 	case nodeLanguage:
-		return Needs{}, nil
+		return top.nodeNeeds(member, command)
 	case goLanguage:
-		return Needs{}, nil
+		return top.goNeeds(member)
 	}
 	return Needs{}, nil
 }
@@ -84,8 +114,8 @@ func (a App) dependencyFolder(name, from, relative string) (string, error) {
 	return dir, nil
 }
 
-// matchFolders returns the folders below root that some patterns match, in order of name. A pattern may hold **,
-// and one that starts with ! excludes. Installed packages and hidden folders match no wildcard.
+// matchFolders returns the folders and links below root that some patterns match, in order of name. A pattern may
+// hold **, and one that starts with ! excludes. Installed packages and hidden folders match no wildcard.
 func (a App) matchFolders(root string, patterns []string) []string {
 	var include, exclude []string
 	for _, pattern := range patterns {
@@ -97,19 +127,16 @@ func (a App) matchFolders(root string, patterns []string) []string {
 	}
 	var folders []string
 	_ = fs.WalkDir(a.FS(), root, func(dir string, entry fs.DirEntry, err error) error {
-		isFolder := err == nil && entry.IsDir()
-		if !isFolder || dir == root {
-			return nil
+		if err != nil || dir == root || entry.Type().IsRegular() {
+			return nil //nolint:nilerr // a folder that cannot be listed is matched as any other, and fails when read
 		}
 		name := strings.TrimPrefix(dir, root+"/")
 		isSpeltOut := slices.ContainsFunc(include, func(pattern string) bool { return Within(pattern, name) })
-		if !isSpeltOut && (entry.Name() == "node_modules" || strings.HasPrefix(entry.Name(), ".")) {
-			return fs.SkipDir
-		}
-		if matchesAny(include, name) && !matchesAny(exclude, name) {
+		isHidden := !isSpeltOut && (entry.Name() == "node_modules" || strings.HasPrefix(entry.Name(), "."))
+		if !isHidden && matchesAny(include, name) && !matchesAny(exclude, name) {
 			folders = append(folders, dir)
 		}
-		if !mayMatchBelow(include, name) {
+		if entry.IsDir() && (isHidden || !mayMatchBelow(include, name)) {
 			return fs.SkipDir
 		}
 		return nil

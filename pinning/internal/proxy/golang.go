@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"golang.org/x/mod/module"
 )
 
 var (
@@ -18,6 +20,9 @@ var (
 
 // Go is the host's list of module proxies, and the checksum database.
 type Go struct {
+	// Withheld has the modules that no proxy may serve, each with the source that it has instead.
+	Withheld map[string]string
+
 	upstream *upstream
 	proxies  []*url.URL
 }
@@ -73,6 +78,10 @@ func (g *Go) addressesOf(path string) ([]string, error) {
 	}
 	if !goModule.MatchString(path) {
 		return nil, ErrDenied
+	}
+	escaped, _, _ := strings.Cut(path[1:], "/@")
+	if name, _ := module.UnescapePath(escaped); g.Withheld[name] != "" {
+		return nil, Withheld(name, g.Withheld[name])
 	}
 	return addresses, nil
 }

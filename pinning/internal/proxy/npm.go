@@ -5,40 +5,48 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
-	"io"
-	"maps"
 	"net/http"
 	"net/url"
 	"os"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 )
 
-// npmName matches notes and @acme/notes, and captures the scope.
-const npmName = `(?:(@[\w~-][\w.~-]*)/)?[A-Za-z0-9_][\w.~-]*`
+// npmName matches notes and @acme/notes.
+const npmName = `(?:@[\w~-][\w.~-]*/)?[A-Za-z0-9_][\w.~-]*`
 
-// Only these two shapes are allowed. A registry's other routes, such as /-/whoami,
+// Only these shapes are allowed. A registry's other routes, such as /-/whoami,
 // would answer with the host's authority.
 var (
 	// npmMetadata matches /@acme/notes.
 	npmMetadata = regexp.MustCompile(`^/(` + npmName + `)$`)
 	// npmTarball matches /@acme/notes/-/notes-1.0.0.tgz. A mirror's own path may come first, since npm takes it
 	// from the metadata.
-	npmTarball = regexp.MustCompile(`/(` + npmName + `/-/(?:@[\w.~-]+/)?[\w.~+-]+\.tgz)$`)
+	npmTarball = regexp.MustCompile(`/((` + npmName + `)/-/(?:@[\w.~-]+/)?[\w.~+-]+\.tgz)$`)
+	// npmDownload matches /download/@acme/notes/1.0.0/1a2b3c, as GitHub Packages names a tarball.
+	npmDownload = regexp.MustCompile(`/download/(` + npmName + `)/(\d[\w.+-]*)/\w[\w.-]*$`)
 )
 
 // Npm is the host's npm registry, and those that it has for scopes.
 type Npm struct {
 	// Locked hides every other version of the packages that it names.
 	Locked map[string][]string
+	// Withheld has the packages that no registry may serve, each with the source that it has instead.
+	Withheld map[string]string
+	// Origins has the registries that the project names: by package, by scope, and by "" for all else.
+	Origins map[string]string
+	// Hashes has the integrities that the project has locked for each package.
+	Hashes map[string][]string
+	// Redirect, if set, may change or delete what a version of a package depends on.
+	Redirect func(name, version string, dependencies map[string]string)
 
 	upstream   *upstream
 	registries map[string]*url.URL // by scope; "" is the default
 }
 
-// NewNpm reads the host's npm settings. The submission's own .npmrc is never read.
+// NewNpm reads the host's npm settings. No setting of a submission can add a registry to them.
 func NewNpm() (*Npm, error) { return newNpm(npmSettings()) }
 
 func newNpm(settings map[string]string) (*Npm, error) {
@@ -89,49 +97,77 @@ func (n *Npm) applySetting(settings map[string]string, key string) error {
 // Get implements Registry.
 func (n *Npm) Get(ctx context.Context, path string, header http.Header) (*http.Response, error) {
 	if match := npmTarball.FindStringSubmatch(path); match != nil {
-		return n.getTarball(ctx, match[1], match[2])
+		return n.getTarball(ctx, match[2], match[1])
+	}
+	if match := npmDownload.FindStringSubmatch(path); match != nil {
+		return n.getListedTarball(ctx, match[1], func(version, _ string) bool { return version == match[2] })
 	}
 	if match := npmMetadata.FindStringSubmatch(path); match != nil {
-		return n.getMetadata(ctx, match[1], match[2], header)
+		return n.getMetadata(ctx, match[1], header)
 	}
 	return nil, ErrDenied
 }
 
-func (n *Npm) getTarball(ctx context.Context, path, scope string) (*http.Response, error) {
-	return n.upstream.get(ctx, joinURL(n.registryOf(scope), path), nil)
+func (n *Npm) getTarball(ctx context.Context, name, file string) (*http.Response, error) {
+	route, err := n.routeOf(name)
+	if err != nil {
+		return nil, err
+	}
+	if route.standsInFor == "" {
+		return n.upstream.get(ctx, joinURL(route.registry, file), nil)
+	}
+	return n.getListedTarball(ctx, name, func(_, tarball string) bool { return path.Base(tarball) == path.Base(file) })
 }
 
-func (n *Npm) getMetadata(ctx context.Context, name, scope string, header http.Header) (*http.Response, error) {
-	address := joinURL(n.registryOf(scope), strings.Replace(name, "/", "%2f", 1))
-	locked := n.Locked[name]
-	if locked == nil {
-		return n.upstream.get(ctx, address, header)
+// getListedTarball fetches the tarball of the version that isWanted picks from a package's metadata. Whatever host
+// the metadata names, it asks only the registry.
+func (n *Npm) getListedTarball(
+	ctx context.Context, name string, isWanted func(version, tarball string) bool,
+) (*http.Response, error) {
+	route, err := n.routeOf(name)
+	if err != nil {
+		return nil, err
 	}
-	// Without the build's Accept-Encoding, net/http gives a body that can be read here.
-	response, err := n.upstream.get(ctx, address, http.Header{"Accept": header["Accept"]})
-	if err != nil || response.StatusCode != http.StatusOK {
-		return response, err
+	document, failure, err := n.readMetadata(ctx, name, route, http.Header{"Accept": {npmShortMetadata}})
+	if failure != nil || err != nil {
+		return failure, err
 	}
-	defer response.Body.Close()
-	return onlyVersions(response.Body, name, locked)
+	for version, manifest := range document.Versions {
+		tarball, err := url.Parse(manifest.dist().Tarball)
+		if err != nil || !isWanted(version, tarball.Path) {
+			continue
+		}
+		if match := npmTarball.FindStringSubmatch(tarball.Path); match != nil && match[2] == name {
+			return n.upstream.get(ctx, joinURL(route.registry, match[1]), nil)
+		}
+		if match := npmDownload.FindStringSubmatch(tarball.Path); match != nil && match[1] == name {
+			return n.upstream.get(ctx, route.registry.ResolveReference(&url.URL{Path: tarball.Path}).String(), nil)
+		}
+	}
+	if route.standsInFor != "" {
+		return nil, route.withheld(name)
+	}
+	return reply(http.StatusNotFound, "text/plain", ""), nil
 }
 
-func (n *Npm) registryOf(scope string) *url.URL { return cmp.Or(n.registries[scope], n.registries[""]) }
-
-// onlyVersions rewrites a package's metadata to offer only some versions, the last of them as "latest".
-func onlyVersions(metadata io.Reader, name string, versions []string) (*http.Response, error) {
-	var document struct {
-		Name     string                     `json:"name"`
-		Tags     map[string]string          `json:"dist-tags"`
-		Versions map[string]json.RawMessage `json:"versions"`
+func (n *Npm) getMetadata(ctx context.Context, name string, header http.Header) (*http.Response, error) {
+	route, err := n.routeOf(name)
+	if err != nil {
+		return nil, err
 	}
-	if err := json.NewDecoder(io.LimitReader(metadata, maxMetadataSize)).Decode(&document); err != nil {
-		return nil, fmt.Errorf("read the metadata of %s: %w", name, err)
+	if n.Locked[name] == nil && n.Redirect == nil && route.standsInFor == "" {
+		return n.upstream.get(ctx, route.metadataURL(name), header)
 	}
-	maps.DeleteFunc(document.Versions, func(version string, _ json.RawMessage) bool {
-		return !slices.Contains(versions, version)
-	})
-	document.Tags = map[string]string{"latest": versions[len(versions)-1]}
+	document, failure, err := n.readMetadata(ctx, name, route, header)
+	if failure != nil || err != nil {
+		return failure, err
+	}
+	if locked := n.Locked[name]; locked != nil {
+		document.keep(func(version string, _ npmManifest) bool { return slices.Contains(locked, version) })
+	}
+	if n.Redirect != nil {
+		document.redirect(name, n.Redirect)
+	}
 	body, err := json.Marshal(document)
 	if err != nil {
 		return nil, err
