@@ -70,6 +70,8 @@ func (top App) NeedsOf(member string, command []string) (Needs, error) {
 	switch folder.language(command) {
 	case nodeLanguage:
 		return top.nodeNeeds(member, command)
+	case pythonLanguage:
+		return top.pythonNeeds(member, command)
 	case goLanguage:
 		return top.goNeeds(member)
 	}

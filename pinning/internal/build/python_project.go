@@ -1,190 +1,88 @@
 package build
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
-	"vet.invalid/vet/internal/files/textfile"
+	"vet.invalid/vet/pinning/internal/pyproject"
 )
 
-const maxIncludeDepth = 4
-
-// pythonProject is what a folder's files say, read without running any of them.
+// pythonProject is what is to be installed: a folder's project, or one package of the index.
 type pythonProject struct {
-	name, version, description string
-	requiresPython             string
-	requirements               []string
-	scripts                    map[string]string // each console script's "module:function"
-	locked                     pythonLock
-	cutOff                     time.Time // if set, nothing uploaded later is used
-	needsBuild                 bool      // only building its wheel can tell the dependencies
+	pyproject.Project
+	extras []string  // of a folder's project
+	cutOff time.Time // if set, nothing uploaded later is used
 }
 
-// pyproject is a pyproject.toml.
-type pyproject struct {
-	BuildSystem struct{ Requires []string } `toml:"build-system"`
-	Project     struct {
-		Name, Version, Description string
-		RequiresPython             string `toml:"requires-python"`
-		Dependencies, Dynamic      []string
-		Scripts                    map[string]string
-	}
-	Tool struct {
-		Poetry struct {
-			Name, Version, Description string
-			Dependencies, Scripts      map[string]any
-		}
-	}
-}
+func normalName(name string) string { return pyproject.NormalName(name) }
 
-var (
-	// inlineMetadata matches the comment lines from "# /// script" to "# ///", and captures those between.
-	inlineMetadata = regexp.MustCompile(`(?m)^# /// script\n((?:#.*\n)+?)# ///$`)
-	commentStart   = regexp.MustCompile(`(?m)^# ?`)
-	// hashOption matches " --hash=sha256:ab12".
-	hashOption      = regexp.MustCompile(`\s*--hash[= ]sha256:(\w+)`)
-	trailingComment = regexp.MustCompile(`(^|\s)#.*`)
-)
-
-// readPythonProject gathers requirements from pyproject.toml, from scripts' own metadata and from requirements.txt,
-// in that order, and what is locked from requirements.txt and a lock file.
-func (a App) readPythonProject() (pythonProject, error) {
-	var file pyproject
-	if err := decodeTOML("pyproject.toml", a.text("pyproject.toml"), &file); err != nil {
+// readPythonProject reads the project in App, with what its command adds.
+func (j *Job) readPythonProject() (pythonProject, error) {
+	run := readRunner(j.Manifest.Command)
+	project, err := j.App.readWithRunner(path.Clean(j.Member), run)
+	if err != nil {
 		return pythonProject{}, err
 	}
-	project := file.describe()
-	if a.has("setup.py") || strings.Contains(a.text("setup.cfg"), "[options]") {
-		project.needsBuild = true
-	}
-	// All three are read, so that the author hears of every faulty file at once.
-	err := errors.Join(
-		project.addInlineMetadata(a),
-		project.addRequirementsFile(a, "requirements.txt", 0),
-		project.addLockFile(a),
-	)
-	return project, err
-}
-
-// describe returns what the standard [project] table says, with Poetry's own table filling the gaps.
-func (f pyproject) describe() pythonProject {
-	standard := f.Project
-	poetry := f.Tool.Poetry
-	project := pythonProject{
-		name:           cmp.Or(standard.Name, poetry.Name),
-		version:        cmp.Or(standard.Version, poetry.Version),
-		description:    cmp.Or(standard.Description, poetry.Description),
-		requiresPython: standard.RequiresPython,
-		requirements:   standard.Dependencies,
-		scripts:        map[string]string{},
-		locked:         pythonLock{},
-		needsBuild:     slices.Contains(standard.Dynamic, "dependencies") && poetry.Dependencies == nil,
-	}
-	maps.Copy(project.scripts, standard.Scripts)
-	for name, target := range poetry.Scripts {
-		if text, isText := target.(string); isText {
-			project.scripts[name] = text
+	// A sibling that the server was not seen to need has been left out, but its name is still taken.
+	for name, where := range j.OwnSources.Names {
+		if sources := project.Sources[name]; len(sources) == 0 || sources[0].Kind == pyproject.Missing {
+			project.Sources[name] = []pyproject.Source{{Kind: pyproject.LeftOut, Location: where, File: "the workspace"}}
 		}
 	}
-	if len(project.requirements) == 0 {
-		project.requirements = poetryRequirements(poetry.Dependencies)
+	for _, file := range project.Unread {
+		j.lockNotObeyed(file, "vet installs no conda packages for a server")
 	}
-	return project
+	extras := slices.Concat(project.OwnExtras, run.extras)
+	if run.allExtras {
+		extras = slices.AppendSeq(extras, maps.Keys(project.Extras))
+	}
+	for i, extra := range extras {
+		extras[i] = normalName(extra)
+	}
+	slices.Sort(extras)
+	return pythonProject{Project: project, extras: slices.Compact(extras)}, nil
 }
 
-// addInlineMetadata reads the "# /// script" block by which a lone file names its needs.
-func (p *pythonProject) addInlineMetadata(app App) error {
-	for _, script := range app.glob("*.py") {
-		block := inlineMetadata.FindStringSubmatch(app.text(script))
-		if block == nil {
-			continue
-		}
-		var metadata struct{ Dependencies []string }
-		if err := decodeTOML(script, commentStart.ReplaceAllString(block[1], ""), &metadata); err != nil {
-			return err
-		}
-		p.requirements = append(p.requirements, metadata.Dependencies...)
+// readWithRunner reads the project in the folder member, as a command such as "uv run --package notes" sees it.
+func (a App) readWithRunner(member string, run pythonRunner) (pyproject.Project, error) {
+	project, err := pyproject.Read(a.Root, member, run.lines...)
+	if err != nil || run.member == "" || run.member == normalName(project.Name) {
+		return project, err
 	}
-	return nil
+	if project.Members[run.member] == "" {
+		return pyproject.Project{}, fmt.Errorf("the command runs the package %q, which is not in the workspace\n"+
+			"  next: correct its --package, or submit that package's own folder", run.member)
+	}
+	project.Requirements = append(project.Requirements, run.member)
+	return project, nil
 }
 
-// addRequirementsFile reads a file in pip's format, and those that it includes. depth counts the files above it.
-func (p *pythonProject) addRequirementsFile(app App, file string, depth int) error {
-	if depth > maxIncludeDepth {
-		return fmt.Errorf("%s: requirements files include each other too deeply", file)
+// pythonNeeds returns what the Python project in the folder member needs of the tree around it.
+func (top App) pythonNeeds(member string, command []string) (Needs, error) {
+	project, err := top.readWithRunner(member, readRunner(command))
+	if err != nil {
+		return Needs{}, err
 	}
-	unwrapped := strings.ReplaceAll(app.text(file), "\\\n", " ")
-	for line := range strings.Lines(unwrapped) {
-		line = strings.TrimSpace(trailingComment.ReplaceAllString(line, ""))
-		words := strings.Fields(line)
-		isInclude := len(words) == 2 && (words[0] == "-r" || words[0] == "--requirement")
-		if isInclude {
-			if err := p.addRequirementsFile(app, path.Join(path.Dir(file), words[1]), depth+1); err != nil {
-				return err
-			}
-		} else if namesDependency(line) {
-			p.addRequirementLine(line)
+	folders, files, err := pyproject.LocalNeeds(top.Root, project)
+	if err != nil {
+		return Needs{}, err
+	}
+	needs := Needs{Folders: folders, Files: slices.Concat(files, project.Files)}
+	needs.Names = map[string]string{}
+	for name, folder := range project.Members {
+		if folder != member {
+			needs.Names[name] = "the folder " + folder
 		}
 	}
-	return nil
-}
-
-// namesDependency reports whether a line of a requirements file asks for something other than the project itself.
-// An option such as --index-url does not: that is the host's to set, not the submission's.
-func namesDependency(line string) bool {
-	if line == "" || line == "." || line == "-e ." {
-		return false
+	// A pyproject.toml further up is left out if all that it gives is those names, so the member stands alone.
+	isAbove := func(file string) bool { return path.Base(file) == "pyproject.toml" && !Within(file, member) }
+	rest := slices.DeleteFunc(slices.Concat(needs.Folders, needs.Files), isAbove)
+	isOutside := func(name string) bool { return !Within(name, member) }
+	if !slices.ContainsFunc(rest, isOutside) && !project.InheritsSettings {
+		needs.Files = slices.DeleteFunc(needs.Files, isAbove)
 	}
-	isEditable := strings.HasPrefix(line, "-e") || strings.HasPrefix(line, "--editable")
-	return isEditable || !strings.HasPrefix(line, "-")
-}
-
-// addRequirementLine takes a line such as "mcp==1.2 --hash=sha256:ab12".
-func (p *pythonProject) addRequirementLine(line string) {
-	for _, match := range hashOption.FindAllStringSubmatch(line, -1) {
-		p.locked.addHash(requirementName.FindString(line), match[1])
-	}
-	p.requirements = append(p.requirements, hashOption.ReplaceAllString(line, ""))
-}
-
-// addLockFile reads the lock of uv, Poetry or PDM, which are alike in all that matters here.
-func (p *pythonProject) addLockFile(app App) error {
-	type file struct{ Hash string }
-	var lock struct {
-		Package []struct {
-			Name, Version string
-			Sdist         file
-			Wheels, Files []file
-		}
-	}
-	name := app.firstOf("uv.lock", "poetry.lock", "pdm.lock")
-	if err := decodeTOML(name, app.text(name), &lock); err != nil {
-		return err
-	}
-	for _, pkg := range lock.Package {
-		for _, distribution := range slices.Concat(pkg.Wheels, pkg.Files, []file{pkg.Sdist}) {
-			if hash, isSHA256 := strings.CutPrefix(distribution.Hash, "sha256:"); isSHA256 {
-				p.locked.addHash(pkg.Name, hash)
-			}
-		}
-		isTheProject := normalName(pkg.Name) == normalName(p.name)
-		if !isTheProject && pkg.Version != "" {
-			p.locked.addVersion(pkg.Name, pkg.Version)
-		}
-	}
-	return nil
-}
-
-func decodeTOML(file, text string, into any) error {
-	if err := textfile.DecodeTOML([]byte(text), into); err != nil {
-		return fmt.Errorf("%s: %w", file, err)
-	}
-	return nil
+	return needs, nil
 }

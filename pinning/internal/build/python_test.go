@@ -1,77 +1,47 @@
 package build
 
 import (
+	"archive/zip"
 	"crypto/sha256"
 	"fmt"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/pinning/internal/pintest"
 	"vet.invalid/vet/pinning/internal/proxy"
+	"vet.invalid/vet/pinning/internal/pyproject"
 	"vet.invalid/vet/reports"
 )
 
-func TestReadPythonProject(t *testing.T) {
-	project, err := appWith(t, pintest.Files{
-		"pyproject.toml":   "[project]\nname = 'Notes'\nrequires-python = '>=3.10'\ndependencies = ['mcp']\n",
-		"tool.py":          "# /// script\n# dependencies = ['inline']\n# ///\n",
-		"requirements.txt": "--index-url https://other.test\n-e .\n-r more/base.txt # the rest\n",
-		"more/base.txt":    "Py_Yaml==6 \\\n  --hash=sha256:aa\n",
-		"uv.lock": `package = [{name = "notes", version = "1"},
-			{name = "mcp", version = "1.10", wheels = [{hash = "sha256:bb"}]}, {name = "mcp", version = "1.9"},
-			{name = "anyio", version = "4"}]`,
-	}).readPythonProject()
-	pintest.Must(t, err)
-	pintest.Equal(t, "Python", project.requiresPython, ">=3.10")
-	pintest.Equal(t, "requirements", project.requirements, []string{"mcp", "inline", "Py_Yaml==6"})
-	pintest.Equal(t, "constraints", project.locked.constraints(), []string{"anyio==4", "mcp<=1.10"})
-	pintest.Equal(t, "hashes of py-yaml", project.locked["py-yaml"].hashes, []string{"aa"})
-	pintest.Equal(t, "hashes of mcp", project.locked["mcp"].hashes, []string{"bb"})
-	pintest.Equal(t, "needsBuild", project.needsBuild, false)
+func projectOf(project pyproject.Project) pythonProject { return pythonProject{Project: project} }
 
-	_, err = appWith(t, pintest.Files{"requirements.txt": "-r requirements.txt"}).readPythonProject()
-	pintest.Fails(t, "a cycle", err, "include each other too deeply")
+// wheelWith returns a wheel that has nothing but some metadata.
+func wheelWith(t *testing.T, metadata string) string {
+	t.Helper()
+	var wheel strings.Builder
+	archive := zip.NewWriter(&wheel)
+	pintest.Must(t, archive.AddFS(fstest.MapFS{"a-1.dist-info/METADATA": {Data: []byte(metadata)}}))
+	pintest.Must(t, archive.Close())
+	return wheel.String()
 }
 
-func TestPoetryDependencies(t *testing.T) {
-	for dependency, want := range map[string]string{
-		`'*'`:                                   "a",
-		`'1.2.3'`:                               "a==1.2.3",
-		`'^1.2.3'`:                              "a>=1.2.3,==1.*",
-		`'^0.2.3'`:                              "a>=0.2.3,==0.2.*",
-		`'~1.2.3'`:                              "a>=1.2.3,==1.2.*",
-		`'~=1.2'`:                               "a~=1.2",
-		`{version = '>1', extras = ['x', 'y']}`: "a[x,y]>1",
-		`{version = '>1', optional = true}`:     "",
-		`{path = '../a'}`:                       "a @ a path or URL",
-	} {
-		file := "[tool.poetry.dependencies]\npython = '^3.10'\na = " + dependency
-		project, err := appWith(t, pintest.Files{"pyproject.toml": file}).readPythonProject()
-		pintest.Must(t, err)
-		pintest.Equal(t, dependency, strings.Join(project.requirements, "\n"), want)
-	}
-}
-
-func TestOnlyPackagesOfTheIndexMayBeRequired(t *testing.T) {
-	for _, requirement := range []string{"mcp", "zope.tarball", `mcp[cli] (>=1.2,<2) ; os_name == "posix"`} {
-		pintest.Fails(t, requirement, checkRequirements([]string{requirement}), "")
-	}
-	for _, requirement := range []string{"a @ https://files.test/a", "./a", "-e a", "a-1.tar.gz", "a.whl[x]"} {
-		pintest.Fails(t, requirement, checkRequirements([]string{requirement}), "is not a package of the index")
-	}
-}
-
-func TestWithoutRunner(t *testing.T) {
+func TestReadRunner(t *testing.T) {
 	for command, want := range map[string]string{
-		"uv run server.py":                   "python server.py",
-		"uv --directory /app run notes":      "notes",
-		"uv run --with mcp --quiet notes -v": "notes -v",
-		"poetry run python -m notes":         "python -m notes",
-		"uv --quiet run":                     "uv --quiet run",
-		"python run server.py":               "python run server.py",
+		"uv run server.py":                            "python server.py",
+		"uv --directory /app run notes":               "notes",
+		"uv run --with mcp --quiet notes -v":          "notes -v | mcp",
+		"uv run --with mcp[a,b]>=1,<2,httpx -m notes": "python -m notes | mcp[a,b]>=1,<2 | httpx",
+		"uv run --index=corp=https://a.test notes":    "notes | --extra-index-url https://a.test",
+		"uv run --with-requirements /app/r.txt a.py":  "python a.py | --requirement r.txt",
+		"poetry run python -m notes":                  "python -m notes",
+		"uv --quiet run":                              "uv --quiet run",
+		"python run server.py":                        "python run server.py",
 	} {
-		pintest.Equal(t, command, strings.Join(withoutRunner(strings.Fields(command)), " "), want)
+		run := readRunner(strings.Fields(command))
+		got := append([]string{strings.Join(run.command, " ")}, run.lines...)
+		pintest.Equal(t, command, strings.Join(got, " | "), want)
 	}
 }
 
@@ -83,7 +53,7 @@ func TestGuessPythonCommand(t *testing.T) {
 		"python -m notes":          {"setup.py": "", "src/notes/__main__.py": ""},
 		"":                         {"a.py": "", "b.py": ""},
 	} {
-		pintest.Equal(t, fmt.Sprint(files), strings.Join(appWith(t, files).guessPythonCommand(), " "), want)
+		pintest.Equal(t, fmt.Sprint(files), strings.Join(appWith(t, files).guessPythonCommand("."), " "), want)
 	}
 }
 
@@ -96,19 +66,20 @@ func TestChooseSource(t *testing.T) {
 	}
 	tests := []struct {
 		requirement string
-		locked      pythonLock
+		locked      string
 		want        string
 	}{
-		{"my-lib", nil, "my-lib-1.10.zip"},
-		{"My_Lib[x] (<1.10)", nil, "my-lib-1.9.tar.gz"},
-		{"My_Lib", pythonLock{"my-lib": {versions: []string{"1.9"}}}, "my-lib-1.9.tar.gz"},
-		{"my-lib>=2", nil, ""},
+		{"my-lib", "", "my-lib-1.10.zip"},
+		{"My_Lib[x] (<1.10)", "", "my-lib-1.9.tar.gz"},
+		{"My_Lib", "1.9", "my-lib-1.9.tar.gz"},
+		{"my-lib>=2", "", ""},
 	}
 	for _, test := range tests {
-		r := &resolver{locked: test.locked}
+		r := &resolver{lock: pyproject.NewLock("")}
+		r.lock.Add("my-lib", pyproject.Locked{Version: test.locked})
 		r.runtime.Version = "3.12.4"
-		name, specifiers := splitRequirement(test.requirement)
-		chosen, _ := r.chooseSource(files, name, specifiers)
+		requirement, _ := pyproject.ParseRequirement(test.requirement)
+		chosen, _ := r.chooseSource(files, requirement.Name, requirement.Specifiers)
 		pintest.Equal(t, test.requirement, chosen.Filename, test.want)
 	}
 }
@@ -120,13 +91,13 @@ func TestResolveProjectLocksEachWheel(t *testing.T) {
 	fake.act = func(spec sandbox.Spec) string {
 		switch spec.Task {
 		case "build the package from source":
-			pintest.Write(t, spec.Mounts[2].Host, pintest.Files{ownWheel: ""})
+			pintest.Write(t, spec.Mounts[2].Host, pintest.Files{ownWheel: wheelWith(t, "")})
 		case "resolve its dependencies":
 			pintest.Write(t, spec.Mounts[0].Host, pintest.Files{ownWheel: "", "MCP-2.0-py3-none-any.whl": "mcp"})
 		}
 		return ""
 	}
-	resolved, err := b.resolveProject(t.Context(), pythonProject{needsBuild: true})
+	resolved, err := b.resolveProject(t.Context(), projectOf(pyproject.Project{NeedsBuild: true}))
 	pintest.Must(t, err)
 	pintest.Equal(t, "steps", fake.tasks, []string{
 		"fetch the build tools of the package (online)",
@@ -139,11 +110,11 @@ pypi "my-notes" "1.0" "its own files"
 	want := []reports.Package{{Ecosystem: reports.PyPI, Name: "mcp", Version: "2.0", Hash: "sha256:" + hash}}
 	pintest.Equal(t, "dependencies", resolved.Dependencies, want)
 
-	otherHash := pythonLock{"mcp": {hashes: []string{"aa"}}}
-	_, err = b.resolveProject(t.Context(), pythonProject{requirements: []string{"mcp"}, locked: otherHash})
+	otherHash := pyproject.Project{Requirements: []string{"mcp"}, Hashes: map[string][]string{"mcp": {"aa"}}}
+	_, err = b.resolveProject(t.Context(), projectOf(otherHash))
 	pintest.Fails(t, "another hash", err, "mcp from the index has a hash that the lock file does not list")
 	pintest.Equal(t, "a hash calls for another Python", needsOtherPython(err), false)
-	_, err = b.resolveProject(t.Context(), pythonProject{requiresPython: ">=3.13"})
+	_, err = b.resolveProject(t.Context(), projectOf(pyproject.Project{RequiresPython: ">=3.13"}))
 	pintest.Equal(t, "requires-python calls for another Python", needsOtherPython(err), true)
 }
 
@@ -151,8 +122,8 @@ func TestAProjectIsInstalledInPlace(t *testing.T) {
 	app := appWith(t, pintest.Files{"lib/notes/__init__.py": "", ".venv/stale": ""})
 	venv, err := newVirtualEnv(app, "3.12.4")
 	pintest.Must(t, err)
-	project := pythonProject{name: "My.Notes", scripts: map[string]string{"serve": "notes.cli:main"}}
-	result, err := venv.withProjectInPlace(Result{}, project)
+	project := pyproject.Project{Name: "My.Notes", Scripts: map[string]string{"serve": "notes.cli:main"}}
+	result, err := venv.withProjectInPlace(Result{}, project, ".")
 	pintest.Must(t, err)
 	pintest.Equal(t, "command", result.Command, []string{"/app/.venv/bin/serve"})
 	const site = "lib/python3.12/site-packages/"

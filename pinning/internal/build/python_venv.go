@@ -14,6 +14,7 @@ import (
 	"gopkg.in/ini.v1"
 
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/pinning/internal/pyproject"
 	"vet.invalid/vet/pinning/internal/snapshot"
 )
 
@@ -86,17 +87,17 @@ func recompileCommand(dir string) []string {
 
 // withProjectInPlace does what an editable install would, without running a build backend. It returns result with
 // the project's console script as its command, unless it has one.
-func (v virtualEnv) withProjectInPlace(result Result, project pythonProject) (Result, error) {
-	importPath := []string{sandbox.App, inApp("src")}
-	scripts := slices.Sorted(maps.Keys(project.scripts))
+func (v virtualEnv) withProjectInPlace(result Result, project pyproject.Project, member string) (Result, error) {
+	importPath := []string{inApp(member), inApp(path.Join(member, "src"))}
+	scripts := slices.Sorted(maps.Keys(project.Scripts))
 	for _, name := range scripts {
-		match := entryPoint.FindStringSubmatch(project.scripts[name])
+		match := entryPoint.FindStringSubmatch(project.Scripts[name])
 		if match == nil || strings.Contains(name, "/") {
 			const message = "pyproject.toml: the script %q must have the form name = \"module:function\""
 			return Result{}, fmt.Errorf(message, name)
 		}
 		module := match[1]
-		importPath = append(importPath, v.app.foldersWithModule(module)...)
+		importPath = append(importPath, v.app.foldersWithModule(member, module)...)
 		if err := v.writeConsoleScript(name, module, match[2]); err != nil {
 			return Result{}, err
 		}
@@ -108,7 +109,7 @@ func (v virtualEnv) withProjectInPlace(result Result, project pythonProject) (Re
 	if err := v.writeMetadata(project); err != nil {
 		return Result{}, err
 	}
-	if script := chooseProgram(scripts, project.name); script != "" && len(result.Command) == 0 {
+	if script := chooseProgram(scripts, project.Name); script != "" && len(result.Command) == 0 {
 		result.Command = consoleScriptCommand(script)
 	}
 	return result, nil
@@ -117,13 +118,12 @@ func (v virtualEnv) withProjectInPlace(result Result, project pythonProject) (Re
 // entryPoint matches notes.server:main.
 var entryPoint = regexp.MustCompile(`^([\w.]+)\s*:\s*([\w.]+)`)
 
-// foldersWithModule returns the top-level folders from which a module can be imported, as the sandbox sees them.
-func (a App) foldersWithModule(module string) []string {
+// foldersWithModule returns the folders in member from which a module can be imported, as the sandbox sees them.
+func (a App) foldersWithModule(member, module string) []string {
 	top, _, _ := strings.Cut(module, ".")
 	var folders []string
-	for _, file := range a.glob("*/"+top+"/__init__.py", "*/"+top+".py") {
-		folder, _, _ := strings.Cut(file, "/")
-		folders = append(folders, inApp(folder))
+	for _, file := range a.glob(path.Join(member, "*", top, "__init__.py"), path.Join(member, "*", top+".py")) {
+		folders = append(folders, inApp(path.Dir(strings.TrimSuffix(file, "/__init__.py"))))
 	}
 	return folders
 }
@@ -136,17 +136,16 @@ func (v virtualEnv) writeConsoleScript(name, module, function string) error {
 func consoleScriptCommand(name string) []string { return []string{inApp(venvBin + "/" + name)} }
 
 // writeMetadata makes a project look installed, since servers ask importlib.metadata for their own version.
-func (v virtualEnv) writeMetadata(project pythonProject) error {
-	hasValidName := project.name != "" && requirementName.FindString(project.name) == project.name
-	if !hasValidName {
+func (v virtualEnv) writeMetadata(project pyproject.Project) error {
+	if !pyproject.IsName(project.Name) {
 		return nil
 	}
-	distInfo := v.sitePackages + "/" + strings.ReplaceAll(normalName(project.name), "-", "_") + "-0.dist-info"
+	distInfo := v.sitePackages + "/" + strings.ReplaceAll(normalName(project.Name), "-", "_") + "-0.dist-info"
 	if err := v.app.MkdirAll(distInfo, 0o755); err != nil {
 		return err
 	}
-	version := cmp.Or(project.version, "0")
-	metadata := fmt.Sprintf("Metadata-Version: 2.1\nName: %s\nVersion: %s\n", project.name, version)
+	version := cmp.Or(project.Version, "0")
+	metadata := fmt.Sprintf("Metadata-Version: 2.1\nName: %s\nVersion: %s\n", project.Name, version)
 	return v.app.WriteFile(distInfo+"/METADATA", []byte(metadata), 0o644)
 }
 
@@ -158,7 +157,8 @@ func (v virtualEnv) withDistribution(result Result, name string) (Result, error)
 		return Result{}, fmt.Errorf("the install left no distribution called %s", name)
 	}
 	result.Name = normalName(name)
-	if metadata, err := mail.ReadMessage(strings.NewReader(v.app.text(distInfo+"/METADATA") + "\n")); err == nil {
+	text := v.app.text(distInfo + "/METADATA")
+	if metadata, err := mail.ReadMessage(strings.NewReader(text + "\n")); err == nil {
 		result.Version = metadata.Header.Get("Version")
 		result.Description = metadata.Header.Get("Summary")
 	}

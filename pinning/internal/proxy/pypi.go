@@ -19,10 +19,12 @@ var pypiProject = regexp.MustCompile(`^/simple/([A-Za-z0-9][\w.-]*)/$`)
 
 // PyPI is the host's Python package index, and any extra ones.
 type PyPI struct {
-	CutOff   time.Time // if set, files uploaded later are not listed
-	upstream *upstream
-	indexes  []*url.URL
-	wheels   sync.Map // file name to URL, for the wheels that an index has listed
+	CutOff    time.Time  // if set, files uploaded later are not listed
+	Rewriting *Rewriting // if set, wheels are served changed
+	upstream  *upstream
+	routing   routing
+	indexes   []*url.URL
+	wheels    sync.Map // file name to Distribution, for the wheels that an index has listed
 }
 
 // NewPyPI reads the host's pip and uv settings.
@@ -60,11 +62,14 @@ func (p *PyPI) Get(ctx context.Context, path string, _ http.Header) (*http.Respo
 
 // getWheel serves a wheel that a project's page has offered, and no other file.
 func (p *PyPI) getWheel(ctx context.Context, filename string) (*http.Response, error) {
-	address, offered := p.wheels.Load(filename)
+	wheel, offered := p.wheels.Load(filename)
 	if !offered {
 		return nil, ErrDenied
 	}
-	return p.Download(ctx, address.(string))
+	if p.Rewriting != nil {
+		return p.getRewritten(ctx, wheel.(Distribution))
+	}
+	return p.Download(ctx, wheel.(Distribution).URL)
 }
 
 // getProjectPage lists a project's wheels, each at an address of this proxy.
@@ -73,13 +78,18 @@ func (p *PyPI) getProjectPage(ctx context.Context, project string) (*http.Respon
 	if err != nil {
 		return nil, err
 	}
-	if len(files) == 0 {
+	// A package that is kept back has an empty page, since it is not one that the registry lacks.
+	isKeptBack := slices.ContainsFunc(p.Unserved(), func(u Unserved) bool { return u.Project == project })
+	if len(files) == 0 && !isKeptBack {
 		return reply(http.StatusNotFound, "text/plain", ""), nil
 	}
 	wheels := []Distribution{}
 	for _, file := range files {
 		if strings.HasSuffix(file.Filename, ".whl") {
-			p.wheels.Store(file.Filename, file.URL)
+			p.wheels.Store(file.Filename, file)
+			if p.Rewriting != nil {
+				file.Hashes = map[string]string{} // they are those of the original
+			}
 			file.URL = "/files/" + url.PathEscape(file.Filename)
 			wheels = append(wheels, file)
 		}
@@ -100,9 +110,9 @@ func (p *PyPI) Download(ctx context.Context, address string) (*http.Response, er
 	return p.upstream.get(ctx, address, nil)
 }
 
-// List returns a project's files, or none if no index knows it.
-func (p *PyPI) List(ctx context.Context, project string) ([]Distribution, error) {
-	for _, index := range p.indexes {
+// listAtFirst returns a project's files at the first of some indexes that knows it.
+func (p *PyPI) listAtFirst(ctx context.Context, indexes []*url.URL, project string) ([]Distribution, error) {
+	for _, index := range indexes {
 		files, err := p.listAt(ctx, index, project)
 		if err != nil {
 			return nil, err
