@@ -2,6 +2,7 @@ package pinning
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -19,7 +20,7 @@ import (
 const sourceRecipe = "vet.source/v1"
 
 // assemble turns what was built into the result of Pin, and packs its image unless it came as one.
-func (p *pinner) assemble(server built) (*Pinned, error) {
+func (p *pinner) assemble(ctx context.Context, server built) (*Pinned, error) {
 	if len(server.Command) == 0 && server.remote == "" {
 		return nil, errors.New("vet cannot tell how this server is started\n" +
 			"  next: add a vet.yaml with a line such as: command: [node, server.js]")
@@ -38,9 +39,14 @@ func (p *pinner) assemble(server built) (*Pinned, error) {
 		Program:      programOf(server),
 	}
 	pinned.Same, pinned.Latest = server.target.sameAndLatest(pinned.Version)
-	var err error
+	pinned.RuntimeOrigin = server.Runtime.Origin
+	programs, err := p.programLayers(ctx, server.Runtime)
+	if err != nil {
+		return nil, err
+	}
+	below := append([]snapshot.Runtime{server.Runtime}, programs...)
 	if pinned.Image == nil {
-		pinned.Program, err = p.pack(pinned.Program, server.Runtime)
+		pinned.Program, err = p.pack(withBrowser(pinned.Program, programs), below)
 		if err != nil {
 			return nil, err
 		}
@@ -49,6 +55,7 @@ func (p *pinner) assemble(server built) (*Pinned, error) {
 	if err != nil {
 		return nil, err
 	}
+	pinned.Contents = withSupplies(pinned.Contents, below)
 	return pinned, nil
 }
 
@@ -66,8 +73,8 @@ func programOf(server built) sandbox.Program {
 	return program
 }
 
-// pack returns program with its image: the job's App as a layer on top of the runtime.
-func (p *pinner) pack(program sandbox.Program, runtime snapshot.Runtime) (sandbox.Program, error) {
+// pack returns program with its image: the job's App as a layer on top of the runtime and any programs.
+func (p *pinner) pack(program sandbox.Program, below []snapshot.Runtime) (sandbox.Program, error) {
 	p.Progress("packing the image")
 	root, err := p.Work.Sub("root")
 	if err != nil {
@@ -83,12 +90,17 @@ func (p *pinner) pack(program sandbox.Program, runtime snapshot.Runtime) (sandbo
 		Env:        []string{"PATH=" + sandbox.Path},
 		User:       fmt.Sprint(sandbox.UserID),
 	}
-	image, err := layer.Image(config, runtime.Layer, appLayer)
+	var layers []v1.Layer
+	for _, lower := range below {
+		layers = append(layers, lower.Layer)
+		program.Layers = append(program.Layers, lower.Root)
+	}
+	image, err := layer.Image(config, append(layers, appLayer)...)
 	if err != nil {
 		return sandbox.Program{}, err
 	}
 	program.Image = image
-	program.Layers = []string{runtime.Root, root}
+	program.Layers = append(program.Layers, root)
 	program.App = filepath.Join(root, sandbox.App)
 	return program, nil
 }

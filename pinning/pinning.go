@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"vet.invalid/vet/internal/config/manifest"
+	"vet.invalid/vet/internal/config/runtimes"
 	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/network/confine"
 	"vet.invalid/vet/internal/sandbox"
@@ -33,6 +34,9 @@ type Options struct {
 	PinnedFor string
 	// AsReleased gives a PyPI package only dependencies that were published by the time that it was.
 	AsReleased bool
+	// Runtimes bears on which interpreter and programs it gets, and Sources on where they come from.
+	Runtimes runtimes.Request
+	Sources  runtimes.Sources
 	// Downloaded is told each decision of the package proxy, also when the build fails.
 	Downloaded func(request string, allowed bool, status int)
 }
@@ -48,6 +52,7 @@ type Pinned struct {
 	Manifest                   *manifest.Manifest
 	SourceDigest               string
 	Findings                   []reports.Finding
+	RuntimeOrigin              runtimes.Origin // empty if vet did not choose its runtime
 	sandbox.Program
 }
 
@@ -73,7 +78,10 @@ func Pin(ctx context.Context, targetText string, options Options) (*Pinned, erro
 	if err != nil {
 		return nil, err
 	}
-	return p.assemble(server)
+	if err := p.job.CheckRuntime(server.Runtime.Name); err != nil {
+		return nil, err
+	}
+	return p.assemble(ctx, server)
 }
 
 // pinner pins one target.
@@ -91,7 +99,9 @@ func newPinner(options Options) *pinner {
 		Limits:   options.Limits,
 		Work:     options.Work,
 		Progress: options.Progress,
+		Runtimes: options.Runtimes,
 		Snapshots: snapshot.Cache{
+			Sources:  options.Sources,
 			Dir:      options.Cache,
 			Holds:    &options.Work.Holds,
 			Sandbox:  options.Sandbox,

@@ -29,6 +29,9 @@ func assemble(s submission, pinned pinnedServer, read scanResult, seen runResult
 	report.Timings["run"] = seen.took.Milliseconds()
 	report.Timings["sandbox_start"] = seen.observation.SandboxStart.Milliseconds()
 	addObservation(report, seen.observation, seen.judgement)
+	if seen.unsupplied != "" {
+		report.Coverage.AddGaps(reports.Gap{Kind: reports.GapRuntime, Message: seen.unsupplied})
+	}
 	addReplay(report, replayCommand(s, seen))
 	addFiles(report, read.FileResult)
 	return report
@@ -107,6 +110,9 @@ func replayCommand(s submission, seen runResult) string {
 	command := []string{"vet", "submit", s.shownTarget, "--dry-run", "--seed", fmt.Sprint(s.Seed)}
 	if seen.sandbox != sandbox.Native && seen.sandbox != sandbox.Wasm {
 		command = append(command, "--sandbox", seen.sandbox)
+	}
+	if s.Runtime != "" {
+		command = append(command, "--runtime", s.Runtime)
 	}
 	env, args := givenSettings(s.Request, seen.launch)
 	for _, assignment := range env {

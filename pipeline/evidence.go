@@ -28,6 +28,10 @@ type evidence struct {
 // gather turns an examination into evidence. First it examines a Python package again, if that needs older
 // dependencies. Then it checks or writes the folder's lock, and encodes the result for the registry.
 func (e *examiner) gather(ctx context.Context, s submission, examined examination) (evidence, error) {
+	s, examined = e.supplyWhatItLacks(ctx, s, examined)
+	if err := ctx.Err(); err != nil {
+		return evidence{}, err
+	}
 	if needsOlderDependencies(examined.report) {
 		examined = e.retryAsReleased(ctx, s, examined)
 		if err := ctx.Err(); err != nil {
@@ -101,6 +105,8 @@ func recipeOf(s submission, examined examination) recipe.Recipe {
 		Shapes:      plan.Shapes,
 		Launchers:   examined.seen.judgement.Launchers,
 	}
+	r.RuntimeOrigin = pinned.RuntimeOrigin
+	r.Missed = s.runtimeRequest().Missed
 	r.Program.Command = plan.Command
 	if s.isUpload(pinned.Pinned) {
 		r.Same = "" // an upload cannot be fetched again

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"vet.invalid/vet/internal/config/runtimes"
 	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/safetext"
@@ -19,6 +20,7 @@ type examiner struct {
 	cache     string
 	helper    string // the path of vet-scan
 	limits    policy.Limits
+	sources   runtimes.Sources
 	progress  func(step string)
 	journal   *journal.Journal
 	work      *workdir.Dir
@@ -54,6 +56,7 @@ func (p *Pipeline) openExaminer(ctx context.Context, request Request, log *journ
 		cache:     workHome.Cache(),
 		helper:    helper,
 		limits:    p.Policy.Limits,
+		sources:   p.Policy.Runtimes,
 		progress:  p.Progress,
 		journal:   log,
 		work:      work,

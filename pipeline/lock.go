@@ -54,6 +54,7 @@ func readLock(s submission) (*pinning.Lock, error) {
 func settleLock(s submission, examined examination) (stale bool, err error) {
 	report := examined.report
 	actual := pinning.LockOf(report, examined.pinned.Manifest.Source)
+	actual.Keep(examined.pinned.Kept())
 	if s.Lock == WriteLock && report.Digests.Surface != "" {
 		return false, actual.Write(s.Target)
 	}

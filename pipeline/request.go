@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"vet.invalid/vet/internal/config/recipe"
+	"vet.invalid/vet/internal/config/runtimes"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/network/confine"
 	"vet.invalid/vet/internal/sandbox"
@@ -23,7 +24,8 @@ type Request struct {
 	Env, Args   []string
 	Headers     []string // for a hosted server, as "Name: ${VARIABLE}"
 	Sandbox     string
-	OwnKernel   bool // demands a sandbox with a kernel of its own, whatever the policy's minimum
+	Runtime     string // such as node@22; if empty, it is chosen
+	OwnKernel   bool   // demands a sandbox with a kernel of its own, whatever the policy's minimum
 	Seed        uint64
 	Lock        LockUse
 
@@ -44,6 +46,9 @@ func (r Request) Check() error {
 		return err
 	}
 	if err := sandbox.CheckKind(r.Sandbox); err != nil {
+		return err
+	}
+	if _, err := runtimes.Parse(r.Runtime); err != nil {
 		return err
 	}
 	return launch.CheckVariables(r.Env)
@@ -68,6 +73,7 @@ type submission struct {
 	uploadedAs  string        // its source, if the target is an upload that was unpacked here
 	lock        *pinning.Lock // the folder's vet.lock, if it is to be checked
 	asReleased  bool          // a Python package gets only the dependencies that existed at its release
+	lacks       lacks
 	// earlier is set in a re-scan: it is the recipe of the approved entry that is being checked.
 	earlier *recipe.Recipe
 }

@@ -33,6 +33,7 @@ func (p *Pipeline) load(ctx context.Context, entry registry.Entry) (storedEntry,
 	if err != nil {
 		return storedEntry{}, err
 	}
+	decoded.Version = entry.Version
 	return storedEntry{Entry: entry, report: report, recipe: decoded}, nil
 }
 

@@ -68,6 +68,8 @@ func (e *examiner) pinningOptions(s submission) pinning.Options {
 		Progress:   e.progress,
 		Downloaded: e.journal.Downloaded,
 		AsReleased: s.asReleased,
+		Runtimes:   s.runtimeRequest(),
+		Sources:    e.sources,
 	}
 	if s.lock != nil {
 		options.Pins = s.lock.Pins()

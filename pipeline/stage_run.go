@@ -18,6 +18,7 @@ type runResult struct {
 	sandbox     string
 	isolation   *reports.Isolation
 	took        time.Duration
+	unsupplied  string // why it was not run again with what it lacks
 
 	listing hosted.Listing
 }

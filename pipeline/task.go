@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"vet.invalid/vet/internal/config/recipe"
+	"vet.invalid/vet/internal/config/runtimes"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/network/confine"
 	"vet.invalid/vet/pipeline/internal/journal"
@@ -36,6 +37,8 @@ type Task struct {
 	Old     *reports.Report // of the entry that is run again
 	Limits  policy.Limits
 	Bounds  confine.Bounds
+
+	Runtimes runtimes.Sources
 }
 
 // Outcome is what a worker made of a Task. It has no verdict.
@@ -51,7 +54,14 @@ type Outcome struct {
 // NewTask returns the task of vetting a request, with no credential in it.
 func (p *Pipeline) NewTask(request Request) Task {
 	request.Env, request.Args = launch.Scrub(request.Env, request.Args)
-	return Task{Schema: taskSchema, Step: stepVet, Run: journal.NewRun(), Request: request, Limits: p.Policy.Limits}
+	return Task{
+		Schema:   taskSchema,
+		Step:     stepVet,
+		Run:      journal.NewRun(),
+		Request:  request,
+		Limits:   p.Policy.Limits,
+		Runtimes: p.Policy.Runtimes,
+	}
 }
 
 // newRescanTask returns a task for one step of a re-scan.

@@ -30,8 +30,9 @@ func Perform(
 	if task.Step == stepAgain {
 		subject = task.Old.Name
 	}
+	inForce := policy.Policy{Limits: task.Limits, Runtimes: task.Runtimes}
 	w := worker{
-		pipeline: &Pipeline{Home: home, Policy: policy.Policy{Limits: task.Limits}, Progress: progress},
+		pipeline: &Pipeline{Home: home, Policy: inForce, Progress: progress},
 		store:    store,
 		journal:  journal.Keeping(task.Run, subject),
 	}

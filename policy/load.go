@@ -56,6 +56,9 @@ func (p *Policy) Validate(rules []reports.Rule) error {
 	if err := p.Sandbox.Check(); err != nil {
 		return fmt.Errorf("sandbox: %w", err)
 	}
+	if err := p.Runtimes.Validate(); err != nil {
+		return fmt.Errorf("runtimes: %w", err)
+	}
 	for _, kind := range p.Gateway.Redact {
 		if !slices.Contains(redactable, kind) {
 			return fmt.Errorf("gateway: redact: %q is not one of %s", kind, strings.Join(redactable, ", "))

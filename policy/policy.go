@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"vet.invalid/vet/internal/config/runtimes"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/reports"
 )
@@ -24,6 +25,7 @@ type Policy struct {
 	Rules        map[string]reports.Severity `yaml:"rules"`
 	Limits       Limits                      `yaml:"limits"`
 	Sandbox      sandbox.Policy              `yaml:"sandbox"`
+	Runtimes     runtimes.Sources            `yaml:"runtimes"`
 
 	Licenses struct {
 		Deny []string `yaml:"deny"`

@@ -22,6 +22,11 @@ type Contents struct {
 	Dependencies []Package         `json:"dependencies,omitempty"`
 	Scripts      []string          `json:"install_scripts,omitempty"`
 	Destinations []string          `json:"destinations,omitempty"` // the hosts and addresses written in its own code
+
+	// Supplied says which interpreter and programs it was given beyond the machine's usual ones, and why.
+	Supplied []string `json:"supplied,omitempty"`
+	// System is what those came in, each with its digest. Its ecosystems are image, machine and conda-forge.
+	System []Package `json:"system,omitempty"`
 }
 
 // Activity is what one tool did in ordinary use. With no Tool it is what the server did outside any call.

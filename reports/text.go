@@ -77,6 +77,7 @@ func (t *terminal) report(r *Report) {
 	t.line("")
 	t.labelled(r.rightsLabel(), r.rightsLines()...)
 	t.labelled("Settings", r.settingsLines()...)
+	t.labelled("Supplied", r.Contents.Supplied...)
 	t.labelled("Inferred", r.Launch.Inferred...)
 	t.labelled("Checked", r.checkedLines()...)
 	t.gaps(r.Coverage.gapSentences())

@@ -23,6 +23,8 @@ func (f *launchFlags) addTo(cmd *cobra.Command) {
 		"a header for a remote server, as `'Name: ${VARIABLE}'`; the variable's real value is sent")
 	flags.StringVar(&f.request.Sandbox, "sandbox", "",
 		"the `kind` of sandbox: auto, native, docker, gvisor, microvm or wasm (default: the policy's, or auto)")
+	flags.StringVar(&f.request.Runtime, "runtime", "",
+		"the `interpreter`, such as node@22 or python@3.13 (default: one that its engines or requires-python allows)")
 	flags.Uint64Var(&f.request.Seed, "seed", 0, "repeat the run that had this seed (default: a new one)")
 }
 

@@ -48,6 +48,11 @@ func (p Program) Environment(overlays ...map[string]string) (env []string) {
 // NetworkFiles returns the files that make a server ask Resolver and trust some authorities, given in PEM.
 func (p Program) NetworkFiles(authorities string) map[string]string {
 	files := map[string]string{"/etc/resolv.conf": "nameserver " + Resolver + "\n", caBundle: authorities}
+	if p.HasBrowser {
+		for _, file := range browserPolicyFiles {
+			files[file] = browserPolicy(authorities)
+		}
+	}
 	// Python packages bring a list of authorities of their own.
 	bundles, _ := filepath.Glob(p.App + "/.venv/lib/*/site-packages/*/cacert.pem")
 	for _, bundle := range bundles {

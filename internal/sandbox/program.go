@@ -21,6 +21,7 @@ type Program struct {
 	ImageEnv    []string
 
 	Runtime, RuntimeVersion string
+	HasBrowser              bool `json:",omitempty"`
 
 	// What the scanners need beyond the image, such as the Go toolchain.
 	ScanMounts []Mount

@@ -14,6 +14,7 @@ import (
 	"github.com/google/shlex"
 	"go.yaml.in/yaml/v3"
 
+	"vet.invalid/vet/internal/config/runtimes"
 	"vet.invalid/vet/internal/config/strictyaml"
 	"vet.invalid/vet/internal/files/textfile"
 )
@@ -32,6 +33,7 @@ type Manifest struct {
 	Command     Words               `yaml:"command"`
 	Args        Words               `yaml:"args"`
 	Env         map[string]Variable `yaml:"env"`
+	Runtime     string              `yaml:"runtime" json:",omitempty"`
 	Programs    []string            `yaml:"programs"`
 	Examples    []Example           `yaml:"examples"`
 	Permissions Permissions         `yaml:"permissions"`
@@ -122,10 +124,7 @@ func Parse(text []byte) (*Manifest, error) {
 	return m, m.validate()
 }
 
-var (
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.-]*$`)
-	programName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.+-]*$`)
-)
+var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_.-]*$`)
 
 // IsVariableName reports whether name can name an environment variable.
 func IsVariableName(name string) bool { return variableName.MatchString(name) }
@@ -139,9 +138,12 @@ func (m *Manifest) validate() error {
 			return fmt.Errorf("env: %q is not a variable name", name)
 		}
 	}
+	if _, err := runtimes.Parse(m.Runtime); err != nil {
+		return fmt.Errorf("runtime: %w", err)
+	}
 	for _, program := range m.Programs {
-		if !programName.MatchString(program) {
-			return fmt.Errorf("programs: %q must be a bare program name, such as ffmpeg", program)
+		if _, err := runtimes.ParseProgram(program); err != nil {
+			return fmt.Errorf("programs: %w", err)
 		}
 	}
 	for i, example := range m.Examples {

@@ -2,11 +2,13 @@
 package recipe
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 
 	"vet.invalid/vet/internal/config/manifest"
+	"vet.invalid/vet/internal/config/runtimes"
 	"vet.invalid/vet/internal/credential"
 	"vet.invalid/vet/internal/sandbox"
 )
@@ -22,10 +24,23 @@ type Recipe struct {
 	Env, Args    []string // as they were given on the command line
 	AsReleased   bool
 
+	RuntimeOrigin runtimes.Origin `json:",omitempty"`
+	Missed        []string        `json:",omitempty"` // the programs that it was given because it failed without them
+	Version       string          `json:",omitempty"` // of its entry; it is filled in when the recipe is loaded
+
 	Name, Description string // the package's own
 	Program           sandbox.Program
 	Shapes            map[string]credential.Shape
 	Launchers         []string // the programs that it starts without needing a right to
+}
+
+// Kept returns the runtime that the image has. A recipe that names no origin was made when there was only one.
+func (r Recipe) Kept() runtimes.Kept {
+	return runtimes.Kept{
+		Line:    runtimes.LineOf(r.Program.Runtime, r.Program.RuntimeVersion),
+		Origin:  cmp.Or(r.RuntimeOrigin, runtimes.Machine),
+		Release: r.Version,
+	}
 }
 
 // Encode returns the stored form.

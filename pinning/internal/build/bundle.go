@@ -4,8 +4,6 @@ import (
 	"context"
 	"path"
 	"strings"
-
-	"vet.invalid/vet/pinning/internal/snapshot"
 )
 
 // Bundle readies an unpacked bundle. It brings its own dependencies, unless it is of the kind that uv installs.
@@ -23,7 +21,7 @@ func (j *Job) Bundle(ctx context.Context, needsInstall bool) (Result, error) {
 		b, err = j.onNode(ctx)
 	case strings.HasPrefix(program, "python"):
 		command[0] = "python"
-		b, err = j.onPython(ctx, snapshot.DefaultPython())
+		b, err = j.onPython(ctx, "")
 	default:
 		if file := relativeToApp(command[0]); j.App.has(file) {
 			command[0] = inApp(file)

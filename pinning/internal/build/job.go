@@ -10,6 +10,7 @@ import (
 	"net/http"
 
 	"vet.invalid/vet/internal/config/manifest"
+	"vet.invalid/vet/internal/config/runtimes"
 	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/pinning/internal/proxy"
@@ -28,6 +29,7 @@ type Job struct {
 	Snapshots snapshot.Cache
 	Progress  func(string)
 	Pins      []reports.Package // the only versions of these packages that may be used
+	Runtimes  runtimes.Request
 
 	// Member is the server's folder in App. It is "." or empty, unless the server is one part of a larger project.
 	Member     string

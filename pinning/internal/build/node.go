@@ -10,7 +10,7 @@ import (
 
 // NpmPackage installs a package of the registry. The version may be a tag or a range.
 func (j *Job) NpmPackage(ctx context.Context, name, version string) (Result, error) {
-	b, err := j.onNode(ctx)
+	b, err := j.onNodeFor(ctx, name, version)
 	if err != nil {
 		return Result{}, err
 	}

@@ -13,16 +13,17 @@ import (
 // only dependencies that had been published by the time that it was.
 func (j *Job) PyPIPackage(ctx context.Context, name, version string, asReleased bool) (Result, error) {
 	distribution, _, _ := strings.Cut(name, "[")
-	requirement := name
-	if version != "" && version != "latest" {
-		requirement += "==" + version
+	release, err := j.chooseRelease(ctx, name, version)
+	if err != nil {
+		return Result{}, err
 	}
 	pins := pyproject.NewLock("")
 	for _, pin := range j.Pins {
 		pins.Add(pin.Name, pyproject.Locked{Version: pin.Version})
 	}
 	var project pythonProject
-	project.Requirements = []string{requirement}
+	project.Requirements = []string{name + exactly(release.Version)}
+	project.RequiresPython = release.Python
 	project.Locks = []pyproject.Lock{pins}
 	if asReleased {
 		released, err := releaseTime(ctx, distribution, version)

@@ -62,7 +62,7 @@ type resolver struct {
 // resolveProject gathers the wheels that a project needs on the builder's Python.
 func (b builder) resolveProject(ctx context.Context, project pythonProject) (resolution, error) {
 	if !pyproject.Satisfies(b.runtime.Version, project.RequiresPython) {
-		return resolution{}, fmt.Errorf("%w: %s, where this is %s\n  next: install one, and set VET_PYTHON to its path",
+		return resolution{}, fmt.Errorf("%w: %s, where this is %s\n  next: choose one with --runtime",
 			errWrongPython, project.RequiresPython, b.runtime.Version)
 	}
 	requirements := project.RequirementsWith(project.extras)

@@ -3,6 +3,7 @@ package build
 import (
 	"archive/zip"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -113,9 +114,8 @@ pypi "my-notes" "1.0" "its own files"
 	otherHash := pyproject.Project{Requirements: []string{"mcp"}, Hashes: map[string][]string{"mcp": {"aa"}}}
 	_, err = b.resolveProject(t.Context(), projectOf(otherHash))
 	pintest.Fails(t, "another hash", err, "mcp from the index has a hash that the lock file does not list")
-	pintest.Equal(t, "a hash calls for another Python", needsOtherPython(err), false)
 	_, err = b.resolveProject(t.Context(), projectOf(pyproject.Project{RequiresPython: ">=3.13"}))
-	pintest.Equal(t, "requires-python calls for another Python", needsOtherPython(err), true)
+	pintest.Equal(t, "requires-python calls for another Python", errors.Is(err, errWrongPython), true)
 }
 
 func TestAProjectIsInstalledInPlace(t *testing.T) {

@@ -3,6 +3,7 @@ package lockfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"vet.invalid/vet/internal/config/runtimes"
 	"vet.invalid/vet/internal/files/atomicfile"
 	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/mcp/surface"
@@ -41,7 +43,10 @@ type Lock struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
 	Target  string `json:"target,omitempty"` // the source in vet.yaml that the dependencies were resolved for
-	Digests struct {
+	// Runtime and RuntimeFrom say what the dependencies were resolved on. They make no lock stale.
+	Runtime     string          `json:"runtime,omitempty"`
+	RuntimeFrom runtimes.Origin `json:"runtime_from,omitempty"`
+	Digests     struct {
 		Source  string `json:"source"`
 		Surface string `json:"surface"`
 	} `json:"digests"`
@@ -88,6 +93,9 @@ func readFile(path string) (*Lock, error) {
 	if lock.Schema != schema {
 		return nil, fmt.Errorf("schema is %q, but this vet reads %q", lock.Schema, schema)
 	}
+	if _, err := runtimes.Parse(lock.Runtime); err != nil {
+		return nil, fmt.Errorf("runtime: %w", err)
+	}
 	return &lock, nil
 }
 
@@ -112,6 +120,20 @@ func (l *Lock) Pins() []reports.Package {
 		}
 	}
 	return pins
+}
+
+// Keep records the runtime that the dependencies were resolved on, if there is one.
+func (l *Lock) Keep(kept runtimes.Kept) {
+	l.Runtime = kept.Line.String()
+	if l.Runtime != "" && kept.Origin != runtimes.Machine {
+		l.RuntimeFrom = kept.Origin
+	}
+}
+
+// Kept returns that runtime. Of a lock that names none, it is only known that it was the machine's.
+func (l *Lock) Kept() runtimes.Kept {
+	line, _ := runtimes.Parse(l.Runtime) // it was checked when it was read
+	return runtimes.Kept{Line: line, Origin: cmp.Or(l.RuntimeFrom, runtimes.Machine), Release: l.Version}
 }
 
 // Check compares a lock with the one that a run gave, and returns a finding if it is stale.

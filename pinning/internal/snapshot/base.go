@@ -32,11 +32,15 @@ func findPrograms(extra []string) ([]string, error) {
 		if found {
 			files = append(files, file)
 		} else if name == "sh" || slices.Contains(extra, name) {
-			return nil, fmt.Errorf("the program %q is not in %s\n  next: install it on this machine",
-				name, strings.Join(programFolders, ", "))
+			return nil, missingProgramError(name)
 		}
 	}
 	return files, nil
+}
+
+func missingProgramError(name string) error {
+	return fmt.Errorf("the program %q is not in %s\n  next: install it on this machine, or write conda:%s in its place",
+		name, strings.Join(programFolders, ", "), name)
 }
 
 // findProgram finds a program that every user of the host may read and run.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"vet.invalid/vet/internal/config/runtimes"
 	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/sandbox"
 )
@@ -21,12 +22,18 @@ type Cache struct {
 	Sandbox  sandbox.Runner
 	Limits   sandbox.Limits
 	Progress func(string)
+	Sources  runtimes.Sources
 }
 
 // folder returns the cache's folder for the present state of the host's files in identity. If there is none yet,
 // fill makes its content in dir, and may work in scratch. The folder appears whole or not at all.
 func (c Cache) folder(kind string, identity []string, fill func(scratch, dir string) error) (string, error) {
-	final := filepath.Join(c.Dir, folderName(kind, identity))
+	return c.keyed(kind, "", identity, fill)
+}
+
+// keyed is folder for content that also depends on something other than the host's files, which key spells out.
+func (c Cache) keyed(kind, key string, identity []string, fill func(scratch, dir string) error) (string, error) {
+	final := filepath.Join(c.Dir, folderName(kind, key, identity))
 	if c.Holds.Hold(final) {
 		return final, nil
 	}
@@ -54,10 +61,10 @@ func (c Cache) folder(kind string, identity []string, fill func(scratch, dir str
 	return final, nil
 }
 
-// folderName returns a name that changes with the size or the modification time of any file in identity.
-func folderName(kind string, identity []string) string {
+// folderName returns a name that changes with text, and with the size or the time of any file in identity.
+func folderName(kind, text string, identity []string) string {
 	key := sha256.New()
-	fmt.Fprintln(key, recipe)
+	fmt.Fprintln(key, recipe+text)
 	for _, file := range identity {
 		if info, err := os.Stat(file); err == nil {
 			fmt.Fprintln(key, file, info.Size(), info.ModTime().UnixNano())

@@ -124,7 +124,7 @@ func TestPythonIsCopiedWithPipButNotTheHostsPackages(t *testing.T) {
 	})
 }
 
-func TestNewestPython(t *testing.T) {
+func TestInstalledPythonsAreListedNewestFirst(t *testing.T) {
 	home := pintest.CleanHost(t, pintest.Files{
 		"bin/python3.9":                         "",
 		"bin/python3.14-config":                 "",
@@ -133,9 +133,12 @@ func TestNewestPython(t *testing.T) {
 	})
 	t.Chdir(home)
 	t.Setenv("PATH", home+"/bin:relative")
-	pintest.Equal(t, "newest", NewestPython(), home+"/.pyenv/versions/3.12.1/bin/python3.12")
+	pintest.Equal(t, "installed", installedInterpreters("python"), []installed{
+		{executable: home + "/.pyenv/versions/3.12.1/bin/python3.12", version: "3.12", line: 12},
+		{executable: home + "/bin/python3.9", version: "3.9", line: 9},
+	})
 
 	t.Setenv("VET_PYTHON", "/opt/python")
-	pintest.Equal(t, "newest, when the user has chosen", NewestPython(), "")
+	pintest.Equal(t, "others, when the user has chosen", len(installedInterpreters("python")), 0)
 	pintest.Equal(t, "default, when the user has chosen", DefaultPython(), "/opt/python")
 }

@@ -25,20 +25,19 @@ type hostNode struct {
 // DefaultNode returns the Node.js that the user has chosen, or else the one on the PATH.
 func DefaultNode() string { return cmp.Or(os.Getenv("VET_NODE"), "node") }
 
-// Node returns a runtime with a Node.js of the host, and its npm.
-func (c Cache) Node(ctx context.Context, executable string, extraPrograms []string) (Runtime, error) {
+// hostNodeInterpreter describes a Node.js of the host, and its npm.
+func hostNodeInterpreter(ctx context.Context, executable string) (interpreter, error) {
 	node, err := inspectNode(ctx, executable)
 	if err != nil {
-		return Runtime{}, err
+		return interpreter{}, err
 	}
-	language := interpreter{
+	return interpreter{
 		name:      "node",
 		version:   node.version,
 		identity:  []string{node.executable, filepath.Join(node.npmFolder, "package.json")},
 		binaries:  []string{node.executable},
 		copyFiles: node.copyFiles,
-	}
-	return c.runtime(ctx, language, extraPrograms)
+	}, nil
 }
 
 // inspectNode asks Node.js for its version and its real path, since executable may be a version manager's shim.

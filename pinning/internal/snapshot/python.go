@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"vet.invalid/vet/internal/sandbox"
@@ -46,57 +44,14 @@ var notInLibrary = []string{
 // DefaultPython returns the interpreter that the user has chosen, or else the one on the PATH.
 func DefaultPython() string { return cmp.Or(os.Getenv("VET_PYTHON"), "python3") }
 
-// NewestPython returns the newest interpreter on the host, for packages that
-// refuse the default one. It returns nothing if the user has chosen one.
-func NewestPython() string {
-	if os.Getenv("VET_PYTHON") != "" {
-		return ""
-	}
-	newest := ""
-	for _, file := range installedPythons() {
-		if filepath.IsAbs(file) && minorVersion(file) > minorVersion(newest) {
-			newest = file
-		}
-	}
-	return newest
-}
-
-// installedPythons returns the files named python3.* that pyenv and uv have installed, and those on the PATH.
-func installedPythons() []string {
-	home, _ := os.UserHomeDir()
-	folders := []string{
-		cmp.Or(os.Getenv("PYENV_ROOT"), home+"/.pyenv") + "/versions/*/bin",
-		home + "/.local/share/uv/python/*/bin",
-	}
-	folders = append(folders, filepath.SplitList(os.Getenv("PATH"))...)
-	var files []string
-	for _, folder := range folders {
-		matches, _ := filepath.Glob(folder + "/python3.*")
-		files = append(files, matches...)
-	}
-	return files
-}
-
-var versionedPython = regexp.MustCompile(`python3\.(\d+)$`)
-
-// minorVersion returns 12 for /usr/bin/python3.12, and 0 for any other kind of name, such as python3.12-config.
-func minorVersion(file string) int {
-	match := versionedPython.FindStringSubmatch(file)
-	if match == nil {
-		return 0
-	}
-	minor, _ := strconv.Atoi(match[1])
-	return minor
-}
-
-// Python returns a runtime with one of the host's interpreters, its standard library and pip.
-func (c Cache) Python(ctx context.Context, executable string, extraPrograms []string) (Runtime, error) {
+// hostPython describes one of the host's interpreters, its standard library and pip.
+func (c Cache) hostPython(ctx context.Context, executable string) (interpreter, error) {
 	var python hostPython
 	if err := hostJSON(ctx, &python, executable, "-I", "-c", describePython); err != nil {
-		return Runtime{}, fmt.Errorf("this server needs Python: %w\n"+
+		return interpreter{}, fmt.Errorf("this server needs Python: %w\n"+
 			"  next: install it, or set VET_PYTHON to its path", err)
 	}
-	language := interpreter{
+	return interpreter{
 		name:      "python",
 		version:   python.Version,
 		identity:  []string{python.Program, python.Library, python.Pip},
@@ -105,8 +60,7 @@ func (c Cache) Python(ctx context.Context, executable string, extraPrograms []st
 		finish: func(ctx context.Context, root string) error {
 			return c.compileLibrary(ctx, root, python.libraryInRuntime())
 		},
-	}
-	return c.runtime(ctx, language, extraPrograms)
+	}, nil
 }
 
 // libraryInRuntime returns the absolute path that the standard library has in the runtime.

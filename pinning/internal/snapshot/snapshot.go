@@ -3,8 +3,9 @@
 //
 // Every runtime is made the same way: a base of common programs (base.go), then
 // what its interpreter adds (node.go, python.go), then the shared libraries that
-// all of those need (libraries.go). Which runtime a server gets is decided in the
-// package build.
+// all of those need (libraries.go). An interpreter that the host lacks comes from
+// conda-forge (conda.go), or with all the rest from an OCI image (image.go).
+// offers.go lists them all. Which one a server gets is decided in the package build.
 package snapshot
 
 import (
@@ -17,6 +18,7 @@ import (
 	"slices"
 	"strings"
 
+	"vet.invalid/vet/internal/config/runtimes"
 	"vet.invalid/vet/pinning/internal/layer"
 	"vet.invalid/vet/pinning/internal/tree"
 )
@@ -28,17 +30,46 @@ const (
 	descriptionFile = "runtime.json"
 )
 
-// Runtime is the lower layer of an image.
+// loaderCache is rewritten whenever one of the host's libraries is updated.
+const loaderCache = "/etc/ld.so.cache"
+
+// Runtime is the lowest layer of an image, or one with a program that lies on top of that.
 type Runtime struct {
 	Name, Version string // of the interpreter; empty when there is none
 	Layer         layer.File
 	Root          string `json:"-"` // the layer, unpacked
+	Origin        runtimes.Origin
+	Components    []runtimes.Component // the packages or the image that it came in, if it is not the machine's
+	Note          string               `json:"-"` // what the report is to say of it, if anything
+}
+
+// Describe says what the layer holds and where that came from, as in "node 22.1.0 from conda-forge".
+func (r Runtime) Describe() string {
+	what := strings.TrimSpace(r.Name + " " + r.Version)
+	switch r.Origin {
+	case runtimes.Image:
+		return fmt.Sprintf("%s from the image %s@%s", what, r.Components[0].Name, r.Components[0].Digest)
+	case runtimes.CondaForge:
+		return what + " from conda-forge"
+	}
+	return what + " from the machine"
+}
+
+// Parts returns what the layer was made of, each with its digest. For a copy of the host's files that is its own.
+func (r Runtime) Parts() []runtimes.Component {
+	if len(r.Components) > 0 {
+		return r.Components
+	}
+	return []runtimes.Component{{Name: r.Name, Version: r.Version, Origin: r.Origin, Digest: r.Layer.Hash.String()}}
 }
 
 // interpreter is what one language adds to the base. The zero value adds nothing.
 type interpreter struct {
 	name, version string
-	identity      []string // the host's files whose change calls for a new snapshot
+	identity      []string        // the host's files whose change calls for a new snapshot
+	key           string          // what else calls for one
+	origin        runtimes.Origin // empty for the machine
+	components    []runtimes.Component
 	binaries      []string // the host's files whose shared libraries it needs
 	copyFiles     func(*tree.Writer) error
 	finish        func(ctx context.Context, root string) error // runs once the libraries are in place
@@ -55,9 +86,8 @@ func (c Cache) runtime(ctx context.Context, language interpreter, extraPrograms 
 	if err != nil {
 		return Runtime{}, err
 	}
-	// The loader's cache is rewritten whenever a library is updated.
-	identity := slices.Concat([]string{"/etc/ld.so.cache"}, language.identity, programs)
-	dir, err := c.folder(cmp.Or(language.name, "base"), identity, func(scratch, dir string) error {
+	identity := slices.Concat([]string{loaderCache}, language.identity, programs)
+	dir, err := c.keyed(cmp.Or(language.name, "base"), language.key, identity, func(scratch, dir string) error {
 		subject := language.name + " " + language.version
 		c.Progress(strings.TrimSpace("taking a snapshot of the runtime, once: " + subject))
 		if err := copyRuntime(ctx, language, programs, scratch); err != nil {
@@ -113,7 +143,13 @@ func saveRuntime(language interpreter, from, dir string) error {
 	if err != nil {
 		return err
 	}
-	description, err := json.Marshal(Runtime{Name: language.name, Version: language.version, Layer: packed})
+	description, err := json.Marshal(Runtime{
+		Name:       language.name,
+		Version:    language.version,
+		Layer:      packed,
+		Origin:     language.origin,
+		Components: language.components,
+	})
 	if err != nil {
 		return err
 	}
@@ -129,6 +165,7 @@ func loadRuntime(dir string) (Runtime, error) {
 	if err := json.Unmarshal(description, &runtime); err != nil {
 		return Runtime{}, err
 	}
+	runtime.Origin = cmp.Or(runtime.Origin, runtimes.Machine)
 	runtime.Root = filepath.Join(dir, rootFolder)
 	runtime.Layer.Path = filepath.Join(dir, layerFile)
 	return runtime, nil

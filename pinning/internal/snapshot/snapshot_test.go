@@ -24,7 +24,8 @@ func TestTheCacheKeyIsFixed(t *testing.T) {
 	file := pintest.Folder(t, pintest.Files{"node": "abc"}) + "/node"
 	pintest.Must(t, os.Chtimes(file, time.Time{}, time.Unix(7, 0)))
 	key := sha256.Sum256([]byte("vet.runtime/v1\n" + file + " 3 7000000000\n"))
-	pintest.Equal(t, "name", folderName("node", []string{file, file + ".missing"}), fmt.Sprintf("node-%x", key[:8]))
+	name := folderName("node", "", []string{file, file + ".missing"})
+	pintest.Equal(t, "name", name, fmt.Sprintf("node-%x", key[:8]))
 }
 
 func TestASnapshotIsTakenOnceForEachStateOfTheHost(t *testing.T) {

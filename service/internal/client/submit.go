@@ -71,6 +71,7 @@ func submitBody(request pipeline.Request) wire.Submit {
 		Args:    args,
 		Headers: request.Headers,
 		Sandbox: request.Sandbox,
+		Runtime: request.Runtime,
 		Locked:  request.Lock == pipeline.RequireLock,
 	}
 }

@@ -67,6 +67,7 @@ func requestOf(asked wire.Submit, user string) pipeline.Request {
 		Args:         asked.Args,
 		Headers:      asked.Headers,
 		Sandbox:      asked.Sandbox,
+		Runtime:      asked.Runtime,
 		Seed:         pipeline.NewSeed(), // never the submitter's, who could pick one that sets nothing off
 	}
 	if asked.Locked {

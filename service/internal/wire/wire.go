@@ -42,6 +42,7 @@ type Submit struct {
 	Args    []string `json:"args,omitempty"`
 	Headers []string `json:"headers,omitempty"`
 	Sandbox string   `json:"sandbox,omitempty"`
+	Runtime string   `json:"runtime,omitempty" jsonschema:"such as node@22 or python@3.13"`
 	Locked  bool     `json:"locked,omitempty"`
 }
 

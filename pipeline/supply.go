@@ -1,0 +1,119 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+
+	"vet.invalid/vet/internal/config/runtimes"
+	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/pinning"
+	"vet.invalid/vet/reports"
+)
+
+// maxSupplies bounds how often a server is examined again. It may miss a browser only once it has a newer Node.js.
+const maxSupplies = 2
+
+// runtimeRequest returns what a submission asks of its runtime, and what its lock or its approved entry had.
+func (s submission) runtimeRequest() runtimes.Request {
+	asked, _ := runtimes.Parse(s.Runtime) // Check has read it
+	request := runtimes.Request{Asked: asked, Missed: s.lacks.programs, NodeRange: s.lacks.nodeRange}
+	switch {
+	case s.earlier != nil:
+		request.Kept = s.earlier.Kept()
+		request.Missed = slices.Concat(s.earlier.Missed, request.Missed)
+	case s.lock != nil:
+		request.Kept = s.lock.Kept()
+	}
+	if request.NodeRange != "" {
+		request.Kept = runtimes.Kept{} // it does not start on that
+	}
+	return request
+}
+
+// lacks is what runs of a server have shown it to be without.
+type lacks struct {
+	programs  []string
+	nodeRange string // the versions of Node.js that it might start on
+}
+
+// supplyWhatItLacks examines a server again if it missed a well-known program, or a newer Node.js. It returns the
+// examination that counts, and the submission that gives it.
+func (e *examiner) supplyWhatItLacks(ctx context.Context, s submission, current examination) (submission, examination) {
+	for range maxSupplies {
+		supplied, isLacking := withLacksOf(s, current)
+		if !isLacking {
+			break
+		}
+		next, err := e.examineAgain(ctx, supplied)
+		if err != nil {
+			current.seen.unsupplied = "what it lacks could not be supplied: " + safetext.Clip(err.Error(), 600)
+			current.report = assemble(s, current.pinned, current.read, current.seen)
+			break
+		}
+		if !isWorthKeeping(s, current, next) {
+			break
+		}
+		s = supplied
+		current = next
+	}
+	return s, current
+}
+
+func (e *examiner) examineAgain(ctx context.Context, s submission) (examination, error) {
+	pinned, err := e.pin(ctx, s)
+	if err != nil {
+		return examination{}, err
+	}
+	read, seen, err := sideBySide(ctx, pinned, e.scan, e.run)
+	if err != nil {
+		return examination{}, err
+	}
+	return examination{pinned, read, seen, assemble(s, pinned, read, seen)}, nil
+}
+
+// withLacksOf returns a submission that supplies what an examination found lacking, and whether there is any such
+// thing. A run that did something grave stands as it is, or a second one could make that disappear.
+func withLacksOf(s submission, examined examination) (supplied submission, isLacking bool) {
+	pinned := examined.pinned
+	report := examined.report
+	if pinned.RuntimeOrigin == "" || didSomethingGrave(report) {
+		return s, false
+	}
+	complaints := examined.seen.observation.Complaints()
+	for _, name := range runtimes.MissedIn(complaints) {
+		if !pinned.HasProgram(name) {
+			s.lacks.programs = append(slices.Clone(s.lacks.programs), name)
+			isLacking = true
+		}
+	}
+	isFreeToMove := s.Runtime == "" && pinned.Manifest.Runtime == ""
+	if report.Digests.Surface == "" && isFreeToMove {
+		if newer := pinned.NewerNodeRange(complaints); newer != "" {
+			s.lacks.nodeRange = newer
+			isLacking = true
+		}
+	}
+	return s, isLacking
+}
+
+func didSomethingGrave(report *reports.Report) bool {
+	return slices.ContainsFunc(report.Findings, func(f reports.Finding) bool {
+		return f.Stage == reports.StageDynamic && f.Severity.AtLeast(reports.High)
+	})
+}
+
+// isWorthKeeping reports whether an examination with more supplied takes the place of the one before.
+func isWorthKeeping(s submission, before, after examination) bool {
+	if didSomethingGrave(after.report) {
+		return true
+	}
+	if s.lock != nil && fitsLock(s.lock, before) && !fitsLock(s.lock, after) {
+		return false // the lock was made without it
+	}
+	return after.report.Digests.Surface != ""
+}
+
+func fitsLock(lock *pinning.Lock, examined examination) bool {
+	actual := pinning.LockOf(examined.report, examined.pinned.Manifest.Source)
+	return examined.report.Digests.Surface != "" && len(lock.Check(actual)) == 0
+}
