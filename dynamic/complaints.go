@@ -9,19 +9,19 @@ import (
 
 // Complaints returns the text in which a server would say that it lacks something: what it printed beside the
 // protocol, and the start of each reply to an ordinary call.
-func (o *Observation) Complaints() string {
+func (o *Observation) Complaints() (printed, replied string) {
 	const replyStart = 2000
-	var text []string
+	var lines, replies []string
 	for _, run := range o.stored.Runs {
 		if run.Scenario != trace.ScenarioInstall && run.Scenario != trace.ScenarioProbe {
-			text = append(text, run.Stderr)
-			text = append(text, run.Noise...)
+			lines = append(lines, run.Stderr)
+			lines = append(lines, run.Noise...)
 		}
 	}
 	for _, call := range o.stored.Calls {
 		if !call.Intent.IsProbe() {
-			text = append(text, safetext.Clip(call.Reply, replyStart))
+			replies = append(replies, safetext.Clip(call.Reply, replyStart))
 		}
 	}
-	return strings.Join(text, "\n")
+	return strings.Join(lines, "\n"), strings.Join(replies, "\n")
 }

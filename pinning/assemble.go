@@ -37,6 +37,7 @@ func (p *pinner) assemble(ctx context.Context, server built) (*Pinned, error) {
 		SourceDigest: sourceDigest(server.listing, server.Lock),
 		Findings:     slices.Concat(p.findings, p.job.Findings),
 		Program:      programOf(server),
+		runtime:      server.Runtime,
 	}
 	pinned.Same, pinned.Latest = server.target.sameAndLatest(pinned.Version)
 	pinned.RuntimeOrigin = server.Runtime.Origin

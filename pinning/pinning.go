@@ -37,6 +37,8 @@ type Options struct {
 	// Runtimes bears on which interpreter and programs it gets, and Sources on where they come from.
 	Runtimes runtimes.Request
 	Sources  runtimes.Sources
+	// Watcher runs the install scripts and source builds whose output is kept. Without one, Sandbox runs them.
+	Watcher sandbox.Watcher
 	// Downloaded is told each decision of the package proxy, also when the build fails.
 	Downloaded func(request string, allowed bool, status int)
 }
@@ -54,6 +56,8 @@ type Pinned struct {
 	Findings                   []reports.Finding
 	RuntimeOrigin              runtimes.Origin // empty if vet did not choose its runtime
 	sandbox.Program
+
+	runtime snapshot.Runtime // for Complete
 }
 
 // Pin resolves, locks and builds a target.
@@ -96,6 +100,7 @@ func newPinner(options Options) *pinner {
 		Manifest: cmp.Or(options.Manifest, &manifest.Manifest{}),
 		Helper:   options.Helper,
 		Sandbox:  options.Sandbox,
+		Watcher:  options.Watcher,
 		Limits:   options.Limits,
 		Work:     options.Work,
 		Progress: options.Progress,

@@ -26,7 +26,8 @@ type evidence struct {
 }
 
 // gather turns an examination into evidence. First it examines a Python package again, if that needs older
-// dependencies. Then it checks or writes the folder's lock, and encodes the result for the registry.
+// dependencies, and likewise a server that needs its install scripts. Then it checks or writes the folder's lock,
+// and encodes the result for the registry.
 func (e *examiner) gather(ctx context.Context, s submission, examined examination) (evidence, error) {
 	s, examined = e.supplyWhatItLacks(ctx, s, examined)
 	if err := ctx.Err(); err != nil {
@@ -37,6 +38,10 @@ func (e *examiner) gather(ctx context.Context, s submission, examined examinatio
 		if err := ctx.Err(); err != nil {
 			return evidence{}, err
 		}
+	}
+	examined, err := e.completeIfNeeded(ctx, s, examined)
+	if err != nil {
+		return evidence{}, err
 	}
 	staleLock, err := settleLock(s, examined)
 	if err != nil {

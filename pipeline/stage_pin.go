@@ -7,6 +7,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pinning"
@@ -23,6 +24,7 @@ type pinnedServer struct {
 	seed        uint64       // of the run's made-up values
 	asReleased  bool
 	took        time.Duration
+	builds      []*dynamic.Observation // of the scripts whose output is in the image
 }
 
 // identity is what a server is known by in the registry.
@@ -32,7 +34,10 @@ func (p pinnedServer) isHosted() bool { return p.Remote != "" }
 
 // pin fetches and builds a submission's target.
 func (e *examiner) pin(ctx context.Context, s submission) (pinnedServer, error) {
-	pinned, err := pinning.Pin(ctx, s.Target, e.pinningOptions(s))
+	builds := e.newBuildWatcher(s)
+	options := e.pinningOptions(s)
+	options.Watcher = builds
+	pinned, err := pinning.Pin(ctx, s.Target, options)
 	if err != nil {
 		return pinnedServer{}, err
 	}
@@ -52,6 +57,7 @@ func (e *examiner) pin(ctx context.Context, s submission) (pinnedServer, error) 
 		headers:     s.Headers,
 		seed:        s.Seed,
 		asReleased:  s.asReleased,
+		builds:      builds.seen,
 		took:        e.journal.Phase("pin", e.began),
 	}
 	return server, checkName(server.name)

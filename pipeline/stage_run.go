@@ -54,6 +54,7 @@ func (e *examiner) run(ctx context.Context, pinned pinnedServer) (runResult, err
 	if err != nil {
 		return runResult{}, err
 	}
+	observation.AddInstalls(pinned.builds...)
 	e.progress("scanning its files") // which is all that can still be going on
 	return runResult{
 		observation: observation,

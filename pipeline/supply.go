@@ -79,7 +79,8 @@ func withLacksOf(s submission, examined examination) (supplied submission, isLac
 	if pinned.RuntimeOrigin == "" || didSomethingGrave(report) {
 		return s, false
 	}
-	complaints := examined.seen.observation.Complaints()
+	printed, replied := examined.seen.observation.Complaints()
+	complaints := printed + "\n" + replied
 	for _, name := range runtimes.MissedIn(complaints) {
 		if !pinned.HasProgram(name) {
 			s.lacks.programs = append(slices.Clone(s.lacks.programs), name)

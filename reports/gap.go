@@ -24,8 +24,8 @@ const (
 	GapNotStarted    GapKind = "not-started"    // the server did not start
 	GapDependencies  GapKind = "dependencies"   // it did not start, as when a dependency has changed under it
 	GapListing       GapKind = "listing"        // what it advertises could not be listed
-	GapInstallScript GapKind = "install-script" // an install script was not run to its end
 	GapRuntime       GapKind = "runtime"        // it lacks a program or an interpreter that could not be supplied
+	GapInstallScript GapKind = "install-script" // an install script did not end, or did not make its part
 	GapCutShort      GapKind = "cut-short"      // a limit of time or size ended a run early
 	GapUnread        GapKind = "unread"         // an event, a message or a request could not be read
 	GapFiles         GapKind = "files"          // some files were not scanned

@@ -31,7 +31,7 @@ func (p *Plan) Advice(output string) string {
 	}
 	if missingModule.MatchString(output) {
 		return "a part of it is missing: it is not among its declared dependencies, " +
-			"or only an install script would make it, and those stay off"
+			"or an install script downloads it, which no script can here"
 	}
 	return "say how it is started, with these lines in vet.yaml: args: [ARG, ...] and env: {NAME: VALUE}"
 }

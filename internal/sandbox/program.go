@@ -1,6 +1,10 @@
 package sandbox
 
-import v1 "github.com/google/go-containerregistry/pkg/v1"
+import (
+	"context"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+)
 
 // Helper is where vet-scan is mounted for the jobs that need it.
 const Helper = "/opt/vet-scan"
@@ -35,4 +39,10 @@ type Script struct {
 	Command []string
 	Env     []string
 	Mounts  []Mount
+}
+
+// Watcher runs a script whose output is kept. It records all that the script does, so that this is judged with the
+// server. The script sees layers and its own mounts, and no host answers it. The error is as a Runner's.
+type Watcher interface {
+	Watch(ctx context.Context, script Script, layers []string) (Result, error)
 }

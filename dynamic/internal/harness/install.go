@@ -12,7 +12,8 @@ import (
 
 const maxInstallScripts = 40
 
-// installScenario runs what an ordinary install would have run. Whatever it changes is thrown away.
+// installScenario runs what an ordinary install would have run, with every host answering. Whatever it changes is
+// thrown away, since it may hold the fake internet's replies. See RunKept for a run whose output is kept.
 func (h *harness) installScenario(ctx context.Context) error {
 	scripts := h.Program.Scripts
 	if len(scripts) > maxInstallScripts {

@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"slices"
+
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
@@ -11,9 +13,9 @@ var installScript = check{
 		ID:       "install-script",
 		Severity: reports.Medium,
 		Summary:  "A script that runs at install time used the network.",
-		Risk: "What it fetches is not in the vetted image, which is built with install scripts off, so the server " +
-			"may lack a part. A script that stays off the network is only noted. Every other rule applies to " +
-			"install scripts too.",
+		Risk: "What it fetches is not in the vetted image, which is built with no network, so the server may lack " +
+			"a part, unless the script goes on to compile it. A script that stays off the network is only noted. " +
+			"Every other rule applies to install scripts too.",
 		Example: `"postinstall": "node download-binary.js"`,
 		Fix:     "ship prebuilt files as packages of the registry",
 	},
@@ -21,17 +23,19 @@ var installScript = check{
 }
 
 func findInstallScripts(e *evidence, rule reports.Rule) {
-	var offline []string
+	var offline, online []string // by name, since a script whose output is kept has more than one run
 	for index, run := range e.Runs {
 		if run.Scenario != trace.ScenarioInstall {
 			continue
 		}
 		if contact := e.firstContactIn(index); contact != nil {
 			e.report(rule, contact.Moment, run.Script, "reached for "+contact.Host, citation{event: contact})
-		} else {
+			online = append(online, run.Script)
+		} else if !slices.Contains(offline, run.Script) {
 			offline = append(offline, run.Script)
 		}
 	}
+	offline = slices.DeleteFunc(offline, func(script string) bool { return slices.Contains(online, script) })
 	if len(offline) > 0 {
 		message := "ran without using the network: " + safetext.List(offline, 4)
 		e.add(withSeverity(rule, reports.Info).Finding(reports.StageDynamic, message))

@@ -24,6 +24,7 @@ type Job struct {
 	Manifest  *manifest.Manifest
 	Helper    string // the path of vet-scan
 	Sandbox   sandbox.Runner
+	Watcher   sandbox.Watcher // runs the scripts whose output is kept; may be nil
 	Limits    sandbox.Limits
 	Work      *workdir.Dir
 	Snapshots snapshot.Cache

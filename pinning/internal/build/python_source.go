@@ -202,7 +202,7 @@ func (r *resolver) runBuildBackend(ctx context.Context, source sourceTree, tools
 		{Host: tools.dir, Path: wheelsPath},
 	}
 	output := sandbox.Mount{Host: out, Path: builtPath, Access: sandbox.Writable}
-	_, err := r.run(ctx, step{
+	err := r.runSourceBuild(ctx, source, step{
 		task:    "build " + source.label + " from source",
 		command: pipWheel(dir, builtPath),
 		dir:     dir,

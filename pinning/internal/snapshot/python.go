@@ -44,6 +44,15 @@ var notInLibrary = []string{
 // DefaultPython returns the interpreter that the user has chosen, or else the one on the PATH.
 func DefaultPython() string { return cmp.Or(os.Getenv("VET_PYTHON"), "python3") }
 
+// MachinePython returns a runtime with the host's default Python.
+func (c Cache) MachinePython(ctx context.Context) (Runtime, error) {
+	language, err := c.hostPython(ctx, DefaultPython())
+	if err != nil {
+		return Runtime{}, err
+	}
+	return c.runtime(ctx, language, nil)
+}
+
 // hostPython describes one of the host's interpreters, its standard library and pip.
 func (c Cache) hostPython(ctx context.Context, executable string) (interpreter, error) {
 	var python hostPython

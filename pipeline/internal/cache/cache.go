@@ -13,8 +13,8 @@ import (
 )
 
 // ownEntry matches only what vet puts in the cache, since $VET_CACHE may name a folder that holds more.
-var ownEntry = regexp.MustCompile(
-	`^((base|node|python|go|conda|program)-[0-9a-f]{16}|(unpacked|installs|scans)/[0-9a-f]{64}|code)$`)
+var ownEntry = regexp.MustCompile(`^((base|node|python|go|conda|program|compiler|headers)-[0-9a-f]{16}|` +
+	`(unpacked|installs|scans)/[0-9a-f]{64}|code)$`)
 
 // Pruned is how much Prune removed, or in a dry run would remove.
 type Pruned struct {
