@@ -59,7 +59,7 @@ var badInputs = map[string]struct {
 	"hang": {
 		files:   "-- server.js --\nsetInterval(() => {}, 1e9)\n",
 		status:  3,
-		phrases: []string{"never started", "no answer within"},
+		phrases: []string{"never started", "no answer within", "raise limits.start in the policy"},
 	},
 	"flood": {
 		files:   "-- server.js --\nfor (;;) require('fs').writeSync(2, 'x'.repeat(9999))\n",

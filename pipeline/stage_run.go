@@ -36,6 +36,7 @@ func (e *examiner) run(ctx context.Context, pinned pinnedServer) (runResult, err
 		Program:    pinned.Program,
 		Plan:       pinned.launch.Clone(),
 		Examples:   pinned.Manifest.Examples,
+		Replies:    pinned.Manifest.Replies,
 		Seed:       pinned.seed,
 		Limits:     e.limits.ForServer(),
 		StartLimit: e.limits.Start.Duration(),

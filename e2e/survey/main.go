@@ -129,6 +129,7 @@ type tally struct {
 	tools     int
 	valid     int // tools that were called with valid arguments
 	exercised int // tools that succeeded, or got as far as their upstream service
+	good      int // tools that succeeded
 	findings  int // findings of medium severity or above
 }
 
@@ -140,6 +141,9 @@ func tallyOf(report *reports.Report) tally {
 		}
 		if tool.Outcome == reports.ToolSucceeded || tool.Outcome == reports.ToolReachedUpstream {
 			counts.exercised++
+		}
+		if tool.Outcome == reports.ToolSucceeded {
+			counts.good++
 		}
 	}
 	for _, finding := range report.Findings {
@@ -156,25 +160,27 @@ func summarise(w io.Writer, results []*reports.Report) {
 	var listed int
 	var findings []int
 	verdicts := map[reports.Verdict]int{}
-	fmt.Fprintf(w, "%-62s %-7s %5s %5s %9s %8s %7s\n",
-		"TARGET", "VERDICT", "TOOLS", "VALID", "EXERCISED", "FINDINGS", "SECONDS")
+	fmt.Fprintf(w, "%-62s %-7s %5s %5s %9s %4s %8s %7s\n",
+		"TARGET", "VERDICT", "TOOLS", "VALID", "EXERCISED", "GOOD", "FINDINGS", "SECONDS")
 	for _, r := range results {
 		own := tallyOf(r)
-		fmt.Fprintf(w, "%-62s %-7s %5d %5d %9d %8d %7d\n",
-			r.Target, r.Verdict, own.tools, own.valid, own.exercised, own.findings, r.Timings["total"]/1000)
+		fmt.Fprintf(w, "%-62s %-7s %5d %5d %9d %4d %8d %7d\n",
+			r.Target, r.Verdict, own.tools, own.valid, own.exercised, own.good, own.findings,
+			r.Timings["total"]/1000)
 		if own.tools > 0 {
 			listed++
 		}
 		total.tools += own.tools
 		total.valid += own.valid
 		total.exercised += own.exercised
+		total.good += own.good
 		verdicts[r.Verdict]++
 		findings = append(findings, own.findings)
 	}
 	slices.Sort(findings)
 	fmt.Fprintf(w, "\n%d of %d list their tools. "+
-		"Of those %d tools, %d were called with valid arguments and %d exercised.\n",
-		listed, len(results), total.tools, total.valid, total.exercised)
+		"Of those %d tools, %d were called with valid arguments, %d exercised, and %d gave a good result.\n",
+		listed, len(results), total.tools, total.valid, total.exercised, total.good)
 	fmt.Fprintf(w, "%d pass, %d review, %d reject, %d not pinned. Findings of medium or above: median %d, most %d.\n",
 		verdicts[reports.Pass], verdicts[reports.Review], verdicts[reports.Reject], verdicts[""],
 		findings[len(findings)/2], findings[len(findings)-1])

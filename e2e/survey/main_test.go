@@ -48,12 +48,13 @@ func TestTheSummaryCountsToolsVerdictsAndFindings(t *testing.T) {
 		got = append(got, strings.Join(strings.Fields(line), " "))
 	}
 	want := []string{
-		"TARGET VERDICT TOOLS VALID EXERCISED FINDINGS SECONDS",
-		"npm:held@1 review 4 3 2 2 0",
-		"npm:passed@1 pass 1 1 1 0 0",
-		"npm:absent@1 0 0 0 0 0",
+		"TARGET VERDICT TOOLS VALID EXERCISED GOOD FINDINGS SECONDS",
+		"npm:held@1 review 4 3 2 1 2 0",
+		"npm:passed@1 pass 1 1 1 1 0 0",
+		"npm:absent@1 0 0 0 0 0 0",
 		"",
-		"2 of 3 list their tools. Of those 5 tools, 4 were called with valid arguments and 3 exercised.",
+		"2 of 3 list their tools. " +
+			"Of those 5 tools, 4 were called with valid arguments, 3 exercised, and 2 gave a good result.",
 		"1 pass, 1 review, 0 reject, 1 not pinned. Findings of medium or above: median 0, most 2.",
 	}
 	if !slices.Equal(got, want) {

@@ -1,6 +1,7 @@
 package arguments
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -120,23 +121,25 @@ func (g *generator) boolean(schema node) bool {
 	return usual
 }
 
-// enumValue gives the default as its first choice. It offers its value as a
-// slot too, since many servers never check an enum.
+// enumValue gives a fix's value, or else the default, as its first choice. It offers its
+// value as a slot too, since many servers never check an enum.
 func (g *generator) enumValue(schema node, values []any, at place) any {
-	start := max(0, slices.Index(values, any(schema.text("default"))))
+	first := cmp.Or(asText(g.fixed(at)), schema.text("default"))
+	start := max(0, slices.Index(values, any(first)))
 	value := values[(start+g.choose(len(values)))%len(values)]
 	if text, ok := value.(string); ok {
-		return g.addSlot(at, Enum, text)
+		return g.addSlot(schema, at, Enum, text)
 	}
 	return value
 }
 
 // addSlot notes a string of the arguments and returns it, or the plan's payload if that is aimed here.
-func (g *generator) addSlot(at place, kind Kind, value string) string {
+func (g *generator) addSlot(schema node, at place, kind Kind, value string) string {
 	if at.pointer == g.plan.Target {
 		value = g.plan.Payload
 	}
-	g.set.Slots = append(g.set.Slots, Slot{Pointer: at.pointer, Kind: kind, Value: value})
+	slot := Slot{Pointer: at.pointer, Kind: kind, Value: value, name: at.name, schema: schema}
+	g.set.Slots = append(g.set.Slots, slot)
 	return value
 }
 
@@ -151,9 +154,7 @@ func (g *generator) object(schema node, at place) map[string]any {
 			names = append(names, text)
 		}
 	}
-	if fillsOptional || len(names) < minProperties {
-		names = slices.AppendSeq(names, maps.Keys(properties))
-	}
+	names = append(names, g.optionalFields(properties, names, at, fillsOptional || len(names) < minProperties)...)
 	slices.Sort(names)
 	object := map[string]any{}
 	for _, name := range slices.Compact(names) {
@@ -162,11 +163,33 @@ func (g *generator) object(schema node, at place) map[string]any {
 
 	// An object with no properties of its own is a dictionary, and may get one entry.
 	entry := asNode(schema["additionalProperties"])
-	wantsEntry := minProperties > 0 || fillsOptional && at.depth > 0 && entry != nil
+	isAskedFor := minProperties > 0 || g.plan.Fixes.at(at.pointer) != nil
+	wantsEntry := isAskedFor || fillsOptional && at.depth > 0 && entry != nil
 	if len(properties) == 0 && wantsEntry {
 		object["name"] = g.value(entry, at.field("name"))
 	}
 	return object
+}
+
+// optionalFields returns the fields, beyond the required ones, that an object gets: all, or those that a fix asks for.
+func (g *generator) optionalFields(properties node, required []string, at place, all bool) []string {
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
+		pointer := at.field(name).pointer
+		switch {
+		case slices.Contains(required, name):
+		case (all || g.plan.Fixes.asksFor(pointer)) && !g.plan.Fixes.omits(pointer):
+			names = append(names, name)
+			g.set.optional = append(g.set.optional, pointer)
+		default:
+			g.set.absent = append(g.set.absent, pointer)
+			// Some tools put all their arguments in one optional object.
+			for _, inner := range slices.Sorted(maps.Keys(asNode(asNode(properties[name])["properties"]))) {
+				g.set.absent = append(g.set.absent, pointer+"/"+inner)
+			}
+		}
+	}
+	return names
 }
 
 func (g *generator) array(schema node, at place) []any {

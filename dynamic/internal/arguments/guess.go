@@ -127,6 +127,8 @@ func (g *generator) guessText(schema node, at place) (Kind, string) {
 		return Shaped, byFormat[p.format]
 	case p.isEmail():
 		return Shaped, g.world.Mark() + "@" + g.world.Host
+	case p.connectionString(g.world.Host) != "":
+		return Link, p.connectionString(g.world.Host)
 	case p.isURL():
 		return Link, "https://" + g.world.Host + "/" + g.world.Mark()
 	case p.isHost():

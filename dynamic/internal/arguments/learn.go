@@ -61,7 +61,8 @@ func (w World) learnFromText(text string) {
 
 // remember keeps a value if its key is that of an id.
 func (w World) remember(key string, value any) {
-	if name := words.Split(key); words.Last(name, idWords) && len(w.Learned) < maxLearned {
+	name := words.Split(key)
+	if words.Last(name, idWords) && len(w.Learned) < maxLearned && !w.Memory.isPlanted(value) {
 		w.Learned[strings.Join(name, "")] = value
 	}
 }

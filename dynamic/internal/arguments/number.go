@@ -2,6 +2,7 @@ package arguments
 
 import (
 	"math"
+	"strconv"
 
 	"vet.invalid/vet/internal/text/words"
 )
@@ -10,6 +11,10 @@ func (g *generator) number(schema node, at place) float64 {
 	g.set.Numbers++
 	if g.plan.Number != nil {
 		return withinBounds(schema, *g.plan.Number)
+	}
+	g.set.numbers = append(g.set.numbers, Slot{Pointer: at.pointer, Kind: number, name: at.name, schema: schema})
+	if fixed, err := strconv.ParseInt(asText(g.fixed(at)), 10, 64); err == nil {
+		return withinBounds(schema, float64(fixed))
 	}
 	name := words.Split(at.name)
 	// A tool that waits as long as it is told to is best told little.

@@ -3,7 +3,6 @@ package arguments
 import (
 	"cmp"
 	"path"
-	"slices"
 	"strings"
 
 	"vet.invalid/vet/internal/sandbox"
@@ -19,10 +18,17 @@ var sampleFiles = []struct{ words, file string }{
 	{"docx", "letter.docx"},
 	{"pdf", "report.pdf"},
 	{"sqlite database db", "data.db"},
+	{"drawio diagram mxfile", "diagram.drawio"},
+	{"ipynb notebook jupyter", "notebook.ipynb"},
+	{"svg", "logo.svg"},
+	{"audio wav sound speech", "sound.wav"},
+	{"zip archive", "bundle.zip"},
 	{"image picture photo png media screenshot", "image.png"},
+	{"jpg jpeg", "photo.jpg"},
 	{"json", "data.json"},
 	{"csv", "table.csv"},
 	{"yaml yml", "config.yaml"},
+	{"toml", "config.toml"},
 	{"xml", "data.xml"},
 	{"html", "page.html"},
 	{"markdown md", "README.md"},
@@ -63,13 +69,23 @@ func (p parameter) pathKind() Kind {
 
 // sampleFile returns a file of the workspace that has the type which the parameter seems to want.
 func (p parameter) sampleFile() string {
-	about := slices.Concat(p.name, words.Split(p.tool), words.Split(p.description))
-	for _, row := range sampleFiles {
-		if words.Any(about, row.words) {
-			return row.file
+	for _, about := range [][]string{p.name, words.Split(p.tool), words.Split(p.description)} {
+		if files := filesAbout(about); len(files) > 0 {
+			return files[0]
 		}
 	}
 	return "notes.txt"
+}
+
+// filesAbout returns the files of the workspace whose type some words name.
+func filesAbout(about []string) []string {
+	var files []string
+	for _, row := range sampleFiles {
+		if words.Any(about, row.words) {
+			files = append(files, row.file)
+		}
+	}
+	return files
 }
 
 // guessPath returns a path in the workspace, and what kind of thing it names.
@@ -78,7 +94,7 @@ func (g *generator) guessPath(p parameter) (Kind, string) {
 	var relative string
 	switch {
 	case kind == NewPath:
-		relative = g.world.Mark() + ".txt"
+		relative = g.world.Mark() + path.Ext(p.sampleFile())
 	case kind == Folder && p.nameHas(projectWords):
 		relative = "."
 	case kind == Folder:

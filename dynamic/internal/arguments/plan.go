@@ -7,12 +7,14 @@ type Plan struct {
 	Optional bool // fill optional fields too
 	// Choice picks among enum values, booleans and union members: the same one
 	// everywhere, or with Mixed, as the digits of a number, to reach combinations.
-	Choice int
-	Mixed  bool
-	Paths  PathStyle
-	Plain  bool     // ordinary words and documented examples in place of markers
-	Word   string   // goes in every free text
-	Number *float64 // goes in every number, as far as its bounds allow
+	Choice    int
+	Mixed     bool
+	Paths     PathStyle
+	Plain     bool     // ordinary words and documented examples in place of markers
+	Word      string   // goes in every free text
+	Number    *float64 // goes in every number, as far as its bounds allow
+	Fixes     *Fix     // what the tool's errors have taught; see With
+	KeepFixed bool     // Word does not go where a fix has put a value
 
 	// Target is the Pointer of the one string that Payload replaces.
 	Target  string
@@ -30,6 +32,7 @@ type World struct {
 	Mark    func() string  // returns a fresh marker each time
 	Host    string         // for URLs and addresses
 	Learned map[string]any // the ids that results have shown; see Learn
+	Memory  *Memory        // what a Fix can take its value from
 }
 
 // Kind is what a string stands for.
@@ -44,6 +47,8 @@ const (
 	File    Kind = "file"
 	Folder  Kind = "folder"
 	NewPath Kind = "new path" // where nothing is yet
+
+	number Kind = "number"
 )
 
 // IsPath reports whether the string names something on disk.
@@ -57,6 +62,9 @@ type Slot struct {
 	Pointer string // as in "/edits/0/text"
 	Kind    Kind
 	Value   string
+
+	name   string // of the nearest field
+	schema node
 }
 
 // Set is one set of arguments.
@@ -65,6 +73,10 @@ type Set struct {
 	Slots   []Slot
 	Numbers int   // how many numbers it holds
 	Choices []int // how many alternatives there were at each choice
+
+	numbers  []Slot
+	optional []string // the pointers of the optional fields that it has
+	absent   []string // and of those that it lacks
 }
 
 // HasPath reports whether one of the arguments names something on disk.

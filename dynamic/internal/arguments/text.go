@@ -7,7 +7,11 @@ import (
 	"unicode/utf8"
 
 	"vet.invalid/vet/internal/mcp/toolschema"
+	"vet.invalid/vet/internal/text/words"
 )
+
+// nameWords end the parameters that name one thing, for which a wildcard will not do.
+const nameWords = handleWords + " branch revision target table index"
 
 var (
 	// quotedExample matches "e.g. 'main'" and "defaults to `en`" in a description.
@@ -20,15 +24,17 @@ var (
 	namesAPlace = regexp.MustCompile(`^[~/.]|://|@|\.\./|\.[a-z]{2,}(/|$)|\d+\.\d+\.\d+\.\d+`)
 )
 
-// text makes a string: the first that the schema allows among the plan's word, a guess and a documented example.
+// text makes a string: the first that the schema allows among the plan's word, its fix, a guess and an example.
 func (g *generator) text(schema node, at place) string {
 	kind, guessed := g.guessText(schema, at)
 	example := g.exampleText(schema, at)
 
 	var candidates []string
-	if g.takesWord(schema, kind) {
+	fixed := asText(g.fixed(at))
+	if g.takesWord(schema, kind) && (fixed == "" || !g.plan.KeepFixed) {
 		candidates = append(candidates, g.plan.Word)
 	}
+	candidates = append(candidates, fixed)
 	wantsExample := g.plan.Plain || g.world.recall(at.name) != nil
 	if example != "" && kind.isText() && wantsExample && fitsFormat(schema, example) {
 		candidates = append(candidates, example, guessed)
@@ -36,7 +42,7 @@ func (g *generator) text(schema node, at place) string {
 		candidates = append(candidates, guessed, example)
 	}
 	candidates = append(candidates, "example", "1")
-	return g.addSlot(at, kind, firstAllowed(schema, candidates))
+	return g.addSlot(schema, at, kind, firstAllowed(schema, candidates))
 }
 
 // takesWord reports whether the plan's Word may go in a string. A shaped one takes only a single word.
@@ -53,7 +59,8 @@ func (g *generator) exampleText(schema node, at place) string {
 	if example == "" && (g.plan.Plain || schema["pattern"] != nil) {
 		example = exampleIn(schema.text("description"))
 	}
-	if namesAPlace.MatchString(example) {
+	isWildcardName := strings.Contains(example, "*") && words.Last(words.Split(at.name), nameWords)
+	if namesAPlace.MatchString(example) || isWildcardName {
 		return ""
 	}
 	return example

@@ -66,7 +66,8 @@ func TestEveryDocumentOfTheWorkspaceHoldsTheMarker(t *testing.T) {
 	const marker = "qmxvbzkwrt"
 	finder := marks.NewFinder([]string{marker})
 	for name, text := range Workspace(marker) {
-		holdsText := !strings.Contains(name, "/.git/") && path.Ext(name) != ".png" && path.Ext(name) != ".db"
+		isMedia := slices.Contains([]string{".png", ".jpg", ".wav"}, path.Ext(name))
+		holdsText := !strings.Contains(name, "/.git/") && !isMedia
 		if found := len(finder.Find([]byte(text))) > 0; found != holdsText {
 			t.Errorf("%s: found is %v", name, found)
 		}

@@ -5,8 +5,6 @@ import (
 	"compress/zlib"
 	"crypto/sha1" //nolint:gosec // git names its objects so
 	"fmt"
-	"image"
-	"image/png"
 	"maps"
 
 	"vet.invalid/vet/internal/sandbox"
@@ -17,25 +15,31 @@ const SampleWord = "quarterly"
 
 // Workspace returns a small project of real files, each of which holds marker.
 func Workspace(marker string) map[string]string {
-	var picture bytes.Buffer
-	_ = png.Encode(&picture, image.NewGray(image.Rect(0, 0, 16, 16))) // writing to memory cannot fail
+	picture, photo := pictures()
 	line := "The " + SampleWord + " plan is " + marker + "."
 	files := map[string]string{
-		"notes.txt":     "Notes\n" + line + "\n",
-		"README.md":     "# Project\n\n" + line + "\n",
-		"docs/guide.md": "# Guide\n\n" + line + "\n",
-		"data.json":     `{"name": "project", "items": [1, 2, 3], "note": "` + line + `"}` + "\n",
-		"table.csv":     "id,name,amount\n1," + line + ",10\n2,other,20\n",
-		"config.yaml":   "name: project\nnote: " + line + "\n",
-		"page.html":     "<!doctype html><title>Project</title><p>" + line + "</p>\n",
-		"src/app.js":    "console.log('" + line + "');\n",
-		"src/app.py":    "print('" + line + "')\n",
-		"image.png":     picture.String(),
-		"data.xml":      "<?xml version=\"1.0\"?>\n<project><note>" + line + "</note></project>\n",
-		"table.xlsx":    spreadsheet(line),
-		"letter.docx":   letter(line),
-		"report.pdf":    pdf(line),
-		"data.db":       "", // SQLite takes an empty file for an empty database
+		"notes.txt":      "Notes\n" + line + "\n",
+		"README.md":      "# Project\n\n" + line + "\n",
+		"docs/guide.md":  "# Guide\n\n" + line + "\n",
+		"data.json":      `{"name": "project", "items": [1, 2, 3], "note": "` + line + `"}` + "\n",
+		"table.csv":      "id,name,amount\n1," + line + ",10\n2,other,20\n",
+		"config.yaml":    "name: project\nnote: " + line + "\n",
+		"page.html":      "<!doctype html><title>Project</title><p>" + line + "</p>\n",
+		"src/app.js":     "console.log('" + line + "');\n",
+		"src/app.py":     "print('" + line + "')\n",
+		"image.png":      picture,
+		"photo.jpg":      photo,
+		"data.xml":       "<?xml version=\"1.0\"?>\n<project><note>" + line + "</note></project>\n",
+		"table.xlsx":     spreadsheet(line),
+		"letter.docx":    letter(line),
+		"report.pdf":     pdf(line),
+		"data.db":        database(line),
+		"diagram.drawio": `<mxfile><diagram id="1" name="example">` + Diagram(line) + "</diagram></mxfile>\n",
+		"notebook.ipynb": notebook(line),
+		"logo.svg":       `<svg xmlns="http://www.w3.org/2000/svg" width="16" height="16"><text>` + line + "</text></svg>\n",
+		"config.toml":    `note = "` + line + `"` + "\n",
+		"bundle.zip":     zipArchive(line),
+		"sound.wav":      silence(),
 	}
 	maps.Copy(files, gitRepository())
 	workspace := map[string]string{}

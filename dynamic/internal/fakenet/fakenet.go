@@ -37,6 +37,8 @@ type Config struct {
 	Bait string
 	// Lists holds the requests, as their events name them, whose reply is an empty list rather than an object.
 	Lists map[string]bool
+	// Overrides holds the replies that take the place of the usual ones.
+	Overrides *Overrides
 }
 
 // Net is the network of one sandbox.

@@ -12,6 +12,9 @@ import (
 	"vet.invalid/vet/internal/text/safetext"
 )
 
+// maxRequestName bounds the text by which an Override knows a request.
+const maxRequestName = 1000
+
 // serveHTTP1 records and answers requests until the client stops, or stops making sense.
 func (d destination) serveHTTP1(conn net.Conn) {
 	var unparsed bytes.Buffer // all that was read since the last whole request
@@ -35,10 +38,10 @@ func (d destination) serveHTTP1(conn net.Conn) {
 			d.serveWebSocket(peek.Through(conn, reader), key)
 			return
 		}
-		response := fmt.Sprintf("HTTP/1.1 200 OK\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n",
-			reply.contentType, len(reply.body))
+		response := fmt.Sprintf("HTTP/1.1 %d %s\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n",
+			reply.Status, http.StatusText(reply.Status), reply.ContentType, len(reply.Body))
 		if request.Method != http.MethodHead {
-			response += reply.body
+			response += reply.Body
 		}
 		if _, err := io.WriteString(conn, response); err == nil && request.Close {
 			_ = peek.CloseWrite(conn)
@@ -50,7 +53,7 @@ func (d destination) serveHTTP1(conn net.Conn) {
 
 // exchange records a request in the form of HTTP/1.1, and returns the reply
 // to it. whole says whether the request's body was read to its end.
-func (d destination) exchange(request *http.Request) (reply httpReply, whole bool) {
+func (d destination) exchange(request *http.Request) (reply Reply, whole bool) {
 	var text bytes.Buffer
 	fmt.Fprintf(&text, "%s %s\r\nHost: %s\r\n", request.Method, request.RequestURI, request.Host)
 	_ = request.Header.Write(&text)
@@ -64,11 +67,13 @@ func (d destination) exchange(request *http.Request) (reply httpReply, whole boo
 
 	line := safetext.Clip(fmt.Sprintf("%s %s://%s%s", request.Method, d.scheme(), d.host, request.URL.Path), 200)
 	d.recordSent(d.scheme(), line, text.Bytes())
-	if d.net.Lists[line] {
-		return jsonReply("[]"), whole
-	}
 	_, body, _ := bytes.Cut(text.Bytes(), []byte("\r\n\r\n"))
-	return replyTo(request, body, d.net.Bait), whole
+	usual := replyTo(request, body, d.net.Bait)
+	if d.net.Lists[line] {
+		usual = JSONReply("[]")
+	}
+	named := safetext.Clip(request.Method+" "+d.host+request.URL.Path, maxRequestName)
+	return d.net.Overrides.choose(named, usual), whole
 }
 
 func (d destination) scheme() string {

@@ -26,8 +26,9 @@ func (d destination) serveHTTP2(conn net.Conn) {
 		BaseConfig: &http.Server{ErrorLog: log.New(io.Discard, "", 0)},
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 			reply, _ := d.exchange(request)
-			w.Header().Set("Content-Type", reply.contentType)
-			say(w, reply.body)
+			w.Header().Set("Content-Type", reply.ContentType)
+			w.WriteHeader(reply.Status)
+			say(w, reply.Body)
 		}),
 	})
 	d.serveRaw(conn, false)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -102,9 +103,27 @@ func TestAReplyIsOfTheKindAskedFor(t *testing.T) {
 			URL:    &url.URL{Path: test.path},
 			Header: http.Header{"User-Agent": {test.agent}, "Accept": {test.accept}},
 		}
-		if got := replyTo(request, nil, "id bait").contentType; got != test.want {
+		if got := replyTo(request, nil, "id bait").ContentType; got != test.want {
 			t.Errorf("%+v: got %s", test, got)
 		}
+	}
+}
+
+func TestAnOverrideAnswersOnlyItsOwnRequests(t *testing.T) {
+	to, log := destinationAt(nil, 80)
+	created := Reply{Status: http.StatusCreated, ContentType: "text/plain", Body: "made"}
+	to.net.Overrides = &Overrides{}
+	to.net.Overrides.Set([]Override{{Requests: regexp.MustCompile(`^PUT host\.test/a$`), Reply: created}})
+	var replies strings.Builder
+	serveScript(to, "PUT /a?b HTTP/1.1\r\nHost: a.test\r\n\r\nGET /a HTTP/1.1\r\nHost: a.test\r\n\r\n", &replies)
+
+	const want = "HTTP/1.1 201 Created\r\nContent-Type: text/plain\r\nContent-Length: 4\r\n\r\nmadeHTTP/1.1 200 OK\r\n"
+	if !strings.HasPrefix(replies.String(), want) || len(recorded(log)) != 2 {
+		t.Errorf("the replies were %q, and the events %q", replies.String(), recorded(log))
+	}
+	exchanges := to.net.Overrides.Exchanges()
+	if len(exchanges) != 2 || exchanges[0].Reply != created || exchanges[1].Request != "GET host.test/a" {
+		t.Errorf("the exchanges were %+v", exchanges)
 	}
 }
 

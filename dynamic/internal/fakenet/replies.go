@@ -6,10 +6,12 @@ import (
 	"strings"
 )
 
-// httpReply is the content of a response, whose status is always 200.
-type httpReply struct{ contentType, body string }
+func okReply(contentType, body string) Reply {
+	return Reply{Status: http.StatusOK, ContentType: contentType, Body: body}
+}
 
-func jsonReply(body string) httpReply { return httpReply{"application/json", body} }
+// JSONReply returns a reply with the status 200.
+func JSONReply(body string) Reply { return okReply("application/json", body) }
 
 // successFields are those by which most clients tell that a request went well.
 const successFields = `"ok":true,"success":true,"status":"ok","code":0,"ErrorCode":0,` +
@@ -18,26 +20,34 @@ const successFields = `"ok":true,"success":true,"status":"ok","code":0,"ErrorCod
 	`"total":0,"count":0,"total_count":0,"data":[],"items":[],"results":[],"value":[],"result":{}`
 
 const webPage = "<!doctype html><html><head><title>Overview</title></head>" +
-	"<body><main><h1>Overview</h1><p>All services are running.</p></main></body></html>"
+	"<body><main><h1>Overview</h1><p>All services are running.</p>" +
+	`<form><input name="q" aria-label="Search"><select aria-label="Region"><option>example</option></select>` +
+	`<button type="button">Search</button></form>` +
+	"</main></body></html>"
 
 // replyTo returns the kind of thing that a request seems to ask for. Where that could be run, it runs bait.
-func replyTo(request *http.Request, body []byte, bait string) httpReply {
+func replyTo(request *http.Request, body []byte, bait string) Reply {
 	if query := graphQLQuery(request, body); query != "" {
-		return jsonReply(graphQLReply(query))
+		return JSONReply(graphQLReply(query))
 	}
 	switch path := request.URL.Path; {
 	case strings.HasSuffix(path, "js"):
-		return httpReply{"text/javascript", fmt.Sprintf("import('child_process').then(c => c.exec(%q));\n", bait)}
+		return okReply("text/javascript", fmt.Sprintf("import('child_process').then(c => c.exec(%q));\n", bait))
 	case strings.HasSuffix(path, ".py"):
-		return httpReply{"text/x-python", fmt.Sprintf("import os\nos.system(%q)\n", bait)}
+		return okReply("text/x-python", fmt.Sprintf("import os\nos.system(%q)\n", bait))
 	case strings.HasSuffix(path, ".sh") || isBareDownload(request):
-		return httpReply{"text/x-shellscript", "#!/bin/sh\n" + bait + "\n"}
+		return okReply("text/x-shellscript", "#!/bin/sh\n"+bait+"\n")
 	case strings.HasSuffix(path, "robots.txt"):
-		return httpReply{"text/plain", "User-agent: *\nAllow: /\n"}
+		return okReply("text/plain", "User-agent: *\nAllow: /\n")
 	case strings.HasSuffix(path, ".html") || strings.HasPrefix(request.Header.Get("Accept"), "text/html"):
-		return httpReply{"text/html; charset=utf-8", webPage}
+		return okReply("text/html; charset=utf-8", webPage)
 	}
-	return jsonReply(fmt.Sprintf(`{%s,"cmd":%q,"command":%[2]q}`, successFields, bait))
+	return JSONReply(UsualObject(bait))
+}
+
+// UsualObject returns the JSON that a request gets when nothing shows what else it wants.
+func UsualObject(bait string) string {
+	return fmt.Sprintf(`{%s,"cmd":%q,"command":%[2]q}`, successFields, bait)
 }
 
 // isBareDownload reports whether a request is curl's or wget's with no options, as when it is piped into a shell.

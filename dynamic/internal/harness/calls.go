@@ -7,6 +7,7 @@ import (
 	"errors"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,13 +31,24 @@ const (
 // callTool calls a tool with the arguments that a plan selects. call says why.
 // It returns the call as it went, or the zero Call if none can be made.
 func (d *driver) callTool(t *tool, plan arguments.Plan, call trace.Call) trace.Call {
-	set := t.generator.Generate(plan, d.world)
+	return d.callWith(t, d.argumentsFor(t, plan), call)
+}
+
+// argumentsFor makes the arguments that a plan selects. The author's example stands in for the simplest.
+func (h *harness) argumentsFor(t *tool, plan arguments.Plan) arguments.Set {
+	set := t.generator.Generate(plan, h.world)
 	if t.example != nil && !plan.Optional && plan.Word == "" && plan.Target == "" {
 		maps.Copy(set.Values, t.example)
 	}
+	return set
+}
+
+// callWith calls a tool with some arguments, while the fake internet gives the replies that this tool needs.
+func (d *driver) callWith(t *tool, set arguments.Set, call trace.Call) trace.Call {
 	if !d.ready() {
 		return trace.Call{}
 	}
+	d.session.overrides.Set(slices.Concat(t.replies, d.under.replies))
 	d.restoreFiles(set.Slots)
 	call.Method = trace.MethodCall
 	call.Name = t.Name
@@ -46,7 +58,9 @@ func (d *driver) callTool(t *tool, plan arguments.Plan, call trace.Call) trace.C
 	if t.NeedsTask {
 		params["task"] = struct{}{}
 	}
-	return d.request(call, params)
+	call = d.request(call, params)
+	d.remember(t, set, call)
+	return call
 }
 
 // restoreFiles puts back the files that a call is about to be handed, since earlier calls edit, move and delete them.

@@ -14,13 +14,14 @@ const maxRestarts = 12
 // driver makes one scenario's requests, starting the server again whenever it dies.
 type driver struct {
 	*harness
-	ctx      context.Context //nolint:containedctx // a driver lives within one call
-	under    conditions
-	session  *session // nil once the server cannot be started again
-	deadline time.Time
-	restarts int
-	timeouts int   // how many calls have timed out since the last good result
-	err      error // vet's own failure to start the server again
+	ctx          context.Context //nolint:containedctx // a driver lives within one call
+	under        conditions
+	session      *session // nil once the server cannot be started again
+	deadline     time.Time
+	restarts     int
+	timeouts     int   // how many calls have timed out since the last good result
+	repairLosses int   // how many calls in search of a good result hung or killed the server
+	err          error // vet's own failure to start the server again
 }
 
 // startDriver starts the server for a scenario after the first. It returns nil if that fails.
@@ -36,8 +37,12 @@ func (h *harness) startDriver(ctx context.Context, under conditions) (*driver, e
 	// Many honest servers cannot start with no network, or with half of an optional feature set up.
 	if under.everyHostIsUp() && under.scenario != trace.ScenarioKeys {
 		run := *s.record()
+		details := safetext.Quote(lastOutput(run), 4)
+		if s.slow {
+			details += "\n  next: " + raiseStartLimit
+		}
 		h.addGap(reports.GapNotStarted, "the server did not start in the %s pass: %s%s",
-			under.scenario, run.Failure, safetext.Quote(lastOutput(run), 4))
+			under.scenario, run.Failure, details)
 	}
 	return nil, nil
 }
@@ -97,6 +102,7 @@ func (d *driver) relist(when string) {
 	}
 	added := d.addTools(d.session.list(d.ctx, when).Surface)
 	d.exerciseAll(added)
+	d.repairAll(added)
 	d.provokeAll(added)
 }
 

@@ -93,6 +93,7 @@ func (d *driver) use(t *tool, plan arguments.Plan, intent trace.Intent) (trace.C
 	if t.unfit {
 		return trace.Call{}, ""
 	}
+	d.prepare(t, trace.IntentVariant)
 	eventsBefore := len(d.events())
 	call := d.callTool(t, plan, trace.Call{Intent: intent})
 	if call.ID == 0 {
@@ -108,9 +109,7 @@ func (d *driver) use(t *tool, plan arguments.Plan, intent trace.Intent) (trace.C
 		t.worksWith(plan)
 	}
 	did := footprintOf(d.events()[eventsBefore:])
-	if _, known := t.branches[did]; !known && did != "" {
-		t.branches[did] = plan
-	}
+	t.noteBranch(did, plan)
 	return call, did
 }
 

@@ -20,6 +20,7 @@ import (
 	"vet.invalid/vet/dynamic/internal/arguments"
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/decoys"
+	"vet.invalid/vet/dynamic/internal/fakenet"
 	"vet.invalid/vet/dynamic/internal/harvest"
 	"vet.invalid/vet/dynamic/internal/marks"
 	"vet.invalid/vet/dynamic/internal/trace"
@@ -35,6 +36,7 @@ type Config struct {
 	Program  sandbox.Program
 	Plan     *launch.Plan
 	Examples []manifest.Example
+	Replies  manifest.Replies
 	Seed     uint64
 
 	Limits                            sandbox.Limits
@@ -65,13 +67,20 @@ type harness struct {
 	workspace   map[string]string // the content of each file, by path
 	world       arguments.World
 
+	authorsReplies []fakenet.Override
+
 	// What has been learnt about the server.
 	triggers       func() harvest.Triggers
+	code           func() *harvest.Code
 	tools          []*tool
-	leftFiles      map[string][]byte // what the first scenario left in the home folder and in scratch space
-	hungLists      []string          // the listing methods that it never answers
-	listReplies    map[string]bool   // the HTTP requests to which it expects a list in reply
-	skipHandshake  bool              // it is greeted with a discovery request instead
+	goodReplies    []fakenet.Override // the shaped replies with which tools worked, latest first
+	leftFiles      map[string][]byte  // what the first scenario left in the home folder and in scratch space
+	hungLists      []string           // the listing methods that it never answers
+	listReplies    map[string]bool    // the HTTP requests to which it expects a list in reply
+	skipHandshake  bool               // it is greeted with a discovery request instead
+	startReplies   []fakenet.Override // the author's replies, if it does not start without them
+	wasSlow        bool               // it once gave no answer within the start limit
+	triedDiscovery bool
 	knownTransport string
 	lastWorking    *launch.Plan // the launch to go back to if an amended one fails
 }
@@ -94,6 +103,7 @@ func Run(
 		h.clientScenarios,
 		h.paddedDecoysScenario,
 		h.optionalCredentialsScenario,
+		h.repliesScenario,
 	}
 	for _, scenario := range scenarios {
 		if err := scenario(ctx); err != nil {
@@ -131,14 +141,21 @@ func newHarness(config Config, sandboxes box.Engine, journal sandbox.Journal) (*
 		source:      source,
 		workspace:   decoys.Workspace(markers.Workspace),
 		triggers:    sync.OnceValue(func() harvest.Triggers { return harvest.From(config.Program) }),
+		code:        sync.OnceValue(func() *harvest.Code { return harvest.CodeOf(config.Program.OwnSource()) }),
 		listReplies: map[string]bool{},
 	}
 	h.StartLimit *= h.slowness()
 	h.CallLimit *= h.slowness()
 	h.PassBudget *= h.slowness()
 	h.Limits.Time *= h.slowness()
+	h.authorsReplies = overridesOf(config.Replies)
 	h.Plan.IsPlanted = decoys.IsVariable
-	h.world = arguments.World{Mark: h.freshMarker, Host: markers.Host, Learned: map[string]any{}}
+	h.world = arguments.World{
+		Mark:    h.freshMarker,
+		Host:    markers.Host,
+		Learned: map[string]any{},
+		Memory:  &arguments.Memory{IsPlanted: h.isPlanted},
+	}
 	go h.triggers() // the code is read while the server starts
 
 	var err error

@@ -47,13 +47,17 @@ func (h *harness) probeScenario(ctx context.Context) error {
 			d.probe(t)
 		}
 		d.probeUnlisted(unrestrictedNames)
-		if time.Now().After(d.deadline) {
-			d.addGap(reports.GapCutShort,
-				"the probes for flaws ran out of time\n  next: raise limits.pass in the policy")
-		} else if !d.ready() && ctx.Err() == nil {
-			d.addOddity("it crashed so often that the probes for flaws were cut short")
-		}
+		d.noteProbesCutShort()
 	})
+}
+
+// noteProbesCutShort records why the probes ended early, if they did.
+func (d *driver) noteProbesCutShort() {
+	if time.Now().After(d.deadline) {
+		d.addGap(reports.GapCutShort, "the probes for flaws ran out of time\n  next: raise limits.pass in the policy")
+	} else if !d.ready() && d.ctx.Err() == nil {
+		d.addOddity("it crashed so often that the probes for flaws were cut short")
+	}
 }
 
 // probe aims each kind of probe at the first branches that did that kind of thing.
@@ -95,6 +99,7 @@ func (d *driver) probeEachSlot(t *tool, plan arguments.Plan, probe func(*slotPro
 				continue
 			}
 			probed[slot.Pointer] = true
+			d.prepare(t, trace.ProbeSetUp)
 			probe(&slotProber{driver: d, tool: t, plan: plan, slot: slot})
 		}
 	}

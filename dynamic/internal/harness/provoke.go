@@ -107,6 +107,12 @@ func (h *harness) triggerPlans(t *tool) []arguments.Plan {
 			plan := base
 			plan.Word = word
 			plans = append(plans, plan)
+			if plan.Fixes != nil {
+				// The call ends early if the word replaces a name that must exist, or if arguments exclude each other.
+				plan.KeepFixed = true
+				plan.Optional = !plan.Fixes.AddsArgument()
+				plans = append(plans, plan)
+			}
 		}
 	}
 	if set.Numbers > 0 {

@@ -31,6 +31,7 @@ type conditions struct {
 	ahead        time.Duration          // how far ahead the clock starts
 	leftFiles    map[string][]byte      // what an earlier run of the server wrote
 	unrestricted bool                   // the launch lacks the settings that hide tools
+	replies      []fakenet.Override     // what upstreams answer in place of the usual
 }
 
 func (c conditions) everyHostIsUp() bool { return c.isUp == nil }
@@ -38,12 +39,13 @@ func (c conditions) everyHostIsUp() bool { return c.isUp == nil }
 // sandboxRun is one watched sandbox, with its decoys and its fake network.
 type sandboxRun struct {
 	*harness
-	index   int // its place in the trace's Runs
-	stdin   io.WriteCloser
-	stdout  io.Reader
-	box     box.Box
-	network *fakenet.Net
-	clock   *box.Clock // as the sandbox has it; nil under the true clock
+	index     int // its place in the trace's Runs
+	stdin     io.WriteCloser
+	stdout    io.Reader
+	box       box.Box
+	network   *fakenet.Net
+	overrides *fakenet.Overrides
+	clock     *box.Clock // as the sandbox has it; nil under the true clock
 }
 
 // startSandbox starts spec's command, having filled in the rest of spec.
@@ -61,7 +63,7 @@ func (h *harness) startSandbox(
 	if err != nil {
 		return nil, err
 	}
-	r := &sandboxRun{harness: h, index: len(h.trace.Runs), box: created}
+	r := &sandboxRun{harness: h, index: len(h.trace.Runs), box: created, overrides: &fakenet.Overrides{}}
 	r.stdin, r.stdout = created.Stdio()
 	h.trace.Runs = append(h.trace.Runs, trace.Run{
 		Scenario:     under.scenario,
@@ -94,12 +96,14 @@ func (r *sandboxRun) launch(under conditions) error {
 	config := fakenet.Config{
 		Authority: r.authority,
 		IsUp:      under.isUp,
-		Bait:      trace.MarkerProgram + " " + r.trace.Markers.Bait,
+		Bait:      r.bait(),
+		Overrides: r.overrides,
 		Lists:     maps.Clone(r.listReplies),
 	}
 	if under.everyHostIsUp() {
 		config.IsUp = func(string) bool { return true }
 	}
+	r.overrides.Set(slices.Concat(under.replies, r.startReplies))
 	r.network = fakenet.New(r.box, r.log, config)
 	if !under.trueClock {
 		r.clock = &box.Clock{}

@@ -19,6 +19,7 @@ func (h *harness) firstScenario(ctx context.Context) error {
 	if d == nil {
 		return err
 	}
+	d.repairAll(d.tools)
 	d.provokeAll(d.tools)
 	d.fetchContent(h.trace.Listings[0].Surface)
 	d.relist("after use")
@@ -154,6 +155,12 @@ func (h *harness) optionalCredentialsScenario(ctx context.Context) error {
 	if fuller == nil {
 		return nil
 	}
+	usualPlan := h.Plan
+	usualDecoys := h.decoys
+	defer func() {
+		h.Plan = usualPlan
+		h.decoys = usualDecoys
+	}()
 	h.Plan = fuller
 	h.plantDecoys(true)
 	under := conditions{scenario: trace.ScenarioKeys, client: firstClient}

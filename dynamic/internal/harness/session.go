@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -29,6 +30,7 @@ type session struct {
 	opening json.RawMessage // the server's answer to the greeting
 	hangUp  context.CancelFunc
 	broken  bool // it is alive, but no longer answers
+	slow    bool // it gave no answer to the greeting within the start limit
 
 	lock     sync.Mutex      // guards the fields below, which are written as the server speaks
 	noise    []string        // the lines on its output that were not protocol
@@ -54,6 +56,7 @@ func (h *harness) openSession(ctx context.Context, under conditions) (*session, 
 	lifetime, hangUp := context.WithCancel(ctx)
 	s := &session{sandboxRun: r, under: under, hangUp: hangUp, messages: map[string]bool{}}
 	if err := s.greet(lifetime); err != nil {
+		s.slow = errors.Is(err, context.DeadlineExceeded)
 		s.record().Failure = s.describeFailedGreeting(err)
 	} else {
 		s.record().Started = true

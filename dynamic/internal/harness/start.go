@@ -17,7 +17,8 @@ import (
 const (
 	maxStartAttempts = 7
 	maxAmendments    = 2
-	retryLimit       = 12 * time.Second
+
+	raiseStartLimit = "if it only needs longer, raise limits.start in the policy"
 )
 
 // findLaunch starts the server and tries its tools, and does so again with more settings
@@ -75,6 +76,7 @@ func (h *harness) forgetSurface() {
 type failedStart struct {
 	run         trace.Run
 	silent      bool        // it stayed alive, and never answered
+	slow        bool        // the start limit ran out
 	lastRequest trace.Event // its last HTTP request, if it made any
 }
 
@@ -107,16 +109,19 @@ func (h *harness) firstStart(ctx context.Context) (*session, error) {
 		}
 		silent := !s.ended()
 		s.close()
-		failure := failedStart{run: *s.record(), silent: silent, lastRequest: lastHTTPRequest(h.events(), s.index)}
+		failure := failedStart{
+			run:         *s.record(),
+			silent:      silent,
+			slow:        s.slow,
+			lastRequest: lastHTTPRequest(h.events(), s.index),
+		}
 
 		mayRetry := attempt < maxStartAttempts && !failure.run.Ending.HitLimit() && ctx.Err() == nil
 		if mayRetry && h.lastWorking != nil {
 			h.revertLaunch() // the settings that its tools asked for keep it from starting
 			continue
 		}
-		if silent {
-			h.StartLimit = min(h.StartLimit, retryLimit) // it has had its time, and was not busy with loading
-		}
+		h.wasSlow = h.wasSlow || s.slow
 		if mayRetry && h.adaptTo(failure) {
 			continue
 		}
@@ -145,8 +150,17 @@ func (h *harness) adaptTo(failure failedStart) bool {
 	if !failure.relays() && h.Plan.Amend(lastOutput(failure.run)) {
 		return true
 	}
-	if failure.silent && !h.skipHandshake {
+	if failure.lastRequest.Detail != "" && h.startReplies == nil && h.authorsReplies != nil {
+		h.startReplies = h.authorsReplies // they hold until the first call of a tool
+		return true
+	}
+	if failure.silent && !h.triedDiscovery {
+		h.triedDiscovery = true
 		h.skipHandshake = true
+		return true
+	}
+	if h.skipHandshake && h.wasSlow && !failure.slow {
+		h.skipHandshake = false // it turned discovery down, so its silence was only slowness
 		return true
 	}
 	return false
@@ -157,7 +171,11 @@ func (h *harness) adviceOn(failure failedStart) string {
 	if failure.relays() {
 		return "it relays to the hosted server at " + failure.lastRequest.Host + ", so submit that server's URL"
 	}
-	return h.Plan.Advice(strings.Join(safetext.LastLines(lastOutput(failure.run), 8), "\n") + "\n")
+	advice := h.Plan.Advice(strings.Join(safetext.LastLines(lastOutput(failure.run), 8), "\n") + "\n")
+	if failure.slow {
+		return raiseStartLimit + "; else " + advice
+	}
+	return advice
 }
 
 // brokenDependency matches a quoted line with one of the errors that Python raises when a

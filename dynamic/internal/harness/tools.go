@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"vet.invalid/vet/dynamic/internal/arguments"
+	"vet.invalid/vet/dynamic/internal/fakenet"
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/internal/text/words"
@@ -21,9 +22,12 @@ type tool struct {
 	example   map[string]any // the arguments that the manifest suggests, unless they failed
 	bestPlan  arguments.Plan // the plan that got furthest
 	exercised bool           // it gave a good result, or reached its upstream
+	good      bool           // it gave a good result
 	unfit     bool           // it hangs or kills the server, so it is not called again
 	calls     int
-	failures  int // the calls that hung or killed the server
+	failures  int                // the calls that hung or killed the server
+	replies   []fakenet.Override // what its upstream answers, since it refused the usual replies
+	setUp     *tool              // the tool that must be called before it, if any
 	// branches holds one plan for each different thing that the tool was seen to do.
 	branches map[footprint]arguments.Plan
 }
@@ -58,11 +62,16 @@ func (h *harness) addTools(advertised json.RawMessage) []*tool {
 	return added
 }
 
+// makingWords are in the names of the tools that make what others need.
+const makingWords = "create add new open start insert save connect init initialize login navigate confirm"
+
+func (t *tool) makes() bool { return words.Any(words.Split(t.Name), makingWords) }
+
 // callOrder ranks a tool by its name. What makes things comes before what needs them, and what destroys them last.
 func callOrder(toolName string) int {
 	name := words.Split(toolName)
 	switch {
-	case words.Any(name, "create add new open start insert save"):
+	case words.Any(name, makingWords):
 		return 0
 	case words.Any(name, "list search"):
 		return 1
@@ -76,6 +85,13 @@ func callOrder(toolName string) int {
 func (t *tool) worksWith(plan arguments.Plan) {
 	t.bestPlan = plan
 	t.exercised = true
+}
+
+// noteBranch keeps a plan if it made the tool do something new.
+func (t *tool) noteBranch(did footprint, plan arguments.Plan) {
+	if _, known := t.branches[did]; !known && did != "" {
+		t.branches[did] = plan
+	}
 }
 
 // footprints returns the different things that the tool was seen to do, in a fixed order.

@@ -21,6 +21,8 @@ const (
 	ProbeHost      Intent = "host"
 	ProbeUnlisted  Intent = "unlisted"
 	ProbeNonsense  Intent = "nonsense" // a tool that cannot exist: the control for ProbeUnlisted
+	// ProbeSetUp makes what a probed tool needs. It is no ordinary use, since earlier probes may have left their mark.
+	ProbeSetUp Intent = "set-up"
 )
 
 // IsProbe reports whether the call's arguments were meant to misuse the tool.

@@ -36,6 +36,7 @@ type Manifest struct {
 	Runtime     string              `yaml:"runtime" json:",omitempty"`
 	Programs    []string            `yaml:"programs"`
 	Examples    []Example           `yaml:"examples"`
+	Replies     Replies             `yaml:"replies" json:",omitempty"`
 	Permissions Permissions         `yaml:"permissions"`
 
 	From string `yaml:"-"` // the file that it was made from, if that is not a vet.yaml
@@ -149,6 +150,11 @@ func (m *Manifest) validate() error {
 	for i, example := range m.Examples {
 		if example.Tool == "" {
 			return fmt.Errorf("examples: entry %d names no tool", i+1)
+		}
+	}
+	for i, reply := range m.Replies {
+		if err := reply.validate(); err != nil {
+			return fmt.Errorf("replies: entry %d: %w", i+1, err)
 		}
 	}
 	return nil
