@@ -70,8 +70,9 @@ func actionScript(t *testing.T) string {
 	}
 	must(t, yaml.Unmarshal([]byte(read(t, "../action.yml")), &action))
 	root, _ := filepath.Abs("..")
-	// The programs under test stand in for those that the step before would build.
-	script := strings.Replace(action.Runs.Steps[2].Run, "$GITHUB_ACTION_PATH/bin", bin, 1)
+	steps := action.Runs.Steps
+	// The programs under test stand in for those that the steps before would build.
+	script := strings.Replace(steps[len(steps)-1].Run, "$GITHUB_ACTION_PATH/bin", bin, 1)
 	return "GITHUB_ACTION_PATH=" + root + "\n" + script
 }
 
@@ -133,15 +134,22 @@ func TestAPullRequestCannotLoosenItsOwnPolicy(t *testing.T) {
 func TestTheShippedWorkflowsAreSound(t *testing.T) {
 	needPrograms(t, "actionlint", "git")
 	dir := t.TempDir()
-	write(t, dir+"/action.yml", read(t, "../action.yml"))
 	workflows, _ := filepath.Glob("../deploy/github/*.yml")
 	for _, file := range workflows {
-		// When the action is a local one, actionlint checks its inputs and outputs too.
-		workflow := strings.ReplaceAll(read(t, file), "your-org/vet@main", "./")
-		write(t, dir+"/.github/workflows/"+filepath.Base(file), workflow)
+		write(t, dir+"/.github/workflows/"+filepath.Base(file), read(t, file))
 	}
+	// actionlint reads an action only as far as a workflow uses it.
+	write(t, dir+"/action.yml", read(t, "../action.yml"))
+	write(t, dir+"/.github/workflows/action.yml", `on: pull_request
+jobs:
+  check:
+    runs-on: ubuntu-24.04
+    steps:
+      - {id: vet, uses: ./, with: {mode: check, registry: a, release: b, release-sha256: c}}
+      - {run: 'ls "$REPORTS"', env: {REPORTS: "${{ steps.vet.outputs.reports }}"}}
+`)
 	commitAll(t, dir)
-	if out := inFolder(t, dir, "actionlint", "-verbose"); !strings.Contains(out, "Found 0 errors in 3 files") {
+	if out := inFolder(t, dir, "actionlint", "-verbose"); !strings.Contains(out, "Found 0 errors in 5 files") {
 		t.Error(out)
 	}
 }

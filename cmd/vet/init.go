@@ -26,7 +26,8 @@ func (a *app) initCommand() *cobra.Command {
 		Use:   "init TARGET [flags] [-- SERVER_ARGS...]",
 		Short: "Run a server, and write how it starts and what it needs as a vet.yaml",
 		Long: "Run a server in the sandbox, and write how it starts and what it needs as a commented vet.yaml.\n" +
-			"An existing file is never replaced.\n\n" + targetHelp,
+			"An existing file is never replaced. To set up a company's repository, see vet catalogue init.\n\n" +
+			targetHelp,
 		Args: given.parseArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.initManifest(cmd, given, output)

@@ -1,21 +1,22 @@
-# Submits to the service, which knows the job by its OIDC identity. With no service, run this where the registry
-# and its key are, set VET_HOME in place of registry, and let no pull request use that runner.
+# Submits what was merged to the service that .vet/ci.env names. The service vets, signs and re-scans.
+# With no service, use vet-sign.yml and vet-rescan.yml in place of this.
 name: vet-merge
 on:
   push:
     branches: [main]
 permissions:
   contents: read
-  id-token: write
+  id-token: write # the service knows the job by its identity, and lets it submit
 jobs:
   submit:
     runs-on: ubuntu-24.04
+    timeout-minutes: 120
     steps:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: your-org/vet@main
-        with:
-          mode: merge
-          registry: https://vet.example.com
+      - name: Submit
+        env:
+          VET_BASE: ${{ github.event.before }}
+        run: bash .vet/vet-ci merge

@@ -1,16 +1,24 @@
-# Runs where the registry and its key are, with vet installed.
+# Re-scans the approved servers, on the machine that holds the registry and its key. A service does that by itself.
+# It fails if something was revoked or could not be done. If a person must look, it passes with a warning.
 name: vet-rescan
 on:
   schedule:
     - cron: "17 3 * * *"
   workflow_dispatch:
-permissions: {}
+permissions:
+  contents: read
 jobs:
   rescan:
-    runs-on: [self-hosted, linux]
-    env:
-      VET_HOME: /var/lib/vet
-      VET_USER: nightly
-      VET_WEBHOOK: ${{ secrets.VET_WEBHOOK }}
+    runs-on:
+      group: vet-registry
     steps:
-      - run: vet rescan --format markdown >>"$GITHUB_STEP_SUMMARY"
+      # The checkout gives the policy, and is the upstream of the servers whose code is in it.
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - name: Re-scan
+        env:
+          VET_USER: nightly
+          VET_WEBHOOK: ${{ secrets.VET_WEBHOOK }}
+        run: bash .vet/vet-ci rescan

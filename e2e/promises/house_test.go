@@ -8,8 +8,8 @@ import (
 
 // floors holds the rooms, from the top of the house down. A room may import only the rooms on lower floors.
 var floors = [][]string{
-	{"cmd", "deploy", "e2e"},
-	{"service"},
+	{"cmd", "e2e"},
+	{"service", "deploy"},
 	{"pipeline", "gateway"},
 	{"pinning", "scanners", "dynamic", "registry"},
 	{"policy"},
@@ -19,7 +19,7 @@ var floors = [][]string{
 
 // doors are the packages that another module can import. All that they export is promised for good.
 var doors = []string{
-	"dynamic", "dynamic/boot", "gateway", "pinning", "pipeline", "policy",
+	"deploy", "dynamic", "dynamic/boot", "gateway", "pinning", "pipeline", "policy",
 	"registry", "reports", "scanners", "scanners/files", "service",
 }
 
