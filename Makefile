@@ -7,7 +7,7 @@ GOLANGCI_LINT := .tools/golangci-lint-v2.15.0
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 FUZZ_TIME ?= 30s
 
-.PHONY: build install dist demo test test-short fuzz conformance bench accuracy survey docs record-release lint
+.PHONY: build install dist demo test test-short fuzz conformance bench accuracy rollouts survey docs record-release lint
 
 build:
 	go build -o bin/ ./cmd/...
@@ -48,6 +48,11 @@ bench:
 accuracy:
 	go test -count=1 -timeout 25m ./e2e -run TestLabelledServers -accuracy -v | \
 	awk '!/^(=== | *--- PASS)/ { print } /^ok/ { passed = 1 } END { exit !passed }'
+
+# Takes real servers from their names to a good call. Plain make test takes only a few.
+rollouts:
+	go test -count=1 -timeout 60m -parallel 2 -v ./e2e/rollouts -all | \
+	awk '/^ *--- FAIL|^(failed|skipped):| servers worked$$/ { print } /^ok/ { passed = 1 } END { exit !passed }'
 
 # make survey LISTS='npm:FILE.tsv pypi:FILE.tsv', where each line is a name and a version.
 survey: build

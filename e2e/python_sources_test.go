@@ -78,21 +78,14 @@ func TestAPythonGitDependencyBringsItsOwnSources(t *testing.T) {
 	commit := commitAll(t, repository)
 	write(t, repository+"/words/words.py", "word = 'a later commit'\n")
 	commitAll(t, repository)
-	git, err := exec.LookPath("git")
-	must(t, err)
-	host := httptest.NewServer(&cgi.Handler{
-		Path: git,
-		Args: []string{"http-backend"},
-		Env:  []string{"GIT_PROJECT_ROOT=" + repository, "GIT_HTTP_EXPORT_ALL=1"},
-	})
-	t.Cleanup(host.Close)
-	source := "{git = '" + host.URL + "/.git"
+	source := "{git = '" + serveRepository(t, repository)
 	report := u.submit(folder(t, "-- server.py --\n"+describingInPython("outer", "outer.word")+
 		"-- pyproject.toml --\n[project]\nname = 'one'\ndependencies = ['outer']\n"+
 		"[tool.uv.sources]\nouter = "+source+"', branch = 'main', subdirectory = 'outer'}\n"+
 		"-- uv.lock --\npackage = [{name = 'outer', source = "+source+"?branch=main#"+commit+"'}}]\n"), "--dry-run")
 	u.mustSay(report, "locked commit")
-	if fromGit := findings(report, "git-dependency"); len(fromGit) != 1 || !strings.Contains(fromGit[0].Message, commit[:12]) {
+	fromGit := findings(report, "git-dependency")
+	if len(fromGit) != 1 || !strings.Contains(fromGit[0].Message, commit[:12]) {
 		t.Error(text(report))
 	}
 }
@@ -132,4 +125,18 @@ func TestAPythonProjectsOverridesAndIndexHoldAndAStaleLockIsReported(t *testing.
 	if len(stale) != 1 || !strings.Contains(stale[0].Message, "strict 2.0 is not the one that it locks") {
 		t.Error(text(report))
 	}
+}
+
+// serveRepository serves a git repository on loopback, and returns its URL.
+func serveRepository(t *testing.T, repository string) string {
+	t.Helper()
+	git, err := exec.LookPath("git")
+	must(t, err)
+	host := httptest.NewServer(&cgi.Handler{
+		Path: git,
+		Args: []string{"http-backend"},
+		Env:  []string{"GIT_PROJECT_ROOT=" + repository, "GIT_HTTP_EXPORT_ALL=1"},
+	})
+	t.Cleanup(host.Close)
+	return host.URL + "/.git"
 }

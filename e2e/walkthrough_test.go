@@ -17,6 +17,10 @@ func TestTheReadmeShowsTrueOutput(t *testing.T) {
 	newUser(t).follow(read(t, "../README.md"), "..")
 }
 
+func TestThePageOnSettingsShowsTrueOutput(t *testing.T) {
+	nodeUser(t).follow(read(t, "../docs/settings.md"), "..")
+}
+
 func TestTheWalkthroughShowsTrueOutput(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

@@ -56,6 +56,7 @@ func (p *pinner) assemble(ctx context.Context, server built) (*Pinned, error) {
 	if err != nil {
 		return nil, err
 	}
+	pinned.Contents.Supplied = server.supplied
 	pinned.Contents = withSupplies(pinned.Contents, below)
 	return pinned, nil
 }

@@ -23,11 +23,12 @@ import (
 // built is what became of a target. Each kind of source fills in what applies to it.
 type built struct {
 	build.Result
-	target   target // the last of the targets that pointed at each other
-	origin   string // where it comes from, if target.origin would not say so rightly
-	listing  string // of the source files, before anything was built
-	resolved string // the commit or digest that the target stood for
-	remote   string // the URL of a hosted server
+	target   target   // the last of the targets that pointed at each other
+	origin   string   // where it comes from, if target.origin would not say so rightly
+	listing  string   // of the source files, before anything was built
+	resolved string   // the commit or digest that the target stood for
+	remote   string   // the URL of a hosted server
+	supplied []string // what it was given unasked, in words
 	// program has the folder in which the server starts, unless that is the workspace. For a source that is an image
 	// already, it has that image too.
 	program sandbox.Program
@@ -51,8 +52,7 @@ func (p *pinner) buildByKind(ctx context.Context, t target) (built, error) {
 		result, err := p.job.NpmPackage(ctx, t.name, t.version)
 		return built{Result: result}, err
 	case pypiTarget:
-		result, err := p.job.PyPIPackage(ctx, t.name, t.version, p.AsReleased)
-		return built{Result: result}, err
+		return p.buildPyPI(ctx, t)
 	case goTarget:
 		result, listing, err := p.job.GoModule(ctx, t.name, t.version)
 		return built{Result: result, listing: listing}, err

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"vet.invalid/vet/reports"
@@ -19,9 +18,7 @@ func needsOlderDependencies(report *reports.Report) bool {
 }
 
 func hasGraveFinding(report *reports.Report) bool {
-	return slices.ContainsFunc(report.Findings, func(f reports.Finding) bool {
-		return f.Severity.AtLeast(reports.High)
-	})
+	return len(graveFindings(report)) > 0
 }
 
 // retryAsReleased examines a Python package again, with the dependencies that existed when it was released.

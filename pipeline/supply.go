@@ -33,11 +33,12 @@ func (s submission) runtimeRequest() runtimes.Request {
 // lacks is what runs of a server have shown it to be without.
 type lacks struct {
 	programs  []string
-	nodeRange string // the versions of Node.js that it might start on
+	extras    []string // of a Python package
+	nodeRange string   // the versions of Node.js that it might start on
 }
 
-// supplyWhatItLacks examines a server again if it missed a well-known program, or a newer Node.js. It returns the
-// examination that counts, and the submission that gives it.
+// supplyWhatItLacks examines a server again if it missed a well-known program, an extra or a newer Node.js. It
+// returns the examination that counts, and the submission that gives it.
 func (e *examiner) supplyWhatItLacks(ctx context.Context, s submission, current examination) (submission, examination) {
 	for range maxSupplies {
 		supplied, isLacking := withLacksOf(s, current)
@@ -87,6 +88,10 @@ func withLacksOf(s submission, examined examination) (supplied submission, isLac
 			isLacking = true
 		}
 	}
+	if extras := pinned.LikelyExtras(complaints); len(extras) > 0 && !healthOf(examined).isSound() {
+		s.lacks.extras = extras
+		isLacking = true
+	}
 	isFreeToMove := s.Runtime == "" && pinned.Manifest.Runtime == ""
 	if report.Digests.Surface == "" && isFreeToMove {
 		if newer := pinned.NewerNodeRange(complaints); newer != "" {
@@ -111,7 +116,9 @@ func isWorthKeeping(s submission, before, after examination) bool {
 	if s.lock != nil && fitsLock(s.lock, before) && !fitsLock(s.lock, after) {
 		return false // the lock was made without it
 	}
-	return after.report.Digests.Surface != ""
+	// One that now fails only on its dependencies is next tried with older ones.
+	getsFurther := before.report.Digests.Surface == "" && needsOlderDependencies(after.report)
+	return after.report.Digests.Surface != "" || getsFurther
 }
 
 func fitsLock(lock *pinning.Lock, examined examination) bool {

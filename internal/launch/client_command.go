@@ -12,6 +12,7 @@ import (
 type Launched struct {
 	Kind          string // npm, pypi, go, oci, vet, or empty for a program on the machine
 	Name, Version string
+	Extras        string   // of a Python package, as in [cli,pdf]
 	Args          []string // the server's own
 }
 
@@ -130,9 +131,9 @@ func (r runner) isOwnWord(word string) bool {
 	return isFlag(word) || r.command == "uv" && word == "run"
 }
 
-// nameAndVersion matches "@scope/pkg@1.0", "pkg[extra]==1.0" and "pkg>=1". Its groups are the name, a version after
-// @ or ==, and any other constraint.
-var nameAndVersion = regexp.MustCompile(`^(@?[^@=<>~!]+?)(?:\[.*\])?(?:(?:@|==)(.*)|([<>~!].*))?$`)
+// nameAndVersion matches "@scope/pkg@1.0", "pkg[extra]==1.0" and "pkg>=1". Its groups are the name, the extras,
+// a version after @ or ==, and any other constraint.
+var nameAndVersion = regexp.MustCompile(`^(@?[^@=<>~!]+?)(\[.*\])?(?:(?:@|==)(.*)|([<>~!].*))?$`)
 
 func (r runner) splitVersion(spec string) Launched {
 	isLocalGo := r.kind == "go" && strings.HasPrefix(spec, ".")
@@ -150,7 +151,8 @@ func (r runner) splitVersion(spec string) Launched {
 	if parts == nil || isURL(spec) {
 		return Launched{Kind: r.kind, Name: spec}
 	}
-	return Launched{Kind: r.kind, Name: parts[1], Version: parts[2] + parts[3]}
+	extras := strings.ReplaceAll(parts[2], " ", "")
+	return Launched{Kind: r.kind, Name: parts[1], Extras: extras, Version: parts[3] + parts[4]}
 }
 
 var exactVersion = map[string]*regexp.Regexp{

@@ -21,33 +21,28 @@ func rootPackage(t *testing.T, app App) nodePackage {
 	return pkg
 }
 
+func rootProject(t *testing.T, app App) *nodeProject {
+	t.Helper()
+	project, err := app.readNodeServer(".", nil)
+	pintest.Must(t, err)
+	return project
+}
+
+func rootInstaller(t *testing.T, b builder) *installer {
+	t.Helper()
+	project := rootProject(t, b.App)
+	in, err := b.newInstaller(project.installs[0], project.sources)
+	pintest.Must(t, err)
+	return in
+}
+
 func TestPackageJSONIsReadAsNpmReadsIt(t *testing.T) {
 	pkg := rootPackage(t, appWith(t, pintest.Files{"package.json": `{
 		"name": "@acme/notes", "Name": "other", "version": 1, "dependencies": {},
 		"bin": {"migrate": "a.js", "notes": "b.js"}}`}))
 	got := []string{pkg.name, pkg.version, pkg.bin()}
 	pintest.Equal(t, "name, version, bin", got, []string{"@acme/notes", "", "b.js"})
-	pintest.Equal(t, "hasDependencies", pkg.hasDependencies(), false)
-}
-
-func TestADependencyFromOutsideTheRegistryIsRefused(t *testing.T) {
-	for spec, wantRefused := range map[string]bool{
-		"^1.2.0":                   false,
-		"latest":                   false,
-		"npm:@acme/notes@1":        false,
-		"https://files.test/a.tgz": true,
-		"git+https://git.test/a":   true,
-		"github:acme/a":            true,
-		"acme/a#v1":                true,
-	} {
-		job := &Job{App: appWith(t, pintest.Files{"package.json": `{"dependencies": {"a": "` + spec + `"}}`})}
-		var want []proxy.Decision
-		if wantRefused {
-			want = []proxy.Decision{{Request: "GET " + spec, Status: 403}}
-		}
-		pintest.Equal(t, spec, job.checkDependencySources() != nil, wantRefused)
-		pintest.Equal(t, spec, job.Decisions, want)
-	}
+	pintest.Equal(t, "dependencies", len(pkg.dependencies()), 0)
 }
 
 func TestNodeFolderCommand(t *testing.T) {
@@ -83,7 +78,7 @@ func TestOnlyTheInstallHasTheRegistry(t *testing.T) {
 	for file, want := range tests {
 		files := pintest.Files{"package.json": packageJSON, "package-lock.json": "{}", ".npmrc": "", file: ""}
 		b, fake := builderWith(t, files)
-		_, err := b.installAndBuild(t.Context(), rootPackage(t, b.App))
+		_, err := b.installAndBuild(t.Context(), rootProject(t, b.App))
 		pintest.Must(t, err)
 		pintest.Equal(t, file, fake.tasks, want)
 		pintest.Equal(t, ".npmrc is left", b.App.has(".npmrc"), false)
@@ -98,30 +93,14 @@ func TestAPeerConflictIsTriedAgainLeniently(t *testing.T) {
 		}
 		return "npm error code ERESOLVE"
 	}
-	_, err := b.installWithNpm(t.Context(), npmInstall{task: "install"})
+	_, err := rootInstaller(t, b).install(t.Context())
 	pintest.Must(t, err)
-	pintest.Equal(t, "steps", fake.tasks, []string{"install (online)", "install (online)"})
-}
-
-func TestForeignLocks(t *testing.T) {
-	app := appWith(t, pintest.Files{
-		"pnpm-lock.yaml": "  '@acme/a@1.0.0(peer@2.0.0)':\n    resolution: {integrity: sha512-A}\n" +
-			"  /b/2.0.0:\n    resolution: {integrity: sha512-B}\n",
-		"yarn.lock": "\"c@^3\", c@^3.1:\n  version \"3.1.0\"\n  resolved \"x\"\n  integrity sha512-C\n" +
-			"\"alias@npm:b@^4\":\n  version: 4.0.0\n",
-	})
-	lock, err := app.takeForeignLock([]reports.Package{{Name: "pinned", Version: "5.0.0"}})
-	pintest.Must(t, err)
-	pintest.Equal(t, "versions", lock.versions(), map[string][]string{
-		"@acme/a": {"1.0.0"}, "b": {"2.0.0", "4.0.0"}, "c": {"3.1.0"}, "pinned": {"5.0.0"},
-	})
-	pintest.Fails(t, "the locked hash", lock.checkIntegrity("c", "3.1.0", "sha512-C"), "")
-	pintest.Fails(t, "another algorithm", lock.checkIntegrity("c", "3.1.0", "sha1-X"), "")
-	pintest.Fails(t, "another hash", lock.checkIntegrity("c", "3.1.0", "sha512-X"), "does not have the hash")
+	const install = "install its dependencies (online)"
+	pintest.Equal(t, "steps", fake.tasks, []string{install, install})
 }
 
 func TestReadNpmLock(t *testing.T) {
-	job := &Job{App: appWith(t, pintest.Files{
+	b, _ := builderWith(t, pintest.Files{
 		"package.json": `{"scripts": {"install": "not a dependency's"}}`,
 		"package-lock.json": `{"packages": {"": {},
 			"node_modules/a": {"version": "1"},
@@ -129,12 +108,12 @@ func TestReadNpmLock(t *testing.T) {
 			"node_modules/linked": {"link": true}}}`,
 		"node_modules/a/package.json": `{"name": "a", "scripts": {"postinstall": "node setup.js"}}`,
 		"node_modules/a/binding.gyp":  "",
-	})}
-	listing, err := tree.Listing(job.App.Name() + "/node_modules/a")
+	})
+	listing, err := tree.Listing(b.App.Name() + "/node_modules/a")
 	pintest.Must(t, err)
 	filesHash := fmt.Sprintf("files-%x", sha256.Sum256([]byte(listing)))
 
-	installed, err := job.readNpmLock(nil)
+	installed, err := rootInstaller(t, b).readInstalled()
 	pintest.Must(t, err)
 	pintest.Equal(t, "lock", installed.Lock, `npm "" "" ""
 npm "node_modules/a" "1" "`+filesHash+`"
@@ -150,4 +129,21 @@ npm "node_modules/linked" "" ""
 		scripts = append(scripts, script.Name+": "+script.Command[2])
 	}
 	pintest.Equal(t, "scripts", scripts, []string{"install of a: node-gyp rebuild", "postinstall of a: node setup.js"})
+}
+
+func TestAURLThatIsNoRegistryPackageIsRefused(t *testing.T) {
+	const address = "https://files.test/a.tgz"
+	b, fake := builderWith(t, pintest.Files{"package.json": `{"dependencies": {"a": "` + address + `"}}`})
+	_, err := b.installAndBuild(t.Context(), rootProject(t, b.App))
+	pintest.Fails(t, "the install", err, "which is not a registry package")
+	pintest.Equal(t, "decisions", b.Decisions, []proxy.Decision{{Request: "GET " + address, Status: 403}})
+	pintest.Equal(t, "steps", fake.tasks, nil)
+}
+
+func TestAPackageMustHaveItsLockedHash(t *testing.T) {
+	b, _ := builderWith(t, pintest.Files{"yarn.lock": "c@^3:\n  version \"3.1.0\"\n  integrity sha512-C\n"})
+	in := rootInstaller(t, b)
+	for hash, want := range map[string]string{"sha512-C": "", "sha1-X": "", "sha512-X": "does not have the hash"} {
+		pintest.Fails(t, hash, in.checkIntegrity(reports.Package{Name: "c", Version: "3.1.0", Hash: hash}), want)
+	}
 }

@@ -186,6 +186,15 @@ func (v virtualEnv) findDistInfo(name string) (distInfo string, found bool) {
 	return "", false
 }
 
+// InstalledMetadata returns the METADATA of a distribution in App's virtual environment, or nothing.
+func (a App) InstalledMetadata(name string) pyproject.Metadata {
+	distInfo, found := virtualEnv{app: a, sitePackages: venvFolder + "/lib/python*/site-packages"}.findDistInfo(name)
+	if !found {
+		return ""
+	}
+	return pyproject.Metadata(a.text(distInfo + "/METADATA"))
+}
+
 // recordedFiles returns the files that a distribution has put in site-packages, relative to App.
 func (v virtualEnv) recordedFiles(distInfo string) []string {
 	var files []string

@@ -73,3 +73,37 @@ func TestNpmAddsTheHostsLoginAndKeepsItFromTheBuild(t *testing.T) {
 		pintest.Equal(t, "Authorization", upstream.lastHeader("Authorization"), test.want)
 	}
 }
+
+func TestNpmServesNoStrangersPackageInPlaceOfTheProjects(t *testing.T) {
+	const metadata = `{"name":"a","dist-tags":{"latest":"1.0.0"},"versions":{"1.0.0":{"dist":{"integrity":"sha512-A"}}}}`
+	upstream := newMirror(t, map[string]string{
+		"/sibling":                     metadata,
+		"/sibling/-/sibling-1.0.0.tgz": "tarball",
+		"/@corp%2funlocked":            metadata,
+		"/@corp%2fother":               metadata,
+		"/@corp%2fsame":                metadata,
+	})
+	registry := npmWith(t, map[string]string{"registry": upstream.URL})
+	registry.Withheld = map[string]string{"sibling": "the folder lib"}
+	registry.Origins = map[string]string{"@corp": "https://npm.corp.test/"}
+	registry.Hashes = map[string][]string{"@corp/other": {"sha512-B"}, "@corp/same": {"sha512-A"}}
+	expectAnswers(t, registry, map[string]string{
+		"/sibling":                     forbidden,
+		"/sibling/-/sibling-1.0.0.tgz": forbidden,
+		"/@corp%2funlocked":            forbidden,
+		"/@corp%2fother":               forbidden,
+		"/@corp%2fsame":                metadata,
+	})
+}
+
+func TestNpmServesATarballOfGitHubPackages(t *testing.T) {
+	const tarball = "/download/@acme/notes/1.0.0/1a2b"
+	upstream := newMirror(t, map[string]string{
+		"/@acme%2fnotes": `{"versions":{"1.0.0":{"dist":{"tarball":"https://npm.pkg.test` + tarball + `"}}}}`,
+		tarball:          "tarball",
+	})
+	expectAnswers(t, npmWith(t, map[string]string{"registry": upstream.URL}), map[string]string{
+		tarball:                            "tarball",
+		"/download/@acme/notes/2.0.0/1a2b": notFound,
+	})
+}

@@ -12,9 +12,11 @@ import (
 	"strings"
 
 	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/pinning"
 )
 
-// Changed returns the targets under which anything has changed since the checkout branched from a reference.
+// Changed returns the targets under which anything has changed since the checkout branched from a reference, or in
+// the rest of their project that they are built with, such as a sibling or a lock file further up.
 // A target that is not a path is kept, since git cannot vouch for it.
 func Changed(ctx context.Context, reference string, targets []string) ([]string, error) {
 	var changed []string
@@ -40,11 +42,20 @@ func hasChanged(ctx context.Context, reference, target string) (bool, error) {
 		return false, fmt.Errorf("find what changed since %s: %w\n"+
 			"  next: check the reference; in CI, fetch the whole history", reference, err)
 	}
-	edited, err := git(ctx, dir, "diff", "--name-only", "--no-renames", "--no-ext-diff", base, "--", name)
+	paths := []string{"--", name}
+	if isFolder := name == "."; isFolder {
+		inputs, err := pinning.Inputs(dir)
+		if err != nil {
+			return true, nil //nolint:nilerr // to vet it says best what is wrong with it
+		}
+		paths = append(paths, inputs...)
+	}
+	diff := []string{"diff", "--name-only", "--no-renames", "--no-ext-diff", base}
+	edited, err := git(ctx, dir, append(diff, paths...)...)
 	if err != nil {
 		return false, fmt.Errorf("find what changed in %s: %w", target, err)
 	}
-	untracked, err := git(ctx, dir, "ls-files", "--others", "--exclude-standard", "--", name)
+	untracked, err := git(ctx, dir, append([]string{"ls-files", "--others", "--exclude-standard"}, paths...)...)
 	if err != nil {
 		return false, fmt.Errorf("find what changed in %s: %w", target, err)
 	}

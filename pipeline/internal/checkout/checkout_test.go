@@ -28,6 +28,7 @@ func TestWhichTargetsChanged(t *testing.T) {
 	}
 	t.Chdir(t.TempDir())
 	write(t, map[string]string{"same/a": "1", "edited/a": "1", "added/a": "1"})
+	write(t, map[string]string{"uses/package.json": `{"dependencies": {"lib": "file:../edited"}}`})
 	commit := []string{"-c", "user.name=test", "-c", "user.email=test@vet.test", "commit", "-m", "first"}
 	for _, arguments := range [][]string{{"init"}, {"add", "."}, commit} {
 		if _, err := git(t.Context(), ".", arguments...); err != nil {
@@ -39,8 +40,9 @@ func TestWhichTargetsChanged(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	got, err := Changed(t.Context(), "HEAD", []string{"same", "edited", "added", "added/a", "link", "npm:notes"})
-	if want := []string{"edited", "added", "link", "npm:notes"}; !slices.Equal(got, want) {
+	targets := []string{"same", "edited", "uses", "added", "added/a", "link", "npm:notes"}
+	got, err := Changed(t.Context(), "HEAD", targets)
+	if want := []string{"edited", "uses", "added", "link", "npm:notes"}; !slices.Equal(got, want) {
 		t.Errorf("got %q (%v), want %q", got, err, want)
 	}
 	if _, err := Changed(t.Context(), "absent", []string{"same"}); err == nil {

@@ -109,7 +109,7 @@ func targetOf(l launch.Launched) string {
 	if l.Kind == "oci" && l.Floating() {
 		separator = ":" // the version is a tag
 	}
-	return strings.TrimSuffix(l.Kind+":"+l.Name+separator+l.Version, separator)
+	return strings.TrimSuffix(l.Kind+":"+l.Name+l.Extras+separator+l.Version, separator)
 }
 
 var pypiSeparators = strings.NewReplacer("_", "-", ".", "-")
