@@ -72,7 +72,7 @@ func TestValuesThatAreRefused(t *testing.T) {
 		"team=--inspect":    "cannot start with a dash",
 		"team=":             "is empty",
 		"team=a\u200bb":     "cannot be seen",
-		"team=<your team>":  "not filled in",
+		"team=${vet:team}":  "not filled in",
 		"url=https://me:" + password + "@notes.test": "--credential",
 		"team=" + strings.Repeat("a ", 3000):         "longer than 4096",
 	} {

@@ -21,11 +21,12 @@ import (
 // approved has the one signed last first. A name that is not approved is refused.
 func Pick(approved []registry.Entry, names []string) ([]registry.Entry, error) {
 	if len(names) == 0 {
+		var all []string
 		for _, entry := range approved {
-			names = append(names, entry.Name)
+			all = append(all, entry.Name)
 		}
-		slices.Sort(names)
-		names = slices.Compact(names)
+		slices.Sort(all)
+		names = slices.Compact(all)
 	}
 	var picked []registry.Entry
 	for _, name := range names {

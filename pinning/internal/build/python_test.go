@@ -91,7 +91,7 @@ func TestResolveProjectLocksEachWheel(t *testing.T) {
 	b, fake := builderWith(t, nil)
 	fake.act = func(spec sandbox.Spec) string {
 		switch spec.Task {
-		case "build the package from source":
+		case "run the build of the package":
 			pintest.Write(t, spec.Mounts[2].Host, pintest.Files{ownWheel: wheelWith(t, "")})
 		case "resolve its dependencies":
 			pintest.Write(t, spec.Mounts[0].Host, pintest.Files{ownWheel: "", "MCP-2.0-py3-none-any.whl": "mcp"})
@@ -102,7 +102,7 @@ func TestResolveProjectLocksEachWheel(t *testing.T) {
 	pintest.Must(t, err)
 	pintest.Equal(t, "steps", fake.tasks, []string{
 		"fetch the build tools of the package (online)",
-		"build the package from source",
+		"run the build of the package",
 		"resolve its dependencies (online)",
 	})
 	pintest.Equal(t, "lock", resolved.Lock, `pypi "mcp" "2.0" "`+hash+`"

@@ -99,7 +99,8 @@ func TestAFailedScriptSaysWhatToDo(t *testing.T) {
 		"Package libsecret-1 was not found in the pkg-config search path.": "package that has libsecret-1 here",
 		"getaddrinfo ENOTFOUND files.addon.test":                           "a script has no network here",
 	} {
-		said := describeFailure(scriptIn("node_modules/a", "install"), sandbox.Result{Stderr: output}, "")
+		failed := sandbox.Result{Ending: sandbox.Ending{Reason: sandbox.Exited, Status: 1}, Stderr: output}
+		said := describeFailure(scriptIn("node_modules/a", "install"), failed, "")
 		if !strings.Contains(said, want) {
 			t.Errorf("%q: got %q, want %q in it", output, said, want)
 		}
