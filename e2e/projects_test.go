@@ -63,7 +63,7 @@ func TestAStrangersNodePackageIsNeverTakenInstead(t *testing.T) {
 		return inFolderOf("one", describing("1")+"-- package.json --\n"+`{"dependencies": {"`+name+`": "*"}}`+"\n")
 	}
 	for says, files := range map[string]string{
-		"takes words from the folder words": asks("relay") +
+		"tool/words, so vet does not fetch the package of that name": asks("relay") +
 			"-- package.json --\n" + `{"workspaces": ["*"]}` + "\n-- words/package.json --\n{}\n",
 		"takes @corp/words from the registry https://npm.corp.test": asks("@corp/words") +
 			"-- .npmrc --\n@corp:registry=https://npm.corp.test\n",

@@ -95,7 +95,7 @@ func TestAStrangersPythonPackageIsNeverTakenInstead(t *testing.T) {
 	const throughRelay = "-- one/pyproject.toml --\n[project]\nname = 'one'\ndependencies = ['relay']\n"
 	for says, files := range map[string]string{
 		"from gone, where there is no such package": throughRelay + "[tool.uv.sources]\nwords = {path = 'gone'}\n",
-		"from the folder words, which only a package of the index asks for": throughRelay +
+		"tool/words, which only a package of the index asks for": throughRelay +
 			pythonLibrary("words", "words", "", "") + "-- pyproject.toml --\n[tool.uv.workspace]\nmembers = ['*']\n",
 		"but gives no hash for it": "-- one/requirements.txt --\nwords @ https://files.test/words.tar.gz\n",
 		"in https://corp.test/simple, which is not one of this machine's indexes": "-- one/requirements.txt --\n" +

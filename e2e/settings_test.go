@@ -75,7 +75,8 @@ func TestAMadeUpHostIsReplacedAndCarriesItsRights(t *testing.T) {
 
 	w.vet(0, args("rescan wiki"), "unchanged")
 	write(t, source+"/server.js", read(t, source+"/server.js")+"// a comment\n")
-	w.mustPass(w.submit(source))
+	w.contains(text(w.submit(source)), "it adds no right", "WIKI_URL="+w.url+"  (set by an admin)")
+	w.vet(0, args("approve wiki --reason update"))
 	w.vet(0, args("call wiki pages"), "Handbook")
 
 	// The token expires while the server runs.

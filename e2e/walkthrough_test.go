@@ -30,11 +30,11 @@ func TestTheWalkthroughShowsTrueOutput(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir+"/call.mjs", codeBlocks(page, "js")[0])
 
-	// A client passes on HOME but not VET_HOME, so the state has its usual place in a scratch home.
+	// The state has its usual place, in a scratch home, so the client's entry needs no variable.
 	// npm keeps this machine's settings.
 	realHome, err := os.UserHomeDir()
 	must(t, err)
-	u.env = append(u.env, "HOME="+t.TempDir(), "VET_HOME=", "XDG_DATA_HOME=")
+	u.env = append(u.env, "HOME="+t.TempDir(), "VET_HOME=", "VET_CACHE=", "XDG_DATA_HOME=")
 	if os.Getenv("npm_config_userconfig")+os.Getenv("NPM_CONFIG_USERCONFIG") == "" {
 		u.env = append(u.env, "npm_config_userconfig="+filepath.Join(realHome, ".npmrc"))
 	}
