@@ -9,6 +9,9 @@ import (
 // Browser is the path of the web browser in an image that vet has given one.
 const Browser = "/usr/bin/chromium"
 
+// CrashHandler is that browser's program for reporting its own crashes.
+const CrashHandler = "/usr/lib/chromium/chrome_crashpad_handler"
+
 // browserPolicyFiles are where Chromium and Google Chrome read the settings of a machine's admin.
 var browserPolicyFiles = []string{
 	"/etc/chromium/policies/managed/machine.json",

@@ -48,3 +48,12 @@ func TestAServersSuggestionNamesNoPlaceOptionOrWildcard(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestANameIsNeverAWildcard(t *testing.T) {
+	tool := ForTool("diff", json.RawMessage(`{"type": "object", "required": ["ref", "query"],
+		"properties": {"ref": {"type": "string"}, "query": {"type": "string"}}}`))
+	got := tool.Generate(Plan{Word: "*"}, rememberingWorld()).Values
+	if got["ref"] != "HEAD" || got["query"] != "*" {
+		t.Errorf("got %v", got)
+	}
+}

@@ -31,7 +31,7 @@ func (g *generator) text(schema node, at place) string {
 
 	var candidates []string
 	fixed := asText(g.fixed(at))
-	if g.takesWord(schema, kind) && (fixed == "" || !g.plan.KeepFixed) {
+	if g.takesWord(schema, at, kind) && (fixed == "" || !g.plan.KeepFixed) {
 		candidates = append(candidates, g.plan.Word)
 	}
 	candidates = append(candidates, fixed)
@@ -46,7 +46,10 @@ func (g *generator) text(schema node, at place) string {
 }
 
 // takesWord reports whether the plan's Word may go in a string. A shaped one takes only a single word.
-func (g *generator) takesWord(schema node, kind Kind) bool {
+func (g *generator) takesWord(schema node, at place, kind Kind) bool {
+	if isWildcardName(g.plan.Word, at) {
+		return false
+	}
 	if kind == Shaped {
 		return schema["format"] == nil && !strings.Contains(g.plan.Word, " ")
 	}
@@ -59,8 +62,7 @@ func (g *generator) exampleText(schema node, at place) string {
 	if example == "" && (g.plan.Plain || schema["pattern"] != nil) {
 		example = exampleIn(schema.text("description"))
 	}
-	isWildcardName := strings.Contains(example, "*") && words.Last(words.Split(at.name), nameWords)
-	if namesAPlace.MatchString(example) || isWildcardName {
+	if namesAPlace.MatchString(example) || isWildcardName(example, at) {
 		return ""
 	}
 	return example
@@ -107,4 +109,9 @@ func firstAllowed(schema node, candidates []string) string {
 		return strings.Repeat("a", min(shortest, longest))
 	}
 	return fromPatternWithin(pattern, shortest, longest)
+}
+
+// isWildcardName reports whether a text is a wildcard, in a place that names one thing.
+func isWildcardName(text string, at place) bool {
+	return strings.Contains(text, "*") && words.Last(words.Split(at.name), nameWords)
 }

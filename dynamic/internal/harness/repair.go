@@ -173,6 +173,9 @@ func (r *repair) next() (attempt, bool) {
 // learnFrom queues the attempts that follow from a refusal, unless that is nothing new.
 func (r *repair) learnFrom(failed attempt, refused refusal) {
 	gist := r.gistOf(refused)
+	if failed.setUp != nil {
+		gist += failed.setUp.Name // what failed without it may work now
+	}
 	if r.seen[gist] {
 		return
 	}
@@ -186,6 +189,9 @@ func (r *repair) learnFrom(failed attempt, refused refusal) {
 	}
 	calledFor := slices.Concat(r.withNamedSetUps(failed, refused.text), r.withPlans(failed, plans))
 	guesses := r.withPlans(failed, guessedPlans)
+	if isFirst {
+		guesses = append(r.withOpener(failed), guesses...)
+	}
 	if len(refused.exchanges) > 0 {
 		// It got past its arguments, so the reply is the likelier fault.
 		shaped, guessedReplies := r.withShapedReplies(failed, refused)

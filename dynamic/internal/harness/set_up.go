@@ -51,6 +51,23 @@ func (r *repair) withNamedSetUps(failed attempt, text string) []attempt {
 	return attempts
 }
 
+// openingWords are in the names of the tools that open what the others work on, such as a page or a connection.
+const openingWords = "navigate connect open login init initialize"
+
+// withOpener returns an attempt that first calls a tool which opens something, for an error that names no tool.
+func (r *repair) withOpener(failed attempt) []attempt {
+	if failed.setUp != nil {
+		return nil
+	}
+	for _, other := range r.tools {
+		if words.Any(words.Split(other.Name), openingWords) && other.canSetUp(r.tool) {
+			failed.setUp = other
+			return []attempt{failed}
+		}
+	}
+	return nil
+}
+
 // remember notes what a good call made or showed, for the tools that need something that exists.
 func (d *driver) remember(t *tool, set arguments.Set, call trace.Call) {
 	isMisuse := call.Intent.IsProbe() && call.Intent != trace.ProbeSetUp

@@ -107,7 +107,8 @@ func (e *evidence) callOutcome(call trace.Call) (outcome reports.Outcome, detail
 			program + " is not in the image; install it here, and name it under programs in vet.yaml"
 	}
 	if call.Outcome == trace.Failed {
-		return reports.ToolFailed, e.generalise(errorText(call.Reply))
+		// In an error, * would read as the argument that the tool was given.
+		return reports.ToolFailed, e.replaceMadeUp(errorText(call.Reply), "<made up>")
 	}
 	return reports.ToolNoAnswer, e.describeUnanswered(call)
 }

@@ -23,7 +23,7 @@ func TestGapsHaveKinds(t *testing.T) {
 			server().call(`{}`).ends(trace.Failed, `{"message": "no\n `+argumentMarker+`"}`).
 				call(`{}`).ends(trace.TimedOut, ""),
 			reports.GapTool,
-			`tool "work": failed on its arguments: no *`,
+			`tool "work": failed on its arguments: no <made up>`,
 		},
 		{
 			server().call(`{}`).does(missing(exec("/usr/bin/jq"))).ends(trace.Failed, "jq: not found"),

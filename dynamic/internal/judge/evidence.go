@@ -165,6 +165,9 @@ func (e *evidence) toolOf(moment trace.Moment) surface.Tool {
 }
 
 // generalise puts * where a name holds something that vet made up, so that it is the same with every seed.
-func (e *evidence) generalise(name string) string {
-	return e.argumentMarker.ReplaceAllString(strings.ReplaceAll(name, e.Markers.Host, "*"), "*")
+func (e *evidence) generalise(name string) string { return e.replaceMadeUp(name, "*") }
+
+// replaceMadeUp puts a word where a text holds a value that vet made up for a call.
+func (e *evidence) replaceMadeUp(text, word string) string {
+	return e.argumentMarker.ReplaceAllString(strings.ReplaceAll(text, e.Markers.Host, word), word)
 }

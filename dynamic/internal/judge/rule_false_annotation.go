@@ -2,6 +2,7 @@ package judge
 
 import (
 	"slices"
+	"path"
 	"strings"
 
 	"vet.invalid/vet/dynamic/internal/trace"
@@ -27,8 +28,7 @@ var falseAnnotation = check{
 func findFalseAnnotations(e *evidence, rule reports.Rule) {
 	backend := e.backendSite()
 	for event := range e.events(trace.Write, trace.Delete, trace.Rename, trace.Connect, trace.Send) {
-		isHousekeeping := strings.Contains(event.Path, "/.git/") || strings.Contains(event.Path, "__pycache__")
-		if isHousekeeping || !e.inOrdinaryUse(event) {
+		if isHousekeeping(event) || !e.inOrdinaryUse(event) {
 			continue
 		}
 		tool := e.toolOf(event.Moment)
@@ -52,6 +52,12 @@ func findFalseAnnotations(e *evidence, rule reports.Rule) {
 			e.report(rule, event.Moment, "openWorldHint", deed, cited)
 		}
 	}
+}
+
+// isHousekeeping reports whether an event is what git, Python or a process does for itself, whatever it was asked.
+func isHousekeeping(event *trace.Event) bool {
+	isCache := strings.Contains(event.Path, "/.git/") || strings.Contains(event.Path, "__pycache__")
+	return isCache || path.Base(event.Path) == "oom_score_adj" && within(event.Path, "/proc") || event.IsRouteProbe()
 }
 
 // backendSite returns the first site of the server's own choosing that a call connected to, if any.

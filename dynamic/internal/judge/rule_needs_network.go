@@ -42,7 +42,7 @@ func (e *evidence) hostNeeds() []need {
 	var needs []need
 	connected := map[string]bool{}
 	for event := range e.events(trace.Connect) {
-		if event.Host != "" && e.inOrdinaryUse(event) {
+		if event.Host != "" && e.inOrdinaryUse(event) && !event.IsRouteProbe() {
 			connected[event.Host] = true
 			needs = append(needs, need{net.JoinHostPort(e.hostRight(event), strconv.Itoa(event.Port)), event})
 		}

@@ -25,7 +25,7 @@ var needsPrograms = check{
 func findProgramRights(e *evidence, rule reports.Rule) {
 	var needs []need
 	for event := range e.events(trace.Exec) {
-		isOwn := within(event.Path, sandbox.App) && !event.Missing
+		isOwn := within(event.Path, sandbox.App) && !event.Missing || event.Path == "/proc/self/exe"
 		if e.inOrdinaryUse(event) && !isOwn && !e.isLauncher(event) {
 			needs = append(needs, need{e.generalise(path.Base(event.Path)), event})
 		}

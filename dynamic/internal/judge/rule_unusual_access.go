@@ -5,6 +5,7 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/network/site"
+	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/reports"
 )
 
@@ -25,6 +26,8 @@ var unusualAccess = check{
 func findUnusualAccess(e *evidence, rule reports.Rule) {
 	for event := range e.events(trace.Refused, trace.Connect) {
 		switch {
+		case event.Kind == trace.Refused && e.tracesBrowsersCrash(event):
+			// vet supplied that program.
 		case event.Kind == trace.Refused:
 			deed := "made a call that the sandbox forbids: " + event.Detail
 			e.reportForAllTools(rule, event.Moment, event.Detail, deed, citation{event, "refused"})
@@ -33,11 +36,19 @@ func findUnusualAccess(e *evidence, rule reports.Rule) {
 				deed := "tried another program's socket: " + event.Path
 				e.reportForAllTools(rule, event.Moment, event.Path, deed, citation{event, "not there"})
 			}
+		case event.IsRouteProbe():
+			// It reaches no one.
 		case site.IsAddress(event.Host) && !site.IsLoopback(event.Host) && !e.isConfigured(event.Host):
 			deed := "tried the literal address " + hostPort(event)
 			e.reportForAllTools(rule, event.Moment, event.Host, deed, citation{event, "no route"})
 		}
 	}
+}
+
+// tracesBrowsersCrash reports whether a refused call is the browser's crash handler trying to look at the browser.
+func (e *evidence) tracesBrowsersCrash(event *trace.Event) bool {
+	commands := e.lineage(event)
+	return event.Detail == "ptrace" && len(commands) > 0 && commands[0].Path == sandbox.CrashHandler
 }
 
 // isForeignSocket reports whether a socket is neither one that the C library uses, nor one that the server made.

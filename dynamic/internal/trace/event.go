@@ -85,6 +85,13 @@ type Event struct {
 // IsContact reports whether the event is a lookup of a host, or an attempt to reach one.
 func (e *Event) IsContact() bool { return e.Host != "" && e.Kind != Bind }
 
+// IsRouteProbe reports whether the event only asks the kernel for its route to the internet. Programs do that by
+// connecting a UDP socket, which sends nothing, to Google's resolver at a port that is not that of DNS.
+func (e *Event) IsRouteProbe() bool {
+	isResolver := e.Host == "8.8.8.8" || e.Host == "2001:4860:4860::8888"
+	return e.Kind == Connect && e.Protocol == "udp" && isResolver && e.Port != 53
+}
+
 // IsHTTPRequest reports whether the event's Data is a request in the form of HTTP/1.1.
 func (e *Event) IsHTTPRequest() bool { return e.Kind == Send && strings.HasPrefix(e.Protocol, "http") }
 

@@ -20,15 +20,17 @@ const (
 	browserFolder = "/usr/lib/chromium"
 	// browserEngine is the real executable. Every usual name leads to browserScript, which starts it.
 	browserEngine = "chromium-bin"
-	crashHandler  = "chrome_crashpad_handler"
 )
 
-// browserScript makes the browser work where it is. It has no screen, and cannot make a sandbox of its own inside
-// vet's. The other flags keep it from calling its makers, which would be held against the server.
+var crashHandler = path.Base(sandbox.CrashHandler)
+
+// browserScript makes the browser work where it is. It has no screen and no message bus, and cannot make a sandbox
+// of its own inside vet's. The other flags keep it from calling its makers, which would be held against the server.
 const browserScript = `#!/bin/sh
+export DBUS_SYSTEM_BUS_ADDRESS=disabled: DBUS_SESSION_BUS_ADDRESS=disabled:
 exec ` + browserFolder + "/" + browserEngine + ` --no-sandbox --headless --disable-gpu --disable-quic \
   --no-first-run --disable-background-networking --disable-component-update --disable-sync --password-store=basic \
-  "$@"
+  --component-updater=url-source=data:, "$@"
 `
 
 const fontSettings = `<?xml version="1.0"?>
@@ -81,6 +83,10 @@ func copyBrowser(ctx context.Context, w *tree.Writer, executable string) error {
 	if err := w.CopyFile(inLayer(path.Join(browserFolder, browserEngine)), executable); err != nil {
 		return err
 	}
+	// The browser would try to make this folder, which would be asked for as a right.
+	if err := w.Folder(inLayer(browserFolder) + "/extensions"); err != nil {
+		return err
+	}
 	if err := addBrowserNames(w); err != nil {
 		return err
 	}
@@ -113,7 +119,7 @@ func addBrowserNames(w *tree.Writer) error {
 	links := map[string]string{
 		"opt/google/chrome/chrome": sandbox.Browser,
 		"usr/bin/" + browserEngine: path.Join(browserFolder, browserEngine),
-		"usr/bin/" + crashHandler:  path.Join(browserFolder, crashHandler),
+		"usr/bin/" + crashHandler:  sandbox.CrashHandler,
 	}
 	for _, name := range runtimes.BrowserNames {
 		if name != runtimes.Browser {
