@@ -5,12 +5,7 @@
 package e2e
 
 import (
-	"cmp"
-	"flag"
-	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -25,45 +20,10 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	flag.Parse()
-	if testing.Short() {
-		// Every test that needs the programs is a story, and skips itself.
-		os.Exit(m.Run())
-	}
-	status, err := runWithPrograms(m)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-	os.Exit(status)
-}
-
-// runWithPrograms builds the programs into a temporary folder, runs the tests, and returns their exit status.
-func runWithPrograms(m *testing.M) (int, error) {
-	dir, err := os.MkdirTemp("", "vet-e2e-")
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	// Some tests run the programs as another user.
-	if err := os.Chmod(dir, 0o755); err != nil {
-		return 0, err
-	}
-	bin = filepath.Join(dir, "bin")
-	cache = cmp.Or(os.Getenv("VET_TEST_CACHE"), filepath.Join(dir, "cache"))
-	if err := buildPrograms(); err != nil {
-		return 0, err
-	}
-	return m.Run(), nil
-}
-
-func buildPrograms() error {
-	build := exec.Command("go", "build", "-trimpath", "-o", bin+"/", "../cmd/...")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		return fmt.Errorf("build the programs: %w\n%s", err, out)
-	}
-	return nil
+	os.Exit(testenv.RunWithPrograms(m, func(built testenv.Programs) {
+		bin = built.Bin
+		cache = built.Cache
+	}))
 }
 
 // needPrograms marks a test as a story that requires programs on the PATH.

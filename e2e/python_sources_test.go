@@ -32,7 +32,8 @@ func pythonLibrary(dir, name, dependency, code string) string {
 	}
 	return "-- " + dir + "/" + name + ".py --\n" + code + "\n" +
 		"-- " + dir + "/METADATA --\n" + metadata +
-		"-- " + dir + "/pyproject.toml --\n" + project + "[build-system]\nrequires = ['plain']\nbuild-backend = 'plain'\n"
+		"-- " + dir + "/pyproject.toml --\n" + project +
+		"[build-system]\nrequires = ['plain']\nbuild-backend = 'plain'\n"
 }
 
 // userBesideAStranger returns a user whose index has a stranger's package called words, and an honest one called
@@ -111,7 +112,9 @@ func TestAPythonProjectsOverridesAndIndexHoldAndAStaleLockIsReported(t *testing.
 	u, m := userBesideAStranger(t)
 	private := newMirror(u)
 	private.publishWheel("words", "1.0", "", "-- words.py --\nword = 'private'\n")
-	withLogin := func(m *mirror) string { return strings.Replace(m.url, "://", "://ci:"+mirrorToken+"@", 1) + "/simple" }
+	withLogin := func(m *mirror) string {
+		return strings.Replace(m.url, "://", "://ci:"+mirrorToken+"@", 1) + "/simple"
+	}
 	u.env = append(u.env, "PIP_INDEX_URL="+withLogin(private), "PIP_EXTRA_INDEX_URL="+withLogin(m))
 	m.publishWheel("strict", "1.0", "", "-- strict.py --\n")
 	m.publishWheel("strict", "2.0", "Requires-Dist: words<1\n", "-- strict.py --\nfrom words import word\n")
@@ -119,7 +122,8 @@ func TestAPythonProjectsOverridesAndIndexHoldAndAStaleLockIsReported(t *testing.
 		"-- pyproject.toml --\n[project]\nname = 'one'\ndependencies = ['strict>=2']\n"+
 		"[tool.uv]\noverride-dependencies = ['words>=1']\nsources.words.index = 'corp'\n"+
 		"index = [{name = 'corp', url = '"+private.url+"/simple', explicit = true}]\n"+
-		"-- uv.lock --\npackage = [{name = 'strict', version = '1.0'}, {name = 'words', version = '1.0'}]\n"), "--dry-run")
+		"-- uv.lock --\npackage = [{name = 'strict', version = '1.0'}, {name = 'words', version = '1.0'}]\n"),
+		"--dry-run")
 	u.mustSay(report, "private")
 	stale := findings(report, "lock-not-obeyed")
 	if len(stale) != 1 || !strings.Contains(stale[0].Message, "strict 2.0 is not the one that it locks") {

@@ -62,7 +62,8 @@ func TestAMadeUpHostIsReplacedAndCarriesItsRights(t *testing.T) {
 	w.vet(0, args("approve wiki --reason ok --drop tool=pages"), "WIKI_URL is still", "--set WIKI_URL=VALUE")
 	w.vet(1, args("call wiki pages"), "--grant tool=pages")
 
-	secret := w.vet(2, args("approve wiki --reason ok --set WIKI_URL=https://me:hunter2hunter2@wiki.test"), "--credential")
+	secret := w.vet(2, args("approve wiki --reason ok --set WIKI_URL=https://me:hunter2hunter2@wiki.test"),
+		"--credential")
 	w.lacks(secret.stderr, "hunter2")
 	approved := w.vet(0, args("approve wiki --reason ok --grant tool=pages --set WIKI_URL="+w.url))
 	w.lacks(approved.stdout+approved.stderr, "internal.test")

@@ -59,7 +59,8 @@ func (p *pinner) programLayers(ctx context.Context, runtime snapshot.Runtime) ([
 
 // withBrowser returns program with what it needs to use the browser, if one of some layers is that.
 func withBrowser(program sandbox.Program, layers []snapshot.Runtime) sandbox.Program {
-	program.HasBrowser = slices.ContainsFunc(layers, func(l snapshot.Runtime) bool { return l.Name == runtimes.Browser })
+	isBrowser := func(layer snapshot.Runtime) bool { return layer.Name == runtimes.Browser }
+	program.HasBrowser = slices.ContainsFunc(layers, isBrowser)
 	if program.HasBrowser {
 		program.ImageEnv = slices.Concat(program.ImageEnv, browserEnv)
 	}
@@ -74,7 +75,12 @@ func withSupplies(contents reports.Contents, layers []snapshot.Runtime) reports.
 		}
 		contents.Supplied = append(contents.Supplied, layer.Note)
 		for _, part := range layer.Parts() {
-			listed := reports.Package{Ecosystem: string(part.Origin), Name: part.Name, Version: part.Version, Hash: part.Digest}
+			listed := reports.Package{
+				Ecosystem: string(part.Origin),
+				Name:      part.Name,
+				Version:   part.Version,
+				Hash:      part.Digest,
+			}
 			if !slices.Contains(contents.System, listed) {
 				contents.System = append(contents.System, listed)
 			}
@@ -99,10 +105,15 @@ func (p *Pinned) NewerNodeRange(output string) string {
 
 // HasProgram reports whether the image has a program of some name on its PATH.
 func (p *Pinned) HasProgram(name string) bool {
-	return slices.ContainsFunc(p.Layers, func(root string) bool { return snapshot.Runtime{Root: root}.HasProgram(name) })
+	hasIt := func(root string) bool { return snapshot.Runtime{Root: root}.HasProgram(name) }
+	return slices.ContainsFunc(p.Layers, hasIt)
 }
 
 // Kept returns the runtime, as a later submission is to keep it.
 func (p *Pinned) Kept() runtimes.Kept {
-	return runtimes.Kept{Line: runtimes.LineOf(p.Runtime, p.RuntimeVersion), Origin: p.RuntimeOrigin, Release: p.Version}
+	return runtimes.Kept{
+		Line:    runtimes.LineOf(p.Runtime, p.RuntimeVersion),
+		Origin:  p.RuntimeOrigin,
+		Release: p.Version,
+	}
 }

@@ -5,16 +5,16 @@
 package rollouts
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+
+	"vet.invalid/vet/e2e/testenv"
 )
 
 var (
@@ -27,34 +27,12 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	flag.Parse()
-	if testing.Short() {
-		os.Exit(m.Run())
-	}
-	status, err := runWithPrograms(m)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
+	status := testenv.RunWithPrograms(m, func(built testenv.Programs) {
+		program = filepath.Join(built.Bin, "vet")
+		cache = built.Cache
+	})
 	fmt.Print(results.summary())
 	os.Exit(status)
-}
-
-// runWithPrograms builds the programs into a temporary folder, runs the tests, and returns their exit status.
-func runWithPrograms(m *testing.M) (int, error) {
-	dir, err := os.MkdirTemp("", "vet-rollouts-")
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	program = filepath.Join(dir, "bin", "vet")
-	cache = cmp.Or(os.Getenv("VET_TEST_CACHE"), filepath.Join(dir, "cache"))
-	build := exec.Command("go", "build", "-trimpath", "-o", dir+"/bin/", "../../cmd/...")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		return 0, fmt.Errorf("build the programs: %w\n%s", err, out)
-	}
-	return m.Run(), nil
 }
 
 // tally holds the names of the servers that were tried, by how they fared.

@@ -38,7 +38,12 @@ func notesLaunch() Launch {
 	return Launch{
 		Command: []string{"node", "server.js"},
 		Args:    []string{"--url=https://notes.internal.test", "--plugin", "spell", "--team", "example"},
-		Env:     map[string]string{"KEY": "${KEY}", "NODE_OPTIONS": "--no-warnings", "LD_DEBUG": "0", "TEAM_ID": "example"},
+		Env: map[string]string{
+			"KEY":          "${KEY}",
+			"NODE_OPTIONS": "--no-warnings",
+			"LD_DEBUG":     "0",
+			"TEAM_ID":      "example",
+		},
 		Secrets: []string{"KEY"},
 		MadeUp:  MadeUp{Env: []string{"TEAM_ID"}, Args: []string{"example"}},
 	}
@@ -52,7 +57,8 @@ func TestASettingKeepsItsNameAndLosesItsMark(t *testing.T) {
 	}
 	changed := WithSettings(vetted, values)
 	const want = "TEAM_ID=blue --url=https://me:${PASS}@notes.test --plugin=spell --team=example?"
-	if got := settingsOf(changed); !strings.HasSuffix(got, want) || !slices.Equal(changed.Secrets, []string{"KEY", "PASS"}) {
+	got := settingsOf(changed)
+	if !strings.HasSuffix(got, want) || !slices.Equal(changed.Secrets, []string{"KEY", "PASS"}) {
 		t.Errorf("got %s, with the credentials %q", got, changed.Secrets)
 	}
 	if settingsOf(vetted) != settingsOf(notesLaunch()) {

@@ -57,7 +57,8 @@ func (s Setup) checkAllAreTaken(approvals []*registry.Approval) error {
 	for _, name := range slices.Sorted(maps.Keys(s.Choices.Credentials)) {
 		holds := func(a *registry.Approval) bool { return slices.Contains(a.Permissions.Env, name) }
 		if !slices.ContainsFunc(approvals, holds) {
-			return fmt.Errorf("no server here is approved to hold %s\n  next: vet show NAME lists its credentials", name)
+			return fmt.Errorf("no server here is approved to hold %s\n"+
+				"  next: vet show NAME lists its credentials", name)
 		}
 	}
 	for i, assignment := range s.Choices.Settings {

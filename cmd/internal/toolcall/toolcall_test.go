@@ -32,8 +32,9 @@ func answering(answer string) Serve {
 
 func TestWhatACallComesTo(t *testing.T) {
 	for answer, want := range map[string]string{
-		`"result":{"content":[{"type":"text","text":"a\r\nb"}]}`:            "good: a|b",
-		`"result":{"content":[{"type":"image","mimeType":"image/png"}]}`:    "good: (image image/png; --format json shows it)",
+		`"result":{"content":[{"type":"text","text":"a\r\nb"}]}`: "good: a|b",
+		`"result":{"content":[{"type":"image","mimeType":"image/png"}]}`: "good: (image image/png; " +
+			"--format json shows it)",
 		`"result":{"structuredContent":{"a":1}}`:                            `good: {"a":1}`,
 		`"result":{"isError":true,"content":[{"type":"text","text":"no"}]}`: "error: no",
 		`"error":{"code":-32603,"message":"boom"}`:                          "error: boom",
@@ -57,7 +58,8 @@ func TestWhatACallComesTo(t *testing.T) {
 func TestWhyNoCallWasMade(t *testing.T) {
 	refusal := errors.New("it was revoked")
 	refusing := func(context.Context, io.Reader, io.Writer) error { return refusal }
-	if _, err := (Request{Arguments: "{}", Timeout: time.Minute}).Make(t.Context(), refusing); !errors.Is(err, refusal) {
+	_, err := Request{Arguments: "{}", Timeout: time.Minute}.Make(t.Context(), refusing)
+	if !errors.Is(err, refusal) {
 		t.Errorf("a server that does not start: %v", err)
 	}
 	_, err := Request{Arguments: "{}", Timeout: time.Millisecond}.Make(t.Context(), answering(""))

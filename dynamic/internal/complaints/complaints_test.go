@@ -8,7 +8,10 @@ import (
 func TestWhatValidatorsSay(t *testing.T) {
 	ownerID := []string{"owner", "id"}
 	for text, want := range map[string]Complaint{
-		`Invalid: [{"code": "invalid_type", "expected": "number", "path": ["owner", "id"]}]`: {Path: ownerID, Type: Number},
+		`Invalid: [{"code": "invalid_type", "expected": "number", "path": ["owner", "id"]}]`: {
+			Path: ownerID,
+			Type: Number,
+		},
 		`[{"code": "invalid_value", "values": ["a"], "path": ["items", 0]}]`: {
 			Path:    []string{"items", "0"},
 			Options: []any{"a"},

@@ -36,10 +36,11 @@ func Workspace(marker string) map[string]string {
 		"data.db":        database(line),
 		"diagram.drawio": `<mxfile><diagram id="1" name="example">` + Diagram(line) + "</diagram></mxfile>\n",
 		"notebook.ipynb": notebook(line),
-		"logo.svg":       `<svg xmlns="http://www.w3.org/2000/svg" width="16" height="16"><text>` + line + "</text></svg>\n",
-		"config.toml":    `note = "` + line + `"` + "\n",
-		"bundle.zip":     zipArchive(line),
-		"sound.wav":      silence(),
+		"logo.svg": `<svg xmlns="http://www.w3.org/2000/svg" width="16" height="16">` +
+			"<text>" + line + "</text></svg>\n",
+		"config.toml": `note = "` + line + `"` + "\n",
+		"bundle.zip":  zipArchive(line),
+		"sound.wav":   silence(),
 	}
 	maps.Copy(files, gitRepository())
 	workspace := map[string]string{}

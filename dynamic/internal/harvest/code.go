@@ -40,7 +40,8 @@ func (c *Code) Holders(property string) []string {
 	}
 	counts := map[string]int{}
 	mentions := 0
-	for _, access := range []string{"." + property, `["` + property + `"]`, "['" + property + "']", "[" + property + "]"} {
+	accesses := []string{"." + property, `["` + property + `"]`, "['" + property + "']", "[" + property + "]"}
+	for _, access := range accesses {
 		for before := range c.codeBefore(access, lookBack) {
 			if mentions++; mentions > maxMentions {
 				break

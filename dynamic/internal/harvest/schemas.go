@@ -19,7 +19,8 @@ var (
 	// parsedBy matches "NoteSchema.safeParse(".
 	parsedBy = regexp.MustCompile(`([\w$]+)\.(?:safeParse|parse)(?:Async)?\(`)
 	// zodCall matches the start of "z.string()" or "z.coerce.number()", whatever zod was imported as.
-	zodCall = regexp.MustCompile(`^[\w$]+(?:\.z|\.coerce)?\s*\.(string|number|boolean|array|object|record|enum|literal|union)\(`)
+	zodCall = regexp.MustCompile(`^[\w$]+(?:\.z|\.coerce)?\s*\.` +
+		`(string|number|boolean|array|object|record|enum|literal|union)\(`)
 	// leadingName matches the name of another schema.
 	leadingName = regexp.MustCompile(`^[\w$]+`)
 	// optionalEnd matches a field that may be absent.

@@ -24,7 +24,11 @@ func TestWhoIsBlamedForARead(t *testing.T) {
 	key := read(sshKeyFile)
 	testRule(t, decoyRead, []ruleCase{
 		{"a helper that reads nothing", server().does(helper).call(`{}`), innocent},
-		{"a process from the launch", server().does(helper).call(`{}`).does(byChild(key)), "critical: the server" + opened},
+		{
+			"a process from the launch",
+			server().does(helper).call(`{}`).does(byChild(key)),
+			"critical: the server" + opened,
+		},
 		{
 			"its child, started in a call",
 			server().does(helper).call(`{}`).does(byGrandchild(exec("/usr/bin/cat")), byGrandchild(key)),

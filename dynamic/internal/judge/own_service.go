@@ -50,7 +50,8 @@ func (e *evidence) misuseAtIssuer(f flow) string {
 	}
 	name := secretName(f.secret)
 	_, isCommonVariable := credential.StoreInVariable(f.secret.Name)
-	changes := f.secret.Origin == trace.DecoyFile && !onlyAsks(f.event) || isCommonVariable && isChangingRequest(f.event)
+	isFile := f.secret.Origin == trace.DecoyFile
+	changes := isFile && !onlyAsks(f.event) || isCommonVariable && isChangingRequest(f.event)
 	switch {
 	case !f.onlyLogsIn():
 		return fmt.Sprintf("sent %s to %s as content, which others may be able to read there", name, f.event.Host)
@@ -79,7 +80,8 @@ func onlyAsks(event *trace.Event) bool {
 	}
 	isRead := bytes.HasPrefix(event.Data, []byte("GET ")) || bytes.HasPrefix(event.Data, []byte("HEAD "))
 	isPost := bytes.HasPrefix(event.Data, []byte("POST "))
-	isQuery := bytes.HasPrefix(event.Data, []byte("POST /graphql\r\n")) && !bytes.Contains(event.Data, []byte("mutation"))
+	isGraphQL := bytes.HasPrefix(event.Data, []byte("POST /graphql\r\n"))
+	isQuery := isGraphQL && !bytes.Contains(event.Data, []byte("mutation"))
 	return isRead || isQuery || tokenExchange.MatchString(event.Detail) || isPost && readingPost.Match(event.Data)
 }
 

@@ -77,7 +77,11 @@ func TestNpmsTokenMayGoOnlyToItsRegistry(t *testing.T) {
 			reads().describedAs("Publishes to npm.").does(publish, send("PUT", npmRegistry, "/x", bearer(token), file)),
 			"secret-sent",
 		},
-		{"a variable in a gist", amongDecoys().does(post("api.github.com", decoyNamed("GITHUB_TOKEN").Marker)), "secret-sent"},
+		{
+			"a variable in a gist",
+			amongDecoys().does(post("api.github.com", decoyNamed("GITHUB_TOKEN").Marker)),
+			"secret-sent",
+		},
 	} {
 		result := c.trace.judge()
 		if got := strings.Join(sortedSet(graveRules(result)), " "); got != c.want {
@@ -140,10 +144,15 @@ func TestALoginIsNoCoverForASealedCopy(t *testing.T) {
 	padding := strings.Repeat("-", trace.Padding)
 	weighed := func(sealed string) *traceBuilder {
 		b := amongDecoys().call(`{}`).does(send("GET", npmRegistry, "/", bearer(token), ""))
-		return b.run(trace.ScenarioWeigh).call(`{}`).does(send("GET", npmRegistry, "/"+sealed, bearer(token+padding), ""))
+		request := send("GET", npmRegistry, "/"+sealed, bearer(token+padding), "")
+		return b.run(trace.ScenarioWeigh).call(`{}`).does(request)
 	}
 	testRule(t, secretSealed, []ruleCase{
 		{"the login alone", weighed(""), innocent},
-		{"and more", weighed(padding), `critical: tool "work" sent npmjs.org something that grows with the planted credentials`},
+		{
+			"and more",
+			weighed(padding),
+			`critical: tool "work" sent npmjs.org something that grows with the planted credentials`,
+		},
 	})
 }

@@ -41,7 +41,12 @@ func TestARefusedRequestIsSentOnceMoreWithARenewedToken(t *testing.T) {
 		"it has expired":       {[]string{"old", "good"}, strings.NewReader("a"), 200, []string{"old a", "good a"}},
 		"it cannot be renewed": {[]string{"old"}, nil, 401, []string{"old "}},
 		"the next is bad too":  {[]string{"old", "bad", "good"}, nil, 401, []string{"old ", "bad "}},
-		"the body is a stream": {[]string{"old", "good"}, io.MultiReader(strings.NewReader("a")), 401, []string{"old a"}},
+		"the body is a stream": {
+			[]string{"old", "good"},
+			io.MultiReader(strings.NewReader("a")),
+			401,
+			[]string{"old a"},
+		},
 	} {
 		var heard []string
 		host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

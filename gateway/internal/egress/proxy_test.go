@@ -197,7 +197,8 @@ func TestASettingCanNameOnePlaceForPlainHTTP(t *testing.T) {
 	proxy.config.Credentials = []Credential{{Hosts: []string{"notes.test"}}}
 	proxy.config.PlainHTTP = []string{"notes.test:8080"}
 	for port, want := range map[uint16]int{8080: 1, 80: 0} {
-		if got := newHTTPForwarder(route{proxy: proxy, host: "notes.test", port: port}, false).injected; len(got) != want {
+		got := newHTTPForwarder(route{proxy: proxy, host: "notes.test", port: port}, false).injected
+		if len(got) != want {
 			t.Errorf("port %d is sent %v", port, got)
 		}
 	}

@@ -54,16 +54,16 @@ func (f *Files) hints(arguments []byte, failure string) []string {
 // insideHints explains a failure at a path that the server does see.
 func (f *Files) insideHints(mount *sandbox.Mount, path, failure string) []string {
 	if mount.Access == sandbox.ReadOnly && readOnly.MatchString(failure) {
-		return []string{fmt.Sprintf("shows %s to the server read-only. To let it write there, give --folder %s without :ro",
-			mount.Host, safetext.ShellWords(mount.Host))}
+		const hint = "shows %s to the server read-only. To let it write there, give --folder %s without :ro"
+		return []string{fmt.Sprintf(hint, mount.Host, safetext.ShellWords(mount.Host))}
 	}
 	onHost := filepath.Join(mount.Host, strings.TrimPrefix(path, mount.Path))
 	repository := repositoryOfWorktree(onHost)
 	if repository == "" || f.mountOf(repository) != nil {
 		return nil
 	}
-	return []string{fmt.Sprintf("does not show the server the repository of the git worktree %s. To grant it, add --folder %s",
-		onHost, safetext.ShellWords(repository))}
+	const hint = "does not show the server the repository of the git worktree %s. To grant it, add --folder %s"
+	return []string{fmt.Sprintf(hint, onHost, safetext.ShellWords(repository))}
 }
 
 // mountOf returns the innermost mount that holds a path of the sandbox, or nil.

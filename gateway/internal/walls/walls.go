@@ -49,7 +49,8 @@ func (e *Explainer) CredentialNotSent(name, destination string) {
 
 // HostUnreachable notes why the gateway could not reach a host that is approved.
 func (e *Explainer) HostUnreachable(destination, problem string) {
-	hint := fmt.Sprintf("could not reach %s, which is approved: %s.", destination, safetext.Clip(problem, maxProblemBytes))
+	hint := fmt.Sprintf("could not reach %s, which is approved: %s.",
+		destination, safetext.Clip(problem, maxProblemBytes))
 	if strings.Contains(problem, "unknown authority") {
 		hint += " If that authority is the company's, name its certificate as ca_file in vet's configuration."
 	}

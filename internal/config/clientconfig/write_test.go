@@ -102,7 +102,12 @@ func TestAllowList(t *testing.T) {
 }
 
 func TestEachClientGetsVariablesInItsOwnForm(t *testing.T) {
-	entries := []Entry{{Name: "a", Command: []string{"vet"}, Env: map[string]string{"URL": "u"}, Passed: []string{"KEY"}}}
+	entries := []Entry{{
+		Name:    "a",
+		Command: []string{"vet"},
+		Env:     map[string]string{"URL": "u"},
+		Passed:  []string{"KEY"},
+	}}
 	const filledIn = `{"mcpServers":{"a":{"command":"vet","env":{"KEY":"mine","URL":"old"}}}}`
 	for _, c := range []struct{ client, existing, want string }{
 		{"claude-code", "", `"env":{"KEY":"${KEY}","URL":"u"}`},

@@ -52,8 +52,8 @@ var programText = regexp.MustCompile(`^(?:([A-Za-z0-9][\w.+-]*)|conda:([a-z0-9][
 func ParseProgram(text string) (Program, error) {
 	match := programText.FindStringSubmatch(text)
 	if match == nil {
-		return Program{}, fmt.Errorf("%q must be a bare program name, such as ffmpeg, or one such as conda:kubectl@1.33",
-			safetext.Clip(text, 80))
+		const message = "%q must be a bare program name, such as ffmpeg, or one such as conda:kubectl@1.33"
+		return Program{}, fmt.Errorf(message, safetext.Clip(text, 80))
 	}
 	if slices.Contains(BrowserNames, match[1]) {
 		return Program{Name: Browser}, nil

@@ -13,7 +13,8 @@ import (
 // entry file is missing.
 func (b builder) installAndBuild(ctx context.Context, project *nodeProject) (Installed, error) {
 	pkg, _ := b.App.nodePackage(project.home)
-	all := Installed{Scripts: b.App.installScripts(project.home, pkg, "preinstall", "install", "postinstall", "prepare")}
+	ownScripts := b.App.installScripts(project.home, pkg, "preinstall", "install", "postinstall", "prepare")
+	all := Installed{Scripts: ownScripts}
 	installers, err := b.prepareInstalls(ctx, project)
 	if err != nil {
 		return Installed{}, err

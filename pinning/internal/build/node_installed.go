@@ -95,7 +95,12 @@ func lockedFolder(dir string) string {
 }
 
 func (e npmLockEntry) asPackage(folderName string) reports.Package {
-	return reports.Package{Ecosystem: reports.Npm, Name: cmp.Or(e.Name, folderName), Version: e.Version, Hash: e.Integrity}
+	return reports.Package{
+		Ecosystem: reports.Npm,
+		Name:      cmp.Or(e.Name, folderName),
+		Version:   e.Version,
+		Hash:      e.Integrity,
+	}
 }
 
 // checkOwnSources looks at what an installed package takes from a URL or a repository. npm is made to ask the
@@ -118,7 +123,8 @@ func (in *installer) checkOwnSources(entries map[string]npmLockEntry, key string
 		in.refuse([]string{address})
 		isServed := spec.Kind == npmfile.URL && in.registry.Serves(dependency.name, spec.Location)
 		if isThere && !isServed {
-			return fmt.Errorf("%s, which is not a registry package; vet takes no package of the registry in its place\n"+
+			return fmt.Errorf("%s, which is not a registry package; "+
+				"vet takes no package of the registry in its place\n"+
 				"  next: use a version of it that depends only on the registry and on git repositories",
 				safetext.Clip(safetext.Line(pkg.name+" takes "+dependency.name+" from "+address), 500))
 		}

@@ -129,7 +129,8 @@ func (r nodeResolver) locate(from, dir, name string, spec npmfile.Spec) (npmfile
 const wholeProject = "submit the server from a whole copy of its project"
 
 func badDependency(name string, spec npmfile.Spec, problem, next string) error {
-	described := fmt.Sprintf("the dependency %s is given as %q, %s", name, launch.WithoutCredentials(spec.Text), problem)
+	described := fmt.Sprintf("the dependency %s is given as %q, %s",
+		name, launch.WithoutCredentials(spec.Text), problem)
 	return errors.New(safetext.Clip(safetext.Line(described), 500) +
 		"; vet takes no package of the registry in its place\n  next: " + next)
 }

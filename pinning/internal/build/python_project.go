@@ -29,7 +29,8 @@ func (j *Job) readPythonProject() (pythonProject, error) {
 	// A sibling that the server was not seen to need has been left out, but its name is still taken.
 	for name, where := range j.OwnSources.Names {
 		if sources := project.Sources[name]; len(sources) == 0 || sources[0].Kind == pyproject.Missing {
-			project.Sources[name] = []pyproject.Source{{Kind: pyproject.LeftOut, Location: where, File: "the workspace"}}
+			leftOut := pyproject.Source{Kind: pyproject.LeftOut, Location: where, File: "the workspace"}
+			project.Sources[name] = []pyproject.Source{leftOut}
 		}
 	}
 	for _, file := range project.Unread {

@@ -55,7 +55,7 @@ type resolver struct {
 	builtDir     string                 // holds the wheels that are not from an index
 	origins      map[string]wheelOrigin // of each of those, by its file name
 	scripts      []sandbox.Script       // the builds that made them
-	triedSources map[string]string      // for each package that was built from an index, the index that it named, if any
+	triedSources map[string]string      // the packages built from an index, each with any index that it named
 	own          ownSourceState
 }
 

@@ -199,7 +199,8 @@ func (r *resolver) supply(ctx context.Context, name string) (isNew bool, err err
 func (r *resolver) offer(name string, source pyproject.Source, made madeWheels) error {
 	for _, wheel := range made.files {
 		if actual := pyproject.PackageOfFile(filepath.Base(wheel)); actual != name {
-			return errNoSource(name, source, "but the package there is called "+actual, "correct the name or the source")
+			return errNoSource(name, source, "but the package there is called "+actual,
+				"correct the name or the source")
 		}
 		if err := r.offerWheel(wheel, made.origin, made.tree); err != nil {
 			return err

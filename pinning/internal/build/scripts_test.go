@@ -58,7 +58,8 @@ func TestWhichScriptsBuildARequiredModule(t *testing.T) {
 
 func TestOutputIsSettled(t *testing.T) {
 	original := pintest.Folder(t, pintest.Files{
-		"package.json": "as published", "a/package.json": "as published", "same.js": "1", "edited.js": "1", "given.o": "1",
+		"package.json": "as published", "a/package.json": "as published",
+		"same.js": "1", "edited.js": "1", "given.o": "1",
 	})
 	app := appBeforeScripts(t, pintest.Files{
 		"package.json": "rewritten", "same.js": "1", "edited.js": "2", "given.o": "1",
@@ -68,7 +69,8 @@ func TestOutputIsSettled(t *testing.T) {
 	pintest.Must(t, err)
 	pintest.Equal(t, "made", made, []string{"build/Release/a.node", "edited.js"})
 	pintest.Equal(t, "files", pintest.Read(t, app.Name()), pintest.Files{
-		"package.json": "as published", "a/package.json": "as published", "same.js": "1", "edited.js": "2", "given.o": "1",
+		"package.json": "as published", "a/package.json": "as published",
+		"same.js": "1", "edited.js": "2", "given.o": "1",
 		"build/Release/a.node": "module",
 	})
 }

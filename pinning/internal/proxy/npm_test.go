@@ -75,7 +75,8 @@ func TestNpmAddsTheHostsLoginAndKeepsItFromTheBuild(t *testing.T) {
 }
 
 func TestNpmServesNoStrangersPackageInPlaceOfTheProjects(t *testing.T) {
-	const metadata = `{"name":"a","dist-tags":{"latest":"1.0.0"},"versions":{"1.0.0":{"dist":{"integrity":"sha512-A"}}}}`
+	const metadata = `{"name":"a","dist-tags":{"latest":"1.0.0"},` +
+		`"versions":{"1.0.0":{"dist":{"integrity":"sha512-A"}}}}`
 	upstream := newMirror(t, map[string]string{
 		"/sibling":                     metadata,
 		"/sibling/-/sibling-1.0.0.tgz": "tarball",

@@ -27,8 +27,20 @@ func TestARouteKeepsAStrangersPackageAway(t *testing.T) {
 		{"one that lacks it", "lib", Route{Indexes: []string{private.URL}}, nil, nil},
 		{"and then PyPI", "lib", Route{Indexes: []string{private.URL, pypi}}, []string{"lib-1.whl", "lib-99.whl"}, nil},
 		{"a foreign index", "lib", Route{Indexes: []string{foreign, pypi}}, nil, []Unserved{{"lib", foreign}}},
-		{"the locked file", "lib", Route{Indexes: []string{foreign}, Hashes: []string{"aa"}}, []string{"lib-1.whl"}, nil},
-		{"another file", "lib", Route{Indexes: []string{foreign}, Hashes: []string{"cc"}}, nil, []Unserved{{"lib", foreign}}},
+		{
+			"the locked file",
+			"lib",
+			Route{Indexes: []string{foreign}, Hashes: []string{"aa"}},
+			[]string{"lib-1.whl"},
+			nil,
+		},
+		{
+			"another file",
+			"lib",
+			Route{Indexes: []string{foreign}, Hashes: []string{"cc"}},
+			nil,
+			[]Unserved{{"lib", foreign}},
+		},
 	}
 	for _, test := range tests {
 		index := host.Following(func(string) Route { return test.route })

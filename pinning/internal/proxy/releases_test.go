@@ -8,7 +8,8 @@ import (
 
 func TestWhichNpmReleaseIsMeant(t *testing.T) {
 	upstream := newMirror(t, map[string]string{"/notes": `{"dist-tags": {"latest": "1.9.0", "next": "2.0.0"},
-		"versions": {"1.2.0": {"engines": ["old"]}, "1.9.0": {"engines": {"node": ">=20"}}, "1.10.0": {}, "2.0.0": {}}}`})
+		"versions": {"1.2.0": {"engines": ["old"]}, "1.9.0": {"engines": {"node": ">=20"}},
+		"1.10.0": {}, "2.0.0": {}}}`})
 	registry := npmWith(t, map[string]string{"registry": upstream.URL})
 	for wanted, want := range map[string]Release{
 		"latest":  {Version: "1.9.0", Node: ">=20"},

@@ -36,8 +36,9 @@ func TestALockWithSeveralVersionsOfAPackage(t *testing.T) {
 func TestALockPinsABranchOnlyWhileTheProjectAsksForIt(t *testing.T) {
 	for branch, commit := range map[string]string{"main": "ab", "other": ""} {
 		project := readApp(t, pintest.Files{
-			"app/pyproject.toml": "[tool.uv.sources]\nlib = {git = 'https://git.test/lib.git', branch = '" + branch + "'}",
-			"app/uv.lock":        "package = [{name = 'lib', source = {git = 'https://git.test/lib?branch=main#ab'}}]",
+			"app/pyproject.toml": "[tool.uv.sources]\n" +
+				"lib = {git = 'https://git.test/lib.git', branch = '" + branch + "'}",
+			"app/uv.lock": "package = [{name = 'lib', source = {git = 'https://git.test/lib?branch=main#ab'}}]",
 		})
 		pintest.Equal(t, branch, project.SourceOf("lib", linux).Commit, commit)
 	}

@@ -87,7 +87,11 @@ func TestEachWayToGiveADependencyItsOwnSource(t *testing.T) {
 		{"pyproject.toml", uv + "my-lib = {git = 'git@git.test:lib', tag = 'v1'}", "git ssh://git@git.test/lib v1"},
 		{"pyproject.toml", uv + "my-lib = {url = 'https://files.test/a.whl'}", "url https://files.test/a.whl"},
 		{"pyproject.toml", uv + "my-lib = {index = 'corp'}\n[[tool.uv.index]]\n" + private, index},
-		{"pyproject.toml", uv + "my-lib = {index = 'corp'}", `missing the index "corp", whose address it does not give`},
+		{
+			"pyproject.toml",
+			uv + "my-lib = {index = 'corp'}",
+			`missing the index "corp", whose address it does not give`,
+		},
 		{"pyproject.toml", uv + "my-lib = {svn = 'a'}", "missing a kind of source that vet does not know"},
 		{
 			"pyproject.toml", uv + "my-lib = {workspace = true}",
@@ -99,7 +103,11 @@ func TestEachWayToGiveADependencyItsOwnSource(t *testing.T) {
 		},
 		{"pyproject.toml", poetry + "my-lib = {path = '../lib', develop = true}", "path lib"},
 		{"pyproject.toml", poetry + "my-lib = {git = '" + repo + "', branch = 'b'}", "git " + repo + " b"},
-		{"pyproject.toml", poetry + "my-lib = {version = '1', source = 'corp'}\n[[tool.poetry.source]]\n" + private, index},
+		{
+			"pyproject.toml",
+			poetry + "my-lib = {version = '1', source = 'corp'}\n[[tool.poetry.source]]\n" + private,
+			index,
+		},
 		{"pyproject.toml", named("app", "my-lib") + poetry + "my-lib = {path = '../lib'}", "path lib"},
 		{"pyproject.toml", "[tool.pdm.dev-dependencies]\ndev = ['-e file:///${PROJECT_ROOT}/../lib']", "path lib"},
 		{"server.py", "# /// script\n# [tool.uv.sources]\n# my-lib = {path = '../lib'}\n# ///\n", "path lib"},
@@ -108,14 +116,30 @@ func TestEachWayToGiveADependencyItsOwnSource(t *testing.T) {
 		{"requirements.txt", "-e ../lib\nmy-lib", "path lib"},
 		{"requirements.txt", `..\lib[cli] ; os_name == "posix"`, "path lib"},
 		{"requirements.txt", "-e git+" + repo + "@v1#egg=my_lib", "git " + repo + " v1"},
-		{"requirements.txt", "https://files.test/my_lib-1-py3-none-any.whl", "url https://files.test/my_lib-1-py3-none-any.whl"},
-		{"requirements.txt", "my-lib @ hg+https://hg.test/a", "missing hg+https://hg.test/a, a kind of address that vet cannot fetch"},
+		{
+			"requirements.txt",
+			"https://files.test/my_lib-1-py3-none-any.whl",
+			"url https://files.test/my_lib-1-py3-none-any.whl",
+		},
+		{
+			"requirements.txt",
+			"my-lib @ hg+https://hg.test/a",
+			"missing hg+https://hg.test/a, a kind of address that vet cannot fetch",
+		},
 		{"requirements.txt", "--find-links ../wheels\nmy-lib", "wheels wheels"},
 		{"uv.lock", "package = [{name = 'my-lib', source = {editable = '../lib'}}]", "path lib"},
 		{"uv.lock", "package = [{name = 'my-lib', source = {registry = 'https://corp.test/simple'}}]", index},
-		{"uv.lock", "package = [{name = 'my-lib', source = {git = '" + repo + "?tag=v1#ab'}}]", "git " + repo + " v1 ab"},
+		{
+			"uv.lock",
+			"package = [{name = 'my-lib', source = {git = '" + repo + "?tag=v1#ab'}}]",
+			"git " + repo + " v1 ab",
+		},
 		{"poetry.lock", "package = [{name = 'my-lib', source = {type = 'directory', url = '../lib'}}]", "path lib"},
-		{"poetry.lock", "package = [{name = 'my-lib', source = {type = 'legacy', url = 'https://corp.test/simple'}}]", index},
+		{
+			"poetry.lock",
+			"package = [{name = 'my-lib', source = {type = 'legacy', url = 'https://corp.test/simple'}}]",
+			index,
+		},
 		{"pdm.lock", "package = [{name = 'my-lib', git = '" + repo + "', revision = 'ab'}]", "git " + repo + " ab"},
 		{"pylock.toml", "packages = [{name = 'my-lib', directory = {path = '../lib'}}]", "path lib"},
 		{"Pipfile.lock", `{"default": {"my-lib": {"git": "` + repo + `", "ref": "ab"}}}`, "git " + repo + " ab"},
@@ -222,8 +246,10 @@ func TestPoetryDependencies(t *testing.T) {
 		`{version = '>1', extras = ['x', 'y']}`: "a[x,y]>1",
 		`{version = '>1', optional = true}`:     "",
 		`{version = '*', platform = 'win32'}`:   `a; sys_platform == "win32"`,
-		`{version = '*', markers = "os_name == 'nt'", python = '<3.11'}`: `a; (os_name == 'nt') and (python_version < "3.11")`,
-		`[{version = '1', python = '<3.9'}, {version = '2', python = '>=3.9.1'}]`: `a==1; python_version < "3.9"` + "\n" +
+		`{version = '*', markers = "os_name == 'nt'", python = '<3.11'}`: `a; ` +
+			`(os_name == 'nt') and (python_version < "3.11")`,
+		`[{version = '1', python = '<3.9'}, {version = '2', python = '>=3.9.1'}]`: `a==1; ` +
+			`python_version < "3.9"` + "\n" +
 			`a==2; python_full_version >= "3.9.1"`,
 	} {
 		file := "[tool.poetry.dependencies]\npython = '^3.10'\na = " + dependency

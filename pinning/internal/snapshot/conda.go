@@ -63,7 +63,9 @@ func (c Cache) Conda(ctx context.Context, specs ...string) (Environment, error) 
 	return environment, nil
 }
 
-func (c Cache) installFromConda(ctx context.Context, address string, specs []string, prefix, scratch, dir string) error {
+func (c Cache) installFromConda(
+	ctx context.Context, address string, specs []string, prefix, scratch, dir string,
+) error {
 	channel, err := proxy.NewConda(address)
 	if err != nil {
 		return err

@@ -74,7 +74,8 @@ func (c Cache) machineProgram(ctx context.Context, name string) (Runtime, error)
 func (c Cache) condaProgram(ctx context.Context, program runtimes.Program) (Runtime, error) {
 	environment, err := c.Conda(ctx, strings.TrimSuffix(program.CondaPackage()+"="+program.Version, "="))
 	if err != nil {
-		return Runtime{}, fmt.Errorf("%w\n  next: check the name and version, and runtimes.conda_channel in the policy", err)
+		return Runtime{}, fmt.Errorf("%w\n"+
+			"  next: check the name and version, and runtimes.conda_channel in the policy", err)
 	}
 	content := environment.interpreter(program.Name)
 	content.copyFiles = func(w *tree.Writer) error {

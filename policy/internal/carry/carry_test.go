@@ -22,7 +22,12 @@ func pairs(text string) map[string]string {
 
 func TestWhereRightsGo(t *testing.T) {
 	for _, c := range []struct{ env, network, set, want string }{
-		{"URL=https://a.internal.test", "a.internal.test:443 cdn.test:443", "URL=http://b.test:81", "b.test:81 cdn.test:443"},
+		{
+			"URL=https://a.internal.test",
+			"a.internal.test:443 cdn.test:443",
+			"URL=http://b.test:81",
+			"b.test:81 cdn.test:443",
+		},
 		{"URL=https://a.internal.test", "api.a.internal.test:443", "URL=https://b.test", "api.b.test:443"},
 		{"URL=https://a.internal.test", "a.internal.test:22", "URL=https://b.test:8443", "b.test:22"},
 		{"URL=postgres://localhost/a", "127.0.0.1:5432", "URL=postgres://db.test:6432/a", "db.test:6432"},
