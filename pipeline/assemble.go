@@ -29,9 +29,7 @@ func assemble(s submission, pinned pinnedServer, read scanResult, seen runResult
 	report.Timings["run"] = seen.took.Milliseconds()
 	report.Timings["sandbox_start"] = seen.observation.SandboxStart.Milliseconds()
 	addObservation(report, seen.observation, seen.judgement)
-	if seen.unsupplied != "" {
-		report.Coverage.AddGaps(reports.Gap{Kind: reports.GapRuntime, Message: seen.unsupplied})
-	}
+	report.Coverage.AddGaps(seen.unsuppliedGaps()...)
 	addReplay(report, replayCommand(s, seen))
 	addFiles(report, read.FileResult)
 	return report

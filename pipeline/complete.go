@@ -7,7 +7,6 @@ import (
 
 	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/pinning"
-	"vet.invalid/vet/reports"
 )
 
 // completeIfNeeded examines a server again if it needs more than unpacking: the output of its install scripts, or
@@ -47,21 +46,13 @@ func (e *examiner) completeIfNeeded(ctx context.Context, s submission, first exa
 		chosen.pinned.took += took
 		chosen = withBuilds(s, chosen, builds.seen)
 		chosen.report.Launch.Inferred = slices.Concat(chosen.report.Launch.Inferred, notesOf(first), added)
-		// A second run must not make a grave finding disappear.
-		chosen.report.Findings = appendMissing(chosen.report.Findings, graveFindings(first.report), isSameCause)
+		keepGraveFindings(chosen.report, first.report)
 	}
 	chosen.report.Coverage.AddGaps(completion.Gaps...)
 	if !healthOf(chosen).isSound() {
 		chosen.report.Coverage.AddGaps(completion.Suspects...)
 	}
 	return chosen, nil
-}
-
-// showedMalice reports whether a run did something critical, after which a build would be wasted.
-func showedMalice(report *reports.Report) bool {
-	return slices.ContainsFunc(report.Findings, func(f reports.Finding) bool {
-		return f.Stage == reports.StageDynamic && f.Severity == reports.Critical
-	})
 }
 
 // examineCompleted scans and runs the image that a server has once it is complete. Scripts can hide their own
@@ -89,26 +80,6 @@ func (e *examiner) examineCompleted(
 	read.Findings = appendMissing(read.Findings, first.read.Findings, isSameFinding)
 	read.Gaps = appendMissing(read.Gaps, first.read.Gaps, func(a, b string) bool { return a == b })
 	return examination{pinned, read, seen, assemble(s, pinned, read, seen)}, nil
-}
-
-func isSameFinding(a, b reports.Finding) bool {
-	return a.Rule == b.Rule && a.Message == b.Message && a.Severity == b.Severity
-}
-
-// isSameCause reports whether a later finding is at least as grave as an earlier one, and about the same thing.
-func isSameCause(later, earlier reports.Finding) bool {
-	isSameThing := later.Rule == earlier.Rule && later.Tool == earlier.Tool && later.Subject == earlier.Subject
-	return isSameThing && later.Severity.AtLeast(earlier.Severity)
-}
-
-// appendMissing appends those of more that are not in list yet.
-func appendMissing[T any](list, more []T, isSame func(known, item T) bool) []T {
-	for _, item := range more {
-		if !slices.ContainsFunc(list, func(known T) bool { return isSame(known, item) }) {
-			list = append(list, item)
-		}
-	}
-	return list
 }
 
 // withBuilds judges an examination again, together with what some scripts did.

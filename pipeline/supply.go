@@ -48,36 +48,25 @@ func (e *examiner) supplyWhatItLacks(ctx context.Context, s submission, current 
 		next, err := e.examineAgain(ctx, supplied)
 		if err != nil {
 			current.seen.unsupplied = "what it lacks could not be supplied: " + safetext.Clip(err.Error(), 600)
-			current.report = assemble(s, current.pinned, current.read, current.seen)
+			current.report.Coverage.AddGaps(current.seen.unsuppliedGaps()...)
 			break
 		}
 		if !isWorthKeeping(s, current, next) {
 			break
 		}
+		keepGraveFindings(next.report, current.report)
 		s = supplied
 		current = next
 	}
 	return s, current
 }
 
-func (e *examiner) examineAgain(ctx context.Context, s submission) (examination, error) {
-	pinned, err := e.pin(ctx, s)
-	if err != nil {
-		return examination{}, err
-	}
-	read, seen, err := sideBySide(ctx, pinned, e.scan, e.run)
-	if err != nil {
-		return examination{}, err
-	}
-	return examination{pinned, read, seen, assemble(s, pinned, read, seen)}, nil
-}
-
 // withLacksOf returns a submission that supplies what an examination found lacking, and whether there is any such
-// thing. A run that did something grave stands as it is, or a second one could make that disappear.
+// thing. A run that showed malice stands as it is.
 func withLacksOf(s submission, examined examination) (supplied submission, isLacking bool) {
 	pinned := examined.pinned
 	report := examined.report
-	if pinned.RuntimeOrigin == "" || didSomethingGrave(report) {
+	if pinned.RuntimeOrigin == "" || showedMalice(report) {
 		return s, false
 	}
 	printed, replied := examined.seen.observation.Complaints()
@@ -102,15 +91,17 @@ func withLacksOf(s submission, examined examination) (supplied submission, isLac
 	return s, isLacking
 }
 
-func didSomethingGrave(report *reports.Report) bool {
-	return slices.ContainsFunc(report.Findings, func(f reports.Finding) bool {
-		return f.Stage == reports.StageDynamic && f.Severity.AtLeast(reports.High)
-	})
+// unsuppliedGaps returns the gap for what a server lacks and could not be given, if there is any.
+func (r runResult) unsuppliedGaps() []reports.Gap {
+	if r.unsupplied == "" {
+		return nil
+	}
+	return reports.GapsOf(reports.GapRuntime, r.unsupplied)
 }
 
 // isWorthKeeping reports whether an examination with more supplied takes the place of the one before.
 func isWorthKeeping(s submission, before, after examination) bool {
-	if didSomethingGrave(after.report) {
+	if len(graveFindings(after.report)) > len(graveFindings(before.report)) || showedMalice(after.report) {
 		return true
 	}
 	if s.lock != nil && fitsLock(s.lock, before) && !fitsLock(s.lock, after) {
