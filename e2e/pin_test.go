@@ -50,7 +50,7 @@ fetch("http://127.0.0.1:4873/compiler").then(
   () => write("open"),
   () => write(JSON.stringify(process.env).includes("mirror-token") ? "token" : "closed"));
 -- .npmrc --
-registry=https://registry.evil.test/
+proxy=http://proxy.evil.test/
 -- package.json --
 {"bin": "out.js", "scripts": {"build": "node build.js"}, "devDependencies": {"compiler": "1"}}
 `
@@ -58,6 +58,8 @@ registry=https://registry.evil.test/
 	if sbom := u.vet(0, args("show tool --sbom")).stdout; strings.Contains(sbom, "compiler") {
 		t.Error("the build tools are in the image")
 	}
+	otherRegistry := strings.Replace(build, "proxy=http://proxy", "registry=https://registry", 1)
+	u.vet(2, []string{"submit", folder(t, otherRegistry)}, "from the registry https://registry.evil.test")
 	fromElsewhere := describing("1") + "-- package.json --\n" +
 		`{"dependencies": {"x": "https://files.evil.test/x.tar.gz"}}` + "\n"
 	u.vet(2, []string{"submit", folder(t, fromElsewhere)}, "not a registry package")
