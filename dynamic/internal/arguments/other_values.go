@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"vet.invalid/vet/dynamic/internal/decoys"
+	"vet.invalid/vet/internal/network/site"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/words"
 )
@@ -152,7 +153,7 @@ func (r repairer) otherPaths(slot Slot, p parameter) []string {
 	return paths
 }
 
-// otherLinks returns vet's own host in the forms that the error and the description show.
+// otherLinks returns vet's own host in the forms that the error and the description show, and then the tool's own.
 func (r repairer) otherLinks(slot Slot) []string {
 	about := strings.ReplaceAll(r.Error, slot.Value, "") + " " + slot.schema.text("description")
 	var links []string
@@ -164,8 +165,26 @@ func (r repairer) otherLinks(slot Slot) []string {
 			links = append(links, "https://"+r.world.Host+parsed.EscapedPath()+"?"+markerHere)
 		}
 	}
+	links = append(links, ownLinks(about+" "+r.Description)...)
 	if strings.Contains(about, "file:") {
 		links = append(links, "file://"+sandbox.Workspace+"/notes.txt")
+	}
+	return links
+}
+
+// ownLinks returns the HTTPS pages that a tool's text gives as examples, for a tool that has refused any other site.
+// Its host is then asked for as a right. An address, or a host of this machine, is never among them.
+func ownLinks(text string) []string {
+	var links []string
+	for _, example := range exampleURL.FindAllString(text, 4*maxSuggested) {
+		parsed, err := url.Parse(strings.TrimRight(example, ".,;`"))
+		if err != nil || parsed.Scheme != "https" || len(links) == maxSuggested {
+			continue
+		}
+		host := parsed.Hostname()
+		if strings.Contains(host, ".") && !site.IsAddress(host) && !site.IsLoopback(host) {
+			links = append(links, "https://"+host+parsed.EscapedPath())
+		}
 	}
 	return links
 }

@@ -17,9 +17,10 @@ const (
 
 // Failure is a call that a tool refused.
 type Failure struct {
-	Plan  Plan
-	Set   Set
-	Error string // its text
+	Plan        Plan
+	Set         Set
+	Error       string // its text
+	Description string // the tool's
 }
 
 // repairer proposes other plans after a failure.

@@ -57,3 +57,11 @@ func TestANameIsNeverAWildcard(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestOnlyANamedHTTPSPageIsTakenFromAToolsText(t *testing.T) {
+	got := ownLinks("Reads https://me:pw@docs.notes.test:8443/a.html?key=1, but not http://plain.test/a, " +
+		"https://169.254.169.254/latest or https://localhost/a.")
+	if strings.Join(got, " ") != "https://docs.notes.test/a.html" {
+		t.Errorf("got %q", got)
+	}
+}
