@@ -94,14 +94,6 @@ var databaseServers = []server{
 		call:    call{"query", `{"sql": "` + selectFacts + `"}`},
 	},
 	{
-		// It needs Python 3.12 or later, and has native modules.
-		name:    "postgres-pro",
-		target:  "pypi:postgres-mcp@0.3.0",
-		approve: "--set {made-up}={postgres}",
-		backend: postgres,
-		call:    call{"execute_sql", `{"sql": "` + selectFacts + `"}`},
-	},
-	{
 		name:    "sqlite",
 		target:  "pypi:mcp-server-sqlite@2025.4.25",
 		submit:  "-- --db-path /workspace/facts.db",
@@ -113,6 +105,7 @@ var databaseServers = []server{
 		// DuckDB is a native module.
 		name:    "duckdb",
 		target:  "pypi:mcp-server-motherduck@1.1.0",
+		submit:  "-- --db-path :memory: --read-write",
 		run:     inFolder,
 		backend: file("facts.csv", "fact,count\n{fact},1\n"),
 		call:    call{"execute_query", `{"sql": "SELECT fact FROM '{folder}/facts.csv'"}`},

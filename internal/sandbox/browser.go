@@ -28,6 +28,7 @@ func browserPolicy(authorities string) string {
 	const never = 2
 	policy, _ := json.Marshal(map[string]any{ // these types always encode
 		"CACertificates":                   certificates,
+		"AlternateErrorPagesEnabled":       false,
 		"AutofillAddressEnabled":           false,
 		"AutofillCreditCardEnabled":        false,
 		"BrowserNetworkTimeQueriesEnabled": false,
