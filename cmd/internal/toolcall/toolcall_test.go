@@ -62,7 +62,7 @@ func TestWhyNoCallWasMade(t *testing.T) {
 	if !errors.Is(err, refusal) {
 		t.Errorf("a server that does not start: %v", err)
 	}
-	_, err := Request{Arguments: "{}", Timeout: time.Millisecond}.Make(t.Context(), answering(""))
+	_, err = Request{Arguments: "{}", Timeout: time.Millisecond}.Make(t.Context(), answering(""))
 	if !strings.Contains(fmt.Sprint(err), "raise --timeout") {
 		t.Errorf("a server that never answers: %v", err)
 	}

@@ -130,7 +130,9 @@ func (h hostCompiler) copyFolders(w *tree.Writer) error {
 			return err
 		}
 	}
-	for _, dir := range []string{filepath.Join(h.libFolder, "pkgconfig"), "/usr/share/pkgconfig"} {
+	// Some libraries, such as GLib, keep the headers that differ by platform beside themselves.
+	platformHeaders, _ := filepath.Glob(filepath.Join(h.libFolder, "*", "include"))
+	for _, dir := range append(platformHeaders, filepath.Join(h.libFolder, "pkgconfig"), "/usr/share/pkgconfig") {
 		if !isFolder(dir) {
 			continue
 		}
