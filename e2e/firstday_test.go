@@ -190,9 +190,9 @@ func TestAJobStopsWhereItCouldDoHarm(t *testing.T) {
 	// A pull request's own script and settings are not used, and its policy must be one that vet can read.
 	write(t, repository+"/.vet/vet-ci", "exit 0\n")
 	write(t, repository+"/.vet/ci.env", "VET_RELEASE=absent\n")
-	write(t, repository+"/vet-policy.yaml", "always_reveiw: true\n")
+	write(t, repository+"/vet-policy.yaml", "always_ask: true\n")
 	commitAll(t, repository)
-	d.requireJob(pullRequestEvent, d.main, false, "under the new policy", "always_reveiw")
+	d.requireJob(pullRequestEvent, d.main, false, "under the new policy", "always_ask")
 	inFolder(t, repository, "git", "reset", "-q", "--hard", d.main)
 
 	check := read(t, repository+"/.github/workflows/vet-check.yml")

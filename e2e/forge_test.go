@@ -58,7 +58,8 @@ func (f *forge) trigger(event, base string) jobResult {
 
 	cmd := exec.Command("bash", "-eo", "pipefail", "-c", started.script)
 	cmd.Dir = temp + "/workspace"
-	cmd.Env = append(f.command().Env, "VET_HOME=")
+	cmd.Env = f.command().Env
+	cmd.Env = append(cmd.Env, "VET_HOME=")
 	for name, value := range started.variables {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}

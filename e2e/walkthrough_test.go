@@ -53,7 +53,8 @@ func (u *user) follow(page, dir string) {
 		line, shown, _ := strings.Cut(step, "\n")
 		shell := exec.Command("sh", "-c", line)
 		shell.Dir = dir
-		shell.Env = append(u.command().Env, "PATH="+bin+":"+os.Getenv("PATH"))
+		shell.Env = u.command().Env
+		shell.Env = append(shell.Env, "PATH="+bin+":"+os.Getenv("PATH"))
 		printed := u.run(shell)
 		if !showsTruly(shown, printed.stdout) {
 			u.Fatalf("$ %s\nprints:\n%s%s\nbut the page shows:\n%s", line, printed.stdout, printed.stderr, shown)

@@ -105,11 +105,13 @@ func TestWhichAlertsARescanSends(t *testing.T) {
 		}
 	}
 	held := alertsOf(result(false, "it is held"))
-	if got, want := kindsOf(t, held), []string{"finding", "right", "update"}; !slices.Equal(got, want) {
+	want := []string{"finding", "right", "update"}
+	if got := kindsOf(t, held); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	revoked := alertsOf(result(true, "it is rejected"))
-	if got, want := kindsOf(t, revoked), []string{"revoked", "update"}; !slices.Equal(got, want) {
+	want = []string{"revoked", "update"}
+	if got := kindsOf(t, revoked); !slices.Equal(got, want) {
 		t.Fatalf("after a revocation: got %q, want %q", got, want)
 	}
 	if held[2].Key != revoked[1].Key {

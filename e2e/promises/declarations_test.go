@@ -166,7 +166,8 @@ func (d *declarations) spell(t types.Type) string {
 	})
 	return qualifiedName.ReplaceAllStringFunc(text, func(qualified string) string {
 		match := qualifiedName.FindStringSubmatch(qualified)
-		p, name := d.packages[match[1]], match[2]
+		p := d.packages[match[1]]
+		name := match[2]
 		if !inModule(p) {
 			return identifier(p.Path()) + "." + name
 		}

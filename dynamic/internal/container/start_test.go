@@ -7,9 +7,9 @@ import (
 )
 
 func TestOnlyAJobThatResolvesNamesStartsWithCapabilities(t *testing.T) {
-	for resolvesNames, want := range map[bool]string{
-		false: "{[/.init stdin] 7 8 []}",
-		true:  "{[/.init network 7:8 stdin] 0 0 [CAP_DAC_OVERRIDE CAP_NET_ADMIN CAP_SETGID CAP_SETPCAP CAP_SETUID]}",
+	for want, resolvesNames := range map[string]bool{
+		"{[/.init stdin] 7 8 []}": false,
+		"{[/.init network 7:8 stdin] 0 0 [CAP_DAC_OVERRIDE CAP_NET_ADMIN CAP_SETGID CAP_SETPCAP CAP_SETUID]}": true,
 	} {
 		plan := &Plan{User: 7, Group: 8, ResolvesNames: resolvesNames}
 		if got := fmt.Sprint(plan.Start("stdin")); got != want {

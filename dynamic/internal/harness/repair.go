@@ -182,7 +182,12 @@ func (r *repair) learnFrom(failed attempt, refused refusal) {
 	isFirst := len(r.seen) == 0
 	r.seen[gist] = true
 
-	failure := arguments.Failure{Plan: failed.plan, Set: refused.set, Error: refused.text, Description: r.tool.Description}
+	failure := arguments.Failure{
+		Plan:        failed.plan,
+		Set:         refused.set,
+		Error:       refused.text,
+		Description: r.tool.Description,
+	}
 	plans, guessedPlans := r.tool.generator.Repairs(failure, r.world)
 	if isFirst && r.tool.exercised {
 		guessedPlans = append(guessedPlans, fallbackPlans[:3]...) // it reached out before they were tried

@@ -1,8 +1,8 @@
 package judge
 
 import (
-	"slices"
 	"path"
+	"slices"
 	"strings"
 
 	"vet.invalid/vet/dynamic/internal/trace"

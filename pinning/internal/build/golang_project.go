@@ -27,9 +27,9 @@ type goProject struct {
 	workReplaces bool // go.work has replacements of its own
 }
 
-// goNeeds returns what the Go server in the folder member needs of the tree top.
-func (top App) goNeeds(member string) (Needs, error) {
-	p, err := top.readGoProject(member)
+// goNeeds returns what the Go server in the folder member needs of the tree around it.
+func (a App) goNeeds(member string) (Needs, error) {
+	p, err := a.readGoProject(member)
 	if err != nil {
 		return Needs{}, err
 	}

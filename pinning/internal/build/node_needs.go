@@ -10,12 +10,12 @@ import (
 	"vet.invalid/vet/pinning/internal/npmfile"
 )
 
-// nodeNeeds returns what the Node server in the folder member needs of the tree top.
-func (top App) nodeNeeds(member string, command []string) (Needs, error) {
-	if home := top.nodeHome(member); !top.has(path.Join(home, "package.json")) {
+// nodeNeeds returns what the Node server in the folder member needs of the tree around it.
+func (a App) nodeNeeds(member string, command []string) (Needs, error) {
+	if home := a.nodeHome(member); !a.has(path.Join(home, "package.json")) {
 		return Needs{}, nil
 	}
-	project, err := top.readNodeServer(member, command)
+	project, err := a.readNodeServer(member, command)
 	if err != nil {
 		return Needs{}, err
 	}

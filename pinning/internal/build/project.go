@@ -60,20 +60,20 @@ func (s OwnSources) addRegistry(scope, address string) {
 	}
 }
 
-// NeedsOf returns what the folder member needs of the tree top. command is the one in the member's manifest.
-func (top App) NeedsOf(member string, command []string) (Needs, error) {
-	folder, err := top.sub(member)
+// NeedsOf returns what the folder member needs of the tree around it. command is the one in the member's manifest.
+func (a App) NeedsOf(member string, command []string) (Needs, error) {
+	folder, err := a.sub(member)
 	if err != nil {
 		return Needs{}, err
 	}
 	defer folder.Close()
 	switch folder.language(command) {
 	case nodeLanguage:
-		return top.nodeNeeds(member, command)
+		return a.nodeNeeds(member, command)
 	case pythonLanguage:
-		return top.pythonNeeds(member, command)
+		return a.pythonNeeds(member, command)
 	case goLanguage:
-		return top.goNeeds(member)
+		return a.goNeeds(member)
 	}
 	return Needs{}, nil
 }

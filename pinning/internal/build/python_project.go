@@ -62,12 +62,12 @@ func (a App) readWithRunner(member string, run pythonRunner) (pyproject.Project,
 }
 
 // pythonNeeds returns what the Python project in the folder member needs of the tree around it.
-func (top App) pythonNeeds(member string, command []string) (Needs, error) {
-	project, err := top.readWithRunner(member, readRunner(command))
+func (a App) pythonNeeds(member string, command []string) (Needs, error) {
+	project, err := a.readWithRunner(member, readRunner(command))
 	if err != nil {
 		return Needs{}, err
 	}
-	folders, files, err := pyproject.LocalNeeds(top.Root, project)
+	folders, files, err := pyproject.LocalNeeds(a.Root, project)
 	if err != nil {
 		return Needs{}, err
 	}

@@ -19,7 +19,7 @@ func (p *PyPI) getRewritten(ctx context.Context, wheel Distribution) (*http.Resp
 	if filepath.Base(wheel.Filename) != wheel.Filename {
 		return nil, ErrDenied
 	}
-	download, err := p.Download(ctx, wheel.URL) //nolint:bodyclose // Save closes it
+	download, err := p.Download(ctx, wheel.URL)
 	if err != nil {
 		return nil, err
 	}

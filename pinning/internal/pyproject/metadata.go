@@ -86,7 +86,7 @@ func WheelMetadata(wheel string) (Metadata, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", path.Base(wheel), err)
 	}
-	defer archive.Close()
+	defer func() { _ = archive.Close() }()
 	i := slices.IndexFunc(archive.File, isMetadata)
 	if i < 0 {
 		return "", fmt.Errorf("%s has no METADATA", path.Base(wheel))
@@ -100,7 +100,7 @@ func CopyWheel(to io.Writer, wheel string, replacer Replacer) error {
 	if err != nil {
 		return err
 	}
-	defer archive.Close()
+	defer func() { _ = archive.Close() }()
 	copied := zip.NewWriter(to)
 	for _, file := range archive.File {
 		if err := copyWheelFile(copied, file, replacer); err != nil {
