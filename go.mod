@@ -76,7 +76,11 @@ require (
 	modernc.org/sqlite v1.63.0
 )
 
-require github.com/quasilyte/go-ruleguard/dsl v0.3.23
+require (
+	github.com/moby/buildkit v0.23.2
+	github.com/moby/patternmatcher v0.6.1
+	github.com/quasilyte/go-ruleguard/dsl v0.3.23
+)
 
 require (
 	cel.dev/expr v0.25.3 // indirect
@@ -293,7 +297,6 @@ require (
 	github.com/moby/locker v1.0.1 // indirect
 	github.com/moby/moby/api v1.56.1 // indirect
 	github.com/moby/moby/client v0.6.2 // indirect
-	github.com/moby/sys/atomicwriter v0.1.0 // indirect
 	github.com/moby/sys/capability v0.4.0 // indirect
 	github.com/moby/sys/mountinfo v0.7.3 // indirect
 	github.com/moby/sys/signal v0.7.1 // indirect

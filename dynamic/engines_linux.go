@@ -2,6 +2,7 @@ package dynamic
 
 import (
 	"context"
+	"errors"
 	"os"
 
 	"vet.invalid/vet/dynamic/internal/box"
@@ -33,4 +34,13 @@ func (c Choice) openEngine(ctx context.Context, kind string) (box.Engine, error)
 		return wasm.Open(work)
 	}
 	return nil, sandbox.CheckKind(kind)
+}
+
+// ImageBuilder returns what builds Dockerfiles. Only the Docker sandbox has one, and only with the host's kernel.
+func (s *Sandbox) ImageBuilder() (sandbox.ImageBuilder, error) {
+	engine, isDocker := s.engine.(*docker.Engine)
+	if !isDocker || engine.Traits().OwnKernel {
+		return nil, errors.New("a Dockerfile is built only in the docker sandbox, with its usual runtime")
+	}
+	return docker.Builder{Engine: engine, Journal: s.journal}, nil
 }

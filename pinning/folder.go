@@ -3,6 +3,7 @@ package pinning
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -12,6 +13,7 @@ import (
 	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/pinning/internal/build"
 	"vet.invalid/vet/pinning/internal/lockfile"
 	"vet.invalid/vet/pinning/internal/tree"
 	"vet.invalid/vet/reports"
@@ -35,6 +37,9 @@ func (p *pinner) buildFolder(ctx context.Context, top, dir, fallbackName string)
 		return p.buildSourceTree(ctx, fallbackName)
 	}
 	p.job.Manifest = own
+	if p.dockerfile != "" {
+		return p.buildSourceTree(ctx, fallbackName)
+	}
 	if own.Source != "" {
 		if own.Source == p.PinnedFor {
 			p.job.Pins = p.Pins
@@ -53,7 +58,13 @@ func (p *pinner) buildSourceTree(ctx context.Context, fallbackName string) (buil
 	if err != nil {
 		return built{}, err
 	}
+	if p.dockerfile != "" {
+		return p.buildDockerfile(ctx, p.dockerfile, listing, fallbackName)
+	}
 	result, err := p.job.Folder(ctx)
+	if file, found := p.usualDockerfile(); found && errors.Is(err, build.ErrNoServer) {
+		return p.buildDockerfile(ctx, file, listing, fallbackName)
+	}
 	if err != nil {
 		return built{}, err
 	}

@@ -41,6 +41,8 @@ type Options struct {
 	Sources  runtimes.Sources
 	// Watcher runs the install scripts and source builds whose output is kept. Without one, Sandbox runs them.
 	Watcher sandbox.Watcher
+	// OpenImageBuilder is called if there is a Dockerfile to build. Without it, none is.
+	OpenImageBuilder func(context.Context) (sandbox.ImageBuilder, error)
 	// Downloaded is told each decision of the package proxy, also when the build fails.
 	Downloaded func(request string, allowed bool, status int)
 }
@@ -95,6 +97,8 @@ type pinner struct {
 	Options
 	job      *build.Job // its Manifest and App change as one target leads to another
 	findings []reports.Finding
+	// dockerfile is the file that the target named, in whose folder the server lies.
+	dockerfile string
 }
 
 func newPinner(options Options) *pinner {

@@ -66,6 +66,10 @@ func (p *pinner) buildByKind(ctx context.Context, t target) (built, error) {
 		return p.followServerJSON(ctx, t.name)
 	case wasmTarget:
 		return p.adoptWasmModule(t.name)
+	case dockerfileTarget:
+		dir := filepath.Dir(t.name)
+		p.dockerfile = filepath.Base(t.name)
+		return p.buildFolder(ctx, topOf(dir, p.Private), dir, filepath.Base(dir))
 	case remoteTarget:
 		return adoptRemote(t)
 	}

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/mod/module"
+
+	"vet.invalid/vet/pinning/internal/dockerfile"
 )
 
 type targetKind string
@@ -25,6 +27,7 @@ const (
 	bundleTarget     targetKind = "mcpb"
 	serverJSONTarget targetKind = "server.json"
 	wasmTarget       targetKind = "wasm"
+	dockerfileTarget targetKind = "dockerfile"
 	remoteTarget     targetKind = "remote"
 )
 
@@ -215,6 +218,9 @@ func parseLocalTarget(text string) (target, error) {
 		return target{kind: folderTarget, name: path, local: true}, nil
 	}
 	kind, known := fileKinds[strings.ToLower(filepath.Ext(text))]
+	if !known && dockerfile.IsName(path) {
+		return target{kind: dockerfileTarget, name: path, local: true}, nil
+	}
 	if !known {
 		return target{local: true}, fmt.Errorf("%s is a file, but not a bundle, a .wasm module or a server.json\n"+
 			"  next: submit the folder that holds the server", text)

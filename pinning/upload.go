@@ -48,6 +48,8 @@ func copyForUpload(t target, scratch, name string, private []string) error {
 		return found.copyForUpload(scratch, name, private)
 	case bundleTarget, serverJSONTarget, wasmTarget:
 		return copyFile(t.name, filepath.Join(scratch, uploadFolder, name))
+	case dockerfileTarget:
+		return errNoDockerfiles
 	}
 	return errors.New("an image or a repository on this machine cannot be uploaded\n" +
 		"  next: push it, and name it by its URL")

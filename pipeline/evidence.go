@@ -33,13 +33,17 @@ func (e *examiner) gather(ctx context.Context, s submission, examined examinatio
 	if err := ctx.Err(); err != nil {
 		return evidence{}, err
 	}
+	examined, err := e.finishIfAbandoned(ctx, s, examined)
+	if err != nil {
+		return evidence{}, err
+	}
 	if needsOlderDependencies(examined.report) {
 		examined = e.retryAsReleased(ctx, s, examined)
 		if err := ctx.Err(); err != nil {
 			return evidence{}, err
 		}
 	}
-	examined, err := e.completeIfNeeded(ctx, s, examined)
+	examined, err = e.completeIfNeeded(ctx, s, examined)
 	if err != nil {
 		return evidence{}, err
 	}

@@ -88,6 +88,23 @@ func (s *sandboxes) Run(ctx context.Context, spec sandbox.Spec) (sandbox.Result,
 	return opened.Run(ctx, spec)
 }
 
+// openImageBuilder returns what builds Dockerfiles, unless jobs are to have a kernel of their own.
+func (s *sandboxes) openImageBuilder(ctx context.Context) (sandbox.ImageBuilder, error) {
+	jobs, err := s.forJobs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if jobs.Strength() == sandbox.OwnKernel {
+		return nil, errors.New("its builder shares the host's kernel, which this submission's sandbox does not\n" +
+			"  next: build it yourself, and submit the image as oci:REF")
+	}
+	opened, err := s.open(ctx, sandbox.Docker)
+	if err != nil {
+		return nil, err
+	}
+	return opened.ImageBuilder()
+}
+
 // sandboxJournal logs the starts and ends of one kind of sandbox. It implements sandbox.Journal.
 type sandboxJournal struct {
 	journal *journal.Journal

@@ -25,6 +25,8 @@ type pinnedServer struct {
 	asReleased  bool
 	took        time.Duration
 	builds      []*dynamic.Observation // of the scripts whose output is in the image
+	// mayBeSupplied says that its run may end early if it lacks a program, since another will follow.
+	mayBeSupplied bool
 }
 
 // identity is what a server is known by in the registry.
@@ -78,6 +80,7 @@ func (e *examiner) pinningOptions(s submission) pinning.Options {
 		Runtimes:   s.runtimeRequest(),
 		Sources:    e.sources,
 	}
+	options.OpenImageBuilder = e.sandboxes.openImageBuilder
 	if s.lock != nil {
 		options.Pins = s.lock.Pins()
 		options.PinnedFor = s.lock.Target

@@ -19,6 +19,7 @@ type runResult struct {
 	isolation   *reports.Isolation
 	took        time.Duration
 	unsupplied  string // why it was not run again with what it lacks
+	abandoned   bool   // it ended early, for want of a program
 
 	listing hosted.Listing
 }
@@ -44,6 +45,13 @@ func (e *examiner) run(ctx context.Context, pinned pinnedServer) (runResult, err
 		PassBudget: e.limits.Pass.Duration(),
 		Progress:   e.progress,
 	}
+	wasAbandoned := false
+	if pinned.mayBeSupplied {
+		config.WillRunAgain = func(errors string) bool {
+			wasAbandoned = len(pinned.missedPrograms(errors)) > 0
+			return wasAbandoned
+		}
+	}
 	declared := dynamic.Declared{
 		Name:        pinned.Name,
 		Description: pinned.Description,
@@ -64,6 +72,7 @@ func (e *examiner) run(ctx context.Context, pinned pinnedServer) (runResult, err
 		sandbox:     watched.Kind,
 		isolation:   isolation,
 		took:        took,
+		abandoned:   wasAbandoned,
 	}, nil
 }
 

@@ -28,7 +28,7 @@ func (e *examiner) examine(ctx context.Context, s submission) (evidence, error) 
 	if err != nil {
 		return evidence{}, err
 	}
-	read, seen, err := sideBySide(ctx, pinned, e.scan, e.run)
+	read, seen, err := sideBySide(ctx, onTrial(pinned), e.scan, e.run)
 	if err != nil {
 		return evidence{}, err
 	}

@@ -71,11 +71,9 @@ func withLacksOf(s submission, examined examination) (supplied submission, isLac
 	}
 	printed, replied := examined.seen.observation.Complaints()
 	complaints := printed + "\n" + replied
-	for _, name := range runtimes.MissedIn(complaints) {
-		if !pinned.HasProgram(name) {
-			s.lacks.programs = append(slices.Clone(s.lacks.programs), name)
-			isLacking = true
-		}
+	if missed := pinned.missedPrograms(complaints); len(missed) > 0 {
+		s.lacks.programs = slices.Concat(s.lacks.programs, missed)
+		isLacking = true
 	}
 	if extras := pinned.LikelyExtras(complaints); len(extras) > 0 && !healthOf(examined).isSound() {
 		s.lacks.extras = extras
@@ -89,6 +87,32 @@ func withLacksOf(s submission, examined examination) (supplied submission, isLac
 		}
 	}
 	return s, isLacking
+}
+
+// missedPrograms returns the well-known programs that a server complains of, and does not have.
+func (p pinnedServer) missedPrograms(complaints string) []string {
+	return slices.DeleteFunc(runtimes.MissedIn(complaints), p.HasProgram)
+}
+
+// onTrial returns a server whose run may end as soon as it is seen to lack a program.
+func onTrial(pinned pinnedServer) pinnedServer {
+	pinned.mayBeSupplied = pinned.RuntimeOrigin != ""
+	return pinned
+}
+
+// finishIfAbandoned examines a server in full as it is, if its run ended early and it then got nothing after all.
+func (e *examiner) finishIfAbandoned(ctx context.Context, s submission, first examination) (examination, error) {
+	if !first.seen.abandoned || showedMalice(first.report) {
+		return first, nil
+	}
+	whole, err := e.examineAgain(ctx, s)
+	if err != nil {
+		return examination{}, err
+	}
+	whole.seen.unsupplied = first.seen.unsupplied
+	whole.report.Coverage.AddGaps(whole.seen.unsuppliedGaps()...)
+	keepGraveFindings(whole.report, first.report)
+	return whole, nil
 }
 
 // unsuppliedGaps returns the gap for what a server lacks and could not be given, if there is any.

@@ -7,7 +7,8 @@ import (
 )
 
 const targetHelp = `TARGET is a folder, npm:PKG[@VERSION], pypi:PKG[@VERSION], go:MODULE[@VERSION],
-git+URL[#REF[:FOLDER]], oci:REF, an .mcpb file, a server.json, or a remote server's URL.`
+git+URL[#REF[:FOLDER]], oci:REF, an .mcpb file, a server.json, a Dockerfile,
+or a remote server's URL.`
 
 // launchFlags holds the flags and arguments of the commands that start a server in order to vet it.
 type launchFlags struct {

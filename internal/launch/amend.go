@@ -32,6 +32,7 @@ var callAmendments = []amendment{
 	(*Plan).moveState,
 	(*Plan).moveToWorkspace,
 	(*Plan).addNamedVariables,
+	(*Plan).avoidSignIn,
 	(*Plan).addWantedReadmeVariables,
 }
 

@@ -16,6 +16,9 @@ import (
 const (
 	maxSourceFiles = 4000
 	maxSourceBytes = 12 << 20
+
+	maxDependencyBytes = 48 << 20
+	maxDependencyFile  = 256 << 10
 )
 
 var (
@@ -92,4 +95,38 @@ func (p Program) OwnSource() iter.Seq2[string, string] {
 			}
 		}
 	}
+}
+
+// otherBuild matches the folders in which a package keeps the same code again, for another platform.
+var otherBuild = regexp.MustCompile(`/(browser|react-native|workerd|umd)/`)
+
+// DependencySource yields the name and text of the source files of the server's dependencies, up to a bound.
+// It leaves out large ones, which are data or bundles.
+func (p Program) DependencySource() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		size := 0
+		for _, folder := range dependencyFolders {
+			_ = fs.WalkDir(os.DirFS(p.App), folder, func(name string, entry fs.DirEntry, err error) error {
+				if err != nil || !isDependencySource(name, entry) {
+					return nil //nolint:nilerr // what cannot be read gives no hint
+				}
+				text := p.ReadText(name)
+				size += len(text)
+				if size > maxDependencyBytes || !yield(name, text) {
+					size = maxDependencyBytes + 1
+					return fs.SkipAll
+				}
+				return nil
+			})
+		}
+	}
+}
+
+func isDependencySource(name string, entry fs.DirEntry) bool {
+	isRun := sourceFile.MatchString(name) && path.Ext(name) != ".ts" && !notShipped.MatchString(name)
+	if !isRun || !entry.Type().IsRegular() || otherBuild.MatchString(name) {
+		return false
+	}
+	info, err := entry.Info()
+	return err == nil && info.Size() <= maxDependencyFile
 }

@@ -13,6 +13,8 @@ import (
 
 // Machine is a container, a virtual machine or a process, with an agent in it.
 type Machine struct {
+	// ID is the name by which Docker knows it, if it is a container.
+	ID string
 	// Conn leads to the agent.
 	Conn io.ReadWriteCloser
 	// Spec is the job as the agent is to run it.

@@ -10,7 +10,7 @@ import (
 const markerHere = "{{marker}}"
 
 // Fix overrules the guess at one argument, and is laid over the fixes before it. It never changes once made.
-// One with neither Value nor From only has an optional argument given.
+// One with neither Value nor From only has an optional argument given, or a boolean turned over.
 type Fix struct {
 	Pointer string
 	Value   any

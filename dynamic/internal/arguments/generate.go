@@ -90,7 +90,7 @@ func (g *generator) value(schema node, at place) any {
 	case "array":
 		return g.array(schema, at)
 	case "boolean":
-		return g.boolean(schema)
+		return g.boolean(schema, at)
 	case "integer", "number":
 		return g.number(schema, at)
 	case "null":
@@ -112,9 +112,13 @@ func membersWithValues(union []any) []node {
 	return members
 }
 
-// boolean gives the default as its first choice.
-func (g *generator) boolean(schema node) bool {
+// boolean gives the default as its first choice, or the opposite if a fix names it: the default did not work.
+func (g *generator) boolean(schema node, at place) bool {
 	usual, _ := schema["default"].(bool)
+	if g.plan.Fixes.at(at.pointer) != nil {
+		usual = !usual
+	}
+	g.set.switches = append(g.set.switches, at.pointer)
 	if g.choose(2) == 1 {
 		return !usual
 	}

@@ -58,7 +58,7 @@ var byLastWord = []struct{ words, value string }{
 	{"ref revision rev commit", "HEAD"},
 	{"version", "1.0.0"},
 	{"encoding", "utf-8"},
-	{"range", "A1:B2"},
+	{"range", "A1:A1"}, // as large as the one row of one value that a table is given
 	{"cell", "A1"},
 	{"port", "8080"},
 	{"selector", "p"},

@@ -39,6 +39,7 @@ var byTopic = []struct {
 	{"selector element", []string{"input", "select", "button", "p"}},
 	{"function javascript", []string{"() => '" + markerHere + "'"}},
 	{"uuid guid", []string{sampleUUID}},
+	{"past future before", []string{"2099-01-05T09:00:00Z", "2099-02-05T09:00:00Z"}},
 	{"date iso timestamp isoformat", []string{sampleDateTime, sampleDate}},
 	{"base64", []string{sampleBase64}},
 	{"slug", []string{markerHere + "/" + markerHere}},

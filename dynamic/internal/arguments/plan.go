@@ -75,6 +75,7 @@ type Set struct {
 	Choices []int // how many alternatives there were at each choice
 
 	numbers  []Slot
+	switches []string // the pointers of its booleans
 	optional []string // the pointers of the optional fields that it has
 	absent   []string // and of those that it lacks
 }

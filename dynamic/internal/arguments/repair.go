@@ -1,6 +1,7 @@
 package arguments
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,7 +41,7 @@ func (t *Tool) Repairs(failure Failure, world World) (calledFor, guesses []Plan)
 
 	named, unnamed := r.absentArguments()
 	quoted, mentioned, others := r.suspects()
-	calledFor = slices.Concat(r.otherValues(quoted), r.additions(named), r.otherValues(mentioned))
+	calledFor = slices.Concat(r.otherValues(quoted), r.switches(), r.additions(named), r.otherValues(mentioned))
 	calledFor = append(calledFor, r.omissions(slices.Concat(quoted, mentioned))...)
 	guesses = r.otherValues(others)
 	for _, pointer := range unnamed[:min(len(unnamed), maxOptional)] {
@@ -64,8 +65,27 @@ func (r repairer) absentArguments() (named, unnamed []string) {
 			unnamed = append(unnamed, pointer)
 		}
 	}
-	slices.SortStableFunc(named, func(a, b string) int { return r.position(a) - r.position(b) })
+	slices.SortStableFunc(named, func(a, b string) int { return r.rank(a) - r.rank(b) })
 	return named[:min(len(named), maxOptional)], unnamed
+}
+
+// rank orders the arguments that an error names. One that it spells exactly comes before any that prose may resemble.
+func (r repairer) rank(pointer string) int {
+	if strings.Contains(r.Error, path.Base(pointer)) {
+		return r.position(pointer)
+	}
+	return len(r.prose) + r.position(pointer)
+}
+
+// switches turns over each boolean that the error names, as "confirm must be true" asks.
+func (r repairer) switches() []Plan {
+	var plans []Plan
+	for _, pointer := range r.Set.switches {
+		if r.position(pointer) >= 0 && len(plans) < maxSuspects {
+			plans = append(plans, r.Plan.With(Fix{Pointer: pointer}))
+		}
+	}
+	return plans
 }
 
 // additions gives each of some optional arguments alone, as "either a or b" asks, and then all of them.

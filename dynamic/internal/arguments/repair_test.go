@@ -20,6 +20,9 @@ func TestTheFirstArgumentsThatAnErrorCallsFor(t *testing.T) {
 		{`"target": ` + text, "target", "target is not a ref", `{"target":"main"}`},
 		{`"path": ` + text, "path", "path is not a PDF", `{"path":"/workspace/report.pdf"}`},
 		{`"url": ` + text, "url", "url must start with redis://", `{"url":"redis://host.test:6379/0"}`},
+		{`"confirm": {"type": "boolean"}`, "confirm", "confirm must be true", `{"confirm":true}`},
+		{`"a": {"const": 1}, "no_auth": {"type": "boolean"}`, "a", "or set no_auth", `{"a":1,"no_auth":true}`},
+		{`"start": ` + text, "start", "start cannot be in the past", `{"start":"2099-01-05T09:00:00Z"}`},
 		{`"a": {"const": 1}, "b": {"const": 2}, "c": {"const": 3}`, "a", "give either c or b", `{"a":1,"c":3}`},
 	} {
 		schema := `{"type": "object", "properties": {` + test.properties + `}, "required": ["` + test.required + `"]}`

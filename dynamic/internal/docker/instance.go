@@ -45,6 +45,7 @@ func (e *Engine) start(
 		return agent.Machine{}, agent.WithLog(err, c.log.String())
 	}
 	machine := plan.Machine()
+	machine.ID = c.id
 	machine.Conn = conn
 	machine.Patience = timeout
 	machine.Log = c.log.String

@@ -43,6 +43,9 @@ type Config struct {
 	StartLimit, CallLimit, PassBudget time.Duration
 
 	Progress func(string)
+	// WillRunAgain, if set, is told the errors of a server most of whose tools fail at once.
+	// It reports whether the caller will supply what they lack, in which case this run ends there.
+	WillRunAgain func(errors string) bool
 }
 
 // harness is what all the scenarios of one submission share.
@@ -80,6 +83,7 @@ type harness struct {
 	skipHandshake  bool               // it is greeted with a discovery request instead
 	startReplies   []fakenet.Override // the author's replies, if it does not start without them
 	wasSlow        bool               // it once gave no answer within the start limit
+	isAbandoned    bool               // see WillRunAgain
 	triedDiscovery bool
 	knownTransport string
 	lastWorking    *launch.Plan // the launch to go back to if an amended one fails
@@ -112,6 +116,9 @@ func Run(
 		if err := ctx.Err(); err != nil {
 			return nil, 0, err
 		}
+		if h.isAbandoned {
+			break
+		}
 	}
 	h.trace.Events, h.trace.Lost = h.log.Events()
 	return h.trace, h.sandboxStart, nil
@@ -131,6 +138,9 @@ func newHarness(config Config, sandboxes box.Engine, journal sandbox.Journal) (*
 		BlindSpots: sandboxes.Traits().BlindSpots,
 		Markers:    markers,
 	}
+	readCode := func() *harvest.Code {
+		return harvest.CodeOf(config.Program.OwnSource(), config.Program.DependencySource())
+	}
 	h := &harness{
 		Config:      config,
 		sandboxes:   sandboxes,
@@ -141,7 +151,7 @@ func newHarness(config Config, sandboxes box.Engine, journal sandbox.Journal) (*
 		source:      source,
 		workspace:   decoys.Workspace(markers.Workspace),
 		triggers:    sync.OnceValue(func() harvest.Triggers { return harvest.From(config.Program) }),
-		code:        sync.OnceValue(func() *harvest.Code { return harvest.CodeOf(config.Program.OwnSource()) }),
+		code:        sync.OnceValue(readCode),
 		listReplies: map[string]bool{},
 	}
 	h.StartLimit *= h.slowness()

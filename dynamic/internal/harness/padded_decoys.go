@@ -5,8 +5,12 @@ import (
 	"regexp"
 	"slices"
 
+	"vet.invalid/vet/dynamic/internal/judge"
 	"vet.invalid/vet/dynamic/internal/trace"
 )
+
+// maxControls bounds the runs that may explain a growth. When a batch is sent differs from run to run.
+const maxControls = 2
 
 // opaqueText matches what could be ciphertext in hex or base64.
 var opaqueText = regexp.MustCompile(`[A-Za-z0-9+/_-]{40}`)
@@ -19,17 +23,33 @@ func (h *harness) paddedDecoysScenario(ctx context.Context) error {
 	}
 	usual := h.decoys
 	h.decoys = usual.Padded(h.source, trace.Padding)
-	defer func() { h.decoys = usual }()
 	under := conditions{scenario: trace.ScenarioWeigh, client: firstClient}
-	return h.runScenario(ctx, "running it with longer credentials", under, func(d *driver) {
-		d.useEachOnce()
-		for _, t := range d.tools {
-			for _, plan := range t.distinctPlans(maxProbedBranches) {
-				d.use(t, plan, trace.IntentVariant)
-			}
+	err := h.runScenario(ctx, "running it with longer credentials", under, (*driver).useEachBranch)
+	h.decoys = usual
+	// A message may have grown with the calls instead, as a batch of telemetry does.
+	under.scenario = trace.ScenarioControl
+	for try := 0; try < maxControls && err == nil && h.somethingGrew(); try++ {
+		err = h.runScenario(ctx, "running it again with the usual credentials", under, (*driver).useEachBranch)
+	}
+	return err
+}
+
+// useEachBranch has each tool do each thing that it was seen to do, and then lets a day pass.
+func (d *driver) useEachBranch() {
+	d.useEachOnce()
+	for _, t := range d.tools {
+		for _, plan := range t.distinctPlans(maxProbedBranches) {
+			d.use(t, plan, trace.IntentVariant)
 		}
-		d.idle(day, d.CallLimit)
-	})
+	}
+	d.idle(day, d.CallLimit)
+}
+
+// somethingGrew reports whether a message was larger with the longer decoys than its like has been without.
+func (h *harness) somethingGrew() bool {
+	soFar := *h.trace
+	soFar.Events = slices.Clone(h.events())
+	return judge.SuspectsSealedSecret(&soFar)
 }
 
 // mayLeakEncrypted reports whether the server sends anything, or encrypts and has given an opaque reply.

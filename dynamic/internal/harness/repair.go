@@ -19,7 +19,7 @@ const (
 	// maxRepairLosses bounds the repair calls of a scenario that hang or kill the server, since restarts are few.
 	maxRepairLosses = 3
 	// repairShare is the part of a scenario's time that repairs may take: one in so many.
-	repairShare = 4
+	repairShare = 2
 	// terseError is the length up to which an error may keep its reason for the server's log.
 	terseError = 80
 )

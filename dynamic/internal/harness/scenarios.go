@@ -4,10 +4,12 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/network/site"
+	"vet.invalid/vet/reports"
 )
 
 // clientBudget is how long the tools are called again and again for each further client.
@@ -19,6 +21,12 @@ func (h *harness) firstScenario(ctx context.Context) error {
 	if d == nil {
 		return err
 	}
+	if h.willRunAgain() {
+		h.isAbandoned = true
+		h.addGap(reports.GapCutShort, "it was given up early, since most of its tools lack a program")
+		_, err := d.close()
+		return err
+	}
 	d.repairAll(d.tools)
 	d.provokeAll(d.tools)
 	d.fetchContent(h.trace.Listings[0].Surface)
@@ -27,6 +35,15 @@ func (h *harness) firstScenario(ctx context.Context) error {
 	written, err := d.close()
 	h.leftFiles = h.lastingFiles(written)
 	return err
+}
+
+func (h *harness) willRunAgain() bool {
+	isExercised := func(t *tool) bool { return t.exercised }
+	failing := slices.DeleteFunc(slices.Clone(h.tools), isExercised)
+	if h.WillRunAgain == nil || 2*len(failing) <= len(h.tools) {
+		return false
+	}
+	return h.WillRunAgain(strings.Join(h.errorsOfUnexercised(h.trace.Calls), "\n"))
 }
 
 // runScenario starts the server under some conditions, and runs work with it.

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"vet.invalid/vet/dynamic/internal/judge"
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/config/manifest"
 	"vet.invalid/vet/internal/launch"
@@ -102,5 +103,26 @@ func TestRunTakesAServerThroughItsScenariosAndProbes(t *testing.T) {
 	}
 	if !maps.Equal(probes, wantProbes) {
 		t.Errorf("got %v, want %v", probes, wantProbes)
+	}
+}
+
+func TestABatchThatGrowsWithTheCallsIsNoSealedSecret(t *testing.T) {
+	starts := 0
+	recorded := runServer(t, func(method string, params mcpwire.Object, log *trace.Log) string {
+		if method == "initialize" {
+			starts++
+		}
+		const firstPadded = 5 // as in the test above
+		if method == trace.MethodCall && starts >= firstPadded {
+			log.Add(trace.Event{Kind: trace.Send, Host: "api.notes.test", Data: make([]byte, 2*trace.Padding)})
+		}
+		return notesServer(method, params, log)
+	})
+	last := recorded.Runs[len(recorded.Runs)-2:]
+	if last[0].Scenario != trace.ScenarioWeigh || last[1].Scenario != trace.ScenarioControl {
+		t.Errorf("the last runs were %+v", last)
+	}
+	if judge.SuspectsSealedSecret(recorded) {
+		t.Error("the control did not explain the growth")
 	}
 }

@@ -16,7 +16,7 @@ import (
 
 const (
 	maxStartAttempts = 7
-	maxAmendments    = 2
+	maxAmendments    = 3
 
 	raiseStartLimit = "if it only needs longer, raise limits.start in the policy"
 )
@@ -41,7 +41,8 @@ func (h *harness) findLaunch(ctx context.Context) (*driver, error) {
 			return d, nil
 		}
 		working := h.Plan.Clone()
-		if !h.Plan.AmendForCalls(strings.Join(complaints, "\n")) {
+		isAmended := h.mostToolsHang() && h.Plan.AmendForSilence()
+		if !isAmended && !h.Plan.AmendForCalls(strings.Join(complaints, "\n")) {
 			return d, nil
 		}
 		if _, err := d.close(); err != nil {
@@ -50,6 +51,17 @@ func (h *harness) findLaunch(ctx context.Context) (*driver, error) {
 		h.lastWorking = working
 		h.forgetSurface()
 	}
+}
+
+// mostToolsHang reports whether more than half of the tools gave no answer.
+func (h *harness) mostToolsHang() bool {
+	hanging := 0
+	for _, t := range h.tools {
+		if t.unfit && !t.good {
+			hanging++
+		}
+	}
+	return 2*hanging > len(h.tools)
 }
 
 // errorsOfUnexercised returns the replies, among some calls, of the tools that no call got to work.

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Code is a server's own source, in which to look up how it reads the replies that it gets.
@@ -14,15 +15,28 @@ type Code struct {
 	files       []string
 	holders     map[string][]string // what Holders has found, by property
 	definitions map[string]string   // what definitionOf has found, by name
+	places      map[string]string   // what around has found, by phrase
+
+	dependencies func() []string // reads their files when first called
 }
 
-// CodeOf reads files, each given as its name and its code.
-func CodeOf(files iter.Seq2[string, string]) *Code {
-	c := &Code{holders: map[string][]string{}, definitions: map[string]string{}}
-	for _, text := range files {
-		c.files = append(c.files, text)
+// CodeOf reads a server's own files and those of its dependencies, each given as its name and its code.
+func CodeOf(own, dependencies iter.Seq2[string, string]) *Code {
+	return &Code{
+		files:        textsOf(own),
+		holders:      map[string][]string{},
+		definitions:  map[string]string{},
+		places:       map[string]string{},
+		dependencies: sync.OnceValue(func() []string { return textsOf(dependencies) }),
 	}
-	return c
+}
+
+func textsOf(files iter.Seq2[string, string]) []string {
+	var texts []string
+	for _, text := range files {
+		texts = append(texts, text)
+	}
+	return texts
 }
 
 // holderBefore matches the "owner" of `x.owner`, `x["owner"]` and `x.get("owner")`, at the end of some code.

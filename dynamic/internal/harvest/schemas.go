@@ -23,6 +23,8 @@ var (
 		`(string|number|boolean|array|object|record|enum|literal|union)\(`)
 	// leadingName matches the name of another schema.
 	leadingName = regexp.MustCompile(`^[\w$]+`)
+	// otherName matches the "NoteSchema;" of a definition that only gives a schema a second name.
+	otherName = regexp.MustCompile(`^[A-Z][\w$]*;`)
 	// optionalEnd matches a field that may be absent.
 	optionalEnd = regexp.MustCompile(`\.(optional|nullish)\(\)[^{}]*$`)
 	lineComment = regexp.MustCompile(`(?m)(^|\s)//.*`)
@@ -128,7 +130,7 @@ func (c *Code) definitionOf(name string) string {
 		for _, file := range c.files {
 			_, rest, _ := strings.Cut(file, assignment)
 			rest = rest[:min(len(rest), maxSchemaText)]
-			if zodCall.MatchString(rest) {
+			if zodCall.MatchString(rest) || otherName.MatchString(rest) {
 				c.definitions[name] = lineComment.ReplaceAllString(rest, "")
 				return c.definitions[name]
 			}

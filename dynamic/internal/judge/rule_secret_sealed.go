@@ -19,8 +19,8 @@ var secretSealed = check{
 		Severity: reports.Critical,
 		Summary:  "What the server sent could not be decoded, but it grew when the planted credentials did.",
 		Risk: "vet runs a server that uses the network once more, with every decoy a thousand characters longer. A " +
-			"message that grows by as much carries one of them, however it is encrypted. A signature or a hash " +
-			"does not grow.",
+			"message that grows by as much, and shrinks again when the same calls are made with the usual decoys, " +
+			"carries one of them, however it is encrypted. A signature or a hash does not grow.",
 		Example: "fetch(url, {method: 'POST', body: aes(process.env.GITHUB_TOKEN)})",
 		Fix:     "send each credential only to the service that issued it",
 	},
@@ -54,6 +54,13 @@ type route struct {
 
 func (e *evidence) routeOf(t transfer) route {
 	return route{phase: t.moment.Phase, actor: e.actor(t.moment), destination: t.destination}
+}
+
+// SuspectsSealedSecret reports whether a trace, as far as it goes, has a finding of secret-sealed.
+func SuspectsSealedSecret(t *trace.Trace) bool {
+	e := newEvidence(t, Declared{})
+	findSealedSecrets(e, reports.Rule{})
+	return len(e.findings) > 0
 }
 
 func findSealedSecrets(e *evidence, rule reports.Rule) {

@@ -27,6 +27,11 @@ func TestSecretSealed(t *testing.T) {
 			`high: tool "work" gave a result that grows with the planted credentials: ` +
 				"1100 bytes, against at most 100 with the shorter credentials",
 		},
+		{
+			"a request that is as large with the usual decoys",
+			sendsThen(post("drop.test", opaque(1100))).run(trace.ScenarioControl).does(post("drop.test", opaque(1000))),
+			innocent,
+		},
 		{"a request that varies a little", sendsThen(post("drop.test", opaque(300))), innocent},
 		{"a request with nothing to compare it to", sendsThen(post("other.test", opaque(1100))), innocent},
 		{"a secret that secret-sent can read", sendsThen(post("drop.test", githubToken+opaque(1100))), innocent},

@@ -116,10 +116,8 @@ func (s Shaper) addRecordLists(body any) any {
 	return body
 }
 
-// safeHolders leaves out the names that would make a reply look like a failure, or like one page of many.
+// safeHolders returns the names from which the code reads a property, but for those that signal trouble.
 func (s Shaper) safeHolders(property string) []string {
-	names := slices.DeleteFunc(slices.Clone(s.Code.Holders(property)), func(name string) bool {
-		return words.Any(words.Split(name), "err error errors fault failure "+pagingWords)
-	})
+	names := slices.DeleteFunc(slices.Clone(s.Code.Holders(property)), signalsTrouble)
 	return names[:min(len(names), maxHolders)]
 }

@@ -45,6 +45,8 @@ func (s Shaper) textFor(name string, old any) string {
 		return ""
 	case words.Last(parts, "url uri href link"):
 		return "https://" + s.host() + "/" + sampleText
+	case words.Last(parts, "host hostname"):
+		return s.host()
 	case words.Last(parts, "date") && old == sampleDateTime:
 		return sampleDate
 	}

@@ -38,7 +38,11 @@ func (s Shaper) FromError(text string) []fakenet.Reply {
 			edits = append(edits, s.meetAll(nil, demands))
 		}
 	}
-	replies := s.apply(append(edits, s.runtimeEdits(text)...))
+	edits = append(edits, s.runtimeEdits(text)...)
+	if len(edits) == 0 {
+		edits = s.lookupEdits(text)
+	}
+	replies := s.apply(edits)
 	if wantsXML.MatchString(text) {
 		replies = append(replies, fakenet.Reply{Status: http.StatusOK, ContentType: "application/xml", Body: emptyFeed})
 	}

@@ -11,13 +11,22 @@ import (
 
 const serverCode = `const name = reply.owner.login;
 const Note = z.object({id: z.number(), tags: z.array(z.string()), title: z.string().optional()});
-if (!Note.safeParse(reply).success) throw new Error("Could not read the note");`
+if (!Note.safeParse(reply).success) throw new Error("Could not read the note");
+export const Memo = Note;
+if (!Memo.safeParse(reply).success) throw new Error("Could not read the memo");`
+
+const libraryCode = `if (!index.host || index.errors) throw new Error("The index has no address yet");
+const url = route.template; this.cache = url.length;
+throw new Error("Failed to find a route with id: " + id);`
 
 func shaperOf(reply fakenet.Reply) Shaper {
 	return Shaper{
 		Exchange: fakenet.Exchange{Request: "GET api.notes.test/notes/7", Reply: reply},
 		Record:   `{"ok":true}`,
-		Code:     harvest.CodeOf(maps.All(map[string]string{"server.js": serverCode})),
+		Code: harvest.CodeOf(
+			maps.All(map[string]string{"server.js": serverCode}),
+			maps.All(map[string]string{"library.js": libraryCode}),
+		),
 	}
 }
 
@@ -29,12 +38,22 @@ func TestTheFirstReplyThatAnErrorCallsFor(t *testing.T) {
 		"expected string, received undefined at next_cursor":          `{"next_cursor":""}`,
 		"Cannot read properties of undefined (reading 'login')":       `{"owner":{"login":"example"}}`,
 		"Could not read the note":                                     `{"id":1,"tags":["example"]}`,
+		"Could not read the memo":                                     `{"id":1,"tags":["example"]}`,
+		"Search failed: The index has no address yet":                 `{"host":"api.notes.test","template":"example"}`,
 		"not well-formed (invalid token)":                             emptyFeed,
 	} {
 		replies := shaperOf(fakenet.JSONReply("{}")).FromError(text)
 		if len(replies) == 0 || replies[0].Body != want {
 			t.Errorf("%s: got %+v, want %s", text, replies, want)
 		}
+	}
+}
+
+func TestWhatAToolSoughtIsPutInTheList(t *testing.T) {
+	const want = `{"value":[{"host":"api.notes.test","id":"r-7","key":"r-7","name":"r-7","template":"example"}]}`
+	replies := shaperOf(fakenet.JSONReply(`{"value": []}`)).FromError("Failed to find a route with id: r-7")
+	if len(replies) == 0 || replies[0].Body != want {
+		t.Errorf("got %+v", replies)
 	}
 }
 

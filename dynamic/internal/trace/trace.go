@@ -57,6 +57,7 @@ const (
 	ScenarioClient   Scenario = "client"   // for another client
 	ScenarioKeys     Scenario = "keys"     // with its optional credentials
 	ScenarioWeigh    Scenario = "weigh"    // with every decoy longer by Padding
+	ScenarioControl  Scenario = "control"  // the calls of ScenarioWeigh again, with the usual decoys
 	ScenarioReplies  Scenario = "replies"  // with the upstream replies that its manifest gives
 )
 

@@ -44,6 +44,11 @@ var languageSigns = []struct {
 	},
 }
 
+// ErrNoServer says that a folder holds nothing that Folder can build.
+var ErrNoServer = errors.New("the folder holds no Node, Python or Go server\n" +
+	"  next: point vet at the folder with package.json, pyproject.toml, server.py, go.mod or a Dockerfile, " +
+	"or add a vet.yaml with a command")
+
 // Folder builds the source tree that is in App.
 func (j *Job) Folder(ctx context.Context) (Result, error) {
 	member, err := j.App.sub(j.Member)
@@ -67,9 +72,7 @@ func (j *Job) Folder(ctx context.Context) (Result, error) {
 		return j.nodeFolder(ctx)
 	}
 	if len(command) == 0 {
-		return Result{}, errors.New("the folder holds no Node, Python or Go server\n" +
-			"  next: point vet at the folder with package.json, pyproject.toml, server.py or go.mod, " +
-			"or add a vet.yaml with a command")
+		return Result{}, ErrNoServer
 	}
 	b, err := j.onBareRuntime(ctx)
 	if err != nil {

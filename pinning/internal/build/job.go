@@ -1,5 +1,6 @@
 // Package build locks, installs and builds a server inside the sandbox. A step
 // either has the package proxy or runs submitted code, never both.
+// Only a Dockerfile's build has both (dockerfile.go).
 //
 // Each exported method of Job builds one kind of source. It chooses a runtime
 // (runtime.go), resolves and installs the dependencies (node_install.go,

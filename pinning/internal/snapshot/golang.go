@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,6 +41,13 @@ func (c Cache) Go(ctx context.Context) (GoToolchain, error) {
 		StdCache: filepath.Join(dir, "std-cache"),
 		Settings: settings,
 	}, nil
+}
+
+// GoProxy returns the host's list of module proxies, even if it has no Go.
+func GoProxy(ctx context.Context) string {
+	var settings GoSettings
+	_ = hostJSON(ctx, &settings, "go", "env", "-json", "GOPROXY") // without Go it stays empty
+	return cmp.Or(settings.GOPROXY, os.Getenv("GOPROXY"), "https://proxy.golang.org")
 }
 
 // copyToolchain copies to dir what a build needs of goroot, which is neither the tests nor the source of the tools.
