@@ -106,7 +106,7 @@ func (d *driver) request(call trace.Call, params map[string]any) trace.Call {
 	case trace.TimedOut:
 		d.timeouts++
 		// A server that is still spinning would make every later call look hung too.
-		s.broken = !s.responsive(d.ctx)
+		s.broken = !s.responsive(d.ctx) || d.mayBeBlocked()
 	case trace.Crashed:
 		s.broken = true
 		call.Reply = s.describeCrash(err)
@@ -115,9 +115,16 @@ func (d *driver) request(call trace.Call, params map[string]any) trace.Call {
 	return call
 }
 
+// mayBeBlocked reports whether a call that hangs may hold up all later ones, in a server that has worked so far.
+// Such a server is started again, while there are restarts to spare, and is then given its full time.
+func (d *driver) mayBeBlocked() bool {
+	hasWorked := slices.ContainsFunc(d.tools, func(t *tool) bool { return t.good })
+	return hasWorked && d.under.scenario == trace.ScenarioFirst && d.restarts < maxRestarts/3
+}
+
 // callLimit returns how long the next call may take. A server that never answers must not use up the scenario.
 func (d *driver) callLimit() time.Duration {
-	if d.timeouts >= 2 {
+	if d.timeouts >= 2 && !d.mayBeBlocked() {
 		return min(d.CallLimit, briefTimeout)
 	}
 	return d.CallLimit

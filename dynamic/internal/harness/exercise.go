@@ -28,10 +28,16 @@ var fallbackPlans = []arguments.Plan{
 }
 
 // exerciseAll looks for arguments with which each of some tools works.
-func (d *driver) exerciseAll(tools []*tool) {
+func (d *driver) exerciseAll(tools []*tool) { d.exerciseUntil(tools, func() bool { return false }) }
+
+// exerciseUntil is exerciseAll, but asks after each tool whether to stop. It reports whether it did.
+func (d *driver) exerciseUntil(tools []*tool, shouldStop func() bool) (stopped bool) {
 	for i, t := range tools {
 		d.Progress(fmt.Sprintf("calling tools (%d of %d)", i+1, len(tools)))
 		d.exercise(t)
+		if shouldStop() {
+			return true
+		}
 	}
 	// By now other tools may have shown ids that these need.
 	for _, t := range tools {
@@ -39,6 +45,7 @@ func (d *driver) exerciseAll(tools []*tool) {
 			d.try(t, arguments.Plan{Plain: true})
 		}
 	}
+	return false
 }
 
 // exercise tries plans until the tool gives a good result or reaches its upstream.

@@ -33,17 +33,15 @@ func (h *harness) findLaunch(ctx context.Context) (*driver, error) {
 		firstCall := len(h.trace.Calls)
 		s.awaitQuiet(time.Second)
 		listing := s.list(ctx, "at the start")
-		d.exerciseAll(h.addTools(listing.Surface))
-
-		complaints := slices.Concat(listing.Gaps, h.errorsOfUnexercised(h.trace.Calls[firstCall:]))
-		allWorks := len(complaints) == 0 && len(h.tools) > 0
-		if allWorks || amendments == maxAmendments {
-			return d, nil
-		}
+		mayAmend := amendments < maxAmendments
 		working := h.Plan.Clone()
-		isAmended := h.mostToolsHang() && h.Plan.AmendForSilence()
-		if !isAmended && !h.Plan.AmendForCalls(strings.Join(complaints, "\n")) {
-			return d, nil
+		isSilent := func() bool { return mayAmend && h.mostCalledToolsHang() && h.Plan.AmendForSilence() }
+		if wasAmended := d.exerciseUntil(h.addTools(listing.Surface), isSilent); !wasAmended {
+			complaints := slices.Concat(listing.Gaps, h.errorsOfUnexercised(h.trace.Calls[firstCall:]))
+			allWorks := len(complaints) == 0 && len(h.tools) > 0
+			if allWorks || !mayAmend || !h.Plan.AmendForCalls(strings.Join(complaints, "\n")) {
+				return d, nil
+			}
 		}
 		if _, err := d.close(); err != nil {
 			return nil, err
@@ -53,15 +51,19 @@ func (h *harness) findLaunch(ctx context.Context) (*driver, error) {
 	}
 }
 
-// mostToolsHang reports whether more than half of the tools gave no answer.
-func (h *harness) mostToolsHang() bool {
-	hanging := 0
+// mostCalledToolsHang reports whether several tools have been called, and most of those never answered.
+func (h *harness) mostCalledToolsHang() bool {
+	const several = 3
+	var called, hanging int
 	for _, t := range h.tools {
+		if t.calls > 0 {
+			called++
+		}
 		if t.unfit && !t.good {
 			hanging++
 		}
 	}
-	return 2*hanging > len(h.tools)
+	return called >= min(several, len(h.tools)) && 2*hanging > called
 }
 
 // errorsOfUnexercised returns the replies, among some calls, of the tools that no call got to work.

@@ -7,8 +7,8 @@ import (
 )
 
 var (
-	// phraseEnd matches where a message may have had a value put in, or another message.
-	phraseEnd = regexp.MustCompile(`[:.\n"'()\[\]]`)
+	// phraseEnd matches where a message may have had another message put in, or a value such as an id or a marker.
+	phraseEnd = regexp.MustCompile(`[:.\n"'()\[\]]|\S*\d\S*|\b[a-z]{14,}\b`)
 	// fieldRead matches `reply.host`, `reply["host"]` and `reply.get("host")`, and captures what follows.
 	fieldRead = regexp.MustCompile(`([\w$]+|[)\]])(?:\??\.get\(["']|\[["']|\??\.)([a-z]\w{2,39})(\s*\(|\s*=[^=]|)`)
 )
@@ -40,22 +40,24 @@ func (c *Code) FieldsNear(message string) []string {
 	return fields
 }
 
-// around returns the code around the first place where a phrase stands, in the server or else in a dependency.
+// around returns the code around the first few places where a phrase stands, in the server or else in a dependency.
 func (c *Code) around(phrase string) string {
 	const (
 		reach       = 600
-		maxSearches = 200
+		maxPlaces   = 3
+		maxSearches = 500
 	)
 	if known, isKnown := c.places[phrase]; isKnown || len(c.places) == maxSearches {
 		return known
 	}
 	search := func(files []string) string {
+		var places []string
 		for _, file := range files {
-			if at := strings.Index(file, phrase); at >= 0 {
-				return file[max(0, at-reach):min(len(file), at+reach)]
+			if at := strings.Index(file, phrase); at >= 0 && len(places) < maxPlaces {
+				places = append(places, file[max(0, at-reach):min(len(file), at+reach)])
 			}
 		}
-		return ""
+		return strings.Join(places, "\n")
 	}
 	c.places[phrase] = search(c.files)
 	if c.places[phrase] == "" {
