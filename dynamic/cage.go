@@ -28,13 +28,14 @@ type Guard interface {
 	Reach(protocol string, to netip.AddrPort)
 	// Bind is told of each port that the server is about to take.
 	Bind(port uint16)
-	// Blocked is told of a program that may not be started, or a system call that is refused.
+	// Blocked is told of a program that may not be started, a file that may not be changed, or a refused system call.
 	Blocked(kind, what string)
 }
 
 // NewCage creates a sandbox for an approved server. Its command does not run until Start.
 func (s *Sandbox) NewCage(ctx context.Context, spec sandbox.Spec, journal sandbox.Journal) (*Cage, error) {
-	created, err := s.engine.Create(ctx, spec, box.Mode{Guard: true}, journal)
+	mode := box.Mode{Guard: true, Writes: len(spec.Autorun.Folders) > 0}
+	created, err := s.engine.Create(ctx, spec, mode, journal)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +55,8 @@ func (c *Cage) Start(guard Guard) (io.Writer, io.Reader, error) {
 // reportIfBlocked tells the guard of an event, if that is something which the sandbox refuses.
 func (c *Cage) reportIfBlocked(guard Guard, event trace.Event) {
 	switch {
+	case event.Kind == trace.Refused && event.Path != "":
+		guard.Blocked("file", event.Path)
 	case event.Kind == trace.Refused:
 		guard.Blocked("system call", event.Detail)
 	case event.Kind == trace.Exec && !event.Missing && !box.MayStart(c.programs, event.Path):

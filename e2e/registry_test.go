@@ -70,8 +70,10 @@ func TestARejectedImageIsApprovedOnlyOnceItsFindingsAreWaived(t *testing.T) {
 	u.vet(0, args("approve notes --reason drill --drop read=~/.ssh/id_ed25519"), "APPROVED")
 	u.vet(0, args("verify notes"))
 	u.vet(0, args("show notes"), "waived by", "approved by")
-	u.sql("UPDATE waivers SET expires = 1")
+	u.vet(0, args("unwaive notes decoy-read --reason over"), "UNWAIVED", "is revoked")
+	u.vet(1, args("verify notes"), "a waiver was withdrawn")
 	u.vet(1, args("approve notes --reason again"))
+	u.vet(0, args("show notes"), "unwaived ")
 	u.vet(1, args("show notes --rejudge"), "decoy-read")
 }
 

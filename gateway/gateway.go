@@ -93,7 +93,7 @@ func (g *Gateway) ServeStdio(ctx context.Context, reference string, in io.Reader
 	if err != nil {
 		return err
 	}
-	return transport.ServeStdio(open, in, out)
+	return transport.ServeStdio(ctx, open, in, out)
 }
 
 // Listener serves approved servers over streamable HTTP, with a sandbox for each session.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"vet.invalid/vet/internal/launch"
+	"vet.invalid/vet/internal/network/confine"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pinning/internal/build"
@@ -28,6 +29,7 @@ type Completion struct {
 // Complete gives a server what unpacking it did not: the output of its install scripts, and the shared libraries of
 // its native code. Scripts run only if it lacks a part, or has a native module that it needs and that is not built.
 func Complete(ctx context.Context, pinned *Pinned, lack launch.Lack, options Options) (Completion, error) {
+	ctx = confine.ForOwnUser(ctx)
 	if pinned.runtime.Root == "" {
 		return Completion{}, nil // vet did not build it
 	}

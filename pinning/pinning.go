@@ -66,6 +66,7 @@ type Pinned struct {
 
 // Pin resolves, locks and builds a target.
 func Pin(ctx context.Context, targetText string, options Options) (*Pinned, error) {
+	ctx = confine.ForOwnUser(ctx)
 	t, err := parseTarget(targetText)
 	// This comes before the parser's error, which could tell what files there are.
 	if namesHostPath(targetText, t) {

@@ -74,6 +74,9 @@ func tryRegistry(ctx context.Context, home Home, open func() (*registry.Registry
 	if _, err := r.Checkpoint(ctx); err != nil {
 		return "", err
 	}
+	if err := r.CheckForDamage(ctx); err != nil {
+		return "", err
+	}
 	return fmt.Sprintf("%s, verified by %s", home, r.PublicKeyPath()), nil
 }
 

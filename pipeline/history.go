@@ -51,7 +51,18 @@ func (p *Pipeline) AddHistory(ctx context.Context, report *reports.Report) (*rep
 	if !entry.Signed {
 		return nil, nil
 	}
-	return p.addChangesSince(ctx, entry, report)
+	predecessor, err := p.addChangesSince(ctx, entry, report)
+	if registry.IsDamage(err) {
+		addUncompared(report, "its predecessor", err)
+		return nil, nil
+	}
+	return predecessor, err
+}
+
+// addUncompared adds the gap for what could not be read from the registry. An admin can then replace the damaged entry.
+func addUncompared(report *reports.Report, with string, cause error) {
+	message := fmt.Sprintf("it could not be compared with %s: %v", with, cause)
+	report.Coverage.AddGaps(reports.Gap{Kind: reports.GapPredecessor, Message: message})
 }
 
 // addChangesSince adds to a report how it differs from an approved entry, and returns that entry's report.
@@ -60,10 +71,7 @@ func (p *Pipeline) addChangesSince(
 ) (*reports.Report, error) {
 	// The signature is checked first, so that nothing is inherited from a row that someone has edited.
 	if _, err := p.History.Approval(ctx, entry); err != nil {
-		report.Coverage.AddGaps(reports.Gap{
-			Kind:    reports.GapPredecessor,
-			Message: fmt.Sprint("it could not be compared with its predecessor: ", err),
-		})
+		addUncompared(report, "its predecessor", err)
 		return nil, nil
 	}
 	observed, err := p.History.Observed(ctx, entry)
@@ -87,6 +95,10 @@ func (p *Pipeline) addLookalikeNames(ctx context.Context, report *reports.Report
 		return nil
 	}
 	others, err := p.History.Resembling(ctx, report.Name, scanners.NameKeys(report))
+	if registry.IsDamage(err) {
+		addUncompared(report, "a server that has similar names", err)
+		return nil
+	}
 	if err != nil {
 		return err
 	}

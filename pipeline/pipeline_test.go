@@ -173,7 +173,7 @@ func TestWhichLockASubmissionIsCheckedAgainst(t *testing.T) {
 		{file, WriteLock, "is not a folder"},
 		{"./absent", RequireLock, "none"},
 	} {
-		s, err := newSubmission(Request{Target: c.target, Lock: c.use}).checked(t.Context())
+		s, err := newSubmission(Request{Target: c.target, Lock: c.use}).checked(confine.ForOwnUser(t.Context()))
 		got := "none"
 		if err != nil {
 			got = err.Error()

@@ -14,6 +14,7 @@ import (
 
 	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/network/alert"
+	"vet.invalid/vet/internal/network/confine"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )
@@ -21,6 +22,7 @@ import (
 // Rescan checks the approved entries of some names, or all of them, again: their signatures, their images and
 // their upstreams. What an interrupted re-scan finished is not done again.
 func (p *Pipeline) Rescan(ctx context.Context, names []string, parallel int) (*reports.Rescan, error) {
+	ctx = confine.ForOwnUser(ctx)
 	unlock, err := workdir.Lock(string(p.Home), false)
 	if err != nil {
 		busy := errors.New("another re-scan of this registry is running\n  next: wait for it to end")

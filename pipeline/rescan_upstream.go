@@ -101,7 +101,7 @@ func (c *entryCheck) addCandidate(ctx context.Context, entry registry.Entry) err
 	status := entry.Status
 	isQuiet := !c.result.NeedsPerson && !c.result.Revoked
 	if status == reports.Held && policy.IsHarmless(report) && isQuiet {
-		if status, err = c.approveIfWaited(ctx, entry); err != nil {
+		if status, err = c.approveIfWaited(ctx, registry.AsSeen(entry, report.State)); err != nil {
 			return err
 		}
 	}
@@ -118,7 +118,7 @@ func (c *entryCheck) addCandidate(ctx context.Context, entry registry.Entry) err
 		Status:  status,
 		Summary: diff.Summary,
 	})
-	if isDecided := status == reports.Approved || len(report.Decisions) > 0; !isDecided {
+	if _, wasRuledOn := report.LastRuling(); !wasRuledOn && status != reports.Approved {
 		result.NeedsPerson = true
 	}
 	if result.Status != reports.Drift { // drift outranks an update
@@ -155,8 +155,8 @@ func describeFate(status reports.Status, report *reports.Report) string {
 		return "policy approved it, as " + report.Changes.Summary
 	}
 	reason := report.Reason
-	if len(report.Decisions) > 0 {
-		reason = report.Decisions[len(report.Decisions)-1].Reason
+	if ruling, wasRuledOn := report.LastRuling(); wasRuledOn {
+		reason = ruling.Reason
 	}
 	return fmt.Sprintf("that is %s (%s), and the approved image stays in service", status, reason)
 }
@@ -187,14 +187,19 @@ func (c *entryCheck) approveIfWaited(ctx context.Context, entry registry.Entry) 
 			return reports.Held, nil
 		}
 	}
+	// The run took a while, and an approval that was revoked meanwhile carries over to nothing.
+	if _, err := p.Registry.Approval(ctx, c.stored.Entry); err != nil {
+		return reports.Held, err
+	}
 	granted, err := p.Registry.Report(ctx, c.stored.Entry)
 	if err != nil {
 		return reports.Held, err
 	}
 	_, err = p.Registry.Approve(ctx, entry, registry.Terms{
-		Rights:   granted.Permissions,
-		Reason:   "policy: an update that adds no risk, after its waiting period",
-		Blocking: p.Policy.Blocking,
+		Rights:     granted.Permissions,
+		Reason:     "policy: an update that adds no risk, after its waiting period",
+		Blocking:   p.Policy.Blocking,
+		Unattended: true,
 	})
 	return reports.Approved, err
 }

@@ -5,11 +5,13 @@ import (
 	"os"
 
 	"vet.invalid/vet/internal/files/workdir"
+	"vet.invalid/vet/internal/network/confine"
 	"vet.invalid/vet/reports"
 )
 
 // Scan reads a target, a saved listing or a client's configuration. It starts no server and stores nothing.
 func (p *Pipeline) Scan(ctx context.Context, request Request) (*reports.Report, error) {
+	ctx = confine.ForOwnUser(ctx)
 	report, err := p.scanDocument(ctx, request.Target)
 	if err != nil {
 		return nil, err

@@ -96,8 +96,8 @@ func readAsJSON(path string) (json.RawMessage, error) {
 		}
 		return json.Marshal(table)
 	}
-	if mcpwire.TooDeep(text) {
-		return nil, fmt.Errorf("it nests more than %d deep", mcpwire.MaxDepth)
+	if err := mcpwire.CheckSize(text); err != nil {
+		return nil, err
 	}
 	var document json.RawMessage
 	if err := textfile.DecodeJSON(text, &document); err != nil {

@@ -3,12 +3,14 @@ package pipeline
 import (
 	"context"
 
+	"vet.invalid/vet/internal/network/confine"
 	"vet.invalid/vet/policy"
 	"vet.invalid/vet/reports"
 )
 
 // Submit vets a target, and stores the result if the pipeline has a registry.
 func (p *Pipeline) Submit(ctx context.Context, request Request) (*reports.Report, error) {
+	ctx = confine.ForOwnUser(ctx)
 	vet := func(e *examiner, s submission) (*reports.Report, error) {
 		found, err := e.examine(ctx, s)
 		if err != nil {

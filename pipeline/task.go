@@ -74,7 +74,12 @@ func (p *Pipeline) newRescanTask(s submission, step Step) Task {
 
 // Conclude judges and stores what a worker found. Doing so twice for one task stores it once.
 // It returns the entry's id, or zero if nothing was stored, as for a task that failed or whose lock is stale.
+// The error is a registry.Mistake if the outcome cannot be of the task, and then no second try would help.
 func (p *Pipeline) Conclude(ctx context.Context, task Task, outcome Outcome) (int64, error) {
+	outcome, err := outcome.checked(task)
+	if err != nil {
+		return 0, err
+	}
 	if outcome.Error != "" {
 		return 0, p.Registry.Log(ctx, outcome.Events...)
 	}
@@ -83,6 +88,7 @@ func (p *Pipeline) Conclude(ctx context.Context, task Task, outcome Outcome) (in
 	if err != nil {
 		return 0, err
 	}
+	holdToEvidence(found.Report, found.Trace)
 	return p.conclude(ctx, found)
 }
 
@@ -147,6 +153,9 @@ func getUnlessEmpty(store registry.Blobs, digest string) ([]byte, error) {
 func (p *Pipeline) delegate(ctx context.Context, task Task) (Outcome, error) {
 	outcome, err := p.Workers(ctx, task)
 	if err != nil {
+		return Outcome{}, err
+	}
+	if outcome, err = outcome.checked(task); err != nil {
 		return Outcome{}, err
 	}
 	if err := p.Registry.Log(ctx, outcome.Events...); err != nil {

@@ -16,6 +16,8 @@ import (
 	"vet.invalid/vet/reports"
 )
 
+const maxErrorLength = 4000
+
 // Perform does a task, and leaves its image and evidence in a store. What is wrong with the submission is told in
 // the Outcome. An error means that the worker was interrupted or the store failed, and the task may be tried again.
 func Perform(
@@ -26,15 +28,11 @@ func Perform(
 		return Outcome{Error: fmt.Sprintf(mismatch, taskSchema, task.Schema)}, nil
 	}
 	s := newSubmission(task.Request).following(task.Earlier)
-	subject := s.shownTarget
-	if task.Step == stepAgain {
-		subject = task.Old.Name
-	}
 	inForce := policy.Policy{Limits: task.Limits, Runtimes: task.Runtimes}
 	w := worker{
 		pipeline: &Pipeline{Home: home, Policy: inForce, Progress: progress},
 		store:    store,
-		journal:  journal.Keeping(task.Run, subject),
+		journal:  journal.Keeping(task.Run, task.subject()),
 	}
 	outcome, err := w.perform(confine.To(ctx, task.Bounds), s, task, upload)
 	if ctx.Err() != nil {
@@ -45,7 +43,7 @@ func Perform(
 		return Outcome{}, storeFailed.error
 	}
 	if err != nil {
-		outcome = Outcome{Error: safetext.Clip(err.Error(), 4000)}
+		outcome = Outcome{Error: safetext.Clip(err.Error(), maxErrorLength)}
 	}
 	outcome.Events = w.journal.Kept()
 	return outcome, nil
@@ -100,8 +98,7 @@ func (w worker) examineUpload(ctx context.Context, s submission, task Task, arch
 	if err != nil {
 		return Outcome{}, err
 	}
-	// The source names the uploader, so that someone else's folder of the same name inherits nothing.
-	s.uploadedAs = "upload:" + task.By + "/" + s.Target
+	s.uploadedAs = uploadSource(task)
 	if s.Target, err = pinning.ReceiveUpload(archive, s.Target, into); err != nil {
 		return Outcome{}, err
 	}
@@ -109,6 +106,9 @@ func (w worker) examineUpload(ctx context.Context, s submission, task Task, arch
 	bounds := confine.Bounds{Hosts: task.Bounds.Hosts, Files: true}
 	return w.examine(confine.To(ctx, bounds), s)
 }
+
+// uploadSource names the uploader, so that someone else's folder of the same name inherits nothing.
+func uploadSource(task Task) string { return "upload:" + task.By + "/" + task.Request.Target }
 
 func (w worker) resolve(ctx context.Context, s submission) (Outcome, error) {
 	resolve := func(e *examiner, s submission) (*reports.Report, error) {

@@ -1,15 +1,9 @@
 package policy
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"maps"
-	"net"
-	"net/url"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -21,6 +15,7 @@ type Amendment struct {
 	Grant, Drop []string
 	Until       time.Time // if set, when the rights in Grant end; with none in Grant, when every host's does
 	Tools       []string  // those that the server lists
+	Refused     []string  // the rights that it asks for, and that are left out already
 
 	Launch       reports.Launch // as it was vetted
 	Set          []string       // the company's values, as SETTING=VALUE
@@ -79,7 +74,7 @@ func (a Amendment) parse(right string) (kind, value string, err error) {
 	}
 	if _, isKind := listsByKind(&reports.Permissions{})[kind]; !isKind || value == "" {
 		return "", "", fmt.Errorf("%q is not a right: write network=, private=, read=, write=, exec=, env=, "+
-			"client= or tool= and then its value", right)
+			"client=, autorun= or tool= and then its value", right)
 	}
 	return kind, value, nil
 }
@@ -94,7 +89,7 @@ func (a Amendment) drop(rights *reports.Permissions, right string) error {
 		return nil
 	}
 	list := listsByKind(rights)[kind]
-	if !slices.Contains(*list, value) {
+	if !slices.Contains(*list, value) && !slices.Contains(a.Refused, right) {
 		return fmt.Errorf("cannot drop %s: it has only %q", right, *list)
 	}
 	*list = without(*list, value)
@@ -107,16 +102,15 @@ func (a Amendment) grant(rights *reports.Permissions, right string) error {
 	if err != nil {
 		return err
 	}
-	switch kind {
-	case "tool":
+	if kind == "tool" {
 		rights.Withheld = without(rights.Withheld, value)
 		return nil
-	case "network":
-		err = checkHost(value)
-	case "client":
-		err = checkClientFeature(value)
-	case "env":
+	}
+	if kind == "env" {
 		value, err = bindCredential(rights, value)
+	}
+	if err == nil {
+		err = checkValue(kind, value)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot grant %s: %w", right, err)
@@ -127,35 +121,6 @@ func (a Amendment) grant(rights *reports.Permissions, right string) error {
 		delete(rights.Expires, kind+"="+value)
 	} else {
 		rights.Expires[kind+"="+value] = a.Until
-	}
-	return nil
-}
-
-func checkClientFeature(feature string) error {
-	if feature != "sampling" && feature != "elicitation" {
-		return errors.New("a server can be allowed sampling or elicitation")
-	}
-	return nil
-}
-
-// hostPattern matches "*", "*.example.com", "example.com" and an IP address.
-var hostPattern = regexp.MustCompile(`^(\*|(\*\.)?[\w.-]+|[\da-fA-F:.]+)$`)
-
-func checkHost(right string) error {
-	if address, err := url.Parse(right); err == nil && address.Host != "" {
-		usualPort := "443"
-		if address.Scheme == "http" {
-			usualPort = "80"
-		}
-		port := cmp.Or(address.Port(), usualPort)
-		return fmt.Errorf("write a host and its port, as in %s:%s", address.Hostname(), port)
-	}
-	host, port, err := net.SplitHostPort(right)
-	if err != nil {
-		return fmt.Errorf("a host needs its port, as in %s:443", right)
-	}
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil || !hostPattern.MatchString(host) {
-		return errors.New("that is not a host and a port, such as api.example.com:443")
 	}
 	return nil
 }

@@ -39,11 +39,25 @@ func bindCredential(rights *reports.Permissions, value string) (string, error) {
 	case b.hasPlace && !validPlace.MatchString(b.place):
 		return "", errors.New("a credential's place is header:NAME, query:NAME, body:FIELD or path")
 	case b.hasPlace:
+		delete(rights.Places, b.name)
+		// Another credential's field that an earlier release signed by its name alone must keep working.
+		rights.ExactPlaces = rights.ExactPlaces || isInBody(b.place) && !hasPlaceInBody(*rights)
 		rights.Places[b.name] = []string{b.place}
 	case wasNeverSent: // so vetting saw no place for it, and this is the usual one
 		rights.Places[b.name] = []string{"header:authorization"}
 	}
 	return b.name, nil
+}
+
+func isInBody(place string) bool { return strings.HasPrefix(place, "body:") }
+
+func hasPlaceInBody(rights reports.Permissions) bool {
+	for _, places := range rights.Places {
+		if slices.ContainsFunc(places, isInBody) {
+			return true
+		}
+	}
+	return false
 }
 
 // reachableBindings returns the hosts of each credential, without those where either is no longer granted.

@@ -19,6 +19,7 @@ func listsByKind(rights *reports.Permissions) map[string]*[]string {
 		"env":     &rights.Env,
 		"private": &rights.Private,
 		"client":  &rights.Client,
+		"autorun": &rights.Autorun,
 	}
 }
 

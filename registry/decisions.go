@@ -15,7 +15,9 @@ type (
 	// Terms are what an approval is given on.
 	Terms = decisions.Terms
 	// Endorsement is an approval that waits for others to agree with it.
-	Endorsement = store.Endorsement
+	Endorsement = decisions.Endorsement
+	// Makers are those who could act as an approver, since they have seen the approver's token.
+	Makers = decisions.Makers
 )
 
 // Rules returns the rules whose findings come from the registry's history.
@@ -33,6 +35,14 @@ func (r *Registry) Recall(ctx context.Context, report *reports.Report) error {
 	return r.decisions.Recall(ctx, report)
 }
 
+// AsSeen returns an entry on which a decision is refused unless it is still in some state, as its Report gave it.
+// A state of 0 is any.
+func AsSeen(e Entry, state int64) Entry {
+	refs := store.RefsOf(e)
+	refs.Seen = state
+	return store.WithRefs(e, refs)
+}
+
 // Approve signs an entry, unless more people must approve it first. It returns how many more.
 func (r *Registry) Approve(ctx context.Context, e Entry, terms Terms) (awaited int, err error) {
 	return r.decisions.Approve(ctx, r.actor, e, terms)
@@ -40,10 +50,10 @@ func (r *Registry) Approve(ctx context.Context, e Entry, terms Terms) (awaited i
 
 // Endorsements returns those that wait on an entry.
 func (r *Registry) Endorsements(ctx context.Context, e Entry) ([]Endorsement, error) {
-	return r.store.Endorsements(ctx, e)
+	return r.decisions.Endorsements(ctx, e)
 }
 
-// Reject refuses an entry that is not signed.
+// Reject refuses an entry that is not signed, and each earlier submission of its image and name that is still held.
 func (r *Registry) Reject(ctx context.Context, e Entry, reason string) error {
 	return r.decisions.Reject(ctx, r.actor, e, reason)
 }
@@ -65,12 +75,22 @@ func (r *Registry) Waive(
 	return r.decisions.Waive(ctx, r.actor, e, decisions.WaiverRequest{Which: which, Reason: reason, Expires: expires})
 }
 
+// Unwaive withdraws the waiver of the finding with an ID, or of each finding of a rule. If blocking picks one of
+// them out, it also revokes the approvals of that image, and returns those.
+func (r *Registry) Unwaive(
+	ctx context.Context, e Entry, which, reason string, blocking func([]reports.Finding) []reports.Finding,
+) (unwaived []reports.Finding, revoked []Entry, err error) {
+	request := decisions.Unwaiving{Which: which, Reason: reason, Blocking: blocking}
+	done, err := r.decisions.Unwaive(ctx, r.actor, e, request)
+	return done.Findings, done.Revoked, err
+}
+
 // ApplyWaivers marks the findings that are waived for a report's image.
 func (r *Registry) ApplyWaivers(ctx context.Context, report *reports.Report) error {
-	return r.store.ApplyWaivers(ctx, report)
+	return r.decisions.ApplyWaivers(ctx, report)
 }
 
 // ExpiredWaivers returns the IDs of the findings on an entry's image whose waivers have run out.
 func (r *Registry) ExpiredWaivers(ctx context.Context, e Entry) ([]string, error) {
-	return r.store.ExpiredWaivers(ctx, e.Image)
+	return r.decisions.ExpiredWaivers(ctx, e.Image)
 }

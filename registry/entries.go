@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"errors"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -20,6 +21,12 @@ type (
 
 // ErrNotFound is wrapped by the error for a reference that names no entry.
 var ErrNotFound = store.ErrNotFound
+
+// IsDamage reports whether an error is for a part of an entry that is missing, or is not what was stored.
+func IsDamage(err error) bool {
+	var damage *store.DamageError
+	return errors.As(err, &damage)
+}
 
 // Find resolves NAME, NAME@VERSION or NAME@sha256:PREFIX to the entry submitted last, and #ID to that one.
 func (r *Registry) Find(ctx context.Context, reference string) (Entry, error) {
@@ -40,15 +47,21 @@ func (r *Registry) WithSource(
 	return r.store.WithSource(ctx, name, digests)
 }
 
-// List returns, by name and then newest first, one entry for each name and image:
+// List returns, by name and then newest first, one entry for each name, image, launch and surface:
 // the approved submission of it if there is one, or else the latest.
-func (r *Registry) List(ctx context.Context, q Query) ([]Entry, error) { return r.store.List(ctx, q) }
+func (r *Registry) List(ctx context.Context, q Query) ([]Entry, error) {
+	if q.Package != "" {
+		r.checkSearch(ctx)
+	}
+	return r.store.List(ctx, q)
+}
 
 // Approved returns one approved entry for each name and image: by name, and then the one signed last first.
 func (r *Registry) Approved(ctx context.Context) ([]Entry, error) { return r.store.Approved(ctx) }
 
 // Resembling returns the reports of the approved servers of other names that were stored with one of some keys.
 func (r *Registry) Resembling(ctx context.Context, name string, keys []string) ([]*reports.Report, error) {
+	r.checkSearch(ctx)
 	return r.store.Resembling(ctx, name, keys)
 }
 
@@ -74,7 +87,7 @@ func (r *Registry) Report(ctx context.Context, e Entry) (*reports.Report, error)
 
 // Observed returns an entry's report as it was made: with the rights that were seen, not those that were granted.
 func (r *Registry) Observed(ctx context.Context, e Entry) (*reports.Report, error) {
-	return r.store.Report(ctx, e)
+	return r.decisions.Observed(ctx, e)
 }
 
 // Image returns an entry's image. Reading a layer to its end checks its digest.

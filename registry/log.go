@@ -5,6 +5,8 @@ import (
 	"io"
 
 	"vet.invalid/vet/registry/internal/audit"
+	"vet.invalid/vet/registry/internal/decisions"
+	"vet.invalid/vet/registry/internal/refusal"
 )
 
 type (
@@ -18,9 +20,9 @@ type (
 	Spool = audit.Spool
 )
 
-// Log adds events to the audit log.
+// Log adds events to the audit log. Their Entry is left out, since only a decision names one.
 func (r *Registry) Log(ctx context.Context, events ...Event) error {
-	return r.log.Add(ctx, r.actor, events...)
+	return r.log.Add(ctx, r.actor, decisions.WithoutEntries(events)...)
 }
 
 // ReadLog visits the records that a filter picks. One that does not verify ends it with a *Refusal.
@@ -29,9 +31,21 @@ func (r *Registry) ReadLog(ctx context.Context, filter Filter, visit func(Record
 }
 
 // VerifyLog checks the audit log against the registry's own checkpoint and any saved ones, and returns its length.
-// A log that was tampered with is a *Refusal.
+// A log that was tampered with is a *Refusal, and so is a waiver or an endorsement that it does not back.
 func (r *Registry) VerifyLog(ctx context.Context, saved ...[]byte) (int64, error) {
-	return r.log.Verify(ctx, saved...)
+	if err := r.CheckIndex(ctx); err != nil && !refusal.Is(err) {
+		return 0, err
+	}
+	length, err := r.log.Verify(ctx, saved...)
+	if err != nil {
+		return length, err
+	}
+	return length, r.decisions.CheckRowsAreSigned(ctx)
+}
+
+// RecoverLog accepts a log that is older than its checkpoints, and records what those had seen.
+func (r *Registry) RecoverLog(ctx context.Context, reason string) error {
+	return r.log.Recover(ctx, r.actor, reason)
 }
 
 // Checkpoint returns a signed note of the audit log's last record, as JSON.

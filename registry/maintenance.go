@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"vet.invalid/vet/internal/network/alert"
+	"vet.invalid/vet/registry/internal/index"
 	"vet.invalid/vet/registry/internal/maintenance"
 	"vet.invalid/vet/registry/internal/store"
 )
@@ -46,17 +47,33 @@ func (r *Registry) SendAlerts(ctx context.Context, send func(alert Alert, signat
 	return maintenance.SendAlerts(ctx, r.store, r.keys, send)
 }
 
-// Prune removes the layers that only entries rejected or revoked before some time have.
-// Their reports, evidence and records stay.
+// Prune removes the layers that only entries rejected or revoked before some time have, and the blobs that no
+// entry ever named. Their reports, evidence and records stay.
 func (r *Registry) Prune(ctx context.Context, before time.Time, dryRun bool) (layers int, bytes int64, err error) {
 	pruning := maintenance.Pruning{Before: before, DryRun: dryRun}
 	pruned, err := pruning.Run(ctx, r.store, r.log, r.actor)
 	return pruned.Layers, pruned.Bytes, err
 }
 
-// Backup archives a registry that may be in use: its database, keys, blobs and policy.
+// CheckIndex holds every row of the entries to the audit log, and writes anew those that differ.
+func (r *Registry) CheckIndex(ctx context.Context) error {
+	return r.decisions.Index.Check(ctx, r.actor, index.Search)
+}
+
+// checkSearch is CheckIndex, once. If that fails, the search goes on, and no decision is taken on those rows.
+func (r *Registry) checkSearch(ctx context.Context) {
+	r.searchChecked.Do(func() { _ = r.CheckIndex(ctx) })
+}
+
+// CheckForDamage reads the whole database, and hashes every blob of the entries that are approved or held.
+func (r *Registry) CheckForDamage(ctx context.Context) error {
+	return maintenance.CheckForDamage(ctx, r.store)
+}
+
+// Backup archives a registry that may be in use: its database, checkpoint, keys, blobs and policy.
+// It refuses one that was rolled back, or is damaged.
 func (r *Registry) Backup(ctx context.Context, out io.Writer) error {
-	return maintenance.Backup(ctx, r.store, out)
+	return maintenance.Backup(ctx, r.store, r.log, out)
 }
 
 // Restore unpacks an archive from Backup as a new state folder, whole or not at all.

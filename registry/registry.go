@@ -7,7 +7,8 @@
 //   - audit is the signed log, with its checkpoints, exports and spools.
 //   - decisions says what may happen to an entry, and signs and verifies approvals.
 //
-// Built on those, distribution gets approvals to other machines, and maintenance does the recurring work.
+// Built on those, index holds the rows to the log, distribution gets approvals to other machines,
+// and maintenance does the recurring work.
 package registry
 
 import (
@@ -16,11 +17,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync"
 
 	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/registry/internal/audit"
 	"vet.invalid/vet/registry/internal/blobs"
 	"vet.invalid/vet/registry/internal/decisions"
+	"vet.invalid/vet/registry/internal/index"
 	"vet.invalid/vet/registry/internal/keys"
 	"vet.invalid/vet/registry/internal/refusal"
 	"vet.invalid/vet/registry/internal/store"
@@ -33,6 +37,8 @@ type Registry struct {
 	decisions *decisions.Authority
 	keys      *keys.Folder
 	actor     string
+
+	searchChecked *sync.Once
 }
 
 // Storage says where a registry is kept, if not wholly in its home.
@@ -41,6 +47,12 @@ type Storage struct {
 	Repository string // an OCI repository for the blobs
 	// Watch, if set, is told of each audit record once it is stored.
 	Watch func(Record)
+	// Warn, if set, is told when rows of the database had been edited, and were put right from the audit log.
+	Warn func(message string)
+	// Checkpoint, if set, is a file outside the home. A log that is older than the checkpoint in it is refused.
+	Checkpoint string
+	// ForRevocation has a full disk give up the room that was set aside for that.
+	ForRevocation bool
 }
 
 func (s Storage) location(home string) store.Location {
@@ -63,16 +75,41 @@ func NewRefusal(reason string) error { return refusal.Errorf("%s", reason) }
 // Open opens the registry in home, creating it and its key on first use.
 // Whatever is done through it is recorded as done by actor.
 func Open(ctx context.Context, home, actor string, storage Storage) (*Registry, error) {
+	if storage.ForRevocation {
+		store.UseReserve(home)
+	}
 	s, err := store.Open(ctx, storage.location(home))
 	if err != nil {
 		return nil, fmt.Errorf("open the registry in %s: %w", home, err)
 	}
-	folder := &keys.Folder{Dir: filepath.Join(home, "keys")}
-	log, err := audit.Open(ctx, s, folder, storage.Watch)
+	r, err := over(ctx, s, actor, storage)
 	if err != nil {
 		return nil, fmt.Errorf("open the registry in %s: %w", home, errors.Join(err, s.Close()))
 	}
-	return &Registry{store: s, log: log, decisions: decisions.New(s, log, folder), keys: folder, actor: actor}, nil
+	return r, nil
+}
+
+// over returns the registry in an open store, whose rows it has held to the log.
+func over(ctx context.Context, s *store.Store, actor string, storage Storage) (*Registry, error) {
+	folder := &keys.Folder{Dir: filepath.Join(s.Home, "keys")}
+	log, err := audit.Open(ctx, s, folder, storage.Watch)
+	if err != nil {
+		return nil, err
+	}
+	if err := log.KeepCheckpointAt(ctx, storage.Checkpoint); err != nil {
+		return nil, err
+	}
+	warn := storage.Warn
+	if warn == nil {
+		warn = func(string) {}
+	}
+	authority := decisions.New(s, log, folder, warn)
+	// It opens even so, or nobody could look at what is wrong. Whatever trusts or signs checks for itself.
+	if err := authority.Index.Check(ctx, actor, index.Entries); err != nil && ctx.Err() == nil {
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		warn("the database differs from the audit log, and could not be put right: " + cause)
+	}
+	return &Registry{store: s, log: log, decisions: authority, keys: folder, actor: actor, searchChecked: &sync.Once{}}, nil
 }
 
 // OpenExisting is Open for a registry that is only to be read. It returns nil if home has none.

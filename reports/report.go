@@ -3,6 +3,7 @@ package reports
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,6 +37,7 @@ type Report struct {
 	Reason       string             `json:"reason"`
 	Signed       bool               `json:"signed"`
 	Status       Status             `json:"status,omitempty"` // empty when nothing was stored
+	State        int64              `json:"state,omitempty"`  // changes with each decision, and a decision can name it
 	Page         string             `json:"page,omitempty"`   // its review page, if it went to a service
 	Sandbox      string             `json:"sandbox"`
 	Isolation    *Isolation         `json:"isolation,omitempty"`
@@ -46,6 +48,7 @@ type Report struct {
 	Surface      json.RawMessage    `json:"surface"`
 	Findings     []Finding          `json:"findings"`
 	Permissions  Permissions        `json:"permissions"`
+	Refused      []string           `json:"refused,omitempty"` // rights that it asks for, and that an admin refused
 	Coverage     Coverage           `json:"coverage"`
 	Contents     Contents           `json:"contents,omitzero"`
 	Behaviour    []Activity         `json:"behaviour,omitempty"`
@@ -54,6 +57,7 @@ type Report struct {
 	Servers      []ConfiguredServer `json:"servers,omitzero"`  // when a client's configuration was scanned
 	Decisions    []Decision         `json:"decisions,omitempty"`
 	Endorsements []Endorsement      `json:"endorsements,omitempty"`
+	Notes        []string           `json:"notes,omitempty"` // what an admin should know of its records
 	Timings      map[string]int64   `json:"timings_ms"`
 }
 
@@ -85,6 +89,18 @@ type Decision struct {
 	By     string `json:"by"`
 	At     string `json:"at"`
 	Reason string `json:"reason"`
+	// Finding is set if the decision was on that finding alone. Its status is then "waived" or "unwaived".
+	Finding string `json:"finding,omitempty"`
+}
+
+// LastRuling returns the last decision that people took on the entry itself, and not on one of its findings.
+func (r *Report) LastRuling() (ruling Decision, found bool) {
+	for _, decision := range slices.Backward(r.Decisions) {
+		if decision.Finding == "" {
+			return decision, true
+		}
+	}
+	return Decision{}, false
 }
 
 // Endorsement is an admin's approval that waits for another's.
@@ -117,10 +133,13 @@ type Permissions struct {
 	// Places says where in a request the gateway puts each credential: "header:NAME", "query:NAME", "body:FIELD" or
 	// "path". A credential that has no place is given to the server itself.
 	Places map[string][]string `json:"places,omitempty"`
+	// ExactPlaces says that a FIELD is the whole path to a key, as in auth.token. Without it, FIELD is a key's name.
+	ExactPlaces bool `json:"exact_places,omitempty"`
 
 	// Only an admin sets these.
 	Private  []string             `json:"private,omitempty"`        // hosts whose addresses need not be public
 	Client   []string             `json:"client,omitempty"`         // sampling, elicitation
+	Autorun  []string             `json:"autorun,omitempty"`        // files that run by themselves, which it may write
 	Withheld []string             `json:"withheld_tools,omitempty"` // tools that are not approved
 	Expires  map[string]time.Time `json:"expires,omitempty"`        // by KIND=VALUE
 	// Settings holds the values that stand in place of the vetted ones. The rights above have moved with them.
@@ -131,7 +150,7 @@ type Permissions struct {
 
 // Empty reports whether no right is needed.
 func (p Permissions) Empty() bool {
-	return len(p.Network)+len(p.Read)+len(p.Write)+len(p.Exec)+len(p.Env)+len(p.Client)+len(p.Withheld) == 0
+	return len(slices.Concat(p.Network, p.Read, p.Write, p.Exec, p.Env, p.Client, p.Autorun, p.Withheld)) == 0
 }
 
 // Coverage says how much was seen. A gap is something that should have been

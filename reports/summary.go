@@ -87,7 +87,7 @@ func (r *Report) rightsLabel() string {
 // rightsLines returns a line for each kind of right that the server needs.
 func (r *Report) rightsLines() []string {
 	rights := r.Permissions
-	if rights.Empty() {
+	if rights.Empty() && len(r.Refused) == 0 {
 		// That it needs nothing is said only of a server that ran, and that was not rejected.
 		if r.Sandbox == "" || r.Verdict == Reject || r.Digests.Surface == "" {
 			return nil
@@ -110,7 +110,9 @@ func (r *Report) rightsLines() []string {
 	add("read", rights.Read)
 	add("write", rights.Write)
 	add("client", rights.Client)
+	add("autorun", rights.Autorun)
 	add("withheld", rights.Withheld)
+	add("refused", r.Refused)
 	add("expires", rights.expiries())
 	return lines
 }

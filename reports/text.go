@@ -83,11 +83,13 @@ func (t *terminal) report(r *Report) {
 	t.gaps(r.Coverage.gapSentences())
 	t.labelled("Cannot see", r.Coverage.Limits...)
 	for _, d := range r.Decisions {
-		t.labelled("Decision", fmt.Sprintf("%s by %s at %s: %s", d.Status, d.By, d.At, d.Reason))
+		what := strings.TrimSpace(string(d.Status) + " " + d.Finding)
+		t.labelled("Decision", fmt.Sprintf("%s by %s at %s: %s", what, d.By, d.At, d.Reason))
 	}
 	for _, e := range r.Endorsements {
 		t.labelled("Endorsed", "by "+e.By+", with the rights: "+e.Rights, "to approve those, add --second "+e.ID)
 	}
+	t.labelled("Note", r.Notes...)
 	t.line("%s", r.tally())
 	t.nextSteps(r.nextSteps())
 }

@@ -48,6 +48,7 @@ const (
 	Revoke    = operations.Revoke
 	RevokeAll = operations.RevokeAll
 	Waive     = operations.Waive
+	Unwaive   = operations.Unwaive
 )
 
 // Decided is an entry after a decision, with what the decision did.

@@ -25,8 +25,9 @@ type app struct {
 	keyFiles     []string
 
 	// Set by prepare.
-	config config.Config
-	home   pipeline.Home
+	config     config.Config
+	home       pipeline.Home
+	isRevoking bool
 
 	// Set by withRegistry.
 	telemetry *service.Telemetry
@@ -38,6 +39,7 @@ func (a *app) prepare(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
+	a.isRevoking = cmd.CommandPath() == "vet revoke"
 	a.config, err = config.Load()
 	if err != nil {
 		return err

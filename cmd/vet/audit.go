@@ -15,11 +15,12 @@ import (
 )
 
 func (a *app) auditCommand() *cobra.Command {
-	return commandGroup("audit verify|log|export|checkpoint", "Check or read the audit log",
+	return commandGroup("audit verify|log|export|checkpoint|recover", "Check or read the audit log",
 		a.auditVerifyCommand(),
 		a.filterCommand("log", "Print the records; as JSON, one on each line", a.printLog),
 		a.filterCommand("export", "Print signed records, which vet audit verify FILE checks offline", exportLog),
-		a.auditCheckpointCommand())
+		a.auditCheckpointCommand(),
+		a.auditRecoverCommand())
 }
 
 // filterAction is the work of a command on some of the audit log's records.
@@ -82,6 +83,25 @@ func (a *app) auditCheckpointCommand() *cobra.Command {
 			return err
 		}),
 	}
+}
+
+func (a *app) auditRecoverCommand() *cobra.Command {
+	var reason string
+	cmd := &cobra.Command{
+		Use:   "recover --reason TEXT",
+		Short: "Accept a database that is older than its checkpoint, and record what was lost",
+		Args:  exactly(0),
+		RunE: a.withOwnRegistry(func(cmd *cobra.Command, r *registry.Registry, _ []string) error {
+			if err := r.RecoverLog(cmd.Context(), reason); err != nil {
+				return err
+			}
+			return a.print(cmd, object{"recovered": true},
+				"RECOVERED  whatever was decided after this copy was made is lost",
+				"  next: vet list, and revoke again what was revoked since")
+		}),
+	}
+	requireReason(cmd, &reason)
+	return cmd
 }
 
 func (a *app) auditVerifyCommand() *cobra.Command {

@@ -113,10 +113,10 @@ func (b *batch) selectTargets(ctx context.Context, targets []string) ([]string, 
 
 // statusOf applies --fail-on to a verdict.
 func (b *batch) statusOf(verdict reports.Verdict) exitStatus {
-	if verdict == reports.Reject || b.failOn == string(reports.Review) {
-		return verdictStatus[verdict]
+	if verdict == reports.Review && b.failOn != string(reports.Review) {
+		return exitPass
 	}
-	return exitPass
+	return verdictStatus(verdict)
 }
 
 // vetTarget calls vet with a pipeline of its own, which stores in r unless that is nil.

@@ -47,7 +47,7 @@ func (a *app) approveCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&given.Grant, "grant", nil,
 		"add a right, as `KIND=VALUE`: network=HOST:PORT, private=HOST, read=PATH, write=PATH, exec=PROGRAM, "+
-			"env=NAME[@HOST[,PLACE]], client=sampling or client=elicitation")
+			"env=NAME[@HOST[,PLACE]], client=sampling, client=elicitation or autorun=FILE")
 	flags.StringArrayVar(&given.Drop, "drop", nil, "leave out a right, as `KIND=VALUE`, or a tool, as tool=NAME")
 	flags.StringArrayVar(&given.Set, "set", nil,
 		"the company's value for a setting of the report, as `SETTING=VALUE`; a host in it brings its rights along")
@@ -93,7 +93,18 @@ func (a *app) waiveCommand() *cobra.Command {
 	return cmd
 }
 
-// takesDecision gives cmd what all decisions share: the work, --reason, and the help on names.
+func (a *app) unwaiveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "unwaive NAME FINDING --reason TEXT",
+		Short: "Withdraw a waiver, and revoke an approval that needed it",
+		Long:  "FINDING is a finding's id, or a rule's to withdraw the waiver of each of its findings.\n",
+		Args:  exactly(2),
+	}
+	a.takesDecision(cmd, service.Unwaive)
+	return cmd
+}
+
+// takesDecision gives cmd what all decisions share: the work, --reason, --if-state, and the help on names.
 // It returns the values to which the command binds any flags of its own.
 func (a *app) takesDecision(cmd *cobra.Command, action string) *decisionFlags {
 	given := &decisionFlags{Decision: service.Decision{Action: action}}
@@ -110,6 +121,8 @@ func (a *app) takesDecision(cmd *cobra.Command, action string) *decisionFlags {
 		return a.printDecided(cmd, decided)
 	})
 	requireReason(cmd, &given.Reason)
+	cmd.Flags().Int64Var(&given.IfState, "if-state", 0,
+		"refuse if anything was decided since vet show --format json gave this `state`")
 	return given
 }
 
@@ -153,16 +166,17 @@ func decidedLines(decided *service.Decided) []string {
 	case decided.Revoked > 0:
 		return []string{"REVOKED  " + decided.Name + ": " + safetext.Count(decided.Revoked, "approval")}
 	case decided.Waived != nil:
-		return waivedLines(decided.Waived, decided.Expires)
+		return findingLines("WAIVED until "+decided.Expires.Format(time.DateOnly), decided.Waived)
+	case decided.Unwaived != nil:
+		return findingLines("UNWAIVED", decided.Unwaived)
 	}
 	return []string{strings.ToUpper(string(decided.Status)) + "  " + entry}
 }
 
-func waivedLines(findings []reports.Finding, expires time.Time) []string {
-	until := expires.Format(time.DateOnly)
+func findingLines(lead string, findings []reports.Finding) []string {
 	var lines []string
 	for _, f := range findings {
-		lines = append(lines, fmt.Sprintf("WAIVED until %s  %s  %s: %s", until, f.ID, f.Rule, f.Message))
+		lines = append(lines, fmt.Sprintf("%s  %s  %s: %s", lead, f.ID, f.Rule, f.Message))
 	}
 	return lines
 }

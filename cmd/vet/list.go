@@ -50,11 +50,19 @@ func entryLines(entries []service.Listed, query registry.Query) []string {
 		return []string{"No entry matches."}
 	}
 	rows := [][]string{{"NAME", "VERSION", "STATUS", "IMAGE", "OWNER", "CHECKED"}}
+	entriesOf := map[string]int{}
 	for _, e := range entries {
-		remark := ""
-		if e.Overdue {
-			remark = "re-scan overdue"
+		entriesOf[e.Name+"@"+e.Image]++
+	}
+	for _, e := range entries {
+		var remarks []string
+		if entriesOf[e.Name+"@"+e.Image] > 1 { // they differ in launch or surface, and only this tells them apart
+			remarks = append(remarks, fmt.Sprint("#", e.ID))
 		}
+		if e.Overdue {
+			remarks = append(remarks, "re-scan overdue")
+		}
+		remark := strings.Join(remarks, ", ")
 		image := reports.ShortDigest(e.Image)
 		rows = append(rows, []string{e.Name, e.Version, string(e.Status), image, e.Owner, e.CheckedAt, remark})
 	}

@@ -51,7 +51,7 @@ State lives in $VET_HOME (default: ~/.local/share/vet).`,
 	root.AddCommand(a.submitCommand(), a.scanCommand(), a.lockCommand(), a.initCommand(), a.rescanCommand())
 	// Reading and deciding.
 	root.AddCommand(a.listCommand(), a.showCommand(), a.diffCommand(), a.verifyCommand(), a.auditCommand())
-	root.AddCommand(a.approveCommand(), a.rejectCommand(), a.revokeCommand(), a.waiveCommand())
+	root.AddCommand(a.approveCommand(), a.rejectCommand(), a.revokeCommand(), a.waiveCommand(), a.unwaiveCommand())
 	// Using what is approved.
 	root.AddCommand(a.runCommand(), a.callCommand(), a.configCommand(), a.publishCommand())
 	// The service.

@@ -59,7 +59,7 @@ func (a *app) printVerdict(cmd *cobra.Command, report *reports.Report) error {
 	if err := a.printReport(cmd, report); err != nil {
 		return err
 	}
-	return verdictStatus[report.Verdict]
+	return verdictStatus(report.Verdict)
 }
 
 // printNotVerified ends a verification that failed, with a result for programs and the reason for people.

@@ -26,10 +26,12 @@ func TestACellCannotBeginAColumnOrARow(t *testing.T) {
 
 func TestAnOverdueEntryIsMarked(t *testing.T) {
 	entry := registry.Entry{Name: "a", Version: "1", Status: reports.Approved, Image: "i", Owner: "o", CheckedAt: "c"}
-	wantLines(t, entryLines([]service.Listed{{Entry: entry}, {Entry: entry, Overdue: true}}, registry.Query{}),
+	other := entry
+	other.Image = "j"
+	wantLines(t, entryLines([]service.Listed{{Entry: entry}, {Entry: other, Overdue: true}}, registry.Query{}),
 		"NAME  VERSION  STATUS    IMAGE  OWNER  CHECKED",
 		"a     1        approved  i      o      c",
-		"a     1        approved  i      o      c  re-scan overdue")
+		"a     1        approved  j      o      c  re-scan overdue")
 }
 
 func TestTheListOfKeysLeavesOutThePEMOfADistrustedOne(t *testing.T) {

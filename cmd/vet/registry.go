@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -30,6 +31,9 @@ var errFolderIsReadOnly = errors.New(
 func (a *app) openRegistry(ctx context.Context, watch func(registry.Record)) (*registry.Registry, error) {
 	storage := a.config.Service.Storage()
 	storage.Watch = watch
+	storage.Warn = func(message string) { printError(os.Stderr, errors.New(message)) }
+	storage.Checkpoint = a.config.Checkpoint
+	storage.ForRevocation = a.isRevoking
 	return registry.Open(ctx, string(a.home), actor(), storage)
 }
 

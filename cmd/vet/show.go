@@ -11,7 +11,8 @@ import (
 	"vet.invalid/vet/service"
 )
 
-const nameHelp = "NAME@VERSION and NAME@sha256:DIGEST pick one entry; a prefix of the digest will do."
+const nameHelp = "NAME@VERSION and NAME@sha256:DIGEST pick the latest such entry; a prefix of the digest will do.\n" +
+	"'#ID' picks one of several that have the same image."
 
 func (a *app) showCommand() *cobra.Command {
 	var sbomFormat string
@@ -79,6 +80,7 @@ func (a *app) showRejudged(cmd *cobra.Command, ops service.Operations, reference
 	}
 	// What was decided belongs to the stored verdict, and not to this one.
 	report.Status = ""
+	report.State = 0
 	report.Signed = false
 	report.Decisions = nil
 	return a.printVerdict(cmd, report)

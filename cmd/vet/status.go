@@ -25,10 +25,17 @@ const (
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-var verdictStatus = map[reports.Verdict]exitStatus{
-	reports.Pass:   exitPass,
-	reports.Review: exitReview,
-	reports.Reject: exitRefused,
+// verdictStatus takes a verdict that it does not know for a failure, so that nothing but a pass ever exits with 0.
+func verdictStatus(verdict reports.Verdict) exitStatus {
+	switch verdict {
+	case reports.Pass:
+		return exitPass
+	case reports.Review:
+		return exitReview
+	case reports.Reject:
+		return exitRefused
+	}
+	return exitFailed
 }
 
 // gravest ranks a refusal over a need for a person, and that over a failure.

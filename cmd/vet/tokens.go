@@ -52,10 +52,10 @@ func (a *app) tokenListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			rows := [][]string{{"ID", "USER", "ROLE", "EXPIRES"}}
+			rows := [][]string{{"ID", "USER", "ROLE", "EXPIRES", "MADE BY"}}
 			for _, token := range tokens {
 				expires := token.Expires.Format(time.DateOnly)
-				rows = append(rows, []string{token.ID, token.User, string(token.Role), expires})
+				rows = append(rows, []string{token.ID, token.User, string(token.Role), expires, token.MadeBy})
 			}
 			return a.print(cmd, object{"tokens": tokens}, table(rows)...)
 		}),

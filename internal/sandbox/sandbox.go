@@ -8,6 +8,8 @@ import (
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"vet.invalid/vet/internal/config/autorun"
 )
 
 // These are the same in every sandbox, because servers write them into their
@@ -47,6 +49,8 @@ type Spec struct {
 	Limits  Limits
 	// Programs, if set, are all that may be started: names on the PATH, files and whole folders.
 	Programs []string
+	// Autorun keeps the files that run by themselves from being changed in the user's folders.
+	Autorun autorun.Guard
 }
 
 // Access says what a job's writes to a Mount do.

@@ -34,6 +34,7 @@ type Config struct {
 	Proxy      string           `yaml:"proxy"`
 	CAFile     string           `yaml:"ca_file"`
 	TokenFile  string           `yaml:"token_file"`
+	Checkpoint string           `yaml:"checkpoint"` // a file outside the state folder, to which the log is held
 	Policy     InlinePolicy     `yaml:"policy"`
 	Service    service.Settings `yaml:"service"`
 

@@ -12,6 +12,8 @@ import (
 	"net"
 	"net/http"
 	"time"
+
+	"vet.invalid/vet/internal/network/stall"
 )
 
 // TLS says how a socket's connections are encrypted. The zero value allows only loopback.
@@ -63,7 +65,7 @@ func secure(plain net.Listener, security TLS, advice string) (Socket, error) {
 // It writes the errors of single connections to stderr.
 func (s Socket) Serve(ctx context.Context, handler http.Handler, stderr io.Writer) error {
 	server := &http.Server{
-		Handler:           handler,
+		Handler:           stall.Guard(handler, stall.Patience),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       5 * time.Minute,
 		ErrorLog:          log.New(stderr, "vet: ", 0),

@@ -3,14 +3,15 @@ package arguments
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 )
 
 const (
 	maxDepth    = 12
-	optionDepth = 4 // optional fields stop here, which also ends recursive schemas
-	maxNodes    = 5000
+	optionDepth = 4      // optional fields stop here, which also ends recursive schemas
+	maxNodes    = 20_000 // a long text or list of fields counts as several
 )
 
 // generator makes one set of arguments.
@@ -30,6 +31,14 @@ func (t *Tool) Generate(plan Plan, world World) Set {
 	values, _ := g.value(root, place{}).(map[string]any)
 	if values == nil {
 		values = map[string]any{}
+	}
+	// With every optional field, an honest schema can be beyond the budget too, but then simpler arguments will do.
+	if g.budget <= 0 && !plan.Optional {
+		t.isTooComplex = true
+	}
+	if t.isTooComplex {
+		t.root = nil // it is called with no arguments from now on
+		return Set{Values: map[string]any{}}
 	}
 	g.set.Values = values
 	return g.set
@@ -66,15 +75,20 @@ func (g *generator) choose(among int) int {
 
 // value makes a value that a schema allows.
 func (g *generator) value(schema node, at place) any {
+	before := g.budget
 	schema = g.flatten(schema, &g.budget)
+	if before-g.budget > maxNodes/4 || schema.asksTooMuch() {
+		g.isTooComplex = true
+		g.budget = -1
+	}
 	if g.budget < 0 || at.depth > maxDepth {
 		return nil
 	}
 	if constant, ok := schema["const"]; ok {
-		return constant
+		return g.paidFor(constant)
 	}
 	if values := schema.list("enum"); len(values) > 0 {
-		return g.enumValue(schema, values, at)
+		return g.paidFor(g.enumValue(schema, values, at))
 	}
 	for _, keyword := range []string{"anyOf", "oneOf"} {
 		if members := membersWithValues(schema.list(keyword)); len(members) > 0 {
@@ -96,7 +110,14 @@ func (g *generator) value(schema node, at place) any {
 	case "null":
 		return nil
 	}
-	return g.text(schema, at)
+	g.budget -= weightOf(schema["pattern"], 0) + weightOf(schema["description"], 0)/10
+	return g.paidFor(g.text(schema, at))
+}
+
+// paidFor takes a value's weight from the budget, and returns the value.
+func (g *generator) paidFor(value any) any {
+	g.budget -= weightOf(value, math.MaxInt)
+	return value
 }
 
 // membersWithValues leaves out the members of a union that only say that it may be null or absent.
@@ -209,7 +230,8 @@ func (g *generator) array(schema node, at place) []any {
 	for len(items) < wanted && g.budget > 0 {
 		member := g.flatten(asNode(schema["items"]), &g.budget)
 		if values := member.list("enum"); len(items) > 0 && len(values) > 0 {
-			items = append(items, values[(g.plan.Choice+len(items))%len(values)]) // they may have to differ
+			next := values[(g.plan.Choice+len(items))%len(values)] // they may have to differ
+			items = append(items, g.paidFor(next))
 			continue
 		}
 		items = append(items, g.value(member, at.item(len(items))))

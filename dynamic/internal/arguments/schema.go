@@ -3,6 +3,7 @@ package arguments
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"net/url"
 	"slices"
@@ -35,10 +36,20 @@ func (n node) number(key string) (float64, bool) {
 	return number, ok
 }
 
+// maxCount is the longest string or list that is made.
+const maxCount = 10_000
+
+// asksTooMuch reports whether a schema allows only a string or a list that is longer than maxCount.
+func (n node) asksTooMuch() bool {
+	items, _ := n.number("minItems")
+	length, _ := n.number("minLength")
+	return max(items, length) > maxCount
+}
+
 // count reads a keyword such as minItems, capped so that a schema cannot ask for gigabytes.
 func (n node) count(key string, fallback int) int {
 	if number, ok := n.number(key); ok {
-		return int(min(max(number, 0), 10_000))
+		return int(min(max(number, 0), maxCount))
 	}
 	return fallback
 }
@@ -68,21 +79,63 @@ type Tool struct {
 	name      string
 	root      node
 	validator toolschema.Schema
+	// isTooComplex is set once arguments could not be made, or checked, within the bounds on that work.
+	isTooComplex bool
 }
 
 // ForTool reads a tool's input schema, however odd it is.
 func ForTool(name string, schema json.RawMessage) *Tool {
 	t := &Tool{name: name, validator: toolschema.Compile(schema, true)}
-	_ = json.Unmarshal(schema, &t.root) // a schema that is no object asks for nothing
+	if t.Valid([]byte("{}")) || !t.isTooComplex {
+		_ = json.Unmarshal(schema, &t.root) // a schema that is no object asks for nothing
+	}
 	return t
 }
 
 // Valid reports whether arguments satisfy the schema.
-func (t *Tool) Valid(arguments json.RawMessage) bool { return t.validator.Check(arguments) == nil }
+func (t *Tool) Valid(arguments json.RawMessage) bool {
+	if t.isTooComplex {
+		return false
+	}
+	err := t.validator.Check(arguments)
+	t.isTooComplex = errors.Is(err, toolschema.ErrTooComplex)
+	return err == nil
+}
 
-// flatten resolves $ref and allOf into one schema. Each schema that it meets takes one from budget.
+// IsTooComplex reports whether the schema has asked for more work than is given to one.
+func (t *Tool) IsTooComplex() bool { return t.isTooComplex }
+
+// weightOf returns what a value takes from a budget beyond its first unit, for the work of copying and sending it.
+func weightOf(value any, depth int) int {
+	const bytesInUnit = 100
+	return sizeOf(value, depth) / bytesInUnit
+}
+
+// sizeOf estimates a value's bytes, down to some depth.
+func sizeOf(value any, depth int) int {
+	const memberBytes = 5
+	size := memberBytes
+	if depth < 0 {
+		return size
+	}
+	switch value := value.(type) {
+	case string:
+		size += len(value)
+	case []any:
+		for _, item := range value {
+			size += sizeOf(item, depth-1)
+		}
+	case map[string]any:
+		for key, member := range value {
+			size += len(key) + sizeOf(member, depth-1)
+		}
+	}
+	return size
+}
+
+// flatten resolves $ref and allOf into one schema. Each schema that it meets takes from budget.
 func (t *Tool) flatten(schema node, budget *int) node {
-	*budget--
+	*budget -= 1 + weightOf(schema["properties"], 0) + weightOf(schema["required"], 0)
 	isFlat := schema["$ref"] == nil && schema["allOf"] == nil
 	if isFlat || *budget < 0 {
 		return schema
@@ -92,6 +145,9 @@ func (t *Tool) flatten(schema node, budget *int) node {
 		flat = merge(flat, t.flatten(t.lookUp(reference), budget))
 	}
 	for _, part := range schema.list("allOf") {
+		if *budget < 0 {
+			break
+		}
 		flat = merge(flat, t.flatten(asNode(part), budget))
 	}
 	flat = merge(flat, schema)

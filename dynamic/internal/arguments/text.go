@@ -93,7 +93,7 @@ func fitsFormat(schema node, value string) bool {
 func firstAllowed(schema node, candidates []string) string {
 	pattern := toolschema.Pattern(schema.text("pattern"))
 	shortest := schema.count("minLength", 0)
-	longest := schema.count("maxLength", 10_000)
+	longest := schema.count("maxLength", maxCount)
 	for _, candidate := range candidates {
 		if candidate == "" {
 			continue

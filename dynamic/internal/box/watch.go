@@ -15,6 +15,7 @@ import (
 type Mode struct {
 	Record bool // files, programs, sockets and refusals
 	Guard  bool // the same without files, which costs a running server next to nothing
+	Writes bool // with Guard, each change to a file, so that the job's Autorun holds
 	Clock  bool // reading the clock and waiting on it
 
 	Traced       bool // calls are paused for a tracer, not for a listener

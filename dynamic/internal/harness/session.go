@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -34,7 +35,7 @@ type session struct {
 
 	lock     sync.Mutex      // guards the fields below, which are written as the server speaks
 	noise    []string        // the lines on its output that were not protocol
-	tooDeep  bool            // a message was nested too deep to be read
+	unread   string          // why a message could not be read, if one could not
 	messages map[string]bool // the requests and notifications that are recorded already
 }
 
@@ -90,8 +91,8 @@ func (s *session) peer() mcpwire.Peer {
 func (s *session) handleNoise(line []byte) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	if string(line) == mcpwire.TooDeepNoise {
-		s.tooDeep = true
+	if strings.HasPrefix(string(line), mcpwire.UnreadNoise) {
+		s.unread = safetext.Clip(string(line), 100)
 	}
 	if len(s.noise) < maxNoiseLines {
 		s.noise = append(s.noise, safetext.Clip(string(line), 300))

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/trace"
-	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/reports"
 )
 
@@ -28,8 +27,8 @@ func (s *session) close() map[string][]byte {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	s.record().Noise = slices.Clone(s.noise)
-	if s.tooDeep {
-		s.addGap(reports.GapUnread, "a message nested more than %d deep was not read", mcpwire.MaxDepth)
+	if s.unread != "" {
+		s.addGap(reports.GapUnread, "%s", s.unread)
 	}
 	return written
 }

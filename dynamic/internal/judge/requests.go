@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"vet.invalid/vet/internal/network/bodyfield"
 )
 
 // request is a recorded HTTP request, cut into its parts.
@@ -84,23 +86,18 @@ func keysOf(value any, depth int) []string {
 	return keys
 }
 
-// bodyField matches `"name": "value"` in JSON and `name=value` in a form.
-var bodyField = regexp.MustCompile(`"([\w.-]+)"\s*:\s*"([^"]*)|(?:^|&)([\w.-]+)=([^&]*)`)
-
 // textByPlace returns what stands in each place of the request: "path", "query:NAME", "header:NAME" and "body:FIELD".
 func (r request) textByPlace() map[string]string {
 	texts := map[string]string{"path": r.target}
-	for _, match := range bodyField.FindAllSubmatch(r.body, -1) {
-		// Only one of the two alternatives has matched.
-		name := string(match[1]) + string(match[3])
-		texts["body:"+name] += string(match[2]) + string(match[4])
-	}
 	for field := range strings.SplitSeq(r.query, "&") {
 		name, value, _ := strings.Cut(field, "=")
 		texts["query:"+name] += value
 	}
 	for _, h := range r.headers {
 		texts["header:"+h.name] += h.value
+	}
+	for _, field := range bodyfield.All(texts["header:content-type"], r.body) {
+		texts["body:"+field.Path] += string(r.body[field.Start:field.End])
 	}
 	return texts
 }

@@ -85,6 +85,9 @@ func (e *evidence) permissions() reports.Permissions {
 			rights.Places = map[string][]string{}
 		}
 		rights.Places[name] = sortedSet(places)
+		if slices.ContainsFunc(places, func(place string) bool { return strings.HasPrefix(place, "body:") }) {
+			rights.ExactPlaces = true
+		}
 	}
 	return rights
 }

@@ -12,6 +12,7 @@ import (
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/recorder"
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/dynamic/internal/writes"
 	"vet.invalid/vet/internal/sandbox"
 )
 
@@ -111,8 +112,17 @@ func (b *Box) Launch(watch box.Watch) error {
 		Network:  watch.Network,
 		Clock:    b.clock,
 		Programs: b.config.Job.Programs,
+		Writes:   b.broker(),
 	})
 	return err
+}
+
+// broker returns nil if the job's changes to files need no deciding.
+func (b *Box) broker() *writes.Broker {
+	if !b.config.Mode.Writes {
+		return nil
+	}
+	return &writes.Broker{Root: b.rootFD, Guard: b.config.Job.Autorun, Free: b.config.freeFolders()}
 }
 
 func (b *Box) view() recorder.View {

@@ -24,6 +24,9 @@ func (c *command) confine() (int, error) {
 	if err := restrictPrograms(c.Job.Programs); err != nil {
 		return noFD, err
 	}
+	if err := restrictWrites(c.freeFolders()); err != nil {
+		return noFD, err
+	}
 	return installFilter(c.Mode)
 }
 
@@ -109,6 +112,10 @@ func installFilter(mode box.Mode) (int, error) {
 	var flags uintptr
 	if needsListener {
 		flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER
+	}
+	if needsListener && mode.Writes && hasLandlock() {
+		// Otherwise a signal would start a call again that the broker has carried out. Both came with Linux 5.19.
+		flags |= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 	}
 	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP,
 		unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))

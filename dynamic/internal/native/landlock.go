@@ -9,6 +9,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"vet.invalid/vet/dynamic/internal/writes"
 )
 
 // loaders are started by the kernel for every program that is linked dynamically.
@@ -34,17 +36,60 @@ func restrictPrograms(programs []string) error {
 			return err
 		}
 	}
+	return enforce(ruleset)
+}
+
+// freeFolders returns the only folders in which Landlock is to let the job write, or nil if it is to forbid nothing.
+func (c config) freeFolders() []string {
+	if !c.Mode.Writes || c.Mode.Traced || !hasLandlock() {
+		return nil
+	}
+	return writes.FreeFolders(c.Job)
+}
+
+// restrictWrites keeps this thread's descendants from changing any file outside some folders. Nil restricts nothing.
+func restrictWrites(free []string) error {
+	if free == nil {
+		return nil
+	}
+	var access uint64 = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_REFER |
+		unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |
+		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG |
+		unix.LANDLOCK_ACCESS_FS_MAKE_SYM | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO
+	if landlockVersion() >= 3 {
+		access |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	}
+	ruleset, err := newRuleset(access)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(int(ruleset))
+	for _, folder := range free {
+		if err := allow(ruleset, folder, access); err != nil {
+			return err
+		}
+	}
+	return enforce(ruleset)
+}
+
+func enforce(ruleset uintptr) error {
 	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset, 0, 0); errno != 0 {
-		return fmt.Errorf("restrict programs: %w", errno)
+		return fmt.Errorf("enforce a Landlock ruleset: %w", errno)
 	}
 	return nil
 }
 
 // hasLandlock reports whether the kernel has version 2 or later. The first version cannot be told to allow moving a
 // file to another folder.
-func hasLandlock() bool {
+func hasLandlock() bool { return landlockVersion() >= 2 }
+
+// landlockVersion is 0 for a kernel that has none.
+func landlockVersion() uintptr {
 	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
-	return errno == 0 && version >= 2
+	if errno != 0 {
+		return 0
+	}
+	return version
 }
 
 // newRuleset returns the descriptor of a ruleset that forbids some kinds of access wherever no rule allows them.
@@ -62,7 +107,7 @@ func newRuleset(access uint64) (uintptr, error) {
 func allow(ruleset uintptr, path string, access uint64) error {
 	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
 	if err != nil {
-		return nil // what is not there cannot be started either
+		return nil // what is not there cannot be used either
 	}
 	defer unix.Close(fd)
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: access, Parent_fd: int32(fd)}

@@ -43,7 +43,7 @@ func (r *Recorder) describeFileCall(n notification, call syscalls.FileCall) (tra
 	case syscalls.Exec:
 		args, err := r.memory(n.thread).argv(n.args[call.Extra])
 		return trace.Event{Kind: trace.Exec, Args: args}, err
-	case syscalls.Delete:
+	case syscalls.Delete, syscalls.DeleteFolder:
 		return trace.Event{Kind: trace.Delete}, nil
 	case syscalls.Rename:
 		from, err := r.sourcePath(n, call)

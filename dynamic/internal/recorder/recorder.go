@@ -1,5 +1,5 @@
 // Package recorder turns a sandbox's system calls into events. It only records:
-// a call's arguments can change after they are read, so namespaces do the enforcing.
+// a call's arguments can change after they are read, so namespaces and Landlock do the enforcing.
 package recorder
 
 import (
@@ -14,6 +14,7 @@ import (
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/dynamic/internal/writes"
 )
 
 // Config is what a Recorder works with.
@@ -21,8 +22,9 @@ type Config struct {
 	View
 	Log      *trace.Log
 	Network  box.Network
-	Clock    *box.Clock // nil when the sandbox sees the true time
-	Programs []string   // if set, all that may be started
+	Clock    *box.Clock     // nil when the sandbox sees the true time
+	Programs []string       // if set, all that may be started
+	Writes   *writes.Broker // if set, it decides each change to a file, and no such change is recorded
 }
 
 // Recorder serves the calls that one sandbox's filter pauses. A nil one records nothing.
@@ -111,6 +113,10 @@ func (r *Recorder) handle(n notification) {
 }
 
 func (r *Recorder) handleFileCall(n notification, call syscalls.FileCall) {
+	if r.Writes != nil && call.Op != syscalls.Exec {
+		r.handleWrite(n, call)
+		return
+	}
 	event, err := r.recordFile(n, call)
 	r.noteLoss(n, err)
 	switch {

@@ -105,7 +105,8 @@ func socketRules(refuse uint32) []rule {
 		on(unix.SYS_SOCKET, refuse))
 }
 
-// recordingRules pause the calls that name an address or a program, and under Record those that name any file.
+// recordingRules pause the calls that name an address or a program. Under Record they also pause those that name any
+// file, and under Writes those that change one.
 func recordingRules(mode box.Mode) []rule {
 	rules := []rule{
 		on(unix.SYS_SENDTO, allow, argIsNull(4)...), // with no address, it goes where connect has said
@@ -117,10 +118,13 @@ func recordingRules(mode box.Mode) []rule {
 	}
 	for _, call := range slices.Sorted(maps.Keys(Files)) {
 		file := Files[call]
-		if file.Op == Open && mode.WithoutReads {
+		if file.Op == Open && (mode.WithoutReads || mode.Writes) {
 			rules = append(rules, on(call, allow, argBits(uint32(file.Extra), WriteFlags, 0)))
 		}
-		if mode.Record || file.Op == Exec {
+		if file.Op == OpenHow && mode.Writes { // a filter cannot read its flags, and programs fall back on openat
+			rules = append(rules, on(call, errno(unix.ENOSYS)))
+		}
+		if mode.Record || mode.Writes || file.Op == Exec {
 			rules = append(rules, on(call, notify))
 		}
 	}

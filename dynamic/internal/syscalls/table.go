@@ -19,15 +19,19 @@ type FileOp int
 
 // The kinds of FileOp.
 const (
-	Open    FileOp = iota // Extra holds the flags
-	OpenHow               // Extra points to a struct that starts with the flags
-	Change
-	MakeFolder
-	Symlink
-	Delete
-	Rename // From is the old name
-	Link   // From is the existing file
-	Exec   // Extra points to argv
+	Open         FileOp = iota // Extra holds the flags, and the next argument the mode
+	OpenHow                    // Extra points to a struct that starts with the flags
+	Create                     // Extra holds the mode
+	Truncate                   // Extra holds the length
+	ChangeMode                 // it has no Extra
+	MakeNode                   // Extra holds the mode
+	MakeFolder                 // Extra holds the mode
+	Symlink                    // Extra points to the target
+	Delete                     // Extra holds the flags, if there are any
+	DeleteFolder               // it has no Extra
+	Rename                     // From is the old name, and Extra is as for Delete
+	Link                       // From is the existing file, and Extra is as for Delete
+	Exec                       // Extra points to argv
 )
 
 // FileCall says what a call does to a file, and where its arguments are.
@@ -41,16 +45,16 @@ type FileCall struct {
 var Files = withLegacy(map[uint32]FileCall{
 	unix.SYS_OPENAT:    {Op: Open, At: PathArg{0, 1}, Extra: 2},
 	unix.SYS_OPENAT2:   {Op: OpenHow, At: PathArg{0, 1}, Extra: 2},
-	unix.SYS_TRUNCATE:  {Op: Change, At: PathArg{None, 0}},
-	unix.SYS_MKDIRAT:   {Op: MakeFolder, At: PathArg{0, 1}},
-	unix.SYS_MKNODAT:   {Op: Change, At: PathArg{0, 1}},
-	unix.SYS_FCHMODAT:  {Op: Change, At: PathArg{0, 1}},
-	unix.SYS_FCHMODAT2: {Op: Change, At: PathArg{0, 1}},
-	unix.SYS_SYMLINKAT: {Op: Symlink, At: PathArg{1, 2}},
-	unix.SYS_UNLINKAT:  {Op: Delete, At: PathArg{0, 1}},
-	unix.SYS_RENAMEAT:  {Op: Rename, From: PathArg{0, 1}, At: PathArg{2, 3}},
-	unix.SYS_RENAMEAT2: {Op: Rename, From: PathArg{0, 1}, At: PathArg{2, 3}},
-	unix.SYS_LINKAT:    {Op: Link, From: PathArg{0, 1}, At: PathArg{2, 3}},
+	unix.SYS_TRUNCATE:  {Op: Truncate, At: PathArg{None, 0}, Extra: 1},
+	unix.SYS_MKDIRAT:   {Op: MakeFolder, At: PathArg{0, 1}, Extra: 2},
+	unix.SYS_MKNODAT:   {Op: MakeNode, At: PathArg{0, 1}, Extra: 2},
+	unix.SYS_FCHMODAT:  {Op: ChangeMode, At: PathArg{0, 1}},
+	unix.SYS_FCHMODAT2: {Op: ChangeMode, At: PathArg{0, 1}},
+	unix.SYS_SYMLINKAT: {Op: Symlink, At: PathArg{1, 2}, Extra: 0},
+	unix.SYS_UNLINKAT:  {Op: Delete, At: PathArg{0, 1}, Extra: 2},
+	unix.SYS_RENAMEAT:  {Op: Rename, From: PathArg{0, 1}, At: PathArg{2, 3}, Extra: None},
+	unix.SYS_RENAMEAT2: {Op: Rename, From: PathArg{0, 1}, At: PathArg{2, 3}, Extra: 4},
+	unix.SYS_LINKAT:    {Op: Link, From: PathArg{0, 1}, At: PathArg{2, 3}, Extra: 4},
 	unix.SYS_EXECVE:    {Op: Exec, At: PathArg{None, 0}, Extra: 1},
 	unix.SYS_EXECVEAT:  {Op: Exec, At: PathArg{0, 1}, Extra: 2},
 })

@@ -43,6 +43,18 @@ func try(words []string) error {
 		return os.WriteFile(argument, []byte("x"), 0o644)
 	case "link":
 		return os.Symlink(words[1], argument)
+	case "hardlink":
+		return os.Link(words[1], argument)
+	case "mkdir":
+		return os.MkdirAll(argument, 0o755)
+	case "rename":
+		return os.Rename(words[1], argument)
+	case "remove":
+		return os.RemoveAll(argument)
+	case "truncate":
+		return os.Truncate(argument, 0)
+	case "race":
+		race(words[1], argument)
 	case "dial":
 		_, err := net.DialTimeout(words[1], argument, 20*time.Second)
 		return err
@@ -95,4 +107,19 @@ func fill(folder string) error {
 		}
 	}
 	return nil
+}
+
+// race writes through a link again and again, while another thread keeps turning that towards a file and away.
+func race(link, file string) {
+	go func() {
+		for {
+			for _, target := range []string{link + ".harmless", file} {
+				_ = os.Symlink(target, link+".new")
+				_ = os.Rename(link+".new", link)
+			}
+		}
+	}()
+	for range 2000 {
+		_ = os.WriteFile(link, []byte("x"), 0o644)
+	}
 }

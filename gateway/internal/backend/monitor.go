@@ -63,14 +63,26 @@ func (m Monitor) describeRefusal(destination string, refusal *egress.Refusal) st
 	return what
 }
 
-// blocked reports a program or a system call that the sandbox refused.
+// blocked reports a program, a system call or a change to a file that the sandbox refused.
 func (m Monitor) blocked(kind, name string) {
 	name = safetext.Clip(name, maxNameBytes)
+	if kind == "file" {
+		m.blockedFile(name)
+		return
+	}
 	what := fmt.Sprintf("blocked the %s %s.", kind, name)
 	if kind == "program" {
 		what += " " + violation.GrantHint(m.Entry, "exec="+name)
 	}
 	m.report(kind, what)
+}
+
+// blockedFile does not blame the server, since the model may have asked it to write that very file.
+func (m Monitor) blockedFile(name string) {
+	what := fmt.Sprintf("blocked a change to %s, from which code runs outside the sandbox. %s",
+		name, violation.GrantHint(m.Entry, "autorun="+name))
+	isNew := m.Report(violation.Violation{Blame: violation.Anyone, Kind: "file", What: what})
+	m.Notes.Add(what, isNew)
 }
 
 // report tells the model too, with the next result.

@@ -4,13 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"io"
 	"net/http"
-	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"vet.invalid/vet/internal/network/bodyfield"
 )
 
 // maxLoginBody is the size from which a body is left alone. One that presents a credential is a login form, and small.
@@ -23,6 +22,8 @@ type Credential struct {
 	StandIn string
 	Hosts   []string // that may be sent the real value
 	Places  []string // where in a request it goes: header:NAME, query:NAME, body:FIELD or path
+	// ExactPlaces says that a FIELD is a whole path. Without it, FIELD is the name of one key at any depth.
+	ExactPlaces bool
 }
 
 // Secret is a credential's real value, which may expire and be renewed.
@@ -41,10 +42,11 @@ type Secret interface {
 type swap struct {
 	standIn, actual string
 	places          []string
+	exactPlaces     bool
 }
 
 func (c Credential) swapFor(value string) swap {
-	return swap{standIn: c.StandIn, actual: value, places: c.Places}
+	return swap{standIn: c.StandIn, actual: value, places: c.Places, exactPlaces: c.ExactPlaces}
 }
 
 // belongsTo reports whether host may be sent the real value.
@@ -66,7 +68,7 @@ func (s swap) putInto(request *http.Request) {
 				request.Header.Set(name, s.fillHeader(value))
 			}
 		case "query":
-			request.URL.RawQuery = s.fillQuery(request.URL.RawQuery, name)
+			request.URL.RawQuery = s.fill(request.URL.RawQuery, bodyfield.InForm(request.URL.RawQuery), name)
 		case "path":
 			request.URL.Path = strings.Replace(request.URL.Path, s.standIn, s.actual, 1)
 			request.URL.RawPath = ""
@@ -87,16 +89,6 @@ func (s swap) fillHeader(value string) string {
 	return strings.Replace(value, s.standIn, s.actual, 1)
 }
 
-func (s swap) fillQuery(query, name string) string {
-	fields := strings.Split(query, "&")
-	for i, field := range fields {
-		if strings.HasPrefix(field, name+"=") {
-			fields[i] = strings.Replace(field, url.QueryEscape(s.standIn), url.QueryEscape(s.actual), 1)
-		}
-	}
-	return strings.Join(fields, "&")
-}
-
 func (s swap) putIntoBody(request *http.Request, field string) {
 	if request.Body == nil {
 		return
@@ -106,29 +98,24 @@ func (s swap) putIntoBody(request *http.Request, field string) {
 		request.Body = readCloser{Reader: io.MultiReader(bytes.NewReader(body), request.Body), Closer: request.Body}
 		return
 	}
-	body = s.fillBody(body, field)
+	body = []byte(s.fill(string(body), bodyfield.All(request.Header.Get("Content-Type"), body), field))
 	request.Body = io.NopCloser(bytes.NewReader(body))
 	request.ContentLength = int64(len(body))
 	request.TransferEncoding = nil
 }
 
-// fillBody fills in one field of a form or of JSON. Anywhere else, the service might store the value or publish it.
-func (s swap) fillBody(body []byte, field string) []byte {
-	fieldStart := `((?:^|&)` + regexp.QuoteMeta(field) + `=)` // as in: &secret=
-	value := url.QueryEscape(s.actual)
-	if json.Valid(body) {
-		fieldStart = `([{,]\s*"` + regexp.QuoteMeta(field) + `"\s*:\s*")` // as in: , "secret": "
-		value = escapeJSON(s.actual)
+// fill puts the real value into the one field that has a name. If several have it, none gets the value:
+// the service might take the second for content, and store or publish it.
+func (s swap) fill(text string, fields []bodyfield.Field, name string) string {
+	fields = slices.DeleteFunc(fields, func(field bodyfield.Field) bool {
+		return field.Path != name && (s.exactPlaces || field.Key != name)
+	})
+	if len(fields) != 1 {
+		return text
 	}
-	pattern := regexp.MustCompile(fieldStart + regexp.QuoteMeta(s.standIn))
-	template := "${1}" + strings.ReplaceAll(value, "$", "$$")
-	return pattern.ReplaceAll(body, []byte(template))
-}
-
-// escapeJSON returns text as it stands between the quotes of a JSON string.
-func escapeJSON(text string) string {
-	quoted, _ := json.Marshal(text)
-	return string(quoted[1 : len(quoted)-1])
+	field := fields[0]
+	value := strings.Replace(text[field.Start:field.End], field.Escape(s.standIn), field.Escape(s.actual), 1)
+	return text[:field.Start] + value + text[field.End:]
 }
 
 type readCloser struct {

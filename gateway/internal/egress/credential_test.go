@@ -1,6 +1,7 @@
 package egress
 
 import (
+	"cmp"
 	"encoding/base64"
 	"io"
 	"net/http"
@@ -42,18 +43,41 @@ func TestACredentialGoesOnlyInItsPlacesAndNeverComesBack(t *testing.T) {
 	}
 }
 
-func TestFillBody(t *testing.T) {
-	c := swap{actual: `a$1 "b"`, standIn: "STAND-IN"}
-	for body, want := range map[string]string{
-		`id=1&secret=STAND-IN`:     `id=1&secret=a%241+%22b%22`,
-		`{ "secret" : "STAND-IN"}`: `{ "secret" : "a$1 \"b\""}`,
+func TestACredentialGoesIntoOneFieldOfABody(t *testing.T) {
+	const (
+		json      = "application/json"
+		form      = "application/x-www-form-urlencoded"
+		unchanged = ""
+	)
+	for _, c := range []struct {
+		place             string
+		isExact           bool
+		contentType, body string
+		want              string
+	}{
+		{"token", true, form, `id=1&token=S`, `id=1&token=a%241+%22b%22`},
+		{"token", true, json, `{ "token" : "S"}`, `{ "token" : "a$1 \"b\""}`},
+		{"token", true, json, `{"post":{"token":"S"},"token":"S"}`, `{"post":{"token":"S"},"token":"a$1 \"b\""}`},
+		{"auth.token", true, json, `{"auth":{"token":"S"},"token":"S"}`, `{"auth":{"token":"a$1 \"b\""},"token":"S"}`},
+		{"token", true, json, `{"post":{"token":"S"}}`, unchanged},
+		{"token", true, json, `{"token":"S","token":"S"}`, unchanged},
+		{"token", true, json, `{"text":"&token=S"}`, unchanged},
+		{"token", true, json, `{"text":"{\"token\":\"S\""}`, unchanged},
+		{"token", true, form, `not_token=S`, unchanged},
+		{"token", true, form, `token=S&token=S`, unchanged},
+		{"token", true, "text/plain", `hello&token=S`, unchanged},
+		{"token", true, "multipart/form-data; boundary=x", "--x\r\n\r\n&token=S\r\n--x--", unchanged},
 
-		`not_secret=STAND-IN`:                 `not_secret=STAND-IN`,
-		`{"text":"&secret=STAND-IN"}`:         `{"text":"&secret=STAND-IN"}`,
-		`{"text":"{\"secret\":\"STAND-IN\""}`: `{"text":"{\"secret\":\"STAND-IN\""}`,
+		// An approval of an earlier release names only the key.
+		{"token", false, json, `{"auth":{"token":"S"}}`, `{"auth":{"token":"a$1 \"b\""}}`},
+		{"token", false, json, `{"post":{"token":"S"},"token":"S"}`, unchanged},
+		{"token", false, "text/plain", `hello&token=S`, unchanged},
 	} {
-		if got := c.fillBody([]byte(body), "secret"); string(got) != want {
-			t.Errorf("%s became %s", body, got)
+		request, _ := http.NewRequest(http.MethodPost, "https://api.notes.test", strings.NewReader(c.body))
+		request.Header.Set("Content-Type", c.contentType)
+		swap{standIn: "S", actual: `a$1 "b"`, places: []string{"body:" + c.place}, exactPlaces: c.isExact}.putInto(request)
+		if got, _ := io.ReadAll(request.Body); string(got) != cmp.Or(c.want, c.body) {
+			t.Errorf("%s became %s", c.body, got)
 		}
 	}
 }

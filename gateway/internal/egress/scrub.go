@@ -3,6 +3,7 @@ package egress
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
@@ -94,4 +95,10 @@ func (all replacements) next(in []byte, atEnd bool) (piece []byte, consumed int)
 		}
 	}
 	return in[:1], 1
+}
+
+// escapeJSON returns text as it stands between the quotes of a JSON string.
+func escapeJSON(text string) string {
+	quoted, _ := json.Marshal(text)
+	return string(quoted[1 : len(quoted)-1])
 }

@@ -5,7 +5,6 @@ package jsonrpc
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -29,8 +28,8 @@ var envelopeKeys = []string{"jsonrpc", "id", "method", "params", "result", "erro
 // Parse reads one message, which keeps raw. If raw is a JSON object but not a valid message,
 // the message that comes with the error still has its ID, so that a refusal can name it.
 func Parse(raw []byte) (Message, error) {
-	if mcpwire.TooDeep(raw) {
-		return Message{}, fmt.Errorf("it nests more than %d deep", mcpwire.MaxDepth)
+	if err := mcpwire.CheckSize(raw); err != nil {
+		return Message{}, err
 	}
 	fields, err := parseObject(raw)
 	if err != nil {
@@ -117,7 +116,7 @@ func IsBatch(raw []byte) bool { return bytes.HasPrefix(raw, []byte("[")) }
 // SplitBatch returns the messages of a batch, and whether raw is one.
 // It lets a repeated key through, so that Parse can refuse just the message that has it.
 func SplitBatch(raw []byte) ([]jsontext.Value, bool) {
-	if !IsBatch(raw) || mcpwire.TooDeep(raw) {
+	if !IsBatch(raw) || mcpwire.CheckSize(raw) != nil {
 		return nil, false
 	}
 	var batch []jsontext.Value

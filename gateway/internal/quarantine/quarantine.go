@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,11 +14,15 @@ import (
 	"vet.invalid/vet/registry"
 )
 
-// Check returns a *registry.Refusal if an approval is in quarantine under vet's home folder.
+// Check returns a *registry.Refusal if an approval is in quarantine under vet's home folder, or may be.
 func Check(home string, approval *registry.Approval) error {
 	what, err := os.ReadFile(markerFile(home, approval))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
 	if err != nil {
-		return nil //nolint:nilerr // With no file there is no quarantine.
+		const format = "vet cannot tell whether %s is in quarantine: %v\n  next: make that folder readable"
+		return registry.NewRefusal(fmt.Sprintf(format, approval.Name, err))
 	}
 	return refusal(approval, string(what))
 }
@@ -93,8 +98,11 @@ func (e *Enforcer) writeMarker(what string) error {
 
 func (e *Enforcer) revoke(ctx context.Context, what string) error {
 	entry, err := e.Registry.FindSigned(ctx, e.Approval.Name+"@"+e.Approval.Digests.Image)
+	if errors.Is(err, registry.ErrNotFound) {
+		return nil // the approval is another registry's
+	}
 	if err != nil || !entry.Signed {
-		return nil //nolint:nilerr // The approval is another registry's, or is revoked already.
+		return err
 	}
 	return e.Registry.Revoke(ctx, entry, "quarantined: "+what)
 }

@@ -1,12 +1,16 @@
 package sandboxspec
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"syscall"
 
+	"vet.invalid/vet/internal/config/autorun"
 	"vet.invalid/vet/internal/config/clientpaths"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/policy"
@@ -29,7 +33,7 @@ type grant struct {
 }
 
 // mounts returns the mounts that show a grant, or an error if no server may be given it.
-func (g grant) mounts(host Host) ([]sandbox.Mount, error) {
+func (g grant) mounts(host Host, guard autorun.Guard) ([]sandbox.Mount, error) {
 	resolved, err := filepath.EvalSymlinks(g.source)
 	if err != nil {
 		return nil, fmt.Errorf("grant a folder: %w", err)
@@ -39,7 +43,7 @@ func (g grant) mounts(host Host) ([]sandbox.Mount, error) {
 	}
 	var mounts []sandbox.Mount
 	for _, target := range g.targets {
-		covers, err := coverClientConfigs(resolved, target, host.Cache)
+		covers, err := coverClientConfigs(resolved, target, host.Cache, guard)
 		if err != nil {
 			return nil, err
 		}
@@ -67,13 +71,19 @@ func (g grant) checkAllowed(resolved string, host Host) error {
 }
 
 // coverClientConfigs hides each client configuration in a granted folder under an empty, read-only file or folder.
-// A server that could write one could have the client start any program, outside the sandbox.
-func coverClientConfigs(source, target, cache string) ([]sandbox.Mount, error) {
+// They hold other servers' keys. One that the approval lets the server write is left as it is.
+func coverClientConfigs(source, target, cache string, guard autorun.Guard) ([]sandbox.Mount, error) {
 	var mounts []sandbox.Mount
 	for _, config := range clientpaths.InProject() {
 		info, err := os.Lstat(filepath.Join(source, config))
-		if err != nil || info.Mode()&os.ModeSymlink != 0 {
-			continue // There is nothing to hide.
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || guard.Allows(config) {
+			continue
+		}
+		if err != nil {
+			return nil, fmt.Errorf("look for a client's configuration: %w", err)
+		}
+		if info.Mode()&os.ModeSymlink != 0 {
+			continue // nothing can be mounted on a link
 		}
 		empty, err := makeEmpty(cache, info.IsDir())
 		if err != nil {

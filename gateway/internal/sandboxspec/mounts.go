@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"vet.invalid/vet/internal/config/autorun"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/reports"
 )
@@ -24,7 +25,7 @@ func planMounts(server Server, host Host) (mounts []sandbox.Mount, roots []strin
 		return nil, nil, err
 	}
 	for _, g := range slices.Concat(approvedGrants(server.Permissions), folders) {
-		granted, err := g.mounts(host)
+		granted, err := g.mounts(host, autorun.Guard{Allowed: server.Permissions.Autorun})
 		if err != nil {
 			return nil, nil, err
 		}
@@ -38,6 +39,19 @@ func planMounts(server Server, host Host) (mounts []sandbox.Mount, roots []strin
 		roots = append(roots, folder.source)
 	}
 	return mounts, append(roots, sandbox.Workspace), nil
+}
+
+// guardOf returns the guard over each of the user's folders that is mounted for writing.
+// The server's private home is vet's own folder, where nothing runs by itself.
+func guardOf(mounts []sandbox.Mount, server Server, host Host) autorun.Guard {
+	guard := autorun.Guard{Allowed: server.Permissions.Autorun}
+	for _, mount := range mounts {
+		isPrivateHome := filepath.Dir(mount.Host) == filepath.Join(host.Home, "state")
+		if mount.Access == sandbox.Writable && !isPrivateHome {
+			guard.Folders = append(guard.Folders, autorun.Survey(mount.Host, mount.Path))
+		}
+	}
+	return guard
 }
 
 func newMount(source, target string, access sandbox.Access) sandbox.Mount {

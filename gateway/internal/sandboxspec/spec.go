@@ -53,6 +53,7 @@ func Build(server Server, host Host) (spec sandbox.Spec, roots []string, err err
 		Dir:      server.Launch.Dir,
 		Limits:   limits,
 		Programs: allowedPrograms(server, command),
+		Autorun:  guardOf(mounts, server, host),
 	}, roots, nil
 }
 

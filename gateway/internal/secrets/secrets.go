@@ -114,6 +114,8 @@ func (s *Set) add(needs Needs, name string, secret *token) {
 		StandIn: s.Held[name],
 		Hosts:   needs.Permissions.Credentials[name],
 		Places:  places,
+
+		ExactPlaces: needs.Permissions.ExactPlaces,
 	})
 }
 

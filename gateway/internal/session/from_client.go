@@ -38,7 +38,7 @@ func (s *Session) FromClient(raw []byte) {
 func (s *Session) refuseMalformedMessage(raw []byte, reason error) {
 	what := "refused a message from the client: " + reason.Error()
 	s.config.Report(violation.Violation{Blame: violation.Anyone, Kind: "protocol", What: what})
-	id := jsonrpc.CanonicalID(mcpwire.AsObject(raw)["id"]) // A lenient parser may still find it.
+	id := jsonrpc.CanonicalID(mcpwire.Envelope(raw)["id"])
 	s.reply(jsonrpc.Errorf(id, jsonrpc.InvalidRequest, "the message was refused: %v", reason))
 }
 

@@ -26,7 +26,7 @@ func (s *Session) fromServer(b *backend, line []byte) {
 	}
 	switch {
 	case err != nil:
-		s.refuseMalformedReply(b, line, err)
+		s.refuseMalformedReply(b, line[start:], err)
 	case m.IsReply():
 		s.serverReply(b, m)
 	case m.IsRequest():
@@ -44,7 +44,7 @@ func (s *Session) checkFromServer(b *backend, m checks.Message) checks.Decision 
 
 // refuseMalformedReply tells the client of a reply that cannot be passed on, so that it does not wait for ever.
 func (s *Session) refuseMalformedReply(b *backend, line []byte, reason error) {
-	fields := mcpwire.AsObject(line) // A lenient parser may still read it.
+	fields := mcpwire.Envelope(line)
 	if !fields.Has("result") && !fields.Has("error") {
 		return
 	}

@@ -8,6 +8,7 @@ import (
 
 	"vet.invalid/vet/gateway/internal/jsonrpc"
 	"vet.invalid/vet/internal/mcp/toolschema"
+	"vet.invalid/vet/internal/text/safetext"
 )
 
 // Tool is the compiled input schema of an approved tool.
@@ -35,14 +36,13 @@ func compileTool(schema []byte) *Tool {
 // Mismatch says on one line how some arguments break the tool's schema. It returns "" if they fit.
 func (t *Tool) Mismatch(arguments []byte) string {
 	if err := t.schema.Check(arguments); err != nil {
-		_, details, _ := strings.Cut(err.Error(), "\n") // The first line only names the schema.
-		return strings.Join(strings.Fields(details), " ")
+		return err.Error()
 	}
 	// A server that ignores case would take "Path" for the "path" that was checked.
 	mismatch := ""
 	eachKey(arguments, func(_, key string) {
 		if !t.properties[key] && t.foldedProperties[foldCase(key)] {
-			mismatch = "the key " + key + " differs from the schema's only in case"
+			mismatch = "the key " + safetext.Clip(key, 100) + " differs from the schema's only in case"
 		}
 	})
 	return mismatch

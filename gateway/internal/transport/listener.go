@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -119,13 +120,17 @@ func isForeignPage(origin string) bool {
 // post takes one message. s is the session that key names, or nil if there is none yet.
 func (l *Listener) post(w http.ResponseWriter, r *http.Request, key sessionKey, s *httpSession) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mcpwire.MaxMessageBytes))
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		http.Error(w, "the message did not arrive", http.StatusRequestTimeout)
+		return
+	}
 	if err != nil {
 		http.Error(w, "the message is too large", http.StatusRequestEntityTooLarge)
 		return
 	}
 	m, err := jsonrpc.Parse(bytes.TrimSpace(body))
 	if err != nil {
-		refuseMessage(w, m.ID, err)
+		refuseMessage(w, jsonrpc.CanonicalID(mcpwire.Envelope(body)["id"]), err)
 		return
 	}
 	if key.id == "" && needsSessionHeader(m, s != nil) {

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -16,19 +17,70 @@ import (
 // lastRepliesWait is for a client that writes its requests and then closes its side, as a pipe does.
 const lastRepliesWait = 10 * time.Second
 
-// ServeStdio serves one client, until it leaves or its session ends.
-func ServeStdio(open Open, in io.Reader, out io.Writer) error {
-	var writing sync.Mutex
-	s, err := open(func(line []byte, _ string) {
-		writing.Lock()
-		defer writing.Unlock()
-		_, _ = out.Write(line) // A client that is gone has closed the input too, which ends the session.
-	})
+// lastWriteWait is how long a client that has stopped reading can keep vet from ending when it is told to.
+const lastWriteWait = time.Second
+
+// ServeStdio serves one client, until it leaves or its session ends. The session must end with ctx.
+func ServeStdio(ctx context.Context, open Open, in io.Reader, out io.Writer) error {
+	output := newOutput(out)
+	defer output.abandon()
+	s, err := open(func(line []byte, _ string) { output.write(line) })
 	if err != nil {
 		return err
 	}
 	go readClient(s, in)
+	go func() {
+		<-s.Done()
+		select {
+		case <-ctx.Done():
+			time.Sleep(lastWriteWait)
+		case <-time.After(writeLimit):
+		case <-output.abandoned:
+		}
+		output.abandon()
+	}()
 	return s.Wait()
+}
+
+// output writes to a client. A write to a full pipe cannot be interrupted, but the wait for it can be given up.
+type output struct {
+	lines     chan []byte
+	written   chan struct{}
+	abandoned chan struct{}
+	abandon   func()
+	turn      sync.Mutex
+}
+
+func newOutput(out io.Writer) *output {
+	o := &output{lines: make(chan []byte), written: make(chan struct{}, 1), abandoned: make(chan struct{})}
+	o.abandon = sync.OnceFunc(func() { close(o.abandoned) })
+	go func() {
+		for {
+			select {
+			case line := <-o.lines:
+				_, _ = out.Write(line) // A client that is gone has closed the input too, which ends the session.
+				o.written <- struct{}{}
+			case <-o.abandoned:
+				return
+			}
+		}
+	}()
+	return o
+}
+
+// write returns once a line is written, or the output is abandoned.
+func (o *output) write(line []byte) {
+	o.turn.Lock()
+	defer o.turn.Unlock()
+	select {
+	case o.lines <- line:
+	case <-o.abandoned:
+		return
+	}
+	select {
+	case <-o.written:
+	case <-o.abandoned:
+	}
 }
 
 // readClient passes each line of in to a session, and ends the session after the last.

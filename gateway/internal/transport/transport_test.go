@@ -50,7 +50,7 @@ func (s echoSession) Wait() error {
 
 func TestStdioServesEachLineUntilTheInputEnds(t *testing.T) {
 	var out strings.Builder
-	err := ServeStdio(openEcho(t.Context()), strings.NewReader("\ufeff"+greeting+"\r\n\n"+ping), &out)
+	err := ServeStdio(t.Context(), openEcho(t.Context()), strings.NewReader("\ufeff"+greeting+"\r\n\n"+ping), &out)
 	const want = `{"jsonrpc":"2.0","id":1,"result":"initialize"}` + "\n" +
 		`{"jsonrpc":"2.0","id":2,"result":"ping"}` + "\n"
 	if !errors.Is(err, session.ErrClientLeft) || out.String() != want {

@@ -14,11 +14,15 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/text/suggest"
 )
 
 // Decode fills the struct that into points to. Errors start with the line.
 func Decode(text []byte, into any) error {
+	if err := textfile.CheckItems(text); err != nil {
+		return err
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var document yaml.Node
 	err := decoder.Decode(&document)

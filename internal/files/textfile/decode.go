@@ -10,10 +10,29 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
+	"go.yaml.in/yaml/v3"
 )
 
-// maxBrackets bounds the text that the lenient JSON parser is given, since it has no limit on nesting of its own.
-const maxBrackets = 1 << 20
+// maxItems bounds the values of a file, each of which may take hundreds of bytes once it is decoded.
+// It also bounds the nesting that the lenient JSON parser is given, since that has no limit of its own.
+const maxItems = 1_000_000
+
+// CheckItems refuses YAML or TOML that has too many values to be decoded. It counts the marks that can start
+// one, in strings and comments too, so that no syntax can hide any.
+func CheckItems(text []byte) error {
+	return checkMarks(text, "\n", ",", "[", "{", "- ")
+}
+
+func checkMarks(text []byte, marks ...string) error {
+	count := 0
+	for _, mark := range marks {
+		count += bytes.Count(text, []byte(mark))
+	}
+	if count > maxItems {
+		return fmt.Errorf("it has more than %d values", maxItems)
+	}
+	return nil
+}
 
 // ReadJSON decodes a JSON file that may have comments and trailing commas.
 func ReadJSON(path string, into any) error {
@@ -26,14 +45,14 @@ func ReadJSON(path string, into any) error {
 
 // DecodeJSON is ReadJSON for text that has been read already. Its errors name the line.
 func DecodeJSON(text []byte, into any) error {
+	if err := checkMarks(text, ",", "[", "{"); err != nil {
+		return err
+	}
 	// The standard parser goes first: it is faster, and it bounds nesting.
 	err := json.Unmarshal(text, into)
 	var syntax *json.SyntaxError
 	if !errors.As(err, &syntax) || strings.Contains(err.Error(), "max depth") {
 		return locateMismatch(text, err)
-	}
-	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
-		return fmt.Errorf("line %d: %w", LineAt(text, int(syntax.Offset)), err)
 	}
 	// Standardize writes over its input, and wants a line end after a final comment.
 	standard, err := hujson.Standardize(append(slices.Clone(text), '\n'))
@@ -55,6 +74,9 @@ func locateMismatch(text []byte, err error) error {
 
 // DecodeTOML decodes TOML. Its errors name the line.
 func DecodeTOML(text []byte, into any) error {
+	if err := CheckItems(text); err != nil {
+		return err
+	}
 	err := toml.Unmarshal(text, into)
 	var located *toml.DecodeError
 	if !errors.As(err, &located) {
@@ -62,4 +84,12 @@ func DecodeTOML(text []byte, into any) error {
 	}
 	line, _ := located.Position()
 	return fmt.Errorf("line %d: %s", line, strings.TrimPrefix(err.Error(), "toml: "))
+}
+
+// DecodeYAML decodes another program's YAML, in which any key may stand.
+func DecodeYAML(text []byte, into any) error {
+	if err := CheckItems(text); err != nil {
+		return err
+	}
+	return yaml.Unmarshal(text, into)
 }

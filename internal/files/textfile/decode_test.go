@@ -28,7 +28,7 @@ func TestDecodeJSONErrors(t *testing.T) {
 		{"a wrong type below a comment", "// a\n{\n\"Port\": []}", `line 3: "Port" cannot be of type array`},
 		{"bad syntax", "{\n\"Port\" 80}", "line 2, column 8"},
 		{"deep nesting", strings.Repeat("[", 20_000), "exceeded max depth"},
-		{"deep nesting below a comment", "// a\n" + strings.Repeat("[", maxBrackets+1), "line 1: invalid character"},
+		{"deep nesting below a comment", "// a\n" + strings.Repeat("[", maxItems+1), "more than 1000000 values"},
 	}
 	for _, test := range tests {
 		var into struct{ Port int }

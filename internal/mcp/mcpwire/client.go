@@ -19,6 +19,7 @@ import (
 const (
 	MaxMessageBytes = 32 << 20
 	MaxDepth        = 200
+	MaxValues       = 1_000_000
 )
 
 // ErrClosed is returned when the server's side of the connection has ended.
@@ -82,8 +83,8 @@ func NewClient(transport Transport, peer Peer) *Client {
 	return c
 }
 
-// TooDeepNoise is what a Peer is told in place of a message that could not be read.
-var TooDeepNoise = fmt.Sprintf("(a message nested more than %d deep)", MaxDepth)
+// UnreadNoise starts what a Peer is told in place of a message that could not be read. The reason follows.
+const UnreadNoise = "a message was not read: "
 
 // receive handles one line or event from the server: a message, a batch of messages, or noise.
 func (c *Client) receive(data []byte) {
@@ -92,8 +93,8 @@ func (c *Client) receive(data []byte) {
 	if len(data) == 0 {
 		return
 	}
-	if TooDeep(data) {
-		c.peer.OnNoise([]byte(TooDeepNoise))
+	if err := CheckSize(data); err != nil {
+		c.refuse(data, err)
 		return
 	}
 	var batch []json.RawMessage
@@ -109,6 +110,19 @@ func (c *Client) receive(data []byte) {
 		data = data[start:]
 	}
 	c.dispatch(data)
+}
+
+// refuse tells the peer of a message that is too large to read, and fails the request that it answers.
+func (c *Client) refuse(data []byte, reason error) {
+	text := UnreadNoise + reason.Error()
+	c.peer.OnNoise([]byte(text))
+	message := Envelope(data)
+	if message.Has("method") {
+		return
+	}
+	if waiter := c.removePending(string(bytes.Trim(message["id"], `"`))); waiter != nil {
+		waiter <- Object{"error": fmt.Appendf(nil, `{"message":%q}`, text)}
+	}
 }
 
 // dispatch gives a request or notification to the peer, and a response to the request that waits for it.

@@ -78,7 +78,7 @@ func TestReceiveTellsMessagesFromNoise(t *testing.T) {
 		{"id with no result", `{"id":1}`, `noise {"id":1};`},
 		{"null result", `{"id":1,"result":null}`, "response;"},
 		{"id as a string", `{"id":"1","result":1}`, "response;"},
-		{"too deep", strings.Repeat("[", MaxDepth+1), "noise " + TooDeepNoise + ";"},
+		{"too deep", strings.Repeat("[", MaxDepth+1), "noise " + UnreadNoise + "it nests more than 200 deep;"},
 	} {
 		got := ""
 		client, _ := connect(t, Peer{

@@ -1,6 +1,10 @@
 package mcpwire
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"vet.invalid/vet/internal/text/jsonsize"
+)
 
 // Object is a JSON object that is read by exact key, as JavaScript and Python clients
 // read it. Decoding into a struct would accept "Result" for "result".
@@ -30,26 +34,10 @@ func (o Object) List(key string) []json.RawMessage {
 // Has reports whether a key holds anything but null.
 func (o Object) Has(key string) bool { return o[key] != nil && string(o[key]) != "null" }
 
-// TooDeep reports whether JSON nests beyond MaxDepth.
-func TooDeep(data []byte) bool {
-	depth := 0
-	inString := false
-	for i := 0; i < len(data); i++ {
-		switch b := data[i]; {
-		case inString && b == '\\':
-			i++ // an escaped quote does not end the string
-		case b == '"':
-			inString = !inString
-		case inString:
-			// Brackets in a string are text.
-		case b == '{' || b == '[':
-			depth++
-			if depth > MaxDepth {
-				return true
-			}
-		case b == '}' || b == ']':
-			depth--
-		}
-	}
-	return false
+// CheckSize says how a message is too deep or has too many values to be read, if it does.
+func CheckSize(message []byte) error {
+	return jsonsize.Limits{Depth: MaxDepth, Values: MaxValues}.Check(message)
 }
+
+// Envelope returns the top level of a message that cannot be read as a whole, so that it can still be answered.
+func Envelope(message []byte) Object { return AsObject(jsonsize.Outline(message)) }

@@ -1,7 +1,6 @@
 package mcpwire
 
 import (
-	"strings"
 	"testing"
 )
 
@@ -22,24 +21,5 @@ func TestObjectIsReadByExactKey(t *testing.T) {
 	}
 	if got := AsObject([]byte(`[1]`)); got != nil {
 		t.Errorf("an array was read as %v", got)
-	}
-}
-
-func TestTooDeep(t *testing.T) {
-	deepest := strings.Repeat("[", MaxDepth)
-	for _, c := range []struct {
-		name, json string
-		want       bool
-	}{
-		{"at the limit", deepest, false},
-		{"past the limit", deepest + "{", true},
-		{"siblings", strings.Repeat("[]", 2*MaxDepth), false},
-		{"in a string", deepest + `"[["`, false},
-		{"after an escaped quote", deepest + `"\"[["`, false},
-		{"after an escaped backslash", deepest + `"\\",[`, true},
-	} {
-		if got := TooDeep([]byte(c.json)); got != c.want {
-			t.Errorf("%s: got %t", c.name, got)
-		}
 	}
 }

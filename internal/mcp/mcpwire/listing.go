@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"vet.invalid/vet/internal/text/jsonsize"
 )
 
 // Limits on one list.
@@ -126,6 +128,7 @@ func (p *pager) collect(ctx context.Context) error {
 	seenCursors := map[string]bool{}
 	size := 0
 	var params map[string]any
+	values := 0
 	for range maxPages {
 		result, err := p.fetch(ctx, params)
 		if err != nil {
@@ -134,6 +137,10 @@ func (p *pager) collect(ctx context.Context) error {
 		size += len(result)
 		if size > maxListBytes {
 			return fmt.Errorf("the list is larger than %d MiB", maxListBytes>>20)
+		}
+		_, valuesOfPage := jsonsize.Measure(result)
+		if values += valuesOfPage; values > MaxValues {
+			return fmt.Errorf("the list has more than %d values", MaxValues)
 		}
 		page := AsObject(result)
 		p.add(page)

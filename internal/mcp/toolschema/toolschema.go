@@ -1,20 +1,32 @@
-// Package toolschema compiles the JSON Schemas that servers really write.
+// Package toolschema compiles the JSON Schemas that servers really write, and bounds the work of checking against one.
 package toolschema
 
 import (
 	"bytes"
-	"regexp"
+	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"vet.invalid/vet/internal/text/safetext"
 )
 
-// Schema is a compiled schema. One that did not compile rules nothing out.
-type Schema struct{ compiled *jsonschema.Schema }
+// ErrTooComplex is wrapped by the error of a check that could not be made, for the work that it would take.
+var ErrTooComplex = errors.New("it is too complex to check")
+
+// Schema is a compiled schema. One that did not compile rules nothing out. It is safe for concurrent use.
+type Schema struct {
+	checker *checker
+	excess  error // why the schema is too large to compile
+}
 
 // Compile reads a schema. With formats set, a string must also have the format that is stated for it.
 func Compile(schema []byte, formats bool) Schema {
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema))
+	document, err := decode(schema, schemaLimits)
+	if errors.Is(err, ErrTooComplex) {
+		return Schema{excess: fmt.Errorf("the schema: %w", err)}
+	}
 	if err != nil {
 		return Schema{}
 	}
@@ -22,78 +34,49 @@ func Compile(schema []byte, formats bool) Schema {
 	if root, ok := document.(map[string]any); ok && root["definitions"] == nil && root["$defs"] != nil {
 		root["definitions"] = root["$defs"]
 	}
+	compiled, err := compile(document, formats)
+	if err != nil {
+		return Schema{}
+	}
+	// What these keywords make of a value depends on the way by which it was reached.
+	dependsOnWay := bytes.Contains(schema, []byte(`"unevaluated`)) || bytes.Contains(schema, []byte(`"$dynamicRef"`)) ||
+		bytes.Contains(schema, []byte(`"$recursiveRef"`))
+	return Schema{checker: newChecker(compiled, !dependsOnWay)}
+}
+
+func compile(document any, formats bool) (*jsonschema.Schema, error) {
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // a $ref must reach no file and no host
 	compiler.UseRegexpEngine(lenientRegexp)
 	if formats {
 		compiler.AssertFormat()
 	}
-	const location = "urn:tool"
-	if compiler.AddResource(location, document) != nil {
-		return Schema{}
+	if err := compiler.AddResource(location, document); err != nil {
+		return nil, err
 	}
-	compiled, _ := compiler.Compile(location)
-	return Schema{compiled}
+	return compiler.Compile(location)
 }
 
-// Check says how some JSON breaks the schema, if it does.
+// location is the URL under which a schema is compiled.
+const location = "urn:tool"
+
+// Check says on one short line how some JSON breaks the schema, if it does.
 func (s Schema) Check(text []byte) error {
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
-	if err != nil {
+	if s.excess != nil {
+		return s.excess
+	}
+	value, err := decode(text, valueLimits)
+	if err != nil || s.checker == nil {
 		return err
 	}
-	if s.compiled == nil {
-		return nil
+	causes, err := s.checker.check(value)
+	if err != nil || len(causes) == 0 {
+		return err
 	}
-	return s.compiled.Validate(value)
-}
-
-// lenientRegexp compiles a pattern. One that Go cannot compile matches everything.
-func lenientRegexp(pattern string) (jsonschema.Regexp, error) {
-	if compiled := Pattern(pattern); compiled != nil {
-		return compiled, nil
+	const maxCauseLength = 300
+	var sentences []string
+	for _, cause := range causes {
+		sentences = append(sentences, "- "+safetext.Clip(strings.Join(strings.Fields(cause.Error()), " "), maxCauseLength))
 	}
-	return regexp.MustCompile(""), nil
-}
-
-var unicodeEscape = regexp.MustCompile(`\\u([0-9a-fA-F]{4})`)
-
-// Pattern compiles as much of an ECMAScript pattern as Go can: it drops
-// lookarounds, and so may match more. It returns nil if even that fails.
-func Pattern(pattern string) *regexp.Regexp {
-	if pattern == "" {
-		return nil
-	}
-	pattern = unicodeEscape.ReplaceAllString(pattern, `\x{$1}`)
-	compiled, _ := regexp.Compile(withoutLookarounds(pattern))
-	return compiled
-}
-
-// lookaround matches the start of (?=a), (?!a), (?<=a) and (?<!a).
-var lookaround = regexp.MustCompile(`^\(\?<?[=!]`)
-
-func withoutLookarounds(pattern string) string {
-	var kept strings.Builder
-	depth := 0 // how many groups are open in a lookaround, itself included
-	inClass := false
-	for i := 0; i < len(pattern); i++ {
-		rest := pattern[i:]
-		token := rest[:1]
-		switch {
-		case token == `\` && len(rest) > 1:
-			token = rest[:2]
-			i++
-		case inClass || token == "[":
-			inClass = token != "]"
-		case token == "(" && (depth > 0 || lookaround.MatchString(rest)):
-			depth++
-		case token == ")" && depth > 0:
-			depth--
-			continue
-		}
-		if depth == 0 {
-			kept.WriteString(token)
-		}
-	}
-	return kept.String()
+	return errors.New(strings.Join(sentences, " "))
 }

@@ -34,13 +34,28 @@ func To(ctx context.Context, bounds Bounds) context.Context {
 	return context.WithValue(ctx, boundsKey{}, bounds)
 }
 
+// unbounded stands in a context in place of Bounds.
+type unbounded struct{}
+
+// ForOwnUser returns a context whose work may reach all that this machine's user can, unless it has bounds already.
+// A context that has been through neither this nor To may reach nothing, so one that is lost on the way opens nothing.
+func ForOwnUser(ctx context.Context) context.Context {
+	if ctx.Value(boundsKey{}) != nil {
+		return ctx
+	}
+	return context.WithValue(ctx, boundsKey{}, unbounded{})
+}
+
 // Applies reports whether a context's work is confined.
-func Applies(ctx context.Context) bool { return ctx.Value(boundsKey{}) != nil }
+func Applies(ctx context.Context) bool {
+	_, isUnbounded := ctx.Value(boundsKey{}).(unbounded)
+	return !isUnbounded
+}
 
 // CheckFiles returns an error if the context's bounds forbid reading this machine's files.
 func CheckFiles(ctx context.Context) error {
-	bounds, confined := ctx.Value(boundsKey{}).(Bounds)
-	if confined && !bounds.Files {
+	bounds, _ := ctx.Value(boundsKey{}).(Bounds)
+	if Applies(ctx) && !bounds.Files {
 		return errors.New("the service does not read its own files\n" +
 			"  next: name a package or a URL, or have vet submit upload a folder")
 	}
@@ -49,10 +64,10 @@ func CheckFiles(ctx context.Context) error {
 
 // CheckURL returns an error if the context's bounds forbid calling a URL's host.
 func CheckURL(ctx context.Context, address string) error {
-	bounds, confined := ctx.Value(boundsKey{}).(Bounds)
-	if !confined {
+	if !Applies(ctx) {
 		return nil
 	}
+	bounds, _ := ctx.Value(boundsKey{}).(Bounds)
 	parsed, err := url.Parse(address)
 	if err != nil || !plainStart.MatchString(address) {
 		return errors.New("the service fetches only from a URL with a plain host")

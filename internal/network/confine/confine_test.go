@@ -1,6 +1,9 @@
 package confine
 
-import "testing"
+import (
+	"context"
+	"testing"
+)
 
 func TestOnlyTheAllowedHostsAndPorts(t *testing.T) {
 	hosts := []string{"git.example.test", "*.cdn.test", "registry.test:5000", "mirror.*"}
@@ -33,9 +36,14 @@ func TestOnlyTheAllowedHostsAndPorts(t *testing.T) {
 }
 
 func TestConfinementFollowsTheContext(t *testing.T) {
-	free := t.Context()
+	for _, ctx := range []context.Context{t.Context(), ForOwnUser(To(t.Context(), Bounds{}))} {
+		if !Applies(ctx) || CheckURL(ctx, "https://any.test") == nil || CheckFiles(ctx) == nil {
+			t.Error("a context that was given nothing may reach something")
+		}
+	}
+	free := ForOwnUser(t.Context())
 	if Applies(free) || CheckURL(free, "https://any.test") != nil || CheckFiles(free) != nil {
-		t.Error("a context with no bounds is confined")
+		t.Error("the machine's own user is confined")
 	}
 	confined := To(free, Bounds{})
 	if !Applies(confined) || CheckURL(confined, "https://any.test") == nil || CheckFiles(confined) == nil {

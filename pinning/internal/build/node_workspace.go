@@ -11,8 +11,6 @@ import (
 	"strings"
 	"syscall"
 
-	"go.yaml.in/yaml/v3"
-
 	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pinning/internal/npmfile"
@@ -114,7 +112,7 @@ func (a App) readYAML(name string, into any) error {
 	if err != nil {
 		return err
 	}
-	if err := yaml.Unmarshal(text, into); err != nil {
+	if err := textfile.DecodeYAML(text, into); err != nil {
 		return unreadable(name, err)
 	}
 	return nil

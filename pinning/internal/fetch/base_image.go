@@ -8,6 +8,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"vet.invalid/vet/internal/network/confine"
 )
 
 // ResolveBaseImage returns the digest that a reference of the policy stands for. A reference that
@@ -30,7 +32,7 @@ func ResolveBaseImage(ctx context.Context, text string) (name.Digest, error) {
 // BaseImage unpacks an image of the policy under scratch. It returns its root and its variables.
 func BaseImage(ctx context.Context, reference name.Digest, scratch string) (root string, env []string, err error) {
 	// The bounds in ctx are for hosts that a submitter names. An admin named this one.
-	unbounded, cancel := context.WithCancel(context.Background())
+	unbounded, cancel := context.WithCancel(confine.ForOwnUser(context.Background()))
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
 	image, err := RemoteImage(unbounded, reference, filepath.Join(scratch, "layout"))

@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"vet.invalid/vet/internal/files/textfile"
 )
 
@@ -42,7 +40,7 @@ func yamlRegistries(text []byte) (map[string]string, error) {
 		Registry   string
 		Registries map[string]string
 	}
-	if err := yaml.Unmarshal(text, &settings); err != nil {
+	if err := textfile.DecodeYAML(text, &settings); err != nil {
 		return nil, err
 	}
 	registries := byScope{}

@@ -10,8 +10,10 @@ import (
 )
 
 func rightChanges(old, now reports.Permissions) []reports.Change {
-	before := describeRights(old)
-	after := describeRights(now)
+	// An earlier release named only the last key of a place in a body, and an upgrade is no change.
+	byKey := !old.ExactPlaces || !now.ExactPlaces
+	before := describeRights(old, byKey)
+	after := describeRights(now, byKey)
 	return slices.Concat(
 		riskyList("right", "needs to", notIn(after, before)),
 		harmlessList("right", "no longer needs to", notIn(before, after)),
@@ -19,7 +21,7 @@ func rightChanges(old, now reports.Permissions) []reports.Change {
 }
 
 // describeRights returns each right as a phrase that can follow "needs to".
-func describeRights(rights reports.Permissions) []string {
+func describeRights(rights reports.Permissions, placesByKey bool) []string {
 	phrases := slices.Concat(
 		prefixed("reach ", rights.Network),
 		prefixed("read ", rights.Read),
@@ -32,6 +34,9 @@ func describeRights(rights reports.Permissions) []string {
 	}
 	for _, name := range rights.Env {
 		for _, place := range rights.Places[name] {
+			if placesByKey && strings.HasPrefix(place, "body:") {
+				place = "body:" + place[strings.LastIndexAny(place, ":.")+1:]
+			}
 			phrases = append(phrases, "have "+name+" put in the "+strings.Replace(place, ":", " ", 1))
 		}
 		if rights.Places[name] == nil {

@@ -48,7 +48,7 @@ func TestAListingNamesTheCredentialAndNeverHoldsIt(t *testing.T) {
 	t.Setenv("NOTES_TOKEN", "sesame")
 	server := serve(t)
 	server.Headers = []string{"authorization: Bearer ${NOTES_TOKEN}"}
-	listing, err := List(t.Context(), server)
+	listing, err := List(confine.ForOwnUser(t.Context()), server)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,7 +64,7 @@ func TestAListingNamesTheCredentialAndNeverHoldsIt(t *testing.T) {
 }
 
 func TestALoginThatIsMissingIsAGap(t *testing.T) {
-	listing, err := List(t.Context(), serve(t))
+	listing, err := List(confine.ForOwnUser(t.Context()), serve(t))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,7 +80,7 @@ func TestARedirectToAnotherHostIsNotFollowed(t *testing.T) {
 	defer other.Close()
 	redirecting := httptest.NewServer(http.RedirectHandler(other.URL, http.StatusTemporaryRedirect))
 	defer redirecting.Close()
-	_, err := List(t.Context(), Server{URL: redirecting.URL, StartLimit: time.Minute})
+	_, err := List(confine.ForOwnUser(t.Context()), Server{URL: redirecting.URL, StartLimit: time.Minute})
 	if !strings.Contains(fmt.Sprint(err), "it redirects to") {
 		t.Errorf("got %v", err)
 	}

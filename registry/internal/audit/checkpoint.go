@@ -5,12 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/sigstore/sigstore/pkg/signature"
 
-	"vet.invalid/vet/internal/files/atomicfile"
 	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/registry/internal/blobs"
 	"vet.invalid/vet/registry/internal/refusal"
@@ -52,6 +49,9 @@ func (c Checkpoint) check(ctx context.Context, in store.Reader, verifiers []sign
 
 // Checkpoint returns a checkpoint of the log as it stands, as a line of JSON.
 func (l *Log) Checkpoint(ctx context.Context) ([]byte, error) {
+	if err := l.checkWhatIsThere(ctx); err != nil {
+		return nil, err
+	}
 	return l.checkpoint(ctx, l.store.Reader)
 }
 
@@ -73,14 +73,7 @@ func (l *Log) checkpoint(ctx context.Context, from store.Reader) ([]byte, error)
 	return append(text, '\n'), err
 }
 
-// checkpointPath is the file that holds the log's own checkpoint.
-func (l *Log) checkpointPath() string { return filepath.Join(l.store.Home, "audit.checkpoint") }
-
-// parseCheckpoints reads some saved checkpoints, and then the log's own if it has one.
-func (l *Log) parseCheckpoints(saved [][]byte) ([]Checkpoint, error) {
-	if own, err := os.ReadFile(l.checkpointPath()); err == nil {
-		saved = append(saved, own)
-	}
+func parseCheckpoints(saved [][]byte) ([]Checkpoint, error) {
 	checkpoints := make([]Checkpoint, len(saved))
 	for i, text := range saved {
 		if err := textfile.DecodeJSON(text, &checkpoints[i]); err != nil {
@@ -88,34 +81,4 @@ func (l *Log) parseCheckpoints(saved [][]byte) ([]Checkpoint, error) {
 		}
 	}
 	return checkpoints, nil
-}
-
-// SaveCheckpoint replaces the log's own checkpoint, if records were appended since it was last called.
-func (l *Log) SaveCheckpoint(ctx context.Context) error {
-	if !l.grown.Swap(false) {
-		return nil
-	}
-	return l.store.InTransaction(ctx, func(tx *store.Tx) error {
-		if l.ownCheckpointFails(ctx, tx.Reader) {
-			return nil // it is the evidence of tampering, and must not be replaced
-		}
-		text, err := l.checkpoint(ctx, tx.Reader)
-		if err != nil {
-			return err
-		}
-		staging, err := l.store.Blobs.Staging()
-		if err != nil {
-			return err
-		}
-		return atomicfile.Write(l.checkpointPath(), staging, bytes.NewReader(text))
-	})
-}
-
-// ownCheckpointFails reports whether the log has a checkpoint that can be read, and that no longer holds.
-func (l *Log) ownCheckpointFails(ctx context.Context, in store.Reader) bool {
-	var own Checkpoint
-	if textfile.ReadJSON(l.checkpointPath(), &own) != nil {
-		return false
-	}
-	return own.check(ctx, in, l.keys.AllVerifiers()) != nil
 }

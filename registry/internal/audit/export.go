@@ -41,6 +41,9 @@ func (d *runningDigest) sum() string { return fmt.Sprintf("sha256:%x", d.hash.Su
 
 // Export writes the records that a filter picks, one on each line, and then a signed closing.
 func (l *Log) Export(ctx context.Context, filter Filter, out io.Writer) error {
+	if err := l.CheckNotRolledBack(ctx, l.store.Reader); err != nil {
+		return err
+	}
 	signer, err := l.keys.Signer()
 	if err != nil {
 		return err

@@ -4,11 +4,10 @@ package audit
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"sync/atomic"
 	"time"
-
-	"github.com/sigstore/sigstore/pkg/signature"
 
 	"vet.invalid/vet/registry/internal/blobs"
 	"vet.invalid/vet/registry/internal/keys"
@@ -24,6 +23,8 @@ type Log struct {
 	store *store.Store
 	keys  *keys.Folder
 	watch func(Record)
+	// elsewhere is the file of a second checkpoint, if there is one.
+	elsewhere string
 
 	grown        atomic.Bool  // since the last checkpoint was saved
 	nextToUpload atomic.Int64 // the first record that the service lacks; 0 until it has been asked
@@ -63,7 +64,15 @@ func (l *Log) Add(ctx context.Context, actor string, events ...Event) error {
 }
 
 // Append records events as an actor's, within the caller's transaction. It returns the log's new length.
+// It refuses to write on a log that was rolled back.
 func (l *Log) Append(ctx context.Context, tx *store.Tx, actor string, events ...Event) (int64, error) {
+	if err := l.CheckNotRolledBack(ctx, tx.Reader); err != nil {
+		return 0, err
+	}
+	return l.appendUnchecked(ctx, tx, actor, events...)
+}
+
+func (l *Log) appendUnchecked(ctx context.Context, tx *store.Tx, actor string, events ...Event) (int64, error) {
 	signer, err := l.keys.Signer()
 	if err != nil {
 		return 0, err
@@ -116,13 +125,37 @@ func insert(ctx context.Context, tx *store.Tx, record Record) error {
 // Read visits the records that a filter picks, and checks each one's signature first.
 // The records of a distrusted key still count: the chain of later ones holds them in place.
 func (l *Log) Read(ctx context.Context, filter Filter, visit func(Record) error) error {
-	return l.read(ctx, l.keys.AllVerifiers(), filter, visit)
+	return l.read(ctx, l.store.Reader, filter, visit)
 }
 
-// read takes verifiers in the order in which their keys were used.
-func (l *Log) read(ctx context.Context, verifiers []signature.Verifier, filter Filter, visit func(Record) error) error {
+// Records is Read for a few records, which may be read within a transaction.
+func (l *Log) Records(ctx context.Context, from store.Reader, filter Filter) ([]Record, error) {
+	var records []Record
+	err := l.read(ctx, from, filter, func(record Record) error {
+		records = append(records, record)
+		return nil
+	})
+	return records, err
+}
+
+// Unverified is Records without the signatures, which take most of the time. Nothing may be decided by these.
+func (l *Log) Unverified(ctx context.Context, filter Filter) ([]Record, error) {
+	var records []Record
+	err := l.store.EachAuditRow(ctx, filter, func(row store.AuditRow) error {
+		var record Record
+		if json.Unmarshal(row.Record, &record) != nil {
+			return refusal.Errorf("audit record %d has been edited: it is not JSON", row.Seq)
+		}
+		records = append(records, record)
+		return nil
+	})
+	return records, err
+}
+
+func (l *Log) read(ctx context.Context, from store.Reader, filter Filter, visit func(Record) error) error {
+	verifiers := l.keys.AllVerifiers() // in the order in which their keys were used
 	newestKey := 0
-	return l.store.EachAuditRow(ctx, filter, func(row store.AuditRow) error {
+	return from.EachAuditRow(ctx, filter, func(row store.AuditRow) error {
 		signed := Signed{Record: row.Record, Signature: row.Signature}
 		record, key, ok := signed.Open(verifiers)
 		switch {
@@ -133,36 +166,48 @@ func (l *Log) read(ctx context.Context, verifiers []signature.Verifier, filter F
 		case record.Seq != row.Seq || record.Entry != row.Entry:
 			return refusal.Errorf("audit record %d has been moved: it was written as record %d of entry %d",
 				row.Seq, record.Seq, record.Entry)
+		case record.Entry != 0 && (record.Subject != row.Subject || record.Text("image") != row.Image):
+			return refusal.Errorf("audit record %d has been moved: it was written of %s", row.Seq, record.Subject)
+		case filter.Kind != "" && record.Kind != filter.Kind:
+			return nil // its detail only looked like that kind
 		}
 		newestKey = max(newestKey, key)
 		return visit(record)
 	})
 }
 
-// Verify checks the whole chain, and that it still holds the log's own checkpoint and each saved one.
+// Verify checks the whole chain, and that it still holds the log's own checkpoints and each saved one.
 // It returns the log's length.
 func (l *Log) Verify(ctx context.Context, saved ...[]byte) (int64, error) {
-	checkpoints, err := l.parseCheckpoints(saved)
+	checkpoints, err := parseCheckpoints(saved)
 	if err != nil {
 		return 0, err
 	}
-	verifiers := l.keys.AllVerifiers()
-	length, err := l.verifyChain(ctx, verifiers)
+	length, err := l.VerifyIn(ctx, l.store.Reader)
 	if err != nil {
 		return length, err
 	}
 	for _, checkpoint := range checkpoints {
-		if err := checkpoint.check(ctx, l.store.Reader, verifiers); err != nil {
+		if err := checkpoint.check(ctx, l.store.Reader, l.keys.AllVerifiers()); err != nil {
 			return length, err
 		}
 	}
 	return length, nil
 }
 
-func (l *Log) verifyChain(ctx context.Context, verifiers []signature.Verifier) (int64, error) {
+// VerifyIn is Verify with no saved checkpoints, and may be called within a transaction.
+func (l *Log) VerifyIn(ctx context.Context, from store.Reader) (int64, error) {
+	length, err := l.verifyChain(ctx, from)
+	if err != nil {
+		return length, err
+	}
+	return length, l.CheckNotRolledBack(ctx, from)
+}
+
+func (l *Log) verifyChain(ctx context.Context, from store.Reader) (int64, error) {
 	var length int64
 	previous := ""
-	err := l.read(ctx, verifiers, Filter{}, func(record Record) error {
+	err := l.read(ctx, from, Filter{}, func(record Record) error {
 		length++
 		if record.Seq != length {
 			return refusal.Errorf("audit record %d has been removed: the next is %d", length, record.Seq)

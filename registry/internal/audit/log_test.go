@@ -99,9 +99,9 @@ func TestACheckpointThatNoLongerHoldsIsKept(t *testing.T) {
 	f.allowEdits()
 	f.exec("DELETE FROM audit WHERE seq = 2")
 	storetest.Refused(t, f.verify(), "record 2, which is gone")
-	f.add("call", "call")
+	storetest.Refused(t, f.Add(t.Context(), "ann", audit.Event{Kind: "call"}), "vet audit recover")
 	storetest.OK(t, f.SaveCheckpoint(t.Context()))
-	storetest.Refused(t, f.verify(), "truncated and written on")
+	storetest.Refused(t, f.verify(), "record 2, which is gone")
 }
 
 func TestAReplacedKeyCannotWriteOn(t *testing.T) {

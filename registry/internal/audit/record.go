@@ -38,6 +38,22 @@ type Record struct {
 // Digest is the hash of the record as it was signed. The next record holds it as Previous.
 func (r Record) Digest() string { return blobs.Digest(r.Signed.Record) }
 
+// Text returns the string under a key of the record's detail, or "".
+func (r Record) Text(key string) string {
+	text, _ := r.Detail[key].(string)
+	return text
+}
+
+// Decode reads the value under a key of the record's detail, and reports whether there was one that fits.
+func (r Record) Decode(key string, into any) bool {
+	value, isThere := r.Detail[key]
+	if !isThere {
+		return false
+	}
+	encoded, err := json.Marshal(value)
+	return err == nil && json.Unmarshal(encoded, into) == nil
+}
+
 // When is the time of the event itself.
 func (r Record) When() time.Time { return cmp.Or(r.At, r.Time) }
 

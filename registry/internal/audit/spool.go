@@ -113,7 +113,7 @@ func (s Spool) open() (keys.Key, []Record, error) {
 
 // takeIn appends those of a gateway's records that are new, and returns the number of the last that it has.
 func (l *Log) takeIn(ctx context.Context, tx *store.Tx, actor, keyID string, records []Record) (int64, error) {
-	last, err := tx.GatewayPosition(ctx, actor, keyID)
+	last, err := tx.GatewayPosition(ctx, keyID)
 	if err != nil {
 		return 0, err
 	}

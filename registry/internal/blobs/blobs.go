@@ -5,9 +5,11 @@ package blobs
 import (
 	"bytes"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"hash"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -153,11 +155,31 @@ func (l Layout) write(path string, content io.Reader) error {
 // Remove deletes this machine's copy of a blob, and returns how large it was.
 func (l Layout) Remove(digest v1.Hash, onlyMeasure bool) (int64, error) {
 	info, err := os.Stat(l.path(digest))
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, nil
+	}
 	if err != nil {
-		return 0, nil //nolint:nilerr // it is gone already
+		return 0, err
 	}
 	if onlyMeasure {
 		return info.Size(), nil
 	}
 	return info.Size(), os.Remove(l.path(digest))
+}
+
+// All returns the size of each blob on this machine, by its digest.
+func (l Layout) All() (map[v1.Hash]int64, error) {
+	files, err := os.ReadDir(filepath.Join(l.Dir, "blobs", "sha256"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	sizes := map[v1.Hash]int64{}
+	for _, file := range files {
+		digest, notDigest := v1.NewHash("sha256:" + file.Name())
+		info, err := file.Info()
+		if notDigest == nil && err == nil {
+			sizes[digest] = info.Size()
+		}
+	}
+	return sizes, nil
 }

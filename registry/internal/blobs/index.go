@@ -11,8 +11,28 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
+const tagAnnotation = "org.opencontainers.image.ref.name"
+
 // Tag gives a manifest a name in the layout's index.
 type Tag struct{ Name, Digest string }
+
+// Tags returns what the index lists.
+func (l Layout) Tags() ([]Tag, error) {
+	file, err := os.Open(filepath.Join(l.Dir, "index.json"))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	index, err := v1.ParseIndexManifest(file)
+	if err != nil {
+		return nil, err
+	}
+	var tags []Tag
+	for _, manifest := range index.Manifests {
+		tags = append(tags, Tag{Name: manifest.Annotations[tagAnnotation], Digest: manifest.Digest.String()})
+	}
+	return tags, nil
+}
 
 // WriteIndex lists manifests for other OCI tools. vet itself goes by its database.
 func (l Layout) WriteIndex(tags []Tag) error {
@@ -30,7 +50,7 @@ func (l Layout) WriteIndex(tags []Tag) error {
 			MediaType:   types.OCIManifestSchema1,
 			Digest:      digest,
 			Size:        info.Size(),
-			Annotations: map[string]string{"org.opencontainers.image.ref.name": tag.Name},
+			Annotations: map[string]string{tagAnnotation: tag.Name},
 		})
 	}
 	data, err := json.Marshal(index)

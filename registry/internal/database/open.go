@@ -22,8 +22,12 @@ import (
 //go:embed 001.sql
 var firstSchema string
 
+//go:embed 002.sql
+var decisionIndexes string
+
 // migrations are applied in order, once each. A released one is never edited.
-var migrations = []string{firstSchema}
+// The second only makes queries faster, so a file that cannot be written is read without it.
+var migrations = []string{firstSchema, decisionIndexes}
 
 // dialect is what SQLite and PostgreSQL write differently in a migration.
 type dialect struct {
@@ -123,6 +127,38 @@ func OpenFile(ctx context.Context, path string) (*sqldb.DB, error) {
 	return db, nil
 }
 
+// ReadFile opens an SQLite file in a folder that cannot be written.
+func ReadFile(ctx context.Context, path string) (*sqldb.DB, error) {
+	// SQLite would make its two side files. If they are there, someone who can write has it open, or was killed.
+	options := "mode=ro&immutable=1"
+	if log, err := os.Stat(path + "-wal"); err == nil && log.Size() > 0 {
+		options = "mode=ro&_pragma=busy_timeout(60000)"
+	}
+	address := url.URL{Scheme: "file", Path: path, RawQuery: options}
+	pool, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, err
+	}
+	pool.SetMaxIdleConns(0) // an immutable connection would never see what another user writes later
+	db := sqldb.SQLite(pool)
+	version, err := sqldb.Value[int](ctx, db, sqliteDialect.readVersion)
+	if err == nil {
+		err = checkVersion(version)
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+func checkVersion(version int) error {
+	if version > len(migrations) {
+		return fmt.Errorf("it is in format %d, and this vet reads up to %d\n  next: upgrade vet",
+			version, len(migrations))
+	}
+	return nil
+}
+
 // migrateFile reads the version first, so that opening a file that is up to date does not wait for a writer.
 func migrateFile(ctx context.Context, db *sqldb.DB) error {
 	version, err := sqldb.Value[int](ctx, db, sqliteDialect.readVersion)
@@ -141,9 +177,8 @@ func (d dialect) migrate(ctx context.Context, tx *sqldb.Tx) error {
 	if err != nil {
 		return err
 	}
-	if version > len(migrations) {
-		return fmt.Errorf("it is in format %d, and this vet reads up to %d\n  next: upgrade vet",
-			version, len(migrations))
+	if err := checkVersion(version); err != nil {
+		return err
 	}
 	for ; version < len(migrations); version++ {
 		script := d.words.Replace(migrations[version]) + fmt.Sprintf(d.writeVersion, version+1)

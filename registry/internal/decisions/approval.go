@@ -53,6 +53,9 @@ func signatureAnnotations(name string, predicates signing.Predicates) map[string
 // sign stores the signatures that approve an entry with the rights in report.
 // They count for nothing until a transition records them.
 func (a *Authority) sign(e store.Entry, report *reports.Report, by, reason string) (store.Signatures, error) {
+	if report.Name != e.Name || report.Digests.Image != e.Image {
+		return store.Signatures{}, fmt.Errorf("sign %s: its report is of another server", e)
+	}
 	evidence := store.RefsOf(e).Evidence
 	approval := Approval{
 		Schema:      approvalSchema,

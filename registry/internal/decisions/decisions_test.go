@@ -22,7 +22,7 @@ type fixture struct {
 func newFixture(t *testing.T) fixture {
 	s := storetest.Open(t)
 	log, folder := storetest.OpenLog(t, s)
-	return fixture{Authority: New(s, log, folder), t: t}
+	return fixture{Authority: New(s, log, folder, func(string) {}), t: t}
 }
 
 func newSubmission(name string, findings ...reports.Finding) Submission {
@@ -80,8 +80,8 @@ func TestEachDecisionLeavesItsRecord(t *testing.T) {
 		records = append(records, fmt.Sprintf("%s by %s %s", r.Kind, r.By, slices.Sorted(maps.Keys(r.Detail))))
 		return nil
 	}))
-	storetest.Equal(t, records, "[held by ann [by_policy image ms reason report] "+
-		"approved by bob [image permissions reason report signature] "+
+	storetest.Equal(t, records, "[held by ann [by_policy image index ms reason report] "+
+		"approved by bob [attestations image permissions reason report restrictions signature] "+
 		"revoked by cy [image reason report]]")
 
 	report := storetest.Must(f.Report(ctx, storetest.Must(f.store.Find(ctx, "notes"))))

@@ -2,11 +2,9 @@ package decisions
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"time"
+	"slices"
 
-	"vet.invalid/vet/registry/internal/audit"
 	"vet.invalid/vet/registry/internal/store"
 	"vet.invalid/vet/reports"
 )
@@ -36,11 +34,12 @@ var refusedBefore = reports.Rule{
 
 // Recall adds to a report the findings and waivers that Submit would, and stores nothing.
 func (a *Authority) Recall(ctx context.Context, report *reports.Report) error {
-	return addHistory(ctx, a.store.Reader, report, report.Digests.Image)
+	return a.addHistory(ctx, a.store.Reader, report)
 }
 
 // addHistory adds to a report what earlier decisions say of its name and image, and marks the waived findings.
-func addHistory(ctx context.Context, from store.Reader, report *reports.Report, image string) error {
+func (a *Authority) addHistory(ctx context.Context, from store.Reader, report *reports.Report) error {
+	image := report.Digests.Image
 	signed, found, err := from.LastSigned(ctx, report.Name)
 	if err != nil {
 		return err
@@ -48,17 +47,38 @@ func addHistory(ctx context.Context, from store.Reader, report *reports.Report, 
 	if found {
 		report.Findings = append(report.Findings, checkIdentity(signed, report, image)...)
 	}
-	// A refusal counts under any name and launch until a person approves the image, or a submitter could undo it.
-	ruling, found, err := from.LastRuling(ctx, image)
+	ruling, isRefused, err := refusalOf(ctx, from, report)
 	if err != nil {
 		return err
 	}
-	if found && !ruling.Signed {
+	if isRefused {
 		message := fmt.Sprintf("this image was %s before, as %s", ruling.Status, ruling)
 		report.Findings = append(report.Findings, refusedBefore.Finding(reports.StagePin, message))
 	}
 	report.Findings = reports.Arrange(report.Findings)
-	return from.ApplyWaivers(ctx, report)
+	records, err := a.recordsOfImage(ctx, from, image)
+	if err != nil {
+		return err
+	}
+	records.applyWaivers(report)
+	return nil
+}
+
+// refusalOf returns the entry whose rejection or revocation counts against a submission. One does under any name
+// and launch until a person approves the image, or a submitter could undo it. But the rejection of another launch or
+// surface says nothing against one that has stayed approved beside it.
+func refusalOf(ctx context.Context, from store.Reader, report *reports.Report) (store.Entry, bool, error) {
+	ruling, found, err := from.LastRuling(ctx, report.Digests.Image)
+	if err != nil || !found || ruling.Signed {
+		return store.Entry{}, false, err
+	}
+	submitted := store.NewEntry{Report: report, Image: report.Digests.Image}.Entry()
+	if ruling.Name != submitted.Name || store.IsSameEntry(ruling, submitted) {
+		return ruling, true, nil
+	}
+	approved, err := from.ApprovedUnder(ctx, report.Name)
+	isApproved := slices.ContainsFunc(approved, func(e store.Entry) bool { return store.IsSameEntry(e, submitted) })
+	return ruling, !isApproved, err
 }
 
 // checkIdentity compares a submission with the entry that was signed last under its name.
@@ -73,42 +93,4 @@ func checkIdentity(signed store.Entry, report *reports.Report, image string) []r
 		return nil
 	}
 	return []reports.Finding{identityChanged.Finding(reports.StagePin, message)}
-}
-
-// Report returns an entry's report with its present status, its waivers, the decisions that people took on it,
-// and the rights that they granted.
-func (a *Authority) Report(ctx context.Context, e store.Entry) (*reports.Report, error) {
-	report, err := a.store.Report(ctx, e)
-	if err != nil {
-		return nil, err
-	}
-	report.Status = e.Status
-	report.Signed = e.Signed
-	err = a.log.Read(ctx, audit.Filter{Entry: e.ID}, func(record audit.Record) error {
-		return applyRecord(report, record)
-	})
-	return report, err
-}
-
-// applyRecord brings a report up to date with one of its entry's audit records.
-func applyRecord(report *reports.Report, record audit.Record) error {
-	if record.Kind != kindWaived && record.Detail["by_policy"] != true {
-		reason, _ := record.Detail["reason"].(string)
-		report.Decisions = append(report.Decisions, reports.Decision{
-			Status: reports.Status(record.Kind),
-			By:     record.By,
-			At:     record.Time.Format(time.RFC3339),
-			Reason: reason,
-		})
-	}
-	granted, isGrant := record.Detail["permissions"]
-	if !isGrant {
-		return nil
-	}
-	raw, err := json.Marshal(granted)
-	if err != nil {
-		return err
-	}
-	report.Permissions = reports.Permissions{}
-	return json.Unmarshal(raw, &report.Permissions)
 }

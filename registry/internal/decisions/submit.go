@@ -8,8 +8,9 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/registry/internal/audit"
+	"vet.invalid/vet/registry/internal/index"
+	"vet.invalid/vet/registry/internal/refusal"
 	"vet.invalid/vet/registry/internal/store"
 	"vet.invalid/vet/reports"
 )
@@ -32,14 +33,15 @@ type Judge = func(*reports.Report)
 // judge is called once the report has what the registry knows of its name and image.
 // Nothing else can change the registry between that and the signing.
 func (a *Authority) Submit(ctx context.Context, actor string, s Submission, judge Judge) (int64, error) {
-	// Without this hold, a layer that is stored already could be pruned before its new entry is there.
-	var holds workdir.Holds
-	defer holds.Release()
-	holds.Hold(a.store.Blobs.Dir)
+	release := a.holdBlobs()
+	defer release()
 
 	image, err := a.store.Blobs.PutImage(s.Image)
 	if err != nil {
 		return 0, fmt.Errorf("store the image: %w", err)
+	}
+	if image != s.Report.Digests.Image {
+		return 0, refusal.Mistakef("the report is of the image %q, and not of %s", s.Report.Digests.Image, image)
 	}
 	evidence, err := a.store.PutEvidence(s.SBOM, s.Trace, s.Recipe)
 	if err != nil {
@@ -57,7 +59,7 @@ func (a *Authority) Submit(ctx context.Context, actor string, s Submission, judg
 	var id int64
 	err = a.inTransaction(ctx, actor, func(tx transaction) error {
 		var err error
-		id, err = tx.submit(ctx, added, s.Events, judge)
+		id, err = tx.submit(ctx, added, WithoutEntries(s.Events), judge)
 		return err
 	})
 	if err != nil {
@@ -71,6 +73,10 @@ func (a *Authority) Submit(ctx context.Context, actor string, s Submission, judg
 func (t transaction) submit(
 	ctx context.Context, added store.NewEntry, events []audit.Event, judge Judge,
 ) (int64, error) {
+	report := added.Report
+	if err := t.settle(ctx, store.Scope{Name: report.Name, Image: added.Image}); err != nil {
+		return 0, err
+	}
 	id, storedBefore, err := t.IDOfRun(ctx, added.Run)
 	if err != nil || storedBefore {
 		return id, err
@@ -78,8 +84,7 @@ func (t transaction) submit(
 	if _, err := t.record(ctx, events...); err != nil {
 		return 0, err
 	}
-	report := added.Report
-	if err := addHistory(ctx, t.Reader, report, added.Image); err != nil {
+	if err := t.authority.addHistory(ctx, t.Reader, report); err != nil {
 		return 0, err
 	}
 	judge(report)
@@ -89,17 +94,31 @@ func (t transaction) submit(
 	if err != nil {
 		return 0, err
 	}
-	change := transition{
-		to:       report.Status,
-		reason:   report.Reason,
-		byPolicy: true,
-		detail:   map[string]any{"ms": report.Timings["total"]},
+	change, err := t.firstTransition(ctx, e, report)
+	if err != nil {
+		return 0, err
 	}
-	if report.Signed {
-		change.signatures, err = t.authority.sign(e, report, "policy", report.Reason)
-		if err != nil {
-			return 0, err
-		}
-	}
+	e.Status = ""
 	return e.ID, t.move(ctx, e, change)
+}
+
+// firstTransition gives a stored submission the status of its verdict. The stored report keeps the rights that were
+// asked for. The caller's is left with those that are not refused, and only those are signed.
+func (t transaction) firstTransition(ctx context.Context, e store.Entry, report *reports.Report) (transition, error) {
+	detail := map[string]any{"ms": report.Timings["total"]}
+	if err := index.AddPin(ctx, t.Tx, e, detail); err != nil {
+		return transition{}, err
+	}
+	restrictions, err := t.authority.restrictionsOn(ctx, t.Reader, e.Name)
+	if err != nil {
+		return transition{}, err
+	}
+	report.Permissions, report.Refused = restrictions.Apply(report.Permissions)
+	change := transition{to: report.Status, reason: report.Reason, byPolicy: true, detail: detail}
+	if !report.Signed {
+		return change, nil
+	}
+	detail["permissions"] = report.Permissions
+	change.signatures, err = t.authority.sign(e, report, "policy", report.Reason)
+	return change, err
 }

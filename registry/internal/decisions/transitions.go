@@ -1,11 +1,14 @@
 package decisions
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"slices"
 
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry/internal/audit"
+	"vet.invalid/vet/registry/internal/index"
 	"vet.invalid/vet/registry/internal/refusal"
 	"vet.invalid/vet/registry/internal/store"
 	"vet.invalid/vet/reports"
@@ -18,6 +21,17 @@ import (
 //	approve   any       approved                    checkNothingBlocks, checkStarted, and enough endorsers
 //	reject    any       rejected                    checkNotInUse
 //	revoke    approved  revoked                     approvalsToRevoke
+//
+// Before any of them, decide refuses one whose author saw another state (checkUnmoved).
+
+// mayFollow holds the statuses that can come after each. A submission comes from none.
+var mayFollow = map[reports.Status][]reports.Status{
+	"":               {reports.Approved, reports.Held, reports.Rejected},
+	reports.Held:     {reports.Approved, reports.Rejected},
+	reports.Approved: {reports.Approved, reports.Revoked},
+	reports.Rejected: {reports.Approved, reports.Rejected},
+	reports.Revoked:  {reports.Approved, reports.Rejected},
+}
 
 // firstStatus returns the status that a submission gets from its verdict.
 func firstStatus(verdict reports.Verdict) reports.Status {
@@ -53,12 +67,12 @@ func checkStarted(e store.Entry, report *reports.Report) error {
 	return nil
 }
 
-// checkNotInUse refuses to reject an entry while its image is approved under the same name and launch.
+// checkNotInUse refuses to reject an entry while a submission of it is approved.
+// The same image with another launch or surface is another entry.
 func (s standing) checkNotInUse() error {
 	e := s.entry
 	for _, other := range s.sameServer {
-		sameLaunch := store.RefsOf(other).Launch == store.RefsOf(e).Launch
-		if other.Signed && other.Name == e.Name && sameLaunch {
+		if other.Signed && store.IsSameEntry(other, e) {
 			return refusal.Errorf("%s is approved and may be in use\n  next: vet revoke %s --reason TEXT",
 				e, safetext.ShellWords(e.String()))
 		}
@@ -99,36 +113,32 @@ func (t transition) event(e store.Entry) audit.Event {
 	}
 	if t.to == reports.Approved {
 		detail["signature"] = t.signatures.Signature
+		detail["attestations"] = t.signatures.Attestations
 	}
 	return audit.Event{Kind: string(t.to), Subject: e.Name, Entry: e.ID, Run: refs.Run, Detail: detail}
 }
 
 // move changes an entry's status, in the audit log and in its row. Nothing else does.
 func (t transaction) move(ctx context.Context, e store.Entry, change transition) error {
-	if change.to == reports.Revoked {
-		// Its waivers were given before whatever led to this was known.
-		if err := t.DeleteWaivers(ctx, e.Image); err != nil {
-			return err
-		}
+	if !slices.Contains(mayFollow[e.Status], change.to) {
+		return refusal.Errorf("%s is %s, and cannot become %q", e, cmp.Or(e.Status, "new"), change.to)
 	}
-	seq, err := t.record(ctx, change.event(e))
+	event := change.event(e)
+	seq, err := t.record(ctx, event)
 	if err != nil {
 		return err
 	}
-	state := store.State{
-		Status:     change.to,
-		Signatures: change.signatures,
-		SignedSeq:  store.RefsOf(e).SignedSeq,
-		DecidedSeq: seq,
-		ByPerson:   !change.byPolicy,
-	}
-	if change.to == reports.Approved {
-		state.SignedSeq = seq
-	}
+	// The row is set from the record, as it would be if it were lost.
+	state := index.Next(store.StateOf(e), audit.Record{Seq: seq, Event: event})
 	if state.SignedSeq > 0 {
 		t.AfterCommit(func() { t.authority.approvalsChanged.Store(true) })
 	}
-	if err := t.DeleteEndorsements(ctx, e); err != nil {
+	if change.to == reports.Revoked {
+		if err := t.DeleteWaiverRows(ctx, e.Image, ""); err != nil {
+			return err
+		}
+	}
+	if err := t.DeleteEndorsementRows(ctx, e); err != nil {
 		return err
 	}
 	return t.SetState(ctx, e, state)

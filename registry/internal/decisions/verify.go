@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -13,6 +14,7 @@ import (
 	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/registry/internal/audit"
 	"vet.invalid/vet/registry/internal/blobs"
+	"vet.invalid/vet/registry/internal/index"
 	"vet.invalid/vet/registry/internal/refusal"
 	"vet.invalid/vet/registry/internal/signing"
 	"vet.invalid/vet/registry/internal/store"
@@ -80,9 +82,12 @@ func (a *Authority) verify(ctx context.Context, e store.Entry) (*Verified, error
 // CheckInForce refuses unless the last decision on an entry is the very approval that e holds.
 // It goes by the signed log, and not by the entry's row, which anyone with the file can edit.
 func (a *Authority) CheckInForce(ctx context.Context, e store.Entry) error {
+	if err := a.CheckLog(ctx, a.store.Reader); err != nil {
+		return err
+	}
 	var last audit.Record
 	err := a.log.Read(ctx, audit.Filter{Entry: e.ID}, func(record audit.Record) error {
-		if record.Kind != kindWaived {
+		if index.IsStatus(record.Kind) {
 			last = record
 		}
 		return nil
@@ -145,6 +150,9 @@ func verifyWithKey(ctx context.Context, key signature.Verifier, layout blobs.Lay
 	if err := json.Unmarshal(predicates[rightsPredicate], &approval); err != nil {
 		return nil, err
 	}
+	if approval.Name != e.Name || approval.Digests.Image != e.Image {
+		return nil, errors.New("its approval is of another name or image")
+	}
 	if approval.Version != e.Version || !covers(approval, predicates) {
 		return nil, errors.New("its version, recipe or surface is not the one that was approved")
 	}
@@ -156,4 +164,37 @@ func verifyWithKey(ctx context.Context, key signature.Verifier, layout blobs.Lay
 func covers(approval Approval, predicates signing.Predicates) bool {
 	return slices.Contains(approval.Evidence, blobs.Digest(predicates[recipePredicate])) &&
 		surface.Digest(predicates[surfacePredicate]) == approval.Digests.Surface
+}
+
+// attestedEvidence finds, in the OCI index, the attestations that go with the signature of an approved entry.
+// It returns both, and the evidence that they name.
+func (a *Authority) attestedEvidence(ctx context.Context, e store.Entry) (store.Refs, bool) {
+	tags, _ := a.store.Blobs.Tags() // with none, nothing is found
+	for _, tag := range tags {
+		refs := store.Refs{Signatures: store.Signatures{Signature: store.RefsOf(e).Signature, Attestations: tag.Digest}}
+		if !strings.HasPrefix(tag.Name, e.Name+":") || !strings.HasSuffix(tag.Name, ".att") {
+			continue
+		}
+		verified, err := VerifySignatures(ctx, a.keys.AllVerifiers(), a.store.Blobs, store.WithRefs(e, refs))
+		if err == nil {
+			refs.Evidence = evidenceOf(verified)
+			return refs, true
+		}
+	}
+	return store.Refs{}, false
+}
+
+// evidenceOf tells the digests that an approval lists apart. The SBOM and the trace may each be absent.
+func evidenceOf(verified *Verified) store.Evidence {
+	digests := verified.approval.Evidence
+	evidence := store.Evidence{Report: digests[0], Recipe: digests[len(digests)-1]}
+	between := digests[1:max(1, len(digests)-1)]
+	if verified.predicates[sbomPredicate] != nil && len(between) > 0 {
+		evidence.SBOM = between[0]
+		between = between[1:]
+	}
+	if len(between) > 0 {
+		evidence.Trace = between[0]
+	}
+	return evidence
 }

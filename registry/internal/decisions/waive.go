@@ -11,9 +11,6 @@ import (
 	"vet.invalid/vet/reports"
 )
 
-// kindWaived is the only kind of record that names an entry and is not a change of its status.
-const kindWaived = "waived"
-
 // WaiverRequest asks to set findings aside for a time.
 type WaiverRequest struct {
 	Which   string // a finding's ID, or a rule for each of its findings
@@ -28,7 +25,7 @@ func (a *Authority) Waive(
 	var findings []reports.Finding
 	err := a.decide(ctx, actor, e, func(tx transaction, now standing) error {
 		var err error
-		if findings, err = tx.findingsNamed(ctx, now, request.Which); err != nil {
+		if findings, err = tx.findingsNamed(now, request.Which); err != nil {
 			return err
 		}
 		for _, finding := range findings {
@@ -42,15 +39,19 @@ func (a *Authority) Waive(
 }
 
 // findingsNamed returns the findings with an ID or of a rule, from every run of the same server.
-func (t transaction) findingsNamed(ctx context.Context, now standing, which string) ([]reports.Finding, error) {
+func (t transaction) findingsNamed(now standing, which string) ([]reports.Finding, error) {
 	var named []reports.Finding
-	for _, run := range now.sameServer {
-		report, err := t.Report(ctx, run)
-		if err != nil {
+	for _, run := range now.sameCode() {
+		report, err := t.Report(run)
+		if err != nil && run.ID == now.entry.ID {
 			return nil, err
+		}
+		if err != nil {
+			continue // if that bars an approval, it is said then
 		}
 		for _, finding := range report.Findings {
 			if finding.ID == which || finding.Rule == which {
+				finding.Waiver = nil
 				named = append(named, finding)
 			}
 		}
@@ -63,8 +64,7 @@ func (t transaction) findingsNamed(ctx context.Context, now standing, which stri
 }
 
 func (t transaction) waive(ctx context.Context, e store.Entry, finding reports.Finding, request WaiverRequest) error {
-	waiver := reports.Waiver{Finding: finding.ID, Reason: request.Reason, By: t.actor, Expires: request.Expires}
-	if err := t.PutWaiver(ctx, e.Image, waiver); err != nil {
+	if err := t.DeleteWaiverRows(ctx, e.Image, finding.ID); err != nil {
 		return err
 	}
 	detail := map[string]any{

@@ -29,7 +29,8 @@ type fixture struct {
 func newFixture(t *testing.T) fixture {
 	s := storetest.Open(t)
 	auditLog, folder := storetest.OpenLog(t, s)
-	return fixture{Publisher: Publisher{Store: s, Authority: decisions.New(s, auditLog, folder), Keys: folder}, t: t}
+	authority := decisions.New(s, auditLog, folder, func(string) {})
+	return fixture{Publisher: Publisher{Store: s, Authority: authority, Keys: folder}, t: t}
 }
 
 func (f fixture) submit(version string, verdict reports.Verdict) store.Entry {

@@ -66,6 +66,9 @@ func (p Publisher) list(ctx context.Context) (approvalList, error) {
 	var entries []store.Entry
 	// One transaction reads both, so that the entries are those that the log had at that length.
 	err := p.Store.InTransaction(ctx, func(tx *store.Tx) error {
+		if err := p.Authority.CheckLog(ctx, tx.Reader); err != nil {
+			return err
+		}
 		var err error
 		if entries, err = tx.EverSigned(ctx); err != nil {
 			return err

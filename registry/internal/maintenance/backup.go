@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"vet.invalid/vet/internal/files/workdir"
+	"vet.invalid/vet/registry/internal/audit"
 	"vet.invalid/vet/registry/internal/store"
 )
 
@@ -23,29 +24,60 @@ const (
 // besideDatabase are the other files and folders of a registry's home that a backup holds, if they exist.
 var besideDatabase = []string{"keys", "oci", "policy.yaml"}
 
-// Backup archives a registry that may be in use: its database, keys, blobs and policy.
-func Backup(ctx context.Context, s *store.Store, out io.Writer) error {
+// Backup archives a registry that may be in use: its database, checkpoint, keys, blobs and policy.
+// It refuses one that was rolled back or is damaged, so that such a backup does not take a good one's place.
+func Backup(ctx context.Context, s *store.Store, log *audit.Log, out io.Writer) error {
 	if s.DB.Postgres || s.Blobs.Remote != nil {
 		return errors.New("this registry is not kept in its folder alone\n  next: follow docs/service.md, with pg_dump")
 	}
-	work, err := workdir.New(filepath.Join(s.Home, "tmp"))
+	var holds workdir.Holds // against a prune
+	defer holds.Release()
+	holds.Hold(s.Blobs.Dir)
+	if err := log.CheckNotRolledBack(ctx, s.Reader); err != nil {
+		return err
+	}
+	if err := CheckForDamage(ctx, s); err != nil {
+		return err
+	}
+	scratch := filepath.Join(s.Home, "tmp")
+	if s.IsReadOnly() {
+		scratch = filepath.Join(os.TempDir(), fmt.Sprint("vet-", os.Getuid()))
+	}
+	work, err := workdir.New(scratch)
 	if err != nil {
 		return err
 	}
 	defer work.Close()
-	// The database is copied first. Blobs are stored before the rows that name them, so none can then be missing.
+	// The checkpoint is copied before the database, which so cannot be older. Blobs are stored before the rows that
+	// name them, and are copied last, so none can be missing.
+	if err := copyCheckpoint(s.Home, work.Path); err != nil {
+		return err
+	}
 	if err := s.CopyDatabase(ctx, filepath.Join(work.Path, store.DatabaseFile)); err != nil {
 		return err
 	}
 	return writeArchive(tar.NewWriter(out), work.Path, s.Home)
 }
 
+func copyCheckpoint(from, to string) error {
+	checkpoint, err := os.ReadFile(filepath.Join(from, store.CheckpointFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(to, store.CheckpointFile), checkpoint, 0o600)
+}
+
 func writeArchive(archive *tar.Writer, databaseDir, home string) error {
 	if err := archive.WriteHeader(&tar.Header{Name: firstMember}); err != nil {
 		return err
 	}
-	if err := addTree(archive, databaseDir, store.DatabaseFile); err != nil {
-		return err
+	for _, name := range []string{store.DatabaseFile, store.CheckpointFile} {
+		if err := addTree(archive, databaseDir, name); err != nil {
+			return err
+		}
 	}
 	for _, name := range besideDatabase {
 		if err := addTree(archive, home, name); err != nil {
@@ -103,7 +135,7 @@ func Restore(in io.Reader, home string) error {
 		return fmt.Errorf("it is not a whole backup of this format: %w", err)
 	}
 	// The database is moved last, since it is what makes the folder a registry.
-	for _, name := range append(besideDatabase, store.DatabaseFile) {
+	for _, name := range append(besideDatabase, store.CheckpointFile, store.DatabaseFile) {
 		err := os.Rename(filepath.Join(work.Path, name), filepath.Join(home, name))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err

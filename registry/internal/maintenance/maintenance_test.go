@@ -67,17 +67,17 @@ func TestPruningTakesOnlyWhatNoEntryNeeds(t *testing.T) {
 	storetest.OK(t, s.Blobs.CheckImage(approved.Image))
 	storetest.OK(t, s.Blobs.CheckImage(held.Image))
 	storetest.Fails(t, s.Blobs.CheckImage(rejected.Image), "is missing")
-	storetest.Must(s.Report(ctx, rejected))
+	storetest.Must(s.Report(rejected))
 	storetest.Equal(t, storetest.Must(log.Verify(ctx)), "1")
 }
 
 func TestABackupIsRestoredWholeOrNotAtAll(t *testing.T) {
 	ctx := t.Context()
 	s := storetest.Open(t)
-	_, folder := storetest.OpenLog(t, s)
+	log, folder := storetest.OpenLog(t, s)
 	addEntry(t, s, "notes", newImage(), reports.Held)
 	var archive bytes.Buffer
-	storetest.OK(t, Backup(ctx, s, &archive))
+	storetest.OK(t, Backup(ctx, s, log, &archive))
 
 	home := t.TempDir()
 	const lastMemberAndTrailer = 3 * 512

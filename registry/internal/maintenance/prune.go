@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -11,10 +12,10 @@ import (
 	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/registry/internal/audit"
 	"vet.invalid/vet/registry/internal/store"
-	"vet.invalid/vet/reports"
 )
 
-// Pruning removes the layers that no entry needs any more. Reports, evidence and audit records stay.
+// Pruning removes the layers that no entry needs any more, and the blobs that none ever named.
+// Reports, evidence and audit records stay.
 type Pruning struct {
 	Before time.Time // an entry that was rejected or revoked after this keeps its layers
 	DryRun bool      // only measure what would be removed
@@ -37,12 +38,20 @@ func (p Pruning) Run(ctx context.Context, s *store.Store, log *audit.Log, actor 
 		return Pruned{}, err
 	}
 	defer unlock()
+	// What a later log would have named must not go.
+	if err := log.CheckNotRolledBack(ctx, s.Reader); err != nil {
+		return Pruned{}, err
+	}
 	unneeded, err := p.unneededLayers(ctx, s)
 	if err != nil {
 		return Pruned{}, err
 	}
+	orphans, err := findOrphans(ctx, s, log)
+	if err != nil {
+		return Pruned{}, err
+	}
 	var pruned Pruned
-	for _, layer := range unneeded {
+	for _, layer := range slices.Concat(unneeded, orphans) {
 		size, err := s.Blobs.Remove(layer, p.DryRun)
 		if err != nil {
 			return pruned, err
@@ -69,7 +78,7 @@ func (p Pruning) unneededLayers(ctx context.Context, s *store.Store) ([]v1.Hash,
 	for _, e := range entries {
 		manifest, err := s.Blobs.Manifest(e.Image)
 		if err != nil {
-			return nil, err
+			return nil, &store.DamageError{Entry: e, Part: "image", Cause: err}
 		}
 		for _, layer := range manifest.Layers {
 			needed[layer.Digest] = needed[layer.Digest] || p.spares(e)
@@ -86,6 +95,6 @@ func (p Pruning) unneededLayers(ctx context.Context, s *store.Store) ([]v1.Hash,
 
 // spares reports whether an entry keeps its layers.
 func (p Pruning) spares(e store.Entry) bool {
-	decided, _ := time.Parse(time.RFC3339, e.DecidedAt)
-	return e.Status == reports.Approved || e.Status == reports.Held || decided.After(p.Before)
+	decided, err := time.Parse(time.RFC3339, e.DecidedAt)
+	return isLive(e) || err != nil || decided.After(p.Before)
 }

@@ -43,7 +43,7 @@ func (r Rescan) Save(ctx context.Context, e store.Entry, result reports.RescanRe
 		if err := tx.QueueAlerts(ctx, alerts); err != nil {
 			return err
 		}
-		detail := map[string]any{"image": e.Image, "status": result.Status}
+		detail := map[string]any{"image": e.Image, "status": result.Status, "complete": len(result.Errors) == 0}
 		_, err := r.log.Append(ctx, tx, r.actor, audit.Event{Kind: "rescanned", Subject: e.Name, Detail: detail})
 		return err
 	})

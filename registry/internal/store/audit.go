@@ -15,6 +15,8 @@ import (
 type AuditRow struct {
 	Seq       int64
 	Entry     int64
+	Subject   string
+	Image     string
 	Record    []byte
 	Signature []byte
 }
@@ -39,6 +41,11 @@ type AuditFilter struct {
 	Entry, After, Before int64 `json:"-"`
 	Limit                int   `json:"-"`
 	NewestFirst          bool  `json:"-"`
+	// OfEntries picks the records that name an entry. Image must then be a whole digest.
+	OfEntries bool   `json:"-"`
+	Kind      string `json:"-"`
+	// Mentions is a text in the record. Like Kind, it has no index, so more should narrow the search.
+	Mentions string `json:"-"`
 }
 
 func (f AuditFilter) query() (query string, args []any) {
@@ -46,13 +53,20 @@ func (f AuditFilter) query() (query string, args []any) {
 	// The index of entries leaves out 0, and is used only if the query does so too.
 	where.If(f.Entry != 0, "entry != 0 AND entry = ?", f.Entry)
 	where.If(f.Server != "", "subject = ?", f.Server)
-	where.If(f.Image != "", `image LIKE ? ESCAPE '\'`, sqldb.Literal(f.Image)+"%")
+	where.If(f.OfEntries, "entry != 0")
+	where.If(f.Kind != "", `record LIKE ? ESCAPE '\'`, `%,"kind":"`+sqldb.Literal(f.Kind)+`","subject":%`)
+	where.If(f.Mentions != "", `record LIKE ? ESCAPE '\'`, "%"+sqldb.Literal(f.Mentions)+"%")
+	where.If(f.Image != "" && f.OfEntries, "image = ?", f.Image)
+	where.If(f.Image != "" && !f.OfEntries, `image LIKE ? ESCAPE '\'`, sqldb.Literal(f.Image)+"%")
 	where.If(f.User != "", "(actor = ? OR client = ?)", f.User, f.User)
 	where.If(!f.Since.IsZero(), "at >= ?", f.Since.Unix())
 	where.If(!f.Until.IsZero(), "at < ?", f.Until.Unix())
 	where.If(f.After != 0, "seq > ?", f.After)
 	where.If(f.Before != 0, "seq < ?", f.Before)
-	query = "SELECT seq, entry, record, signature FROM audit WHERE " + where.String() + " ORDER BY seq"
+	query = "SELECT seq, entry, subject, image, record, signature FROM audit WHERE " + where.String() + " ORDER BY seq"
+	if f == (AuditFilter{OfEntries: true}) {
+		query += " + 0" // or the database would read every record, only to have them in order
+	}
 	if f.NewestFirst {
 		query += " DESC"
 	}
@@ -64,7 +78,7 @@ func (f AuditFilter) query() (query string, args []any) {
 
 func scanAuditRow(rows *sql.Rows) (AuditRow, error) {
 	var row AuditRow
-	err := rows.Scan(&row.Seq, &row.Entry, &row.Record, &row.Signature)
+	err := rows.Scan(&row.Seq, &row.Entry, &row.Subject, &row.Image, &row.Record, &row.Signature)
 	return row, err
 }
 
@@ -115,12 +129,9 @@ func (t *Tx) InsertAuditRow(ctx context.Context, row AuditRow, index AuditIndex)
 }
 
 // GatewayPosition returns the number of the last record that was taken in from a gateway's own log, or 0.
-func (r Reader) GatewayPosition(ctx context.Context, actor, keyID string) (int64, error) {
-	seq, err := sqldb.Value[int64](ctx, r.db, "SELECT seq FROM gateways WHERE actor = ? AND key = ?", actor, keyID)
-	if errors.Is(err, sql.ErrNoRows) {
-		return 0, nil
-	}
-	return seq, err
+// A gateway is known by its key, whoever's token it has used.
+func (r Reader) GatewayPosition(ctx context.Context, keyID string) (int64, error) {
+	return sqldb.Value[int64](ctx, r.db, "SELECT coalesce(max(seq), 0) FROM gateways WHERE key = ?", keyID)
 }
 
 // SetGatewayPosition notes how far a gateway's own log has been taken in.

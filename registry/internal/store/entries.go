@@ -12,19 +12,27 @@ import (
 // entryColumns are in the order in which scanEntry reads them.
 const entryColumns = `id, name, version, source, owner, description, image,
 	verdict, reason, status, submitted_by, submitted_at, decided_at, checked_at,
-	run, launch, signed_seq, report, sbom, trace, recipe, signature, attestations`
+	run, launch, source_digest, surface_digest, signed_seq, decided_seq, by_person,
+	report, sbom, trace, recipe, signature, attestations`
 
 func scanEntry(rows *sql.Rows) (Entry, error) {
 	var e Entry
+	err := scanInto(rows, &e)
+	return e, err
+}
+
+// scanInto reads entryColumns, and then any more.
+func scanInto(rows *sql.Rows, e *Entry, more ...any) error {
 	refs := &e.refs
-	err := rows.Scan(
+	columns := []any{
 		&e.ID, &e.Name, &e.Version, &e.Source, &e.Owner, &e.Description, &e.Image,
 		&e.Verdict, &e.Reason, &e.Status, &e.SubmittedBy, &e.SubmittedAt, &e.DecidedAt, &e.CheckedAt,
-		&refs.Run, &refs.Launch, &refs.SignedSeq,
+		&refs.Run, &refs.Launch, &refs.SourceDigest, &refs.Surface, &refs.SignedSeq, &refs.DecidedSeq, &refs.ByPerson,
 		&refs.Report, &refs.SBOM, &refs.Trace, &refs.Recipe, &refs.Signature, &refs.Attestations,
-	)
+	}
+	err := rows.Scan(append(columns, more...)...)
 	e.Signed = e.Status == reports.Approved
-	return e, err
+	return err
 }
 
 // entriesWhere returns the entries that meet a condition, which may end with an order and a limit.

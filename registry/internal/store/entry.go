@@ -38,9 +38,16 @@ func (e Entry) String() string { return e.Name + "@" + reports.ShortDigest(e.Ima
 // Refs is what an entry's row refers to. Entry is public API and this is not,
 // so it is reached through RefsOf and WithRefs rather than through a field or a method.
 type Refs struct {
-	Run       string // the vetting that the entry came of
-	Launch    string // a digest of how it is started
-	SignedSeq int64  // the audit record of its latest approval, even if that was withdrawn; 0 if it never had one
+	Run    string // the vetting that the entry came of
+	Launch string // a digest of how it is started
+	// The digests of its source and of its surface.
+	SourceDigest, Surface string
+	// SignedSeq is the audit record with which it last took its name, even if it is revoked since; 0 if it never did.
+	SignedSeq  int64
+	DecidedSeq int64 // the audit record of its status
+	ByPerson   bool  // a person gave it that status, and not policy
+	// Seen, unless it is 0, is the state in which whoever decides on it saw it. It is not stored.
+	Seen int64
 	Evidence
 	Signatures
 }
@@ -68,6 +75,14 @@ func WithRefs(e Entry, refs Refs) Entry {
 	e.refs = refs
 	return e
 }
+
+// IsSameEntry reports whether two submissions are of one image, launch and surface under one name.
+func IsSameEntry(a, b Entry) bool {
+	return a.Name == b.Name && a.Image == b.Image && a.refs.Launch == b.refs.Launch && a.refs.Surface == b.refs.Surface
+}
+
+// IsHosted reports whether an entry is a hosted server, whose image holds only its address.
+func IsHosted(e Entry) bool { return strings.HasPrefix(e.Source, "remote:") }
 
 // Tags returns the tags of an entry's image, its signature and its attestations. The last two are cosign's choice.
 func Tags(e Entry) (image, signature, attestations blobs.Tag) {

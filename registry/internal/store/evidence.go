@@ -10,17 +10,36 @@ import (
 	"vet.invalid/vet/reports"
 )
 
-// Report returns an entry's report as it was stored, with the waivers that are now in force.
-func (r Reader) Report(ctx context.Context, e Entry) (*reports.Report, error) {
-	raw, err := r.Blobs.Get(e.refs.Report)
+// DamageError says that a blob of an entry is missing, or is not what was stored.
+type DamageError struct {
+	Entry Entry
+	Part  string // such as "report"
+	Cause error
+}
+
+func (d *DamageError) Error() string {
+	return fmt.Sprintf("the %s of %s (#%d) is damaged: %v\n"+
+		"  next: copy that blob back from a backup; or revoke or reject #%[3]d, and submit the server again",
+		d.Part, d.Entry, d.Entry.ID, d.Cause)
+}
+
+// Report returns an entry's report as it was stored. If it cannot be read, the error is a *DamageError.
+func (r Reader) Report(e Entry) (*reports.Report, error) {
+	report, err := r.ReportAt(e.refs.Report)
 	if err != nil {
-		return nil, fmt.Errorf("read the report of %s: %w", e, err)
+		return nil, &DamageError{Entry: e, Part: "report", Cause: err}
+	}
+	return report, nil
+}
+
+// ReportAt returns the report that is stored under a digest.
+func (r Reader) ReportAt(digest string) (*reports.Report, error) {
+	raw, err := r.Blobs.Get(digest)
+	if err != nil {
+		return nil, err
 	}
 	report := &reports.Report{}
-	if err := json.Unmarshal(raw, report); err != nil {
-		return nil, fmt.Errorf("read the report of %s: %w", e, err)
-	}
-	return report, r.ApplyWaivers(ctx, report)
+	return report, json.Unmarshal(raw, report)
 }
 
 // Recipe returns what was stored with an entry so that it can be run and fetched again.

@@ -38,14 +38,14 @@ const (
 		WHERE o.name = entries.name AND o.signed_seq > entries.signed_seq)`
 	signedLastOfVersion = `NOT EXISTS (SELECT 1 FROM entries o
 		WHERE o.name = entries.name AND o.version = entries.version AND o.signed_seq > entries.signed_seq)`
-	latestOfImage = `NOT EXISTS (SELECT 1 FROM entries o
-		WHERE o.image = entries.image AND o.name = entries.name AND o.id > entries.id)`
-	approvedOrLatestOfImage = `NOT EXISTS (SELECT 1 FROM entries o
-		WHERE o.image = entries.image AND o.name = entries.name
+	sameEntry = `o.image = entries.image AND o.name = entries.name
+		AND o.launch = entries.launch AND o.surface_digest = entries.surface_digest`
+	latestOfEntry           = `NOT EXISTS (SELECT 1 FROM entries o WHERE ` + sameEntry + ` AND o.id > entries.id)`
+	approvedOrLatestOfEntry = `NOT EXISTS (SELECT 1 FROM entries o WHERE ` + sameEntry + `
 		AND (o.status = 'approved', o.id) > (entries.status = 'approved', entries.id))`
 )
 
-// List returns, by name and then newest first, one entry for each name and image:
+// List returns, by name and then newest first, one entry for each name, image, launch and surface:
 // the approved submission of it if there is one, or else the latest.
 func (r Reader) List(ctx context.Context, q Query) ([]Entry, error) {
 	where := q.conditions()
@@ -75,10 +75,10 @@ func (q Query) conditions() *sqldb.Where {
 	switch {
 	case q.InUse || q.OnePerVersion: // each has picked its entries already
 	case q.Status == reports.Held:
-		// An approved image that was submitted with another launch is still to be decided on, and must not be hidden.
-		where.And(latestOfImage)
+		// What is approved may be held again, as for a new finding, and must then not be hidden.
+		where.And(latestOfEntry)
 	default:
-		where.And(approvedOrLatestOfImage)
+		where.And(approvedOrLatestOfEntry)
 	}
 	return where
 }
@@ -149,7 +149,7 @@ func (r Reader) Resembling(ctx context.Context, name string, keys []string) ([]*
 	}
 	var found []*reports.Report
 	for _, e := range entries {
-		report, err := r.Report(ctx, e)
+		report, err := r.Report(e)
 		if err != nil {
 			return nil, err
 		}

@@ -4,8 +4,10 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"vet.invalid/vet/internal/sqldb"
@@ -44,11 +46,24 @@ func Open(ctx context.Context, at Location) (*Store, error) {
 		if at.Database != "" {
 			return database.OpenPostgres(ctx, at.Database)
 		}
-		if err := os.MkdirAll(at.Home, 0o700); err != nil {
-			return nil, err
-		}
-		return database.OpenFile(ctx, filepath.Join(at.Home, DatabaseFile))
+		db, err := openFile(ctx, at.Home)
+		return db, explain(err, at.Home)
 	})
+}
+
+func openFile(ctx context.Context, home string) (*sqldb.DB, error) {
+	if err := checkNotLost(home); err != nil {
+		return nil, err
+	}
+	file := filepath.Join(home, DatabaseFile)
+	if isReadOnly(home) {
+		return database.ReadFile(ctx, file)
+	}
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return nil, err
+	}
+	keepReserve(home)
+	return database.OpenFile(ctx, file)
 }
 
 // Connect opens a store that is kept in PostgreSQL, and leaves its schema as it is.
@@ -93,9 +108,35 @@ type Tx struct {
 
 // InTransaction runs work as the only writer, and keeps all of its rows or none. Blobs that it stores are always kept.
 func (s *Store) InTransaction(ctx context.Context, work func(*Tx) error) error {
-	return sqldb.InTransaction(ctx, s.DB, func(tx *sqldb.Tx) error {
+	if s.IsReadOnly() {
+		return fmt.Errorf("the state folder %s is read-only, so nothing can be recorded\n"+
+			"  next: make it writable, or set VET_HOME to a copy of it", s.Home)
+	}
+	err := sqldb.InTransaction(ctx, s.DB, func(tx *sqldb.Tx) error {
 		return work(&Tx{Reader: Reader{Blobs: s.Blobs, db: tx}, tx: tx})
 	})
+	return explain(err, s.Home)
+}
+
+// IsReadOnly reports whether the database is a file in a folder that cannot be written.
+func (s *Store) IsReadOnly() bool { return !s.DB.Postgres && isReadOnly(s.Home) }
+
+// CheckFile has SQLite look through the whole of its file for damage.
+func (s *Store) CheckFile(ctx context.Context) error {
+	if s.DB.Postgres {
+		return nil
+	}
+	found, err := sqldb.Value[string](ctx, s.DB, "PRAGMA quick_check(1)")
+	if err == nil && found != "ok" {
+		return fmt.Errorf("%s is damaged: %s\n  %s", DatabaseFile, strings.Join(strings.Fields(found), " "), restoreAdvice)
+	}
+	return explain(err, s.Home)
+}
+
+// HasWorkInHand reports whether a worker may have stored blobs that no entry names yet.
+func (r Reader) HasWorkInHand(ctx context.Context) (bool, error) {
+	count, err := sqldb.Value[int](ctx, r.db, "SELECT count(*) FROM tasks WHERE state IN ('running', 'examined')")
+	return count > 0, err
 }
 
 // AfterCommit arranges for do to be called once the transaction is committed.

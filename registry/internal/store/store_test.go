@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"testing"
-	"time"
 
 	"vet.invalid/vet/internal/network/alert"
 	"vet.invalid/vet/registry/internal/store"
@@ -117,48 +116,6 @@ func TestOnlyAPersonsApprovalOutranksARejection(t *testing.T) {
 	f.set(alias, reports.Approved, true)
 	ruling, _, err = f.LastRuling(t.Context(), "sha256:a")
 	storetest.Equal(t, []any{ruling.Name, err}, "[alias <nil>]")
-}
-
-func TestAWaiverHoldsForOneImageUntilItExpires(t *testing.T) {
-	ctx := t.Context()
-	f := newFixture(t)
-	waived := f.add("notes", "1.0", "sha256:a", reports.Held)
-	other := f.add("notes", "2.0", "sha256:b", reports.Held)
-	f.write(func(tx *store.Tx) error {
-		return errors.Join(
-			tx.PutWaiver(ctx, waived.Image, reports.Waiver{Finding: "f1", Expires: time.Now().Add(time.Hour)}),
-			tx.PutWaiver(ctx, waived.Image, reports.Waiver{Finding: "f2", Expires: time.Now().Add(-time.Hour)}),
-		)
-	})
-	areWaived := func(e store.Entry) []bool {
-		findings := storetest.Must(f.Report(ctx, e)).Findings
-		return []bool{findings[0].Waiver != nil, findings[1].Waiver != nil}
-	}
-	storetest.Equal(t, areWaived(waived), "[true false]")
-	storetest.Equal(t, areWaived(other), "[false false]")
-	storetest.Equal(t, storetest.Must(f.ExpiredWaivers(ctx, waived.Image)), "[f2]")
-
-	claimed := &reports.Report{Findings: []reports.Finding{{ID: "f1", Waiver: &reports.Waiver{By: "itself"}}}}
-	storetest.OK(t, f.ApplyWaivers(ctx, claimed))
-	storetest.Equal(t, claimed.Findings[0].Waiver, "<nil>")
-}
-
-func TestEndorsersAgreeOnRightsInAnyOrder(t *testing.T) {
-	ctx := t.Context()
-	f := newFixture(t)
-	e := f.add("notes", "1.0", "sha256:a", reports.Held)
-	hosts := func(hosts ...string) reports.Permissions { return reports.Permissions{Network: hosts} }
-	f.write(func(tx *store.Tx) error {
-		return errors.Join(
-			tx.PutEndorsement(ctx, e, "ann", hosts("a.test", "b.test")),
-			tx.PutEndorsement(ctx, e, "bob", hosts("b.test", "a.test")),
-			tx.PutEndorsement(ctx, e, "cy", hosts("a.test", "b.test")),
-			tx.PutEndorsement(ctx, e, "cy", hosts("a.test")),
-		)
-	})
-	storetest.Equal(t, storetest.Must(f.Endorsers(ctx, e, hosts("a.test", "b.test"))), "[ann bob]")
-	all := storetest.Must(f.Endorsements(ctx, e))
-	storetest.Equal(t, []bool{all[0].ID == all[1].ID, all[0].ID == all[2].ID}, "[true false]")
 }
 
 func TestOnlyARecentInterruptedRescanOfTheSameSelectionIsResumed(t *testing.T) {

@@ -2,6 +2,7 @@ package access
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -29,7 +30,7 @@ func TestARoleIncludesThoseBeforeIt(t *testing.T) {
 		{Submitter, Admin, false},
 		{"root", Anyone, false},
 	} {
-		if got := c.role.Includes(c.other); got != c.want {
+		if got := c.role.Includes(c.other); !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%q includes %q: got %t", c.role, c.other, got)
 		}
 	}
@@ -119,7 +120,7 @@ func TestClaimsGiveANameAndTheGreatestRole(t *testing.T) {
 		what := fmt.Sprint(c.claims)
 		got, err := issuer.callerWith(c.claims, "email")
 		wantError(t, what, err, c.problem)
-		if got != c.want {
+		if !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: got %+v, want %+v", what, got, c.want)
 		}
 	}

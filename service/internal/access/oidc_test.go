@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"reflect"
 	"testing"
 	"time"
 )
@@ -74,7 +75,7 @@ func TestAJobIsKnownOnlyByAValidToken(t *testing.T) {
 	o := &OIDC{Jobs: []Issuer{first.issuer(), second.issuer()}}
 	for _, provider := range []fakeProvider{first, second} {
 		caller, err := o.IdentifyJob(t.Context(), provider.token(nil))
-		if err != nil || caller != (Caller{User: "acme/notes", Role: Submitter}) {
+		if err != nil || !reflect.DeepEqual(caller, Caller{User: "acme/notes", Role: Submitter}) {
 			t.Errorf("a valid token gives %+v, %v", caller, err)
 		}
 	}
@@ -87,7 +88,7 @@ func TestAJobIsKnownOnlyByAValidToken(t *testing.T) {
 	} {
 		caller, err := o.IdentifyJob(t.Context(), c.token)
 		wantError(t, name, err, c.want)
-		if caller != (Caller{}) {
+		if !reflect.DeepEqual(caller, Caller{}) {
 			t.Errorf("%s: it names %+v", name, caller)
 		}
 	}
@@ -109,7 +110,7 @@ func TestASignInEndsOnlyInTheBrowserThatStartedIt(t *testing.T) {
 	state := sent.Get("state")
 	code := provider.token(object{"email": "ada@corp.test", "nonce": sent.Get("nonce")})
 	caller, err := o.FinishSignIn(t.Context(), callback, secret, state, code)
-	if err != nil || caller != (Caller{User: "ada@corp.test", Role: Submitter}) {
+	if err != nil || !reflect.DeepEqual(caller, Caller{User: "ada@corp.test", Role: Submitter}) {
 		t.Errorf("the sign-in gives %+v, %v", caller, err)
 	}
 

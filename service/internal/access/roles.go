@@ -4,6 +4,9 @@ package access
 import (
 	"fmt"
 	"slices"
+	"time"
+
+	"vet.invalid/vet/registry"
 )
 
 // Role is what someone may do. Each role includes those before it.
@@ -38,4 +41,8 @@ type Caller struct {
 	User    string `json:"user"`
 	Role    Role   `json:"role"`
 	TokenID string `json:"-"` // the id of the token or session, if there is one
+	// Makers could act as this caller, since they have seen the token.
+	Makers registry.Makers `json:"-"`
+
+	until time.Time // when the token or session ends
 }

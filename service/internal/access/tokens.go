@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -35,6 +36,7 @@ type Token struct {
 	Created time.Time `json:"created,omitzero"`
 	Expires time.Time `json:"expires,omitzero" jsonschema:"in 90 days if it is left out"`
 	Secret  string    `json:"secret,omitempty"`
+	MadeBy  string    `json:"made_by,omitempty" jsonschema:"who made it, and counts as one approver with its user"`
 }
 
 // Check says what is wrong with a token that is asked for.
@@ -49,8 +51,10 @@ func (t Token) Check() error {
 }
 
 // Tokens keeps the API tokens and browser sessions of a registry. Changes are logged as made by the registry's actor.
+// The table of tokens is only an index: a token counts as its signed record describes it.
 type Tokens struct {
 	Registry *registry.Registry
+	Caller   Caller // how the actor signed in to the service; zero on the registry's own machine
 }
 
 // Create makes an API token.
@@ -59,11 +63,17 @@ func (t Tokens) Create(ctx context.Context, asked Token) (*Token, error) {
 		asked.Expires = time.Now().Add(defaultTokenLife)
 	}
 	asked.Expires = asked.Expires.UTC().Truncate(time.Second)
-	return t.issue(ctx, asked, tokenCreated, "")
+	asked.MadeBy = t.Registry.Actor()
+	makers := registry.Makers{Operator: asked.MadeBy}
+	if t.Caller.User != "" {
+		makers.Operator = t.Caller.Makers.Operator
+		makers.Through = append([]string{t.Caller.User}, t.Caller.Makers.Through...)
+	}
+	return t.issue(ctx, grant{Token: asked, kind: tokenCreated, makers: makers})
 }
 
 // OpenSession signs a browser in, and returns the session's secret.
-// If the caller signed in with a token, revoking that token ends the session too.
+// If the caller signed in with a token, the session ends when that token does.
 func (t Tokens) OpenSession(ctx context.Context, caller Caller) (string, error) {
 	const deleteExpired = "DELETE FROM tokens WHERE session AND expires < ?"
 	if _, err := t.db().ExecContext(ctx, deleteExpired, time.Now().Unix()); err != nil {
@@ -71,43 +81,30 @@ func (t Tokens) OpenSession(ctx context.Context, caller Caller) (string, error) 
 	}
 	asCaller := Tokens{Registry: t.Registry.As(caller.User)}
 	asked := Token{User: caller.User, Role: caller.Role, Expires: time.Now().Add(SessionLife).UTC()}
-	session, err := asCaller.issue(ctx, asked, signedIn, caller.TokenID)
+	if !caller.until.IsZero() && caller.until.Before(asked.Expires) {
+		asked.Expires = caller.until
+	}
+	session, err := asCaller.issue(ctx, grant{Token: asked, kind: signedIn, parent: caller.TokenID, makers: caller.Makers})
 	if err != nil {
 		return "", err
 	}
 	return session.Secret, nil
 }
 
-// The kinds of audit record with which a token and a session begin.
-const (
-	tokenCreated = "token-created"
-	signedIn     = "signed-in"
-)
-
-// issue gives token an id and a secret, logs an event of the given kind, and stores it.
-// parent is the id of the token that a session was opened with.
-func (t Tokens) issue(ctx context.Context, token Token, kind, parent string) (*Token, error) {
-	token.ID = strings.ToLower(rand.Text()[:10])
-	token.Secret = secretPrefix + rand.Text() + rand.Text()[:14]
-	token.Created = time.Now().UTC().Truncate(time.Second)
-
+// issue gives a token an id and a secret, logs it, and stores it.
+func (t Tokens) issue(ctx context.Context, g grant) (*Token, error) {
+	g.ID = strings.ToLower(rand.Text()[:10])
+	g.Secret = secretPrefix + rand.Text() + rand.Text()[:14]
+	g.Created = time.Now().UTC().Truncate(time.Second)
+	g.hash = hashOf(g.Secret)
 	// The record is written first, so that there is no token without one.
-	err := t.Registry.Log(ctx, registry.Event{
-		Kind:    kind,
-		Subject: token.User,
-		Detail:  map[string]any{"id": token.ID, "role": token.Role, "expires": token.Expires},
-	})
-	if err != nil {
+	if err := t.Registry.Log(ctx, g.event()); err != nil {
 		return nil, err
 	}
-	isSession := kind == signedIn
-	_, err = t.db().ExecContext(ctx, "INSERT INTO tokens VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		token.ID, hashOf(token.Secret), token.User, token.Role,
-		isSession, parent, token.Created.Unix(), token.Expires.Unix())
-	if err != nil {
+	if err := t.putRow(ctx, g); err != nil {
 		return nil, err
 	}
-	return &token, nil
+	return &g.Token, nil
 }
 
 // IdentifyToken returns who holds an API token, or the zero Caller if no such token is in force.
@@ -121,14 +118,32 @@ func (t Tokens) IdentifySession(ctx context.Context, secret string) (Caller, err
 }
 
 func (t Tokens) identify(ctx context.Context, secret string, isSession bool) (Caller, error) {
-	const query = "SELECT id, holder, role FROM tokens WHERE hash = ? AND session = ? AND expires > ?"
-	row := t.db().QueryRowContext(ctx, query, hashOf(secret), isSession, time.Now().Unix())
-	var caller Caller
-	err := row.Scan(&caller.TokenID, &caller.User, &caller.Role)
+	const query = "SELECT id, holder, parent FROM tokens WHERE hash = ? AND expires > ?"
+	hash := hashOf(secret)
+	var id, holder, parent string
+	err := t.db().QueryRowContext(ctx, query, hash, time.Now().Unix()).Scan(&id, &holder, &parent)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Caller{}, nil
 	}
-	return caller, err
+	if err != nil {
+		return Caller{}, err
+	}
+	g, err := t.signedGrant(ctx, holder, id)
+	if err != nil {
+		return Caller{}, err
+	}
+	isOtherSecret := g.hash != "" && g.hash != hash
+	if !g.isInForce() || isOtherSecret || (g.kind == signedIn) != isSession {
+		return Caller{}, nil
+	}
+	if parent = cmp.Or(g.parent, parent); parent != "" {
+		token, err := t.signedGrant(ctx, holder, parent)
+		if err != nil || !token.isInForce() {
+			return Caller{}, err
+		}
+		g.makers = token.makers
+	}
+	return Caller{User: g.User, Role: g.Role, TokenID: id, Makers: g.makers, until: g.Expires}, nil
 }
 
 // List returns the API tokens that are in force.
@@ -150,6 +165,13 @@ func (t Tokens) List(ctx context.Context) ([]Token, error) {
 	if err := sqldb.Each(ctx, t.db(), collect, query, time.Now().Unix()); err != nil {
 		return nil, err
 	}
+	for i, token := range tokens {
+		g, err := t.signedGrant(ctx, token.User, token.ID)
+		if err != nil {
+			return nil, err
+		}
+		tokens[i].MadeBy = g.MadeBy
+	}
 	return tokens, nil
 }
 
@@ -166,7 +188,7 @@ func (t Tokens) Revoke(ctx context.Context, id string) error {
 		return fmt.Errorf("%w: the token %q\n  next: vet token list", registry.ErrNotFound, id)
 	}
 	return t.Registry.Log(ctx, registry.Event{
-		Kind:    "token-revoked",
+		Kind:    tokenRevoked,
 		Subject: holders[0],
 		Detail:  map[string]any{"id": id},
 	})

@@ -2,6 +2,7 @@ package access
 
 import (
 	"errors"
+	"reflect"
 	"testing"
 	"time"
 
@@ -31,8 +32,8 @@ func TestATokenAndItsSessionFromStartToEnd(t *testing.T) {
 		t.Errorf("it lasts %s", life)
 	}
 	caller := must(tokens.IdentifyToken(ctx, token.Secret))
-	if want := (Caller{User: "ada", Role: Submitter, TokenID: token.ID}); caller != want {
-		t.Fatalf("the token names %+v, want %+v", caller, want)
+	if caller.User != "ada" || caller.Role != Submitter || caller.TokenID != token.ID {
+		t.Fatalf("the token names %+v", caller)
 	}
 	session := must(tokens.OpenSession(ctx, caller))
 	if got := must(tokens.IdentifySession(ctx, session)); got.User != "ada" || got.Role != Submitter {
@@ -68,7 +69,7 @@ func TestATokenAndItsSessionFromStartToEnd(t *testing.T) {
 func TestAnExpiredTokenNamesNoOne(t *testing.T) {
 	tokens := newTokens(t)
 	token := must(tokens.Create(t.Context(), Token{User: "ada", Role: Admin, Expires: time.Now().Add(-time.Hour)}))
-	if caller := must(tokens.IdentifyToken(t.Context(), token.Secret)); caller != (Caller{}) {
+	if caller := must(tokens.IdentifyToken(t.Context(), token.Secret)); !reflect.DeepEqual(caller, Caller{}) {
 		t.Errorf("it names %+v", caller)
 	}
 }
@@ -89,4 +90,63 @@ func TestASecondWriterCountsEvenOnceRevoked(t *testing.T) {
 	if !must(tokens.HaveSeveralWriters(ctx)) {
 		t.Error("revoking the second writer's token hid that there was one")
 	}
+}
+
+func TestASessionEndsWhenItsTokenDoes(t *testing.T) {
+	ctx := t.Context()
+	tokens := newTokens(t)
+	token := must(tokens.Create(ctx, Token{User: "ada", Role: Admin, Expires: time.Now().Add(time.Minute)}))
+	session := must(tokens.OpenSession(ctx, must(tokens.IdentifyToken(ctx, token.Secret))))
+	if until := must(tokens.IdentifySession(ctx, session)).until; !until.Equal(token.Expires) {
+		t.Errorf("the session lasts until %s, and its token until %s", until, token.Expires)
+	}
+
+	// An earlier release gave every session twelve hours.
+	expired := must(tokens.Create(ctx, Token{User: "ada", Role: Admin, Expires: time.Now().Add(-time.Minute)}))
+	outliving := must(tokens.OpenSession(ctx, Caller{User: "ada", Role: Admin, TokenID: expired.ID}))
+	if caller := must(tokens.IdentifySession(ctx, outliving)); caller.User != "" {
+		t.Errorf("a session of an expired token names %+v", caller)
+	}
+}
+
+func TestATokenKnowsWhoMadeIt(t *testing.T) {
+	ctx := t.Context()
+	tokens := newTokens(t)
+	caller := must(tokens.IdentifyToken(ctx, must(tokens.Create(ctx, Token{User: "ada", Role: Admin})).Secret))
+	for _, user := range []string{"bob", "cy"} {
+		maker := Tokens{Registry: tokens.Registry.As(caller.User), Caller: caller}
+		caller = must(tokens.IdentifyToken(ctx, must(maker.Create(ctx, Token{User: user, Role: Admin})).Secret))
+	}
+	inBrowser := must(tokens.IdentifySession(ctx, must(tokens.OpenSession(ctx, caller))))
+	want := registry.Makers{Through: []string{"bob", "ada"}, Operator: "operator"}
+	if !reflect.DeepEqual(inBrowser.Makers, want) {
+		t.Errorf("got %+v, want %+v", inBrowser.Makers, want)
+	}
+}
+
+func TestTheTableOfTokensIsOnlyAnIndex(t *testing.T) {
+	ctx := t.Context()
+	tokens := newTokens(t)
+	reader := must(tokens.Create(ctx, Token{User: "ada", Role: Reader}))
+	revoked := must(tokens.Create(ctx, Token{User: "bob", Role: Admin}))
+	if err := tokens.Revoke(ctx, revoked.ID); err != nil {
+		t.Fatal(err)
+	}
+	check := func(when string) {
+		for secret, want := range map[string]Role{reader.Secret: Reader, revoked.Secret: Anyone, "forged": Anyone} {
+			if got := must(tokens.IdentifyToken(ctx, secret)).Role; got != want {
+				t.Errorf("%s: a token has the role %q, want %q", when, got, want)
+			}
+		}
+	}
+	must(tokens.db().ExecContext(ctx, "UPDATE tokens SET role = 'admin', expires = 9999999999"))
+	const insert = "INSERT INTO tokens VALUES ('x', ?, 'eve', 'admin', false, '', 0, 9999999999)"
+	must(tokens.db().ExecContext(ctx, insert, hashOf("forged")))
+	check("edited")
+
+	must(tokens.db().ExecContext(ctx, "DELETE FROM tokens"))
+	if err := tokens.Rebuild(ctx); err != nil {
+		t.Fatal(err)
+	}
+	check("emptied")
 }

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"time"
 
+	"vet.invalid/vet/internal/text/jsonsize"
 	"vet.invalid/vet/pipeline"
+	"vet.invalid/vet/registry"
 )
 
 // Concluder judges and stores an outcome in the name of the task's submitter. It returns the id of the entry,
@@ -40,7 +42,9 @@ func (q *Queue) concludeOne(ctx context.Context, submission Submission, conclude
 		return err
 	}
 	entry, err := conclude(ctx, submission.By, task, outcome)
-	if err != nil {
+	if errors.As(err, &registry.Mistake{}) {
+		outcome = pipeline.Outcome{Error: err.Error()}
+	} else if err != nil {
 		return err
 	}
 	// A report that became no entry, as when its lock is stale, stays here for the submitter to read.
@@ -65,8 +69,20 @@ func (q *Queue) loadExamined(ctx context.Context, id string) (pipeline.Task, pip
 	if err := json.Unmarshal(taskText, &task); err != nil {
 		return task, outcome, err
 	}
-	err := json.Unmarshal(outcomeText, &outcome)
-	return task, outcome, err
+	return task, decodeOutcome(outcomeText), nil
+}
+
+// decodeOutcome reads what a worker wrote. What cannot be read is a failure of its task.
+func decodeOutcome(text []byte) pipeline.Outcome {
+	var outcome pipeline.Outcome
+	err := jsonsize.Limits{Depth: 250, Values: 1_000_000}.Check(text)
+	if err == nil {
+		err = json.Unmarshal(text, &outcome)
+	}
+	if err != nil {
+		return pipeline.Outcome{Error: "the worker's outcome cannot be read: " + err.Error()}
+	}
+	return outcome
 }
 
 // postpone sets the time of the next try at concluding a submission, and shows its submitter why it waits.

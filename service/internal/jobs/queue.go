@@ -131,9 +131,7 @@ func (q *Queue) Await(ctx context.Context, task pipeline.Task) (pipeline.Outcome
 			return pipeline.Outcome{}, err
 		}
 		if len(text) > 0 {
-			var outcome pipeline.Outcome
-			err := json.Unmarshal(text, &outcome)
-			return outcome, err
+			return decodeOutcome(text), nil
 		}
 		time.Sleep(pollEvery)
 	}

@@ -18,7 +18,7 @@ const (
 
 // Sweep hands out again each task whose worker has gone silent, and deletes old tasks and uploads.
 func (q *Queue) Sweep(ctx context.Context) error {
-	return sqldb.InTransaction(ctx, q.db, func(tx *sqldb.Tx) error {
+	err := sqldb.InTransaction(ctx, q.db, func(tx *sqldb.Tx) error {
 		if err := q.recoverLost(ctx, tx); err != nil {
 			return err
 		}
@@ -28,6 +28,28 @@ func (q *Queue) Sweep(ctx context.Context) error {
 		}
 		return deleteUploads(ctx, tx, "")
 	})
+	if err != nil {
+		return err
+	}
+	return q.giveBackSpace(ctx)
+}
+
+// giveBackSpace shrinks SQLite's files once deleted uploads take a good part of them. PostgreSQL does that itself.
+func (q *Queue) giveBackSpace(ctx context.Context) error {
+	if q.db.Postgres {
+		return nil
+	}
+	const isWorthIt = "SELECT freelist_count * page_size > 1048576 AND freelist_count * 4 > page_count " +
+		"FROM pragma_freelist_count, pragma_page_count, pragma_page_size"
+	hasMuchFree, err := sqldb.Value[bool](ctx, q.db, isWorthIt)
+	if err != nil || !hasMuchFree {
+		return err
+	}
+	if _, err := q.db.ExecContext(ctx, "VACUUM"); err != nil {
+		return err
+	}
+	_, err = q.db.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)")
+	return err
 }
 
 // recoverLost deals with each task whose lease has run out. One whose job still waits for a worker is not lost.

@@ -8,9 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/mcp/surface"
-	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
@@ -34,6 +32,7 @@ func (l Local) approve(ctx context.Context, entry registry.Entry, decision Decis
 		Grant:        decision.Grant,
 		Drop:         decision.Drop,
 		Until:        decision.Until,
+		Refused:      report.Refused,
 		Launch:       report.Launch,
 		Set:          decision.Set,
 		UserSettings: decision.UserSettings,
@@ -45,12 +44,21 @@ func (l Local) approve(ctx context.Context, entry registry.Entry, decision Decis
 	if err != nil {
 		return Decided{}, registry.Mistake{Reason: err}
 	}
-	notes := slices.Concat(approvalNotes(report, rights), madeUpWarnings(report, rights))
+	notes := slices.Concat(
+		approvalNotes(report, rights),
+		refusedNotes(report, rights),
+		l.lostGrantNotes(ctx, entry, rights),
+		policy.Unmatchable(rights),
+		madeUpWarnings(report, rights),
+	)
+	// These rights were worked out from this report, so they are signed only if nothing was decided since it was read.
+	entry = registry.AsSeen(entry, cmp.Or(decision.IfState, report.State))
 	awaited, err := l.Registry.Approve(ctx, entry, registry.Terms{
 		Rights:    rights,
 		Reason:    decision.Reason,
 		Approvers: l.Policy.Approvers,
 		Blocking:  l.Policy.Blocking,
+		Makers:    l.Caller.Makers,
 	})
 	return Decided{Rights: &rights, Awaited: awaited, Notes: notes}, err
 }
@@ -74,41 +82,6 @@ func (l Local) ProposedRights(
 	}
 	return reports.Permissions{}, registry.NewRefusal(fmt.Sprintf(
 		"%s has no endorsement %q; it may have been changed since\n  next: vet show %[1]s", entry, endorsementID))
-}
-
-// approvalNotes returns what an approval does that the admin may not have meant:
-// undoing a rejection or a revocation, or leaving a credential with no host to go to.
-func approvalNotes(report *reports.Report, rights reports.Permissions) []string {
-	var notes []string
-	if len(report.Decisions) > 0 && report.Status != reports.Approved {
-		last := report.Decisions[len(report.Decisions)-1]
-		if last.Status == report.Status {
-			note := fmt.Sprintf("this undoes a decision: it was %s by %s: %s", last.Status, last.By, last.Reason)
-			notes = append(notes, note)
-		}
-	}
-	for _, name := range rights.Env {
-		if len(rights.Places[name]) > 0 && len(rights.Credentials[name]) == 0 {
-			note := fmt.Sprintf("%s goes to no host now; to send it, approve again with --grant env=%[1]s@HOST", name)
-			notes = append(notes, note)
-		}
-	}
-	return notes
-}
-
-// madeUpWarnings names each made-up value that an approval signs, and the flags that settle it.
-func madeUpWarnings(report *reports.Report, rights reports.Permissions) []string {
-	var warnings []string
-	for _, setting := range launch.Unsettled(report.Launch, rights.Settings, rights.UserSettings) {
-		set := "--set " + safetext.ShellWords(setting.Name+"=VALUE")
-		advice := "approve again with " + set + ", or with --user-setting " + safetext.ShellWords(setting.Name)
-		if setting.IsInWorkspace() {
-			advice = "each user puts their own folder there with vet run --folder, or approve again with " + set
-		}
-		warning := fmt.Sprintf("%s is still %s, which vet made up; %s", setting.Name, setting.Value, advice)
-		warnings = append(warnings, warning)
-	}
-	return warnings
 }
 
 // RightsInWords says in one line all that an approval with these rights would allow.

@@ -3,6 +3,7 @@ package operations
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +18,7 @@ const (
 	Revoke    = "revoke"
 	RevokeAll = "revoke-all"
 	Waive     = "waive"
+	Unwaive   = "unwaive"
 )
 
 const defaultWaiverDays = 90
@@ -25,16 +27,18 @@ const defaultWaiverDays = 90
 //
 //nolint:lll // a struct tag cannot be split, and these are the API's descriptions
 type Decision struct {
-	Action  string    `json:"action" jsonschema:"approve, reject, revoke, revoke-all or waive"`
+	Action  string    `json:"action" jsonschema:"approve, reject, revoke, revoke-all, waive or unwaive"`
 	Reason  string    `json:"reason"`
 	Grant   []string  `json:"grant,omitempty" jsonschema:"rights to add to an approval, as KIND=VALUE"`
 	Drop    []string  `json:"drop,omitempty" jsonschema:"rights, or tools as tool=NAME, to leave out of an approval"`
 	Second  string    `json:"second,omitempty" jsonschema:"the id of another admin's endorsement, whose rights an approval is to start from"`
-	Finding string    `json:"finding,omitempty" jsonschema:"the id of the finding to waive, or of its rule"`
+	Finding string    `json:"finding,omitempty" jsonschema:"the id of the finding to waive or unwaive, or of its rule"`
 	Until   time.Time `json:"until,omitzero" jsonschema:"when the grants or the waiver end"`
 
 	Set          []string `json:"set,omitempty" jsonschema:"the company's values for an approval's settings, as SETTING=VALUE"`
 	UserSettings []string `json:"user_settings,omitempty" jsonschema:"settings that each user gives, as SETTING or SETTING=PATTERN"`
+
+	IfState int64 `json:"if_state,omitempty" jsonschema:"the state in the report that was looked at; the decision is refused if that has moved"`
 }
 
 // Decided is an entry after a decision, with what the decision did.
@@ -46,6 +50,8 @@ type Decided struct {
 	Waived  []reports.Finding    `json:"waived,omitempty"`
 	Expires time.Time            `json:"expires,omitzero"` // when the waiver ends
 	Notes   []string             `json:"notes,omitempty"`  // what the admin may not have meant
+
+	Unwaived []reports.Finding `json:"unwaived,omitempty"`
 }
 
 // check says what is wrong with a decision, whichever entry it is about.
@@ -68,7 +74,7 @@ func (l Local) Decide(ctx context.Context, reference string, decision Decision) 
 	if err != nil {
 		return nil, err
 	}
-	decided, err := l.apply(ctx, entry, decision)
+	decided, err := l.apply(ctx, registry.AsSeen(entry, decision.IfState), decision)
 	if err != nil {
 		return nil, err
 	}
@@ -103,10 +109,11 @@ func (l Local) apply(ctx context.Context, entry registry.Entry, decision Decisio
 	case Revoke:
 		return l.revoke(ctx, entry, decision.Reason)
 	case RevokeAll:
-		revoked, err := l.Registry.RevokeAll(ctx, entry.Name, decision.Reason)
-		return Decided{Revoked: len(revoked)}, err
+		return l.revokeAll(ctx, entry, decision)
 	case Waive:
 		return l.waive(ctx, entry, decision)
+	case Unwaive:
+		return l.unwaive(ctx, entry, decision)
 	}
 	return Decided{}, Mistakef("there is no action %q", decision.Action)
 }
@@ -129,6 +136,34 @@ func (l Local) revoke(ctx context.Context, entry registry.Entry, reason string) 
 	return Decided{Notes: notes}, nil
 }
 
+func (l Local) revokeAll(ctx context.Context, entry registry.Entry, decision Decision) (Decided, error) {
+	if decision.IfState != 0 {
+		report, err := l.Registry.Report(ctx, entry)
+		if err != nil {
+			return Decided{}, err
+		}
+		if report.State != decision.IfState {
+			const moved = "%s has changed since you looked at it\n  next: look at it again with vet show"
+			return Decided{}, registry.NewRefusal(fmt.Sprintf(moved, entry))
+		}
+	}
+	revoked, err := l.Registry.RevokeAll(ctx, entry.Name, decision.Reason)
+	return Decided{Revoked: len(revoked)}, err
+}
+
+// unwaive withdraws waivers, and notes each approval that has gone with them.
+func (l Local) unwaive(ctx context.Context, entry registry.Entry, decision Decision) (Decided, error) {
+	unwaived, revoked, err := l.Registry.Unwaive(ctx, entry, decision.Finding, decision.Reason, l.Policy.Blocking)
+	if err != nil {
+		return Decided{}, err
+	}
+	var notes []string
+	for _, e := range revoked {
+		notes = append(notes, fmt.Sprintf("%s is revoked, since it could be approved only with that waiver", e))
+	}
+	return Decided{Unwaived: unwaived, Notes: slices.Compact(notes)}, nil
+}
+
 func (l Local) waive(ctx context.Context, entry registry.Entry, decision Decision) (Decided, error) {
 	if err := l.checkNotOwnSubmission(ctx, entry); err != nil {
 		return Decided{}, err
@@ -141,15 +176,24 @@ func (l Local) waive(ctx context.Context, entry registry.Entry, decision Decisio
 	return Decided{Waived: waived, Expires: expires}, err
 }
 
-// checkNotOwnSubmission refuses an actor who is among an entry's submitters, where duties are separated.
+// checkNotOwnSubmission refuses, where duties are separated, an actor who is among an entry's submitters,
+// or whose token one of them made through the service.
 func (l Local) checkNotOwnSubmission(ctx context.Context, entry registry.Entry) error {
+	if !l.SeparateDuties {
+		return nil
+	}
 	submitters, err := l.Registry.Submitters(ctx, entry)
 	if err != nil {
 		return err
 	}
 	for _, submitter := range submitters {
-		if l.SeparateDuties && strings.EqualFold(submitter, l.Registry.Actor()) {
+		isSubmitter := func(name string) bool { return strings.EqualFold(name, submitter) }
+		if isSubmitter(l.Registry.Actor()) {
 			return registry.NewRefusal(fmt.Sprintf("you submitted %s, so another admin must decide on it", entry))
+		}
+		if slices.ContainsFunc(l.Caller.Makers.Through, isSubmitter) {
+			const madeToken = "%s submitted %s and made your token, so another admin must decide on it"
+			return registry.NewRefusal(fmt.Sprintf(madeToken, submitter, entry))
 		}
 	}
 	return nil

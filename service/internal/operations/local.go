@@ -2,6 +2,7 @@ package operations
 
 import (
 	"context"
+	"errors"
 	"io"
 	"strings"
 	"time"
@@ -22,6 +23,8 @@ type Local struct {
 	Workers func(context.Context, pipeline.Task) (pipeline.Outcome, error)
 	// SeparateDuties is set where several people work, so that none may approve their own submission.
 	SeparateDuties bool
+	// Caller is how the actor signed in to the service. It is zero on the registry's own machine.
+	Caller access.Caller
 }
 
 var _ Operations = Local{}
@@ -166,6 +169,9 @@ func (l Local) Keys(context.Context) ([]registry.Key, error) {
 
 // Tokens implements Operations.
 func (l Local) Tokens(ctx context.Context) ([]access.Token, error) {
+	if err := l.tokens().Rebuild(ctx); err != nil {
+		return nil, err
+	}
 	return l.tokens().List(ctx)
 }
 
@@ -179,9 +185,17 @@ func (l Local) CreateToken(ctx context.Context, asked access.Token) (*access.Tok
 
 // RevokeToken implements Operations.
 func (l Local) RevokeToken(ctx context.Context, id string) error {
+	err := l.tokens().Revoke(ctx, id)
+	if !errors.Is(err, registry.ErrNotFound) {
+		return err
+	}
+	// Its row may be lost, and it must not come back with that.
+	if err := l.tokens().Rebuild(ctx); err != nil {
+		return err
+	}
 	return l.tokens().Revoke(ctx, id)
 }
 
 func (l Local) tokens() access.Tokens {
-	return access.Tokens{Registry: l.Registry}
+	return access.Tokens{Registry: l.Registry, Caller: l.Caller}
 }

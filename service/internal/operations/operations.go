@@ -25,7 +25,7 @@ type Operations interface {
 	Diff(ctx context.Context, from, to string) (*reports.Diff, error)
 	// Verify checks a signed entry, and returns its approval.
 	Verify(ctx context.Context, reference string) (*registry.Approval, error)
-	// Decide approves, rejects or revokes an entry, or waives one of its findings.
+	// Decide approves, rejects or revokes an entry, or waives one of its findings or takes that back.
 	Decide(ctx context.Context, reference string, decision Decision) (*Decided, error)
 	// Rescan checks the named approved entries again, or all of them, and tells progress what it is doing.
 	Rescan(ctx context.Context, names []string, parallel int, progress func(string)) (*reports.Rescan, error)

@@ -15,6 +15,9 @@ const maxBody = 32 << 20
 
 // admit finds out who is calling, and returns an error unless they may use the route now.
 func (s *Service) admit(c *call, r route) error {
+	if r.isFree {
+		return nil
+	}
 	// A bad credential is reported only after the rate limit, so it counts against its sender's address.
 	identifyErr := s.identify(c, r)
 	if !s.limiter.allows(rateLimitKey(c)) {

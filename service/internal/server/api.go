@@ -1,11 +1,15 @@
 package server
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
+	"net/http"
 	"reflect"
 	"strings"
 
+	"vet.invalid/vet/internal/text/jsonsize"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/service/internal/access"
 	"vet.invalid/vet/service/internal/operations"
 	"vet.invalid/vet/service/internal/wire"
@@ -29,7 +33,7 @@ func (s *Service) apiRoutes() []route {
 		apiRoute("GET /entries/{reference}/approval", read, s.getApproval,
 			"Verify an entry, and give its approval"),
 		apiRoute("POST /entries/{reference}/decisions", access.Admin, s.postDecision,
-			"Approve, reject, revoke or waive"),
+			"Approve, reject, revoke, waive or unwaive"),
 		apiRoute("POST /comparisons", read, s.compare,
 			"Compare a dry run's report with what is approved. Nothing is stored"),
 
@@ -93,13 +97,22 @@ func (r route) withArchiveBody() route {
 	return r
 }
 
+// bodyLimits bound what a body takes once it is decoded. A report holds a surface, which can nest 200 deep itself.
+var bodyLimits = jsonsize.Limits{Depth: 250, Values: 250_000}
+
 // decodeBody reads JSON, and refuses a field that the API does not know.
 func decodeBody(body io.Reader, into any) error {
-	decoder := json.NewDecoder(body)
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(into)
-	if err == nil || isTooLarge(err) {
+	text, err := io.ReadAll(body)
+	if err != nil {
 		return err
 	}
-	return operations.Mistakef("the body is not the JSON that this takes: %v", err)
+	if err := bodyLimits.Check(text); err != nil {
+		return statusError{http.StatusRequestEntityTooLarge, "the body is refused: " + err.Error()}
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return operations.Mistakef("the body is not the JSON that this takes: %s", safetext.Clip(err.Error(), 300))
+	}
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/policy"
+	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/service/internal/operations"
 )
@@ -21,6 +22,8 @@ type approvalForm struct {
 	// Basis is a digest of what is proposed. It is sent back with the form,
 	// so that the ticks are never applied to other rights than the admin saw.
 	Basis string
+	// State is the entry's, and goes back with every form of the page, so that no old page decides anything.
+	State int64
 
 	seconded string // the id of the endorsement whose rights are proposed, if any
 }
@@ -30,14 +33,21 @@ type checkbox struct {
 	Number      int // what the browser sends if it is ticked
 	Kind, Value string
 	Kept        bool
+	WasRefused  bool // by an admin, to this or an earlier submission
 }
 
-// newApprovalForm has a ticked box for each proposed right, and a box for each tool, ticked unless that is withheld.
+// newApprovalForm has a box for each right and each tool. Those that are refused or withheld are not ticked.
 func newApprovalForm(proposed reports.Permissions, report *reports.Report, seconded string) approvalForm {
-	form := approvalForm{seconded: seconded}
+	form := approvalForm{State: report.State, seconded: seconded}
 	for i, right := range policy.FormatRights(proposed) {
 		kind, value, _ := strings.Cut(right, "=")
 		form.Rights = append(form.Rights, checkbox{Number: i, Kind: kind, Value: value, Kept: true})
+	}
+	for _, right := range report.Refused {
+		if !slices.Contains(policy.FormatRights(proposed), right) {
+			kind, value, _ := strings.Cut(right, "=")
+			form.Rights = append(form.Rights, checkbox{Number: len(form.Rights), Kind: kind, Value: value, WasRefused: true})
+		}
 	}
 	for i, tool := range surface.Tools(report.Surface) {
 		form.Tools = append(form.Tools, checkbox{
@@ -47,7 +57,7 @@ func newApprovalForm(proposed reports.Permissions, report *reports.Report, secon
 			Kept:   !slices.Contains(proposed.Withheld, tool.Name),
 		})
 	}
-	form.Basis = fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, proposed, form.Tools)))
+	form.Basis = fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, proposed, form.Rights, form.Tools, form.State)))
 	return form
 }
 
@@ -62,6 +72,10 @@ func (f approvalForm) decisionOf(posted url.Values) (operations.Decision, error)
 		Reason:  posted.Get("reason"),
 		Finding: posted.Get("finding"),
 		Second:  f.seconded,
+		IfState: f.State,
+	}
+	if posted.Has("state") && posted.Get("state") != strconv.FormatInt(f.State, 10) {
+		return decision, registry.NewRefusal("it was decided on while this page was open; look at it again")
 	}
 	if decision.Action == operations.Approve {
 		if posted.Get("basis") != f.Basis {

@@ -30,6 +30,7 @@ func (s *Service) chores() []chore {
 		{name: "record a submission", pause: 150 * time.Millisecond, do: s.concludeSubmissions},
 		{name: "look for lost tasks", pause: 2 * time.Second, do: s.queue.Sweep},
 		{name: "publish the approvals", pause: 2 * time.Second, do: s.newPublisher()},
+		{name: "hold the database to the audit log", pause: time.Hour, do: s.Registry.CheckIndex},
 	}
 	if s.RescanEvery > 0 {
 		pause := min(time.Duration(s.RescanEvery), time.Minute)
@@ -92,10 +93,10 @@ func (s *Service) newPublisher() func(context.Context) error {
 			return settleErr
 		}
 		if _, err := s.Registry.Publish(ctx, s.Policy.Publish); err != nil {
-			return err
+			return errors.Join(settleErr, err)
 		}
 		publishedAt = time.Now()
-		return nil
+		return settleErr
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 
 	"vet.invalid/vet/internal/text/safetext"
@@ -30,6 +31,8 @@ func statusOf(err error) int {
 		return withStatus.status
 	case isTooLarge(err):
 		return http.StatusRequestEntityTooLarge
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return http.StatusRequestTimeout
 	case errors.As(err, &refusal):
 		return http.StatusConflict
 	case errors.Is(err, registry.ErrNotFound):

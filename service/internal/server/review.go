@@ -2,6 +2,7 @@ package server
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"vet.invalid/vet/internal/config/clientconfig"
@@ -23,6 +24,7 @@ type reviewPage struct {
 	review
 	Blocking []reports.Finding
 	Waivable []reports.Finding
+	Waived   []reports.Finding
 	Versions []operations.Listed
 	Rescans  []registry.PastResult
 	Snippets []snippet
@@ -98,6 +100,7 @@ func (s *Service) renderReview(c *call, status int, problem string) error {
 		review:   entry,
 		Blocking: s.Policy.Blocking(entry.Report.Findings),
 		Waivable: waivableFindings(entry.Report.Findings),
+		Waived:   waivedFindings(entry.Report.Findings),
 		Versions: versions,
 		Rescans:  rescans,
 		Problem:  problem,
@@ -118,6 +121,10 @@ func waivableFindings(findings []reports.Finding) []reports.Finding {
 		}
 	}
 	return waivable
+}
+
+func waivedFindings(findings []reports.Finding) []reports.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(finding reports.Finding) bool { return finding.Waiver == nil })
 }
 
 // snippetsFor returns, for each known client, the configuration that runs a server from this service.

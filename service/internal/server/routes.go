@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 
+	"vet.invalid/vet/internal/network/stall"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/service/internal/access"
 )
@@ -16,6 +17,7 @@ type route struct {
 	serve   handler
 	isPage  bool      // it is for browsers: it takes a session's cookie and no token, and its errors are pages
 	doc     *routeDoc // set for the routes of the API
+	isFree  bool      // it costs nothing, and is answered whoever asks and however often
 }
 
 // handler answers a call, or returns the error that is to be its answer.
@@ -44,7 +46,7 @@ func (c *call) redirect(address string) {
 func (s *Service) routes() []route {
 	return slices.Concat(s.apiRoutes(), s.mcpRegistryRoutes(), s.pageRoutes(), s.signInRoutes(), []route{
 		{pattern: "GET /v2/", role: s.readRole(), serve: serveWith(s.Registry.Distribution())},
-		{pattern: "GET /healthz", role: access.Anyone, serve: serveHealth},
+		{pattern: "GET /healthz", role: access.Anyone, serve: serveHealth, isFree: true},
 		{pattern: "GET /readyz", role: access.Anyone, serve: s.serveReadiness},
 	})
 }
@@ -57,7 +59,7 @@ func (s *Service) newHandler() http.Handler {
 			s.handle(&call{Request: request, w: w}, r)
 		})
 	}
-	return mux
+	return stall.Guard(mux, stall.Patience)
 }
 
 // handle takes every request through the same steps.

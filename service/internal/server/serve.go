@@ -42,9 +42,14 @@ func (s *Service) Serve(ctx context.Context, socket net.Listener, out io.Writer)
 		IdleTimeout:       2 * time.Minute,
 		ErrorLog:          slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.runChores(ctx) })
-	group.Go(func() error { return shutDownWhenDone(ctx, server) })
+	group, running := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		if err := s.runChores(running); ctx.Err() == nil { // a worker that is stopped as it starts has not failed
+			return err
+		}
+		return nil
+	})
+	group.Go(func() error { return shutDownWhenDone(running, server) })
 	group.Go(func() error {
 		if err := server.Serve(socket); !errors.Is(err, http.ErrServerClosed) {
 			return err

@@ -54,6 +54,9 @@ func New(ctx context.Context, config Config) (*Service, error) {
 		oidc:    &access.OIDC{People: config.SignIn, Jobs: config.CI},
 		limiter: newLimiter(config.RequestsPerSecond),
 	}
+	if err := s.tokens.Rebuild(ctx); err != nil {
+		config.Log.Error("hold the tokens to the audit log", "error", err)
+	}
 	s.Handler = s.newHandler()
 	return s, nil
 }
@@ -61,6 +64,13 @@ func New(ctx context.Context, config Config) (*Service, error) {
 // as returns the operations on the registry, done in a user's name.
 func (s *Service) as(user string) operations.Local {
 	return operations.Local{Registry: s.Registry.As(user), Home: s.Home, Policy: s.Policy, Workers: s.delegate}
+}
+
+// asCaller is as for what depends on how the user signed in: decisions, and the making of tokens.
+func (s *Service) asCaller(c *call) operations.Local {
+	asUser := s.as(c.User)
+	asUser.Caller = c.Caller
+	return asUser
 }
 
 // delegate has a worker do a task of a re-scan.
@@ -76,7 +86,7 @@ func (s *Service) decide(c *call, reference string, decision operations.Decision
 	if err != nil {
 		return nil, err
 	}
-	asUser := s.as(c.User)
+	asUser := s.asCaller(c)
 	asUser.SeparateDuties = shared
 	return asUser.Decide(c.Context(), reference, decision)
 }

@@ -19,7 +19,7 @@ func (s *Service) listTokens(c *call, _ none) (wire.Tokens, error) {
 }
 
 func (s *Service) createToken(c *call, asked access.Token) (*access.Token, error) {
-	return s.as(c.User).CreateToken(c.Context(), asked)
+	return s.asCaller(c).CreateToken(c.Context(), asked)
 }
 
 func (s *Service) revokeToken(c *call, _ none) (none, error) {

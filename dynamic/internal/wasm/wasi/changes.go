@@ -9,6 +9,7 @@ import (
 	wasmsys "github.com/tetratelabs/wazero/experimental/sys"
 
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/config/autorun"
 )
 
 // change records an event about a name, and then calls apply if that place may be changed.
@@ -29,8 +30,30 @@ func (f *fileSystem) change(event trace.Event, name string, apply func(place) er
 	if !f.isChangeable(at) {
 		return wasmsys.EROFS
 	}
+	if f.refuses(at, changeOf(event)) {
+		return wasmsys.EPERM
+	}
 	defer f.changed.Store(true)
 	return wasmsys.UnwrapOSError(apply(at))
+}
+
+func changeOf(event trace.Event) autorun.Change {
+	switch event.Detail {
+	case trace.Folder:
+		return autorun.MakeFolder
+	case trace.Symlink:
+		return autorun.Graft
+	}
+	return autorun.Edit
+}
+
+// refuses reports, and logs, that a change would touch a file which runs by itself.
+func (f *fileSystem) refuses(at place, change autorun.Change) bool {
+	file := f.guard.Refuses(at.path, change)
+	if file != "" && f.refusals != nil {
+		f.refusals.Add(trace.Event{Kind: trace.Refused, Process: f.process, Path: file})
+	}
+	return file != ""
 }
 
 func (f *fileSystem) Mkdir(name string, perm fs.FileMode) wasmsys.Errno {
@@ -92,6 +115,13 @@ func (f *fileSystem) addName(
 	source := f.locate(from)
 	return f.change(trace.Event{Kind: kind, From: source.path}, to, func(at place) error {
 		if source.root != at.root || !f.isChangeable(source) {
+			return syscall.EPERM
+		}
+		change := autorun.Edit
+		if info, err := source.root.Lstat(source.name); err == nil && !info.Mode().IsRegular() {
+			change = autorun.Graft
+		}
+		if f.refuses(source, change) || f.refuses(at, change) {
 			return syscall.EPERM
 		}
 		return apply(at.root, source.name, at.name)

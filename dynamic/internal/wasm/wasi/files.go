@@ -14,6 +14,7 @@ import (
 	"vet.invalid/vet/dynamic/internal/recorder"
 	"vet.invalid/vet/dynamic/internal/syscalls"
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/config/autorun"
 )
 
 // openFlags pairs wazero's flags with the host's.
@@ -46,6 +47,9 @@ func (f *fileSystem) OpenFile(name string, flag wasmsys.Oflag, perm fs.FileMode)
 	isWrite := flags&syscalls.WriteFlags != 0
 	if isWrite && !at.writable {
 		return nil, wasmsys.EROFS
+	}
+	if isWrite && (f.refuses(at, autorun.Edit) || f.refuses(f.locate(name), autorun.Edit)) {
+		return nil, wasmsys.EPERM
 	}
 	if errno := checkFileType(existing); errno != 0 {
 		return nil, errno

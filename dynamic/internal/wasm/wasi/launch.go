@@ -27,6 +27,7 @@ func (m *module) Launch(watch box.Watch) error {
 	if m.mode.Record {
 		m.files.startRecording(watch.Decoys, watch.Log)
 	}
+	m.files.refusals = watch.Log
 	m.clock.Advance(watch.Ahead)
 	m.launched.Store(true)
 	stderr := newPipe()

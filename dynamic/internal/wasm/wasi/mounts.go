@@ -14,6 +14,7 @@ import (
 
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/config/autorun"
 	"vet.invalid/vet/internal/sandbox"
 )
 
@@ -27,6 +28,9 @@ type fileSystem struct {
 	root    *os.Root
 	mounts  map[string]place // by mount point
 	scratch []sandbox.Mount  // the host folders that count towards the scratch limit
+
+	guard    autorun.Guard
+	refusals *trace.Log // is told what the guard refuses
 
 	log     *trace.Log // nil if nothing is recorded
 	process trace.Process
@@ -53,6 +57,7 @@ func newFileSystem(spec sandbox.Spec) (*fileSystem, error) {
 	}
 	f := &fileSystem{
 		root:    root,
+		guard:   spec.Autorun,
 		mounts:  map[string]place{"/": {root: root, name: "."}},
 		process: trace.Process{PID: 2, Parent: 1, Program: spec.Command[0]},
 	}
