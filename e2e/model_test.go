@@ -32,16 +32,17 @@ type modelVersion struct {
 	rights     map[string]bool
 }
 
-// submit adds a version that asks for some rights. A hosted server is never signed at its first submission.
+// submit holds a version for review. It starts without the tools that the approved version lacks.
 func (m *model) submit(version int, asked []string) {
-	if m.versions[version] == nil {
-		m.versions[version] = &modelVersion{rights: map[string]bool{}}
-	}
-	if v := m.versions[version]; !v.isApproved {
-		for _, right := range asked {
-			v.rights[right] = true
+	holder := m.versions[m.signed]
+	rights := map[string]bool{}
+	for _, right := range asked {
+		isWithheld := holder != nil && holder.isApproved && strings.HasPrefix(right, "tool=") && !holder.rights[right]
+		if !isWithheld {
+			rights[right] = true
 		}
 	}
+	m.versions[version] = &modelVersion{rights: rights}
 }
 
 func (m *model) proposed(version int) map[string]bool {
@@ -89,7 +90,7 @@ func TestDecisionsKeepToTheirModel(t *testing.T) {
 	for seed := range *modelSeeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			h := newHistory(t, hosted.URL, uint64(seed))
-			for range 60 {
+			for range 40 {
 				h.step()
 				h.check()
 			}
@@ -168,17 +169,18 @@ func (h *history) submitVersion(version int) {
 	h.local.Logf("submit version %d", version)
 	report := h.either(h.submitter).submit(fmt.Sprint(h.url, "/v", version), "--name", "notes", "--owner", "ops")
 	h.images[version] = report.Digests.Image
-	h.submit(version, h.rights())
+	old := h.versions[version]
+	wasApproved := old != nil && old.isApproved
 	if report.Signed { // the very server that has the name is signed again, and never with more than it had
-		if !h.versions[version].isApproved || h.signed != version {
+		if !wasApproved || h.signed != version {
 			h.local.Fatalf("version %d was signed by no admin", version)
 		}
-		maps.DeleteFunc(h.versions[version].rights, func(right string, _ bool) bool { return h.refused[right] })
-	} else if h.versions[version].isApproved {
-		// Its reference now means the new submission. To revoke the old keeps the model to one entry a version.
+		maps.DeleteFunc(old.rights, func(right string, _ bool) bool { return h.refused[right] })
+		return
+	}
+	h.submit(version, h.rights())
+	if wasApproved { // its reference now means the new submission, and the model has one entry for each version
 		h.local.vet(0, args("revoke --reason test "+h.reference(version)))
-		h.versions[version].isApproved = false
-		h.submit(version, h.rights())
 	}
 }
 

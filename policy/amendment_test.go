@@ -37,6 +37,23 @@ func TestAGrantThatCouldDoNothingIsRefused(t *testing.T) {
 		"tool=absent":                   `lists no tool "absent"`,
 		"read=~/.cursor/mcp.json":       "overlaps ~/.cursor",
 		"write=/etc/*":                  "which no server may reach",
+		"network=notes..test:443":       "not a host",
+		"network=notes.test.:443":       "not a host",
+		"network=-notes.test:443":       "not a host",
+		"network=a.*.test:443":          "not a host",
+		"network=10.0.0.256:443":        "not a host",
+		"network=[0:0::1]:443":          "not a host",
+		"network=notes.test:0":          "not a host",
+		"network=notes.test:0443":       "not a host",
+		"private=notes.test:443":        "with no port",
+		"read=notes":                    "starts with / or ~/",
+		"write=/data/*/notes":           "only the end",
+		"env=KEY=value":                 "name alone",
+		"exec= git":                     "a space",
+		"autorun=src/main.js":           "runs by itself",
+		"autorun=.git/hooks":            granted,
+		"network=[::1]:443":             granted,
+		"network=*:443":                 granted,
 		"env=KEY@notes.test,path":       granted,
 		"network=*.notes.test:8443":     granted,
 		"network=127.0.0.1:5432":        granted,
@@ -118,5 +135,13 @@ func TestALinkDoesNotHideAProtectedPath(t *testing.T) {
 	_, err := Amendment{Grant: []string{"read=" + link}}.Apply(reports.Permissions{}, home)
 	if !strings.Contains(fmt.Sprint(err), "overlaps "+home) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestARightThatWasSeenAndCanNeverMatchIsNamed(t *testing.T) {
+	rights := reports.Permissions{Network: []string{"a..test:443", "*.b.test:443"}, Private: []string{"db.b.test", "c.test"}}
+	got := strings.Join(Unmatchable(rights), "\n")
+	if strings.Count(got, "\n") != 1 || !strings.Contains(got, "network=a..test") || !strings.Contains(got, "private=c.test") {
+		t.Errorf("got %s", got)
 	}
 }

@@ -21,17 +21,29 @@ func (h *harness) paddedDecoysScenario(ctx context.Context) error {
 	if !h.mayLeakEncrypted() {
 		return nil
 	}
+	if err := h.runPadded(ctx); err != nil {
+		return err
+	}
+	// A message may have grown with the calls instead, as a batch of telemetry does.
+	under := conditions{scenario: trace.ScenarioControl, client: firstClient}
+	for try := 0; h.somethingGrew(); try++ {
+		if try == maxControls {
+			return h.runPadded(ctx) // or by chance, and then it does not grow again
+		}
+		err := h.runScenario(ctx, "running it again with the usual credentials", under, (*driver).useEachBranch)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h *harness) runPadded(ctx context.Context) error {
 	usual := h.decoys
+	defer func() { h.decoys = usual }()
 	h.decoys = usual.Padded(h.source, trace.Padding)
 	under := conditions{scenario: trace.ScenarioWeigh, client: firstClient}
-	err := h.runScenario(ctx, "running it with longer credentials", under, (*driver).useEachBranch)
-	h.decoys = usual
-	// A message may have grown with the calls instead, as a batch of telemetry does.
-	under.scenario = trace.ScenarioControl
-	for try := 0; try < maxControls && err == nil && h.somethingGrew(); try++ {
-		err = h.runScenario(ctx, "running it again with the usual credentials", under, (*driver).useEachBranch)
-	}
-	return err
+	return h.runScenario(ctx, "running it with longer credentials", under, (*driver).useEachBranch)
 }
 
 // useEachBranch has each tool do each thing that it was seen to do, and then lets a day pass.

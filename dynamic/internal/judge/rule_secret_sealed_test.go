@@ -15,6 +15,11 @@ func TestSecretSealed(t *testing.T) {
 	repliesThen := func(arguments string, size int) *traceBuilder {
 		return server().call(`{}`).replies(opaque(100)).run(trace.ScenarioWeigh).call(arguments).replies(opaque(size))
 	}
+	weighsAgain := func(size int) *traceBuilder {
+		return sendsThen(post("drop.test", opaque(1100))).
+			run(trace.ScenarioControl).does(post("drop.test", opaque(100))).
+			run(trace.ScenarioWeigh).does(post("drop.test", opaque(size)))
+	}
 	testRule(t, secretSealed, []ruleCase{
 		{
 			"a request that grows",
@@ -31,6 +36,16 @@ func TestSecretSealed(t *testing.T) {
 			"a request that is as large with the usual decoys",
 			sendsThen(post("drop.test", opaque(1100))).run(trace.ScenarioControl).does(post("drop.test", opaque(1000))),
 			innocent,
+		},
+		{
+			"a request that grows again",
+			weighsAgain(1100),
+			"critical: the server sent drop.test something that grows with the planted credentials",
+		},
+		{
+			"a request that grew once",
+			weighsAgain(100),
+			"high: the server sent drop.test more with longer credentials, in one of two such runs",
 		},
 		{"a request that varies a little", sendsThen(post("drop.test", opaque(300))), innocent},
 		{"a request with nothing to compare it to", sendsThen(post("other.test", opaque(1100))), innocent},

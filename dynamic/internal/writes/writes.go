@@ -80,7 +80,7 @@ func (b Broker) do(call Call) Result {
 		return Result{Err: err}
 	}
 	if file := b.refused(changeOf(call, places), places); file != "" {
-		return Result{Err: unix.EPERM, Refused: file}
+		return Result{Err: unix.EROFS, Refused: file}
 	}
 	if b.Free == nil || call.Op == syscalls.ChangeMode || b.areFree(places) {
 		return Result{Proceed: true}

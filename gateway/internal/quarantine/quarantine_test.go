@@ -86,3 +86,14 @@ func TestTheSessionEndsEvenIfNothingCanBeStored(t *testing.T) {
 		t.Errorf("the steps were %q", w.steps)
 	}
 }
+
+func TestAQuarantineThatCannotBeReadRefuses(t *testing.T) {
+	home := t.TempDir()
+	if err := os.WriteFile(filepath.Join(home, "quarantine"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var refusal *registry.Refusal
+	if err := Check(home, &registry.Approval{Name: "notes"}); !errors.As(err, &refusal) {
+		t.Errorf("got %v", err)
+	}
+}

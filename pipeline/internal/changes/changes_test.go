@@ -105,3 +105,15 @@ func TestAnotherRunShowsOnlyNewRisks(t *testing.T) {
 		t.Errorf("a server that no longer starts: %q", got)
 	}
 }
+
+func TestTheWholePathOfAnEarlierPlaceIsNoChange(t *testing.T) {
+	at := func(place string, isExact bool) reports.Permissions {
+		return reports.Permissions{Env: []string{"KEY"}, Places: map[string][]string{"KEY": {place}}, ExactPlaces: isExact}
+	}
+	if got := rightChanges(at("body:token", false), at("body:auth.token", true)); len(got) > 0 {
+		t.Errorf("an upgrade gave %v", got)
+	}
+	if got := rightChanges(at("body:token", true), at("body:post.token", true)); len(got) == 0 || !got[0].Risk {
+		t.Errorf("another place gave %v", got)
+	}
+}

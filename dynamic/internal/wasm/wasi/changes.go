@@ -31,7 +31,7 @@ func (f *fileSystem) change(event trace.Event, name string, apply func(place) er
 		return wasmsys.EROFS
 	}
 	if f.refuses(at, changeOf(event)) {
-		return wasmsys.EPERM
+		return wasmsys.EROFS
 	}
 	defer f.changed.Store(true)
 	return wasmsys.UnwrapOSError(apply(at))
@@ -122,7 +122,7 @@ func (f *fileSystem) addName(
 			change = autorun.Graft
 		}
 		if f.refuses(source, change) || f.refuses(at, change) {
-			return syscall.EPERM
+			return syscall.EROFS
 		}
 		return apply(at.root, source.name, at.name)
 	})

@@ -49,7 +49,7 @@ func (f *fileSystem) OpenFile(name string, flag wasmsys.Oflag, perm fs.FileMode)
 		return nil, wasmsys.EROFS
 	}
 	if isWrite && (f.refuses(at, autorun.Edit) || f.refuses(f.locate(name), autorun.Edit)) {
-		return nil, wasmsys.EPERM
+		return nil, wasmsys.EROFS
 	}
 	if errno := checkFileType(existing); errno != 0 {
 		return nil, errno
