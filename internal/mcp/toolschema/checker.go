@@ -17,9 +17,10 @@ import (
 
 // The bounds on one check.
 const (
-	maxWork     = 30_000_000
-	stepWork    = 10 // so there are at most three million steps
-	failureWork = 30 // and one more for each level of the value's depth, since an error holds its path
+	maxWork     = 10_000_000
+	stepWork    = 10 // so there are at most a million steps
+	failureWork = 30
+	levelWork   = 4 // for each level of a failure's depth in the value, since an error holds its path
 	maxNesting  = 4000
 	maxTime     = 10 * time.Second // for steps that are slow, such as a pattern over a long text
 	maxCauses   = 5
@@ -84,7 +85,7 @@ func (s step) Validate(ctx *jsonschema.ValidatorContext, value any) {
 		panic(ErrTooComplex)
 	}
 	if causes := s.causes(ctx, value); len(causes) > 0 {
-		c.work += failureWork + len(ctx.ValueLocation())
+		c.work += failureWork + levelWork*len(ctx.ValueLocation())
 		ctx.AddErrors(causes, &kind.AllOf{})
 	}
 }
