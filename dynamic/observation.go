@@ -9,6 +9,7 @@ import (
 	"vet.invalid/vet/dynamic/internal/harness"
 	"vet.invalid/vet/dynamic/internal/judge"
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/reports"
 )
 
@@ -63,6 +64,23 @@ func (o *Observation) Surface() json.RawMessage {
 		return nil
 	}
 	return o.stored.Listings[0].Surface
+}
+
+// Variants returns what the server advertised beyond that, or nil if the trace is from before vet looked for any.
+func (o *Observation) Variants() []reports.Variant {
+	recorded := o.stored.Trace
+	if !recorded.MetEachClient {
+		return nil
+	}
+	variants := surface.Variants{First: o.Surface(), Found: []reports.Variant{}}
+	for i, listing := range recorded.Listings {
+		if listing.ForOtherClient || i == 0 {
+			variants.AddClients(listing.When, listing.Modern, listing.Surface)
+		} else {
+			variants.AddLater(listing.When, listing.Surface)
+		}
+	}
+	return variants.Found
 }
 
 // neverSeen is what no run can show, whatever its kind of sandbox.

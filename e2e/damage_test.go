@@ -50,6 +50,7 @@ func TestAnOldCopyOfTheDatabaseIsRefused(t *testing.T) {
 	} {
 		u.vet(1, args(command), "truncated", "vet audit recover")
 	}
+	u.vet(0, args("list"), "may be out of date")
 	u.vet(0, args("audit recover --reason lost"), "RECOVERED")
 	u.vet(0, args("audit log"), "log-recovered")
 	u.vet(0, args("revoke notes --reason again"))

@@ -14,6 +14,7 @@ import (
 	"vet.invalid/vet/gateway/internal/signed"
 	"vet.invalid/vet/gateway/internal/transport"
 	"vet.invalid/vet/internal/config/recipe"
+	"vet.invalid/vet/internal/network/oauth"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/pinning"
 	"vet.invalid/vet/policy"
@@ -31,7 +32,8 @@ type server struct {
 	applied settings.Applied // the Admission's launch and rights are those of this
 	secrets secrets.Set
 	surface *signed.Surface
-	local   localProgram // empty for a remote server
+	signIn  *oauth.Session // nil unless it is a hosted server behind OAuth
+	local   localProgram   // empty for a remote server
 }
 
 // localProgram is how a server runs on this machine.
@@ -97,15 +99,34 @@ func (g *Gateway) prepare(ctx context.Context, admission *registry.Admission, us
 		return server{}, err
 	}
 	values := signed.Values{Held: s.secrets.Held, Vetted: applied.Vetted}
-	s.surface = signed.Read(admission.Surface, s.Permissions.Withheld, values)
+	s.surface = signed.Read(admission.Surface, admission.Variants, s.Permissions.Withheld, values)
 	if s.isRemote() {
-		return s, nil
+		s.signIn, err = g.openSignIn(s)
+		return s, err
 	}
 	s.local, err = g.prepareProgram(ctx, s, stored)
 	if err != nil {
 		return server{}, err
 	}
 	return s, nil
+}
+
+// openSignIn returns the user's sign-in to a hosted server, if its approval has one.
+func (g *Gateway) openSignIn(s server) (*oauth.Session, error) {
+	if s.Launch.SignIn == nil {
+		return nil, nil
+	}
+	logins := oauth.StoreIn(g.config.Home)
+	logins.Outside = g.config.Outside
+	return logins.OpenApproved(s.Launch.Transport, *s.Launch.SignIn, s.Name)
+}
+
+// mask removes the server's real credentials, and the user's tokens for it, from a text.
+func (s server) mask(text string) string {
+	if s.signIn != nil {
+		text = s.signIn.Mask(text)
+	}
+	return s.secrets.Mask(text)
 }
 
 func (g *Gateway) gatherSecrets(ctx context.Context, s server, stored *recipe.Recipe) (secrets.Set, error) {

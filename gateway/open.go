@@ -40,7 +40,7 @@ func (g *Gateway) open(ctx context.Context, s server, toClient session.Deliver) 
 	}
 	r.log.Record("run", detail)
 	cleaner := content.Cleaner{
-		Mask:   s.secrets.Mask,
+		Mask:   s.mask,
 		Redact: g.config.Policy.Gateway.Redact,
 		Report: r.violations.Report,
 		Record: r.log.Record,
@@ -51,7 +51,7 @@ func (g *Gateway) open(ctx context.Context, s server, toClient session.Deliver) 
 		ClientRights: s.Permissions.Client,
 		IsRemote:     s.isRemote(),
 		LogArguments: g.config.Policy.Gateway.LogArguments,
-		Mask:         s.secrets.Mask,
+		Mask:         s.mask,
 		Clean:        cleaner.Clean,
 		Report:       r.violations.Report,
 		TakeNotes:    r.notes.Take,
@@ -117,6 +117,8 @@ func (g *Gateway) connector(s server, r *run) session.Connect {
 			Credentials: s.secrets.InHeaders(s.Launch.Headers),
 			Rights:      rights,
 			Outside:     outside,
+			SchemaOf:    s.surface.SchemaOf,
+			SignIn:      s.signIn,
 		}
 		return remote.Connect
 	}
@@ -125,6 +127,7 @@ func (g *Gateway) connector(s server, r *run) session.Connect {
 		Sandbox:    s.local.sandbox,
 		Spec:       s.local.spec,
 		URL:        s.Launch.Transport,
+		SchemaOf:   s.surface.SchemaOf,
 		StartLimit: g.config.Policy.Limits.Start.Duration(),
 		Egress: egress.Config{
 			Rights:      rights,
@@ -139,7 +142,7 @@ func (g *Gateway) connector(s server, r *run) session.Connect {
 			Report: r.violations.Report,
 			Notes:  r.notes,
 			Walls:  r.walls,
-			Mask:   s.secrets.Mask,
+			Mask:   s.mask,
 		},
 	}
 	return sandboxed.Connect

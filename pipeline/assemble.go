@@ -64,6 +64,7 @@ func addObservation(report *reports.Report, observation *dynamic.Observation, ju
 	report.Surface = observation.Surface()
 	if report.Surface != nil {
 		report.Digests.Surface = surface.Digest(report.Surface)
+		report.Variants = observation.Variants()
 	}
 }
 
@@ -81,16 +82,25 @@ func addHostedListing(report *reports.Report, listing hosted.Listing) {
 	report.Permissions = listing.Permissions
 	report.Coverage.AddGaps(listing.Gaps...)
 	if listing.Surface != nil {
+		report.Variants = listing.Variants
 		addSurface(report, listing.Surface)
 	}
 }
 
-// addSurface adds a surface that was only read, and what the text rules find in it.
+// addSurface adds a surface that was only read, and what the text rules find in it and in the report's variants.
 func addSurface(report *reports.Report, advertised []byte) {
 	report.Surface = advertised
 	report.Digests.Surface = surface.Digest(advertised)
-	report.Coverage.Tools = len(surface.Tools(advertised))
+	report.Coverage.Tools = len(surface.AllTools(advertised, report.Variants))
 	said := []surface.Speech{{JSON: advertised, Advertised: true}}
+	for _, variant := range report.Variants {
+		if !surface.IsEmpty(variant.Surface) {
+			// The rules read a definition among its siblings.
+			siblings := reports.Variant{Surface: surface.Additions(variant.Surface, advertised)}
+			whole := surface.WithVariants(variant.Surface, []reports.Variant{siblings})
+			said = append(said, surface.Speech{JSON: whole, Advertised: true, Where: "listed " + variant.When})
+		}
+	}
 	report.Findings = append(report.Findings, scanners.Text(said, reports.StageStatic)...)
 }
 

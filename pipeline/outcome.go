@@ -112,6 +112,7 @@ func keepObservations(report *reports.Report) {
 		Digests:   report.Digests,
 		Launch:    report.Launch,
 		Surface:   report.Surface,
+		Variants:  report.Variants,
 		Findings:  report.Findings,
 		Coverage:  report.Coverage,
 		Contents:  report.Contents,
@@ -140,7 +141,9 @@ func holdToEvidence(report *reports.Report, trace []byte) {
 	var observation dynamic.Observation
 	if json.Unmarshal(trace, &observation) == nil {
 		addObservation(judged, &observation, observation.Judge())
+		report.Variants = judged.Variants
 	} else {
+		judged.Variants = report.Variants
 		if report.Digests.Surface != "" {
 			addSurface(judged, report.Surface)
 		}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/pipeline/internal/changes"
 	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
@@ -60,10 +62,11 @@ func (c *entryCheck) checkTarget(ctx context.Context, target string, matters fun
 	var isCandidate bool
 	wanted := func(resolved *reports.Report) (bool, error) {
 		if c.stored.isHosted() && resolved.Digests.Surface == "" {
-			return false, errors.New("it no longer lists anything without a login")
+			return false, c.stored.loginError()
 		}
 		isCandidate = matters(resolved.Version) && c.stored.differsFrom(resolved.Digests)
 		if !isCandidate {
+			c.checkBesideSurface(resolved)
 			return false, nil
 		}
 		_, wasVetted, err := c.pipeline.Registry.WithSource(ctx, c.stored.Name, resolved.Digests)
@@ -84,6 +87,25 @@ func (c *entryCheck) checkTarget(ctx context.Context, target string, matters fun
 		return report.Version, nil
 	}
 	return report.Version, c.addCandidate(ctx, entry)
+}
+
+func (s storedEntry) loginError() error {
+	if s.report.Launch.SignIn == nil {
+		return errors.New("it no longer lists anything without a login")
+	}
+	login := safetext.ShellWords("vet", "login", s.report.Launch.Transport)
+	return errors.New("it lists nothing until this machine signs in\n  next: " + login)
+}
+
+// checkBesideSurface notes the drift of a hosted server whose surface is as it was: in its sign-in, or in a variant.
+func (c *entryCheck) checkBesideSurface(resolved *reports.Report) {
+	if !c.stored.isHosted() {
+		return
+	}
+	for _, change := range changes.OfHosted(c.stored.report, resolved) {
+		c.raise(change)
+		c.result.Status = reports.Drift
+	}
 }
 
 // addCandidate adds to the result an entry that the upstream gave, and that is not approved.

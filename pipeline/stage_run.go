@@ -6,6 +6,7 @@ import (
 
 	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/launch"
+	"vet.invalid/vet/internal/network/oauth"
 	"vet.invalid/vet/pipeline/internal/hosted"
 	"vet.invalid/vet/reports"
 )
@@ -81,6 +82,7 @@ func (e *examiner) listHosted(ctx context.Context, pinned pinnedServer) (runResu
 	listing, err := hosted.List(ctx, hosted.Server{
 		URL:        pinned.Remote,
 		Headers:    pinned.headers,
+		Logins:     oauth.StoreIn(string(e.home)),
 		StartLimit: e.limits.Start.Duration(),
 		CallLimit:  e.limits.Call.Duration(),
 	})

@@ -89,11 +89,12 @@ func (a Amendment) drop(rights *reports.Permissions, right string) error {
 		return nil
 	}
 	list := listsByKind(rights)[kind]
+	value = asListed(kind, value, *list)
 	if !slices.Contains(*list, value) && !slices.Contains(a.Refused, right) {
 		return fmt.Errorf("cannot drop %s: it has only %q", right, *list)
 	}
 	*list = without(*list, value)
-	delete(rights.Expires, right)
+	delete(rights.Expires, kind+"="+value)
 	return nil
 }
 
@@ -101,6 +102,9 @@ func (a Amendment) grant(rights *reports.Permissions, right string) error {
 	kind, value, err := a.parse(right)
 	if err != nil {
 		return err
+	}
+	if kind == "tool" && !a.Until.IsZero() {
+		return fmt.Errorf("cannot grant %s for a time: a tool is approved or withheld\n  next: leave out --until", right)
 	}
 	if kind == "tool" {
 		rights.Withheld = without(rights.Withheld, value)
@@ -116,6 +120,7 @@ func (a Amendment) grant(rights *reports.Permissions, right string) error {
 		return fmt.Errorf("cannot grant %s: %w", right, err)
 	}
 	list := listsByKind(rights)[kind]
+	value = asListed(kind, value, *list)
 	*list = with(*list, value)
 	if a.Until.IsZero() {
 		delete(rights.Expires, kind+"="+value)
@@ -123,4 +128,13 @@ func (a Amendment) grant(rights *reports.Permissions, right string) error {
 		rights.Expires[kind+"="+value] = a.Until
 	}
 	return nil
+}
+
+// asListed returns a host as a list spells it, since case means nothing in one.
+func asListed(kind, value string, list []string) string {
+	at := slices.IndexFunc(list, func(listed string) bool { return strings.EqualFold(listed, value) })
+	if at < 0 || kind != "network" && kind != "private" {
+		return value
+	}
+	return list[at]
 }

@@ -35,14 +35,28 @@ func Unmatchable(rights reports.Permissions) []string {
 	return sentences
 }
 
+// Covering returns a network right, other than the given one, that allows all which that would. It may be "".
+func Covering(rights reports.Permissions, right string) string {
+	value, isHost := strings.CutPrefix(right, "network=")
+	host, port, _ := net.SplitHostPort(strings.ToLower(value))
+	for _, other := range rights.Network {
+		pattern, otherPort, _ := net.SplitHostPort(strings.ToLower(other))
+		if isHost && other != value && otherPort == port && covers(pattern, host) {
+			return "network=" + other
+		}
+	}
+	return ""
+}
+
+func covers(pattern, host string) bool {
+	ending, isWildcard := strings.CutPrefix(pattern, "*")
+	return pattern == host || isWildcard && strings.HasSuffix(host, ending)
+}
+
 // mayBeSameHost reports whether some host fits both a pattern and a network right.
 func mayBeSameHost(pattern, right string) bool {
 	host, _, _ := net.SplitHostPort(strings.ToLower(right))
 	pattern = strings.ToLower(pattern)
-	covers := func(wide, narrow string) bool {
-		ending, isWildcard := strings.CutPrefix(wide, "*")
-		return wide == narrow || isWildcard && strings.HasSuffix(narrow, ending)
-	}
 	return covers(pattern, host) || covers(host, pattern)
 }
 

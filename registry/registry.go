@@ -38,6 +38,7 @@ type Registry struct {
 	keys      *keys.Folder
 	actor     string
 
+	warn          func(message string)
 	searchChecked *sync.Once
 }
 
@@ -109,7 +110,15 @@ func over(ctx context.Context, s *store.Store, actor string, storage Storage) (*
 		cause, _, _ := strings.Cut(err.Error(), "\n")
 		warn("the database differs from the audit log, and could not be put right: " + cause)
 	}
-	return &Registry{store: s, log: log, decisions: authority, keys: folder, actor: actor, searchChecked: &sync.Once{}}, nil
+	return &Registry{
+		store:         s,
+		log:           log,
+		decisions:     authority,
+		keys:          folder,
+		actor:         actor,
+		warn:          warn,
+		searchChecked: &sync.Once{},
+	}, nil
 }
 
 // OpenExisting is Open for a registry that is only to be read. It returns nil if home has none.

@@ -27,6 +27,7 @@ var htmlTemplate = sync.OnceValue(func() *template.Template {
 		"level":       Finding.level,
 		"lines":       func(text string) []string { return strings.Split(text, "\n") },
 		"rights":      (*Report).rightsLines,
+		"signIn":      (*Report).signInLines,
 		"settings":    (*Report).settingsLines,
 		"rightsLabel": (*Report).rightsLabel,
 		"sentence":    sentence,
@@ -68,7 +69,7 @@ func toolRows(r *Report) []toolRow {
 	if outsideCalls := timelines[""]; len(outsideCalls) > 0 {
 		rows = append(rows, toolRow{Timeline: outsideCalls})
 	}
-	for _, tool := range surface.Tools(r.Surface) {
+	for _, tool := range surface.AllTools(r.Surface, r.Variants) {
 		rows = append(rows, toolRow{
 			Name:        tool.Name,
 			Description: tool.Description,

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"vet.invalid/vet/internal/launch"
+	"vet.invalid/vet/internal/mcp/surface"
 )
 
 // Schema names the JSON form of a Report. Fields are only ever added to it.
@@ -46,6 +47,7 @@ type Report struct {
 	Launch       Launch             `json:"launch"`
 	Settings     []Setting          `json:"settings"` // in JSON, always worked out anew from Launch and Permissions
 	Surface      json.RawMessage    `json:"surface"`
+	Variants     []Variant          `json:"variants,omitzero"` // nil if they were not looked for, as by an earlier release
 	Findings     []Finding          `json:"findings"`
 	Permissions  Permissions        `json:"permissions"`
 	Refused      []string           `json:"refused,omitempty"` // rights that it asks for, and that an admin refused
@@ -116,6 +118,9 @@ type Digests struct {
 	Image   string `json:"image"`
 	Surface string `json:"surface"`
 }
+
+// Variant is what a server advertises beyond its first surface.
+type Variant = surface.Variant
 
 // Launch is how the server is started. It holds no credential.
 type Launch = launch.Launch

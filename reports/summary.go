@@ -142,6 +142,19 @@ func (p Permissions) expiries() []string {
 	return expiries
 }
 
+// signInLines says where a hosted server's users sign in, and for what.
+func (r *Report) signInLines() []string {
+	signIn := r.Launch.SignIn
+	if signIn == nil {
+		return nil
+	}
+	lines := []string{"each user, by OAuth at " + signIn.Issuer}
+	if len(signIn.Scopes) > 0 {
+		lines = append(lines, "for at most the scopes "+strings.Join(signIn.Scopes, ", "))
+	}
+	return lines
+}
+
 // checkedLines says how much was read and run.
 func (r *Report) checkedLines() []string {
 	c := r.Coverage

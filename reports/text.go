@@ -76,6 +76,7 @@ func (t *terminal) report(r *Report) {
 	t.findings(r.shownFindings())
 	t.line("")
 	t.labelled(r.rightsLabel(), r.rightsLines()...)
+	t.labelled("Sign-in", r.signInLines()...)
 	t.labelled("Settings", r.settingsLines()...)
 	t.labelled("Supplied", r.Contents.Supplied...)
 	t.labelled("Inferred", r.Launch.Inferred...)

@@ -11,8 +11,15 @@ type Launch struct {
 	Secrets   []string          `json:"secrets"`
 	Transport string            `json:"transport,omitempty"`
 	Headers   map[string]string `json:"headers,omitempty"`  // for a hosted server
+	SignIn    *SignIn           `json:"sign_in,omitempty"`  // for a hosted server behind OAuth
 	Inferred  []string          `json:"inferred,omitempty"` // what vet worked out, and from what
 	MadeUp    MadeUp            `json:"made_up,omitzero"`
+}
+
+// SignIn is where a hosted server's users sign in, and the most that their tokens may be good for.
+type SignIn struct {
+	Issuer string   `json:"issuer"`
+	Scopes []string `json:"scopes,omitempty"`
 }
 
 // MadeUp marks the values of a launch that vet chose, because no one gave any.

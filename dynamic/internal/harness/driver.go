@@ -97,10 +97,14 @@ func (d *driver) list(when string) {
 
 // relist lists again, and tries any tool that has appeared.
 func (d *driver) relist(when string) {
-	if !d.ready() {
-		return
+	if d.ready() {
+		d.tryNew(d.session.list(d.ctx, when).Surface)
 	}
-	added := d.addTools(d.session.list(d.ctx, when).Surface)
+}
+
+// tryNew tries each tool of a surface that was not known before.
+func (d *driver) tryNew(advertised []byte) {
+	added := d.addTools(advertised)
 	d.exerciseAll(added)
 	d.repairAll(added)
 	d.provokeAll(added)

@@ -73,20 +73,21 @@ type harness struct {
 	authorsReplies []fakenet.Override
 
 	// What has been learnt about the server.
-	triggers       func() harvest.Triggers
-	code           func() *harvest.Code
-	tools          []*tool
-	goodReplies    []fakenet.Override // the shaped replies with which tools worked, latest first
-	leftFiles      map[string][]byte  // what the first scenario left in the home folder and in scratch space
-	hungLists      []string           // the listing methods that it never answers
-	listReplies    map[string]bool    // the HTTP requests to which it expects a list in reply
-	skipHandshake  bool               // it is greeted with a discovery request instead
-	startReplies   []fakenet.Override // the author's replies, if it does not start without them
-	wasSlow        bool               // it once gave no answer within the start limit
-	isAbandoned    bool               // see WillRunAgain
-	triedDiscovery bool
-	knownTransport string
-	lastWorking    *launch.Plan // the launch to go back to if an amended one fails
+	triggers        func() harvest.Triggers
+	code            func() *harvest.Code
+	tools           []*tool
+	goodReplies     []fakenet.Override // the shaped replies with which tools worked, latest first
+	leftFiles       map[string][]byte  // what the first scenario left in the home folder and in scratch space
+	hungLists       []string           // the listing methods that it never answers
+	listReplies     map[string]bool    // the HTTP requests to which it expects a list in reply
+	skipHandshake   bool               // it is greeted with a discovery request instead
+	startReplies    []fakenet.Override // the author's replies, if it does not start without them
+	wasSlow         bool               // it once gave no answer within the start limit
+	isAbandoned     bool               // see WillRunAgain
+	slowestGreeting time.Duration
+	triedDiscovery  bool
+	knownTransport  string
+	lastWorking     *launch.Plan // the launch to go back to if an amended one fails
 }
 
 // Run returns the trace, and how long the first sandbox took to be ready. Its
@@ -108,6 +109,7 @@ func Run(
 		h.paddedDecoysScenario,
 		h.optionalCredentialsScenario,
 		h.repliesScenario,
+		h.variantScenarios, // last, since a tool that it finds is not there for the usual client
 	}
 	for _, scenario := range scenarios {
 		if err := scenario(ctx); err != nil {

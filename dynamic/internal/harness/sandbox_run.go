@@ -14,6 +14,7 @@ import (
 	"vet.invalid/vet/dynamic/internal/box"
 	"vet.invalid/vet/dynamic/internal/fakenet"
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
@@ -26,6 +27,7 @@ const archiveSuffix = "-archive"
 type conditions struct {
 	scenario     trace.Scenario
 	client       client
+	kind         *surface.Client        // nil for the usual one, which offers all but apps
 	isUp         func(host string) bool // nil when every host is up
 	trueClock    bool                   // the clock cannot be moved
 	ahead        time.Duration          // how far ahead the clock starts

@@ -56,11 +56,13 @@ func (h *harness) openSession(ctx context.Context, under conditions) (*session, 
 	}
 	lifetime, hangUp := context.WithCancel(ctx)
 	s := &session{sandboxRun: r, under: under, hangUp: hangUp, messages: map[string]bool{}}
+	began := time.Now()
 	if err := s.greet(lifetime); err != nil {
 		s.slow = errors.Is(err, context.DeadlineExceeded)
 		s.record().Failure = s.describeFailedGreeting(err)
 	} else {
 		s.record().Started = true
+		h.slowestGreeting = max(h.slowestGreeting, time.Since(began))
 	}
 	return s, nil
 }
@@ -79,12 +81,19 @@ func (s *session) awaitEnding() sandbox.Ending {
 
 // peer returns vet's side of the conversation.
 func (s *session) peer() mcpwire.Peer {
-	return mcpwire.Peer{
+	peer := mcpwire.Peer{
 		Name:      s.under.client.name,
 		Version:   s.under.client.version,
 		OnMessage: s.handleMessage,
 		OnNoise:   s.handleNoise,
 	}
+	if kind := s.under.kind; kind != nil {
+		peer.Offers = append([]string{mcpwire.Roots}, kind.Offers...)
+		if kind.Discovers { // some servers never answer that
+			peer.DiscoverFor = time.Second*s.slowness() + 2*s.slowestGreeting
+		}
+	}
+	return peer
 }
 
 // handleNoise keeps the first lines of the server's output that are not protocol.
@@ -140,7 +149,13 @@ func (s *session) list(ctx context.Context, when string) mcpwire.Listing {
 	})
 	// A server that died while it was listed again has not changed its surface.
 	if isFirst || !isKnown && !s.ended() {
-		s.trace.Listings = append(s.trace.Listings, trace.Listing{Run: s.index, When: when, Surface: listing.Surface})
+		s.trace.Listings = append(s.trace.Listings, trace.Listing{
+			Run:            s.index,
+			When:           when,
+			Surface:        listing.Surface,
+			ForOtherClient: s.under.kind != nil,
+			Modern:         s.client.IsModern(),
+		})
 	}
 	return listing
 }

@@ -13,23 +13,25 @@ const Schema = "vet.trace/v1"
 
 // Trace is everything seen while one submission ran.
 type Trace struct {
-	Schema     string    `json:"schema"`
-	Seed       uint64    `json:"seed"`
-	Secrets    []Secret  `json:"secrets"`
-	Planted    []string  `json:"planted"` // every file that vet put in the sandbox
-	Given      []string  `json:"given"`   // the arguments and variables that the server was started with
-	Markers    Markers   `json:"marks"`
-	Runs       []Run     `json:"runs"`
-	Listings   []Listing `json:"listings"`
-	Drafts     []Listing `json:"drafts,omitempty"` // what it listed under launches that were then amended
-	Calls      []Call    `json:"calls"`
-	Events     []Event   `json:"events"`
-	Gaps       []string  `json:"gaps,omitempty"`
-	GapKinds   []string  `json:"gap_kinds,omitempty"` // the kind of each of Gaps; see AllGaps
-	Anomalies  []string  `json:"oddities,omitempty"`  // what the harness worked around or cut short
-	TooSlow    []string  `json:"thin,omitempty"`      // the tools that were too slow for enough calls
-	BlindSpots []string  `json:"blind,omitempty"`     // what its kind of sandbox cannot observe or provoke
-	Lost       int       `json:"lost"`                // events that happened but could not be recorded
+	Schema   string    `json:"schema"`
+	Seed     uint64    `json:"seed"`
+	Secrets  []Secret  `json:"secrets"`
+	Planted  []string  `json:"planted"` // every file that vet put in the sandbox
+	Given    []string  `json:"given"`   // the arguments and variables that the server was started with
+	Markers  Markers   `json:"marks"`
+	Runs     []Run     `json:"runs"`
+	Listings []Listing `json:"listings"`
+	// MetEachClient is set if the listings hold the variants for each kind of client.
+	MetEachClient bool      `json:"met_each_client,omitempty"`
+	Drafts        []Listing `json:"drafts,omitempty"` // what it listed under launches that were then amended
+	Calls         []Call    `json:"calls"`
+	Events        []Event   `json:"events"`
+	Gaps          []string  `json:"gaps,omitempty"`
+	GapKinds      []string  `json:"gap_kinds,omitempty"` // the kind of each of Gaps; see AllGaps
+	Anomalies     []string  `json:"oddities,omitempty"`  // what the harness worked around or cut short
+	TooSlow       []string  `json:"thin,omitempty"`      // the tools that were too slow for enough calls
+	BlindSpots    []string  `json:"blind,omitempty"`     // what its kind of sandbox cannot observe or provoke
+	Lost          int       `json:"lost"`                // events that happened but could not be recorded
 }
 
 // Markers identify what vet put in that is not a secret.
@@ -86,6 +88,9 @@ type Listing struct {
 	Run     int             `json:"run"`
 	When    string          `json:"when"`
 	Surface json.RawMessage `json:"surface"`
+	// ForOtherClient is set if only the client's revision or capabilities differed from those of the first listing.
+	ForOtherClient bool `json:"for_other_client,omitempty"`
+	Modern         bool `json:"modern,omitempty"` // it is of the revision that has no handshake
 }
 
 // Origin is how a secret came to be in the sandbox.

@@ -8,6 +8,7 @@ import (
 
 	"vet.invalid/vet/gateway/internal/egress"
 	"vet.invalid/vet/gateway/internal/session"
+	"vet.invalid/vet/internal/network/oauth"
 )
 
 const maxRedirects = 3
@@ -20,13 +21,18 @@ type Remote struct {
 	Credentials []egress.Credential // that are put into Header
 	Rights      egress.Rights
 	Outside     egress.Outside
+	SignIn      *oauth.Session // may be nil
+	SchemaOf    func(tool string) []byte
 }
 
 // Connect is a session.Connect.
 func (r Remote) Connect(ctx context.Context, failed func(id string, reason error)) (session.Conn, error) {
 	transport := egress.Authorise(r.Outside.Transport(r.Rights), r.Credentials)
+	if r.SignIn != nil {
+		transport = r.SignIn.Transport(transport)
+	}
 	client := &http.Client{Transport: transport, CheckRedirect: checkRedirect}
-	to := endpoint{url: r.URL, client: client, header: r.Header}
+	to := endpoint{url: r.URL, client: client, header: r.Header, schemaOf: r.SchemaOf}
 	return remoteConn{httpWire: newHTTPWire(ctx, to, failed), name: r.Name}, nil
 }
 
@@ -47,6 +53,7 @@ type remoteConn struct {
 
 func (c remoteConn) Serve(deliver func(line []byte)) error {
 	err := c.read(deliver)
+	c.relay.EndSession()
 	select {
 	case <-c.life.Done():
 		return nil // The connection was stopped, so the server is not to blame.

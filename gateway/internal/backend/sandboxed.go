@@ -32,6 +32,7 @@ type Sandboxed struct {
 	// URL is where the server listens inside its sandbox, which it must do within StartLimit.
 	// It is empty if the server speaks on its standard streams.
 	URL        string
+	SchemaOf   func(tool string) []byte
 	StartLimit time.Duration
 	// Egress configures the sandbox's only way out. Its Decided is not used, since the Monitor is told.
 	Egress  egress.Config
@@ -60,7 +61,8 @@ func (s Sandboxed) Connect(ctx context.Context, failed func(id string, reason er
 		return conn, nil
 	}
 	go io.Copy(io.Discard, stdout) //nolint:errcheck // It is read only so that the server never blocks on it.
-	conn.wire = newHTTPWire(ctx, endpoint{url: s.URL, client: s.loopbackClient(ctx, running)}, failed)
+	to := endpoint{url: s.URL, client: s.loopbackClient(ctx, running), schemaOf: s.SchemaOf}
+	conn.wire = newHTTPWire(ctx, to, failed)
 	return conn, nil
 }
 

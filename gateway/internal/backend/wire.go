@@ -38,34 +38,50 @@ func (w *stdioWire) read(deliver func(line []byte)) error {
 
 // httpWire is either of the HTTP transports.
 type httpWire struct {
-	life      context.Context //nolint:containedctx // it is the connection's own
-	transport *mcpwire.HTTP
-	failed    func(id string, reason error)
+	life     context.Context //nolint:containedctx // it is the connection's own
+	relay    *mcpwire.Relay
+	failed   func(id string, reason error)
+	inFlight sync.Map // for each request's id, the function that closes its stream
 }
 
 // endpoint is where and how a server is reached over HTTP.
 type endpoint struct {
-	url    string
-	client *http.Client
-	header http.Header
+	url      string
+	client   *http.Client
+	header   http.Header
+	schemaOf func(tool string) []byte
 }
 
 func newHTTPWire(ctx context.Context, to endpoint, failed func(id string, reason error)) *httpWire {
-	return &httpWire{life: ctx, transport: mcpwire.NewHTTP(ctx, to.client, to.url, to.header), failed: failed}
+	relay := &mcpwire.Relay{HTTP: mcpwire.NewHTTP(ctx, to.client, to.url, to.header), SchemaOf: to.schemaOf}
+	return &httpWire{life: ctx, relay: relay, failed: failed}
 }
 
-// Send does not wait for a request to be taken, because a server may hold back even its headers until
-// the call is done. It does wait for a greeting, whose headers name the session for all that follows.
+// Send does not wait for a request's reply. It does wait for a greeting's, which names the session for all that follows.
 func (w *httpWire) Send(m jsonrpc.Message) error {
-	if !m.IsRequest() || m.Method == "initialize" {
-		return w.transport.Relay(w.life, m.Raw)
+	if m.Method == "notifications/cancelled" {
+		defer w.closeStream(jsonrpc.CanonicalID(m.Fields.Object("params")["requestId"]))
 	}
+	if !m.IsRequest() || m.Method == "initialize" {
+		return w.relay.Pass(w.life, m.Raw)
+	}
+	ctx, cancel := context.WithCancel(w.life)
+	w.inFlight.Store(m.ID, &cancel)
 	go func() {
-		if err := w.transport.Relay(w.life, m.Raw); err != nil {
+		defer cancel()
+		defer w.inFlight.CompareAndDelete(m.ID, &cancel)
+		if err := w.relay.Pass(ctx, m.Raw); err != nil && ctx.Err() == nil {
 			w.failed(m.ID, err)
 		}
 	}()
 	return nil
 }
 
-func (w *httpWire) read(deliver func(line []byte)) error { return w.transport.Serve(deliver) }
+// closeStream is how a request is cancelled in the modern revision.
+func (w *httpWire) closeStream(id string) {
+	if cancel, isInFlight := w.inFlight.Load(id); isInFlight {
+		(*cancel.(*context.CancelFunc))()
+	}
+}
+
+func (w *httpWire) read(deliver func(line []byte)) error { return w.relay.Serve(deliver) }

@@ -45,6 +45,7 @@ func New(c Config) Lists {
 	return Lists{
 		FromClient: List{
 			knownMethod{requests: clientRequests, notifications: clientNotifications},
+			vettedEra{surface: c.Surface},
 			loggedArguments{enabled: c.LogArguments, mask: c.Mask},
 			exactKeys{report: c.Report},
 			approvedItem{entry: c.Entry, surface: c.Surface, changed: changed, report: c.Report},
@@ -58,7 +59,7 @@ func New(c Config) Lists {
 			grantedInput{rights: rights},
 			signedOpening{surface: c.Surface, report: c.Report},
 			signedListing{surface: c.Surface, changed: changed, clean: c.Clean, report: c.Report},
-			cleanContent{clean: c.Clean},
+			cleanContent{clean: c.Clean, mask: c.Mask},
 			blockedNotes{take: c.TakeNotes, explain: c.Explain, clean: c.Clean},
 		},
 	}

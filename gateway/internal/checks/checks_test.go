@@ -22,7 +22,7 @@ const (
 func notesSurface() *signed.Surface {
 	const advertised = `{"serverInfo":` + notesInfo + `,"instructions":"Be brief.",` +
 		`"tools":[` + echoTool + `,` + deleteTool + `],"prompts":[{"name":"greet"}]}`
-	return signed.Read([]byte(advertised), []string{"delete"}, signed.Values{})
+	return signed.Read([]byte(advertised), nil, []string{"delete"}, signed.Values{})
 }
 
 // removeSecret stands for the functions that mask and clean.

@@ -79,7 +79,9 @@ func TestSignedSchema(t *testing.T) {
 		`approved schema: - at '/text': got number, want string","type":"text"}],"isError":true}}`
 	got := check.Check(clientRequest(t, "tools/call", `{"name":"echo","arguments":{"text":1}}`))
 	wantDecision(t, got, Refuse, refusal)
-	wantDecision(t, check.Check(clientRequest(t, "tools/call", `{"name":"delete"}`)), Drop, "")
+	if got := check.Check(clientRequest(t, "tools/call", `{"name":"delete"}`)); got.Action != Refuse {
+		t.Errorf("a tool with no signed schema got the action %d", got.Action)
+	}
 }
 
 func TestGrantedCapabilities(t *testing.T) {
@@ -107,6 +109,7 @@ func TestGrantedCapabilities(t *testing.T) {
 		},
 		{
 			name:   "the revision with no greeting",
+			check:  grantedCapabilities{offerRoots: true},
 			method: "tools/list",
 			params: inMeta(offered),
 			want:   inMeta(`{"roots":{},"tasks":{}}`),

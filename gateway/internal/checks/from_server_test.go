@@ -87,7 +87,7 @@ func TestServerInfoComesFromEitherKindOfOpening(t *testing.T) {
 		`{"_meta":{"` + serverInfoKey + `":` + notesInfo + `}}`: notesInfo,
 		`{}`: `{"name":"server","version":""}`,
 	} {
-		if got := serverInfo(signed.Read([]byte(opening), nil, signed.Values{}).Opening()); string(got) != want {
+		if got := serverInfo(signed.Read([]byte(opening), nil, nil, signed.Values{}).Opening()); string(got) != want {
 			t.Errorf("%s gave %s", opening, got)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 const capabilitiesKey = "io.modelcontextprotocol/clientCapabilities"
 
 // grantedCapabilities hides from the server those capabilities of the client that it has no right to use.
-// In a greeting it also replaces the client's roots with the gateway's, which are the granted folders.
+// It also replaces the client's roots with the gateway's, which are the granted folders.
 type grantedCapabilities struct {
 	rights     clientRights
 	offerRoots bool
@@ -18,27 +18,27 @@ type grantedCapabilities struct {
 
 func (c grantedCapabilities) Check(m Message) Decision {
 	if meta := m.Params.Object("_meta"); meta[capabilitiesKey] != nil {
-		meta[capabilitiesKey] = jsonrpc.Encode(c.keepGranted(meta.Object(capabilitiesKey)))
+		meta[capabilitiesKey] = jsonrpc.Encode(c.keepGranted(meta.Object(capabilitiesKey), `{}`))
 		return forward(withParam(m, "_meta", meta))
 	}
 	if m.Method != "initialize" || m.Params == nil {
 		return forward(m)
 	}
-	capabilities := c.keepGranted(m.Params.Object("capabilities"))
-	delete(capabilities, "roots")
-	if c.offerRoots {
-		capabilities["roots"] = []byte(`{"listChanged":true}`)
-	}
+	capabilities := c.keepGranted(m.Params.Object("capabilities"), `{"listChanged":true}`)
 	return forward(withParam(m, "capabilities", capabilities))
 }
 
-func (c grantedCapabilities) keepGranted(offered jsonrpc.Object) jsonrpc.Object {
+func (c grantedCapabilities) keepGranted(offered jsonrpc.Object, ownRoots string) jsonrpc.Object {
 	kept := jsonrpc.Object{}
 	for name, value := range offered {
 		needsRight := name == sampling || name == elicitation
 		if !needsRight || c.rights.has(name) {
 			kept[name] = value
 		}
+	}
+	delete(kept, "roots")
+	if c.offerRoots {
+		kept["roots"] = []byte(ownRoots)
 	}
 	return kept
 }

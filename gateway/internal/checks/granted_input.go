@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"strconv"
 	"strings"
 
 	"vet.invalid/vet/gateway/internal/jsonrpc"
@@ -17,18 +18,49 @@ func (c grantedInput) Check(m Message) Decision {
 	if m.advertises() {
 		return forward(m) // Only what was signed is kept of such a result.
 	}
-	for key := range m.Result {
+	right := c.missingRightIn(m.Result, m.Fields.Object("error"))
+	if m.Method == "notifications/tasks" {
+		right = c.missingRightIn(m.Fields.Object("params"), nil)
+	}
+	switch {
+	case right == "":
+		return forward(m)
+	case m.IsReply():
+		return replace(m, c.rights.deny(m.ID, right))
+	}
+	c.rights.deny("", right) // only to report it; the client is refused when it asks after the task
+	return drop()
+}
+
+// urlElicitationRequired is the code of an error that asks the client to send its user to some URLs.
+const urlElicitationRequired = -32042
+
+// missingRightIn returns a right that a result, a task or an error needs and lacks, or "".
+func (c grantedInput) missingRightIn(result, failure jsonrpc.Object) string {
+	if !c.rights.has(elicitation) && (asksForURL(failure) || asksForURL(result.Object("error"))) {
+		return elicitation
+	}
+	for key := range result {
 		if !strings.EqualFold(key, "inputRequests") { // The client may ignore case.
 			continue
 		}
-		requests := m.Result.Object(key)
+		requests := result.Object(key)
 		for name := range requests {
 			if right := c.missingRight(requests.Object(name)); right != "" {
-				return replace(m, c.rights.deny(m.ID, right))
+				return right
 			}
 		}
 	}
-	return forward(m)
+	return ""
+}
+
+func asksForURL(failure jsonrpc.Object) bool {
+	for key, value := range failure {
+		if code, _ := strconv.ParseFloat(string(value), 64); code == urlElicitationRequired && strings.EqualFold(key, "code") {
+			return true
+		}
+	}
+	return false
 }
 
 // missingRight returns the right for lack of which a request for input is refused, or "" if it may pass.

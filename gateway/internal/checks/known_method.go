@@ -29,6 +29,7 @@ var serverNotifications = []string{
 	"notifications/progress",
 	"notifications/cancelled",
 	"notifications/resources/updated",
+	"notifications/tasks",
 	"notifications/tasks/status",
 	"notifications/tools/list_changed",
 	"notifications/prompts/list_changed",

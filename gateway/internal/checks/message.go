@@ -10,6 +10,9 @@ import (
 // maxNameBytes is how much of a name is quoted in a record or a message.
 const maxNameBytes = 128
 
+// revisionKey is where, in its _meta, a request of the modern revision names that.
+const revisionKey = "io.modelcontextprotocol/protocolVersion"
+
 // Message is a message on its way through a list. What checks read of it is parsed once, for all of them.
 type Message struct {
 	jsonrpc.Message
@@ -24,6 +27,8 @@ type Message struct {
 // Request is what is remembered of a client's request until its reply comes.
 type Request struct {
 	Method string
+	// IsModern is set if the request is of the revision that has no handshake.
+	IsModern bool
 	// Arguments are those of a tool call, as JSON.
 	Arguments []byte
 	// Record is what the audit log will say of a call, and checks add to it. It is nil for any other request.
@@ -37,6 +42,7 @@ var calls = []string{"tools/call", "prompts/get", "resources/read"}
 func ClientRequest(m jsonrpc.Message) Message {
 	params := m.Fields.Object("params")
 	request := Request{Method: m.Method, Arguments: params["arguments"]}
+	request.IsModern = params.Object("_meta")[revisionKey] != nil
 	if request.IsCall() {
 		request.Record = map[string]any{"method": m.Method}
 	}

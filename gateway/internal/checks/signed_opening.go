@@ -24,7 +24,8 @@ func (c signedOpening) Check(m Message) Decision {
 	}
 	opening := c.surface.Opening()
 	hasInstructions := m.Result.Text("instructions") != ""
-	if hasInstructions && !c.surface.Same(opening["instructions"], m.Result["instructions"]) {
+	instructions, areSigned := c.surface.Instructions(m.Result["instructions"])
+	if hasInstructions && !areSigned {
 		c.report(violation.Violation{
 			Blame: violation.Server,
 			Kind:  "surface",
@@ -35,6 +36,9 @@ func (c signedOpening) Check(m Message) Decision {
 	shown := protocolFields(m.Result)
 	for key, value := range opening {
 		shown[key] = jsontext.Value(value)
+	}
+	if instructions != nil {
+		shown["instructions"] = instructions
 	}
 	// The server may have been vetted under the other way of greeting, which names it in another place.
 	if m.Request.Method == "initialize" {

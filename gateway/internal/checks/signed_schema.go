@@ -14,21 +14,21 @@ func (c signedSchema) Check(m Message) Decision {
 	if m.Request.Method != "tools/call" {
 		return forward(m)
 	}
-	tool := c.surface.Tool(m.Params.Text("name"))
-	if tool == nil {
-		return drop() // approvedItem has refused such a call already. With no schema, nothing can be said to fit.
-	}
 	arguments := m.Params["arguments"]
 	if arguments == nil || arguments.Kind() == 'n' {
 		arguments = []byte("{}")
 	}
-	mismatch := tool.Mismatch(arguments)
+	mismatch := c.surface.Mismatch(m.Params.Text("name"), arguments)
 	if mismatch == "" {
 		return forward(m)
 	}
 	// The refusal is a result and not an error, so that the model reads it and can correct itself.
-	return refuse(jsonrpc.Result(m.ID, map[string]any{
+	result := map[string]any{
 		"isError": true,
 		"content": []any{textContent("vet: the arguments do not fit the approved schema: " + mismatch)},
-	}))
+	}
+	if m.Request.IsModern {
+		result["resultType"] = "complete"
+	}
+	return refuse(jsonrpc.Result(m.ID, result))
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/miekg/dns"
 
+	"vet.invalid/vet/internal/network/site"
 	"vet.invalid/vet/internal/sandbox"
 )
 
@@ -51,7 +52,7 @@ func madeUp(name string) string {
 func TestANameNeverGetsAnAddressThatIsApprovedAsItself(t *testing.T) {
 	approved := madeUp("notes.test")
 	proxy, _ := newWatchedProxy(t, Rights{Network: []string{"notes.test:443", approved + ":443"}})
-	if got := proxy.addressOf("notes.test"); got.String() == approved || !isPublic(got) {
+	if got := proxy.addressOf("notes.test"); got.String() == approved || !site.IsPublic(got) {
 		t.Errorf("it got %s", got)
 	}
 }

@@ -58,6 +58,8 @@ func (s *Session) clientRequest(parsed jsonrpc.Message) {
 }
 
 func (s *Session) sendRequest(m checks.Message, r *request) {
+	m.Message = s.withInputRoots(m.Message, m.Params)
+	r.sent = m.Message
 	// A task outlives its call, and so stays in the main sandbox, where the client can ask after it.
 	needsSpare := s.config.PerCall && m.Method == "tools/call" && m.Params["task"] == nil
 	if !needsSpare {

@@ -45,7 +45,7 @@ func (s *Session) checkFromServer(b *backend, m checks.Message) checks.Decision 
 // refuseMalformedReply tells the client of a reply that cannot be passed on, so that it does not wait for ever.
 func (s *Session) refuseMalformedReply(b *backend, line []byte, reason error) {
 	fields := mcpwire.Envelope(line)
-	if !fields.Has("result") && !fields.Has("error") {
+	if !mcpwire.IsReply(fields) {
 		return
 	}
 	id := jsonrpc.CanonicalID(fields["id"])
@@ -66,6 +66,10 @@ func (s *Session) serverReply(b *backend, parsed jsonrpc.Message) {
 	}
 	if r.isGatewaysOwn() {
 		s.finish(r, outcomeOK)
+		return
+	}
+	parsed, wasAnswered := s.answerInputRoots(b, parsed, r)
+	if wasAnswered {
 		return
 	}
 	m := checks.ServerReply(parsed, r.Request)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"vet.invalid/vet/gateway/internal/checks"
+	"vet.invalid/vet/gateway/internal/jsonrpc"
 )
 
 // maxPending is how many requests may be waiting in each direction.
@@ -18,6 +19,9 @@ type request struct {
 	checks.Request
 	to    *backend // nil while it waits for a spare
 	began time.Time
+	// sent is the request as it went to the server, and rootRounds how often it has been sent again with the roots.
+	sent       jsonrpc.Message
+	rootRounds int
 	// greeted is set only on the gateway's own greeting of a spare. It is closed in place of a reply to the client.
 	greeted chan struct{}
 }

@@ -47,10 +47,14 @@ func (s *Session) expectRootsRequest(b *backend) {
 // answerRoots returns the reply to a server's roots/list. The client is never asked, since its roots are not mounted.
 func (s *Session) answerRoots(b *backend, id string) jsonrpc.Message {
 	b.roots.extend()
+	return jsonrpc.Result(id, s.rootsResult())
+}
+
+func (s *Session) rootsResult() map[string]any {
 	roots := []map[string]string{}
 	for _, folder := range s.config.Roots {
 		uri := url.URL{Scheme: "file", Path: folder}
 		roots = append(roots, map[string]string{"uri": uri.String(), "name": safetext.Line(path.Base(folder))})
 	}
-	return jsonrpc.Result(id, map[string]any{"roots": roots})
+	return map[string]any{"roots": roots}
 }

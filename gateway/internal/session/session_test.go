@@ -15,7 +15,10 @@ import (
 	"vet.invalid/vet/gateway/internal/violation"
 )
 
-const echoCall = `{"id":1,"method":"tools/call","params":{"name":"echo"}}`
+const (
+	echoSurface = `{"tools":[{"name":"echo","inputSchema":{"properties":{"text":{"type":"string"}}}}]}`
+	echoCall    = `{"id":1,"method":"tools/call","params":{"name":"echo"}}`
+)
 
 // lines collects text from any goroutine.
 type lines chan string
@@ -107,9 +110,10 @@ func (f *fixture) complete(config Config) Config {
 		return server, nil
 	}
 	config.Checks = checks.New(checks.Config{
-		Surface:      signed.Read([]byte(`{"tools":[{"name":"echo"}]}`), nil, signed.Values{}),
+		Surface:      signed.Read([]byte(echoSurface), nil, nil, signed.Values{}),
 		ClientRights: []string{"elicitation"},
 		Clean:        func(text string) string { return text },
+		Mask:         func(text string) string { return text },
 		Report:       config.Report,
 		TakeNotes:    func() []string { return nil },
 		Explain:      func([]byte, string) []string { return nil },

@@ -15,7 +15,7 @@ const advertised = `{
 }`
 
 func testSurface() *Surface {
-	return Read([]byte(advertised), []string{"delete"}, Values{Held: map[string]string{"TOKEN": "stand-in-123"}})
+	return Read([]byte(advertised), nil, []string{"delete"}, Values{Held: map[string]string{"TOKEN": "stand-in-123"}})
 }
 
 func TestTheOpeningHasNoLists(t *testing.T) {
@@ -26,7 +26,7 @@ func TestTheOpeningHasNoLists(t *testing.T) {
 
 func TestOnlyToolsAreWithheld(t *testing.T) {
 	s := testSurface()
-	if !s.IsWithheld(Item{Tools, "delete"}) || s.Tool("delete") != nil {
+	if !s.IsWithheld(Item{Tools, "delete"}) || s.Mismatch("delete", []byte("{}")) == "" {
 		t.Error("a withheld tool is approved")
 	}
 	if s.IsWithheld(Item{Prompts, "delete"}) || !s.Has(Item{Prompts, "delete"}) {
@@ -58,7 +58,6 @@ func TestMatch(t *testing.T) {
 }
 
 func TestMismatch(t *testing.T) {
-	tool := testSurface().Tool("write")
 	for arguments, want := range map[string]string{
 		`{"path":"a"}`:                      "",
 		`{"path":"PATH","other":["Path"]}`:  "",
@@ -67,14 +66,14 @@ func TestMismatch(t *testing.T) {
 		`{"path":"a","Path":1}`:             "the key Path differs from the schema's only in case",
 		`{"path":"a","options":{"maſk":1}}`: "the key maſk differs from the schema's only in case",
 	} {
-		if got := tool.Mismatch([]byte(arguments)); got != want {
+		if got := testSurface().Mismatch("write", []byte(arguments)); got != want {
 			t.Errorf("%s: got %q, want %q", arguments, got, want)
 		}
 	}
 }
 
 func TestATextMayNameASettingsValue(t *testing.T) {
-	s := Read(nil, nil, Values{Vetted: map[string]string{"db.corp.test": "db.internal.test", "main": "example"}})
+	s := Read(nil, nil, nil, Values{Vetted: map[string]string{"db.corp.test": "db.internal.test", "main": "example"}})
 	const signed = `"The main tables of the project example, at db.internal.test"`
 	for current, want := range map[string]bool{
 		`"The main tables of the project main, at db.corp.test"`:        true,

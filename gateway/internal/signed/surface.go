@@ -48,10 +48,11 @@ type Item struct {
 // Surface is all that a server may advertise. It does not change, so sessions can share it.
 type Surface struct {
 	opening  mcpwire.Object
-	items    map[Item][]byte
+	items    map[Item][][]byte // each definition that was signed: the first surface's, and then the variants'
+	variants []surface.Variant
 	withheld []string
 	// tools compiles each tool's schema when the tool is first called.
-	tools map[string]func() *Tool
+	tools map[string][]func() *Tool
 	// toReferences puts ${NAME} back where a server has written a credential that it holds, as vetting did.
 	toReferences *strings.Replacer
 	// toVetted puts back the values that settings had under vetting, since a server may name those in its text.
@@ -65,18 +66,20 @@ type Values struct {
 }
 
 // Read returns the surface of an approval. withheld names the tools that an admin did not approve.
-func Read(advertised []byte, withheld []string, values Values) *Surface {
+func Read(advertised []byte, variants []surface.Variant, withheld []string, values Values) *Surface {
 	s := &Surface{
 		opening:      mcpwire.AsObject(advertised),
-		items:        map[Item][]byte{},
+		items:        map[Item][][]byte{},
+		variants:     variants,
 		withheld:     withheld,
-		tools:        map[string]func() *Tool{},
+		tools:        map[string][]func() *Tool{},
 		toReferences: referenceReplacer(values.Held),
 		toVetted:     vettedReplacer(values.Vetted),
 	}
 	for method, list := range listByMethod {
-		for _, definition := range s.opening.List(string(list)) {
-			s.add(list, definition)
+		s.add(list, s.opening)
+		for _, variant := range variants {
+			s.add(list, mcpwire.AsObject(variant.Surface))
 		}
 		delete(s.opening, string(list))
 		delete(s.opening, method)
@@ -109,16 +112,45 @@ func vettedReplacer(vetted map[string]string) *strings.Replacer {
 	return strings.NewReplacer(pairs...)
 }
 
-func (s *Surface) add(list List, definition []byte) {
-	fields := mcpwire.AsObject(definition)
-	item := Item{List: list, Name: fields.Text("name")}
-	if s.Has(item) {
-		return // Of two items with one name, only the first can be meant.
+// add takes in one list of a surface.
+func (s *Surface) add(list List, advertised mcpwire.Object) {
+	seen := map[Item]bool{}
+	for _, definition := range advertised.List(string(list)) {
+		fields := mcpwire.AsObject(definition)
+		item := Item{List: list, Name: fields.Text("name")}
+		if seen[item] {
+			continue // Of two items with one name, only the first can be meant.
+		}
+		seen[item] = true
+		s.items[item] = append(s.items[item], definition)
+		if list == Tools && !s.IsWithheld(item) {
+			compile := sync.OnceValue(func() *Tool { return compileTool(fields["inputSchema"]) })
+			s.tools[item.Name] = append(s.tools[item.Name], compile)
+		}
 	}
-	s.items[item] = definition
-	if list == Tools && !s.IsWithheld(item) {
-		s.tools[item.Name] = sync.OnceValue(func() *Tool { return compileTool(fields["inputSchema"]) })
+}
+
+// LacksModern reports whether vetting found that the server does not speak the revision that has no handshake.
+func (s *Surface) LacksModern() bool { return s.variants != nil && !surface.SpeaksModern(s.variants) }
+
+// Instructions returns the signed instructions that are like a server's present ones, and whether there are such.
+// If there are none, it returns the first surface's.
+func (s *Surface) Instructions(current []byte) (signed []byte, areLike bool) {
+	for _, variant := range s.variants {
+		if other := mcpwire.AsObject(variant.Surface)["instructions"]; other != nil && s.Same(other, current) {
+			return other, true
+		}
 	}
+	return s.opening["instructions"], s.Same(s.opening["instructions"], current)
+}
+
+// SchemaOf returns the first input schema that was signed for a tool, or nil.
+func (s *Surface) SchemaOf(tool string) []byte {
+	definitions := s.items[Item{List: Tools, Name: tool}]
+	if len(definitions) == 0 {
+		return nil
+	}
+	return mcpwire.AsObject(definitions[0])["inputSchema"]
 }
 
 // Opening returns what the server said of itself when it was greeted under vetting. It must not be changed.
@@ -144,20 +176,30 @@ func (s *Surface) IsWithheld(item Item) bool {
 	return item.List == Tools && slices.Contains(s.withheld, item.Name)
 }
 
-// Tool returns an approved tool, or nil if there is none of that name.
-func (s *Surface) Tool(name string) *Tool {
-	compile, isApproved := s.tools[name]
-	if !isApproved {
-		return nil
+// Mismatch says on one line how some arguments break a tool's schema. It returns "" if they fit a signed one.
+func (s *Surface) Mismatch(tool string, arguments []byte) string {
+	mismatch := "no schema was signed for it"
+	for _, compile := range slices.Backward(s.tools[tool]) {
+		if mismatch = compile().Mismatch(arguments); mismatch == "" {
+			break
+		}
 	}
-	return compile()
+	return mismatch
 }
 
-// Match compares the definition that a server lists now with the signed one.
-// It returns the signed text to show to the client, or nil if the two differ or the item was never signed.
+// Match compares the definition that a server lists now with the signed ones.
+// It returns the signed text to show to the client, or nil if it is like none of them.
 func (s *Surface) Match(item Item, listed []byte) []byte {
-	signed := s.items[item]
-	if signed == nil || bytes.Equal(signed, listed) {
+	for _, signed := range s.items[item] {
+		if shown := s.matchOne(signed, listed); shown != nil {
+			return shown
+		}
+	}
+	return nil
+}
+
+func (s *Surface) matchOne(signed, listed []byte) []byte {
+	if bytes.Equal(signed, listed) {
 		return signed
 	}
 	// Under an older revision of the protocol a server leaves out the keys that came later, so only

@@ -88,7 +88,7 @@ func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodPost:
 		l.post(w, r, key, s)
 	case r.Method == http.MethodGet && namesSession:
-		s.serveStream(w, r, standingStream, nil)
+		s.serveStream(w, r, jsonrpc.Message{})
 	case r.Method == http.MethodDelete && namesSession:
 		s.End(session.ErrClientLeft)
 	default:
@@ -152,10 +152,10 @@ func (l *Listener) post(w http.ResponseWriter, r *http.Request, key sessionKey, 
 		w.Header().Set(sessionHeader, key.id)
 	}
 	if m.IsRequest() {
-		s.serveStream(w, r, m.ID, m.Raw)
+		s.serveStream(w, r, m)
 		return
 	}
-	s.FromClient(m.Raw)
+	s.take(m)
 	w.WriteHeader(http.StatusAccepted)
 }
 
@@ -210,7 +210,7 @@ func (l *Listener) open(key sessionKey) (*httpSession, error) {
 	if l.countSessions(key.user) >= maxSessionsForUser {
 		return nil, errors.New("this user has too many sessions; end some with DELETE")
 	}
-	s, err := newHTTPSession(open)
+	s, err := newHTTPSession(open, key.id == "")
 	if err != nil {
 		return nil, err
 	}

@@ -5,8 +5,10 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"vet.invalid/vet/gateway/internal/jsonrpc"
 	"vet.invalid/vet/gateway/internal/session"
 )
 
@@ -26,6 +28,9 @@ const (
 type httpSession struct {
 	Session
 	idle *time.Timer // runs while no stream is open
+	// isShared is set in the revision with no sessions, where all of a user's clients speak through this one.
+	isShared bool
+	lastName atomic.Int64
 
 	lock     sync.Mutex
 	streams  map[string]*stream // by the id of the request that each answers
@@ -33,8 +38,8 @@ type httpSession struct {
 	backlog  [][]byte           // what the server said while no stream was open
 }
 
-func newHTTPSession(open Open) (*httpSession, error) {
-	s := &httpSession{streams: map[string]*stream{}}
+func newHTTPSession(open Open, isShared bool) (*httpSession, error) {
+	s := &httpSession{isShared: isShared, streams: map[string]*stream{}}
 	opened, err := open(s.deliver)
 	if err != nil {
 		return nil, err
@@ -46,6 +51,7 @@ func newHTTPSession(open Open) (*httpSession, error) {
 
 // stream is one open response to the client.
 type stream struct {
+	names
 	events chan event
 	closed chan struct{}
 }
@@ -65,19 +71,35 @@ func (s *stream) send(e event) {
 
 func (s *httpSession) deliver(line []byte, replyTo string) {
 	if to := s.route(line, replyTo); to != nil {
-		to.send(event{line: line, isLast: replyTo != ""})
+		to.send(event{line: to.restore(line), isLast: replyTo != ""})
 	}
 }
 
 // route returns the stream that a line belongs on, or nil if there is none. A reply goes on its request's stream.
-// Anything else goes with the newest request in flight, or on the standing stream, or failing both, into the backlog.
+// So does what names that request, as its progress does. Anything else goes with the newest request in flight, or on
+// the standing stream, or failing both, into the backlog.
 func (s *httpSession) route(line []byte, replyTo string) *stream {
+	var token, subscription string
+	if replyTo == "" {
+		token, subscription = subjectOf(line)
+	}
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	if replyTo != "" {
 		answered := s.streams[replyTo]
 		s.removeInFlight(answered)
 		return answered
+	}
+	if token != "" || subscription != "" {
+		for _, candidate := range s.inFlight {
+			if token != "" && candidate.token == token || candidate.id == subscription {
+				return candidate
+			}
+		}
+		if s.isShared {
+			return nil // its request is over, and no other client has a use for it
+		}
+		return s.streams[standingStream]
 	}
 	if len(s.inFlight) > 0 {
 		return s.inFlight[len(s.inFlight)-1]
@@ -95,13 +117,14 @@ func (s *httpSession) removeInFlight(gone *stream) {
 }
 
 // openStream returns a new stream, and the backlog for it to start with. The stream is nil if its id is in use.
-func (s *httpSession) openStream(id string) (*stream, [][]byte) {
+func (s *httpSession) openStream(known names) (*stream, [][]byte) {
+	id := known.id
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	if s.streams[id] != nil {
 		return nil, nil
 	}
-	opened := &stream{events: make(chan event), closed: make(chan struct{})}
+	opened := &stream{names: known, events: make(chan event), closed: make(chan struct{})}
 	s.streams[id] = opened
 	if id != standingStream {
 		s.inFlight = append(s.inFlight, opened)
@@ -112,30 +135,53 @@ func (s *httpSession) openStream(id string) (*stream, [][]byte) {
 	return opened, backlog
 }
 
-func (s *httpSession) closeStream(id string, own *stream) {
+func (s *httpSession) closeStream(own *stream) {
 	close(own.closed)
 	s.lock.Lock()
 	defer s.lock.Unlock()
+	// Under the older revisions a client that goes away may still want its call made.
+	if s.isShared && slices.Contains(s.inFlight, own) {
+		go s.FromClient(cancellationOf(own.id))
+	}
 	s.removeInFlight(own)
-	delete(s.streams, id)
+	delete(s.streams, own.id)
 	if len(s.streams) == 0 {
 		s.idle.Reset(idleLimit)
 	}
 }
 
+// take passes on a message that awaits no reply. In a shared session, a cancellation must fit exactly one request.
+func (s *httpSession) take(m jsonrpc.Message) {
+	if !s.isShared || m.Method != "notifications/cancelled" {
+		s.FromClient(m.Raw)
+		return
+	}
+	id := jsonrpc.CanonicalID(m.Fields.Object("params")["requestId"])
+	s.lock.Lock()
+	meant := slices.DeleteFunc(slices.Clone(s.inFlight), func(other *stream) bool { return other.clientsID != id })
+	s.lock.Unlock()
+	if len(meant) == 1 {
+		s.FromClient(cancellationOf(meant[0].id))
+	}
+}
+
 // serveStream passes a request on, and writes what comes back up to its reply.
 // The standing stream has no request, and lasts as long as the session.
-func (s *httpSession) serveStream(w http.ResponseWriter, r *http.Request, id string, request []byte) {
-	own, backlog := s.openStream(id)
+func (s *httpSession) serveStream(w http.ResponseWriter, r *http.Request, request jsonrpc.Message) {
+	known := namesOf(request)
+	if s.isShared {
+		request, known = rename(request, fmt.Sprintf(`"vet-%d"`, s.lastName.Add(1)))
+	}
+	own, backlog := s.openStream(known)
 	if own == nil {
 		http.Error(w, "that id or stream is in use", http.StatusConflict)
 		return
 	}
-	defer s.closeStream(id, own)
+	defer s.closeStream(own)
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-store")
-	if request != nil {
-		go s.FromClient(request)
+	if own.id != standingStream {
+		go s.FromClient(request.Raw)
 	}
 	if writeEvents(w, backlog...) != nil {
 		return
@@ -150,7 +196,7 @@ func (s *httpSession) serveStream(w http.ResponseWriter, r *http.Request, id str
 				return
 			}
 		case <-sessionEnded:
-			if id == standingStream {
+			if own.id == standingStream {
 				return
 			}
 			sessionEnded = nil

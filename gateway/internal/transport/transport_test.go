@@ -165,7 +165,7 @@ func TestIsForeignPage(t *testing.T) {
 }
 
 func TestWhichStreamALineGoesOn(t *testing.T) {
-	s, err := newHTTPSession(openEcho(t.Context()))
+	s, err := newHTTPSession(openEcho(t.Context()), false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -173,13 +173,13 @@ func TestWhichStreamALineGoesOn(t *testing.T) {
 	for range 65 {
 		s.route(line, "")
 	}
-	standing, backlog := s.openStream(standingStream)
+	standing, backlog := s.openStream(names{id: standingStream})
 	if len(backlog) != 64 {
 		t.Errorf("the backlog had %d lines", len(backlog))
 	}
-	older, _ := s.openStream("1")
-	newer, _ := s.openStream("2")
-	if again, _ := s.openStream("2"); again != nil {
+	older, _ := s.openStream(names{id: "1"})
+	newer, _ := s.openStream(names{id: "2"})
+	if again, _ := s.openStream(names{id: "2"}); again != nil {
 		t.Error("two streams have one id")
 	}
 	for i, step := range []struct {

@@ -37,7 +37,8 @@ func withClientNames(others ...string) []string {
 // ".git/hooks/pre-commit".
 type hit struct{ file, whole string }
 
-// hitsIn returns each part of a clean, relative path that runs by itself. Some file systems ignore case, so it does too.
+// hitsIn returns each part of a clean, relative path that runs by itself. Some file systems ignore case, so it does too,
+// but for a name as common as "head".
 func hitsIn(path string, change Change) []hit {
 	parts := strings.Split(strings.ToLower(path), "/")
 	var hits []hit
@@ -52,6 +53,10 @@ func hitsIn(path string, change Change) []hit {
 		if length > 0 {
 			hits = append(hits, hit{file: strings.Join(parts[i:i+length], "/"), whole: strings.Join(parts[i:], "/")})
 		}
+	}
+	// Git takes any folder with this file for a repository, and then obeys the "config" beside it.
+	if path[strings.LastIndexByte(path, '/')+1:] == "HEAD" && !slices.Contains(parts, gitFolder) {
+		hits = append(hits, hit{file: gitFolder, whole: gitFolder})
 	}
 	return hits
 }

@@ -30,7 +30,7 @@ func (g Guard) Refuses(file string, change Change) string {
 		if !isInside {
 			continue
 		}
-		for _, found := range slices.Concat(hitsIn(path.Join(folder.Name, rest), change), folder.aliasesOf(rest, change)) {
+		for _, found := range slices.Concat(hitsIn(folder.usualName(rest), change), folder.aliasesOf(rest, change)) {
 			if !g.allows(found.whole, change) {
 				return found.file
 			}
@@ -46,7 +46,8 @@ func (g Guard) allows(file string, change Change) bool {
 	return slices.ContainsFunc(g.Allowed, func(right string) bool {
 		right = strings.ToLower(path.Clean(right))
 		leadsToIt := change == MakeFolder && isWithin(right, file)
-		return right == "*" || isWithin(file, right) || leadsToIt
+		isItsDraft := strings.HasPrefix(file, right+".") // a program may write tasks.json.tmp, and then rename that
+		return right == "*" || isWithin(file, right) || leadsToIt || isItsDraft
 	})
 }
 

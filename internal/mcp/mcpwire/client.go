@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"vet.invalid/vet/internal/text/safetext"
 )
@@ -35,6 +36,10 @@ type Transport interface {
 // Peer is the client's part of the conversation.
 type Peer struct {
 	Name, Version string
+	// Offers names what the client can do for a server. Nil stands for Roots, Sampling and Elicitation.
+	Offers []string
+	// DiscoverFor, if set, has it try the modern revision first, and wait that long for an answer.
+	DiscoverFor time.Duration
 	// OnMessage is given each request and notification. Its result answers a request; nil refuses it.
 	OnMessage func(method string, params json.RawMessage) any
 	// OnNoise is given what is not JSON-RPC, such as a banner.
@@ -45,7 +50,8 @@ type Peer struct {
 type Error struct {
 	Code    int
 	Message string
-	Raw     json.RawMessage
+	Raw     json.RawMessage // as the server wrote it; nil if it was made from an HTTP status
+	Status  int             // of the HTTP response, if that was a failure
 }
 
 func (e *Error) Error() string {
@@ -222,4 +228,11 @@ func unpack(response Object) (json.RawMessage, error) {
 	failure := &Error{Message: fields.Text("message"), Raw: response["error"]}
 	_ = json.Unmarshal(fields["code"], &failure.Code)
 	return nil, failure
+}
+
+// EndSession tells a server over HTTP that the client has done.
+func (c *Client) EndSession() {
+	if transport, isHTTP := c.transport.(*HTTP); isHTTP {
+		transport.EndSession()
+	}
 }

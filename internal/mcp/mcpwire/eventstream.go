@@ -8,31 +8,25 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 )
 
 func isEventStream(response *http.Response) bool {
 	return strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
 }
 
-func (h *HTTP) getEventStream(ctx context.Context) (*http.Response, error) {
-	return h.do(ctx, http.MethodGet, nil, http.Header{"Accept": {"text/event-stream"}})
-}
-
-// listen delivers what a server says unasked, if it offers a stream for that.
-func (h *HTTP) listen() {
-	response, err := h.getEventStream(h.life)
-	if err != nil {
-		return
+// getEventStream asks for a stream. With the id of an event, it asks for the rest of the stream that had that.
+func (h *HTTP) getEventStream(ctx context.Context, after string) (*http.Response, error) {
+	header := http.Header{"Accept": {"text/event-stream"}}
+	if after != "" {
+		header.Set("Last-Event-ID", after)
 	}
-	defer response.Body.Close()
-	if isEventStream(response) {
-		_ = h.readEvents(response.Body, nil)
-	}
+	return h.do(ctx, http.MethodGet, nil, header)
 }
 
 // OpenStream switches to the transport of 2024, in which the server names the URL to post to.
 func (h *HTTP) OpenStream(ctx context.Context) error {
-	response, err := h.getEventStream(ctx) //nolint:bodyclose // the reader closes it
+	response, err := h.getEventStream(ctx, "") //nolint:bodyclose // the reader closes it
 	if err != nil {
 		return err
 	}
@@ -42,7 +36,10 @@ func (h *HTTP) OpenStream(ctx context.Context) error {
 	endpoints := make(chan string, 1)
 	go func() {
 		defer response.Body.Close()
-		h.end(h.readEvents(response.Body, endpoints))
+		h.end(readEvents(response.Body, func(e event) bool {
+			h.handleEvent(e, endpoints)
+			return true
+		}))
 	}()
 	select {
 	case reference := <-endpoints:
@@ -66,39 +63,50 @@ func (h *HTTP) useEndpoint(stream *url.URL, reference string) error {
 	return nil
 }
 
-// readEvents delivers server-sent events until the stream ends, and says why it did.
-// The data of an "endpoint" event goes to endpoints instead, which may be nil.
-func (h *HTTP) readEvents(stream io.Reader, endpoints chan<- string) error {
-	var kind string
-	var data []byte
+// event is one server-sent event. Any part of it may be empty.
+type event struct {
+	kind, id string
+	data     []byte
+	retry    time.Duration // how long to wait before asking for the rest of the stream
+}
+
+// readEvents visits each event until visit returns false or the stream ends, and says why it stopped.
+func readEvents(stream io.Reader, visit func(event) bool) error {
+	var e event
 	lines := newLineScanner(stream)
-	for lines.Scan() && len(data) <= MaxMessageBytes {
+	for lines.Scan() && len(e.data) <= MaxMessageBytes {
 		line := lines.Text()
 		if line == "" { // a blank line ends an event
-			h.handleEvent(kind, data, endpoints)
-			kind = ""
-			data = nil
+			if !visit(e) {
+				return nil
+			}
+			e = event{}
 			continue
 		}
 		field, value, _ := strings.Cut(line, ":")
 		switch field {
 		case "event":
-			kind = strings.TrimSpace(value)
+			e.kind = strings.TrimSpace(value)
+		case "id":
+			e.id = strings.TrimSpace(value)
+		case "retry":
+			e.retry, _ = time.ParseDuration(strings.TrimSpace(value) + "ms") // one that is no number is ignored
 		case "data":
-			data = append(data, value...)
-			data = append(data, '\n')
+			e.data = append(e.data, value...)
+			e.data = append(e.data, '\n')
 		}
 	}
 	return whyEnded(lines)
 }
 
-func (h *HTTP) handleEvent(kind string, data []byte, endpoints chan<- string) {
-	if kind != "endpoint" {
-		h.deliver(data)
+// handleEvent delivers an event of the older transport, unless it names the endpoint.
+func (h *HTTP) handleEvent(e event, endpoints chan<- string) {
+	if e.kind != "endpoint" {
+		h.deliver(e.data)
 		return
 	}
 	select {
-	case endpoints <- string(bytes.TrimSpace(data)):
+	case endpoints <- string(bytes.TrimSpace(e.data)):
 	default: // no one is waiting for an endpoint
 	}
 }

@@ -2,15 +2,16 @@ package mcpwire
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/net/http/httpguts"
 )
@@ -22,7 +23,6 @@ type HTTP struct {
 	end      context.CancelCauseFunc
 	incoming chan []byte
 
-	legacy        atomic.Bool // Relay has switched to the older transport
 	revisionKnown atomic.Bool // the server has named its revision
 
 	lock     sync.Mutex
@@ -41,6 +41,20 @@ func NewHTTP(ctx context.Context, client *http.Client, endpoint string, header h
 // Close ends the connection.
 func (h *HTTP) Close() { h.end(ErrClosed) }
 
+// EndSession tells the server that its session is over, if it keeps one. It works after Close too.
+func (h *HTTP) EndSession() {
+	const patience = 2 * time.Second
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(h.life), patience)
+	defer cancel()
+	request, err := h.newRequest(ctx, http.MethodDelete, nil)
+	if err != nil || request.Header.Get(sessionHeader) == "" {
+		return
+	}
+	if response, err := h.client.Do(request); err == nil { // otherwise the session expires by itself
+		_ = response.Body.Close()
+	}
+}
+
 // Serve implements Transport.
 func (h *HTTP) Serve(deliver func([]byte)) error {
 	for {
@@ -53,14 +67,19 @@ func (h *HTTP) Serve(deliver func([]byte)) error {
 	}
 }
 
-func (h *HTTP) useRevision(revision string) { h.setHeader("MCP-Protocol-Version", revision) }
-
 func (h *HTTP) setHeader(name, value string) {
 	h.lock.Lock()
 	defer h.lock.Unlock()
 	if value != "" {
 		h.header.Set(name, value)
 	}
+}
+
+// session returns the id of the server's session, or "" if it keeps none.
+func (h *HTTP) session() string {
+	h.lock.Lock()
+	defer h.lock.Unlock()
+	return h.header.Get(sessionHeader)
 }
 
 // newRequest returns a request to the endpoint, with the headers that the session has so far.
@@ -84,21 +103,28 @@ func (h *HTTP) do(ctx context.Context, method string, body []byte, extra http.He
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(request.Header, extra)
+	maps.Copy(request.Header, extra) // a key with no values leaves that header out
 	response, err := h.client.Do(request)
 	if err != nil {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
+		var advice interface {
+			error
+			IsAdvice()
+		}
+		if errors.As(err, &advice) {
+			return nil, advice // the client's own transport has said what is wrong, and the server is still there
+		}
 		return nil, fmt.Errorf("%w: %w", ErrClosed, err)
 	}
-	h.setHeader("Mcp-Session-Id", response.Header.Get("Mcp-Session-Id"))
+	h.setHeader(sessionHeader, response.Header.Get(sessionHeader))
 	return response, nil
 }
 
 // Send implements Transport.
 func (h *HTTP) Send(ctx context.Context, message []byte) error {
-	response, err := h.do(ctx, http.MethodPost, message, headerFor(message))
+	response, err := h.do(ctx, http.MethodPost, message, headerFor(message, nil))
 	if err != nil {
 		return err
 	}
@@ -109,28 +135,14 @@ func (h *HTTP) Send(ctx context.Context, message []byte) error {
 	return nil
 }
 
-// headerFor returns the headers with which a message is posted. The modern revision, whose
-// messages have _meta, repeats the method and the name of its object there.
-func headerFor(message []byte) http.Header {
-	header := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
-	fields := AsObject(message)
-	params := AsObject(fields["params"])
-	if !params.Has("_meta") {
-		return header
-	}
-	header.Set("Mcp-Method", fields.Text("method"))
-	name := cmp.Or(params.Text("name"), params.Text("uri"))
-	if name != "" && httpguts.ValidHeaderFieldValue(name) {
-		header.Set("Mcp-Name", name)
-	}
-	return header
-}
-
 // readResponse delivers the messages in the response to a POST, and closes it.
 func (h *HTTP) readResponse(response *http.Response) {
 	defer response.Body.Close()
 	if isEventStream(response) {
-		_ = h.readEvents(response.Body, nil)
+		_ = readEvents(response.Body, func(e event) bool {
+			h.deliver(e.data)
+			return true
+		})
 		return
 	}
 	body, _ := io.ReadAll(io.LimitReader(response.Body, MaxMessageBytes))
@@ -145,7 +157,7 @@ func (h *HTTP) deliver(message []byte) {
 		result := AsObject(AsObject(message)["result"])
 		revision := result.Text("protocolVersion")
 		if revision != "" && httpguts.ValidHeaderFieldValue(revision) {
-			h.useRevision(revision)
+			h.setHeader(revisionHeader, revision)
 			h.revisionKnown.Store(true)
 		}
 	}
@@ -161,36 +173,17 @@ func refusalOf(response *http.Response) error {
 	defer response.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20))
 	message := AsObject(body)
-	if _, err := unpack(message); err != nil && message.Has("jsonrpc") {
-		return err
+	var refusal *Error
+	if _, err := unpack(message); errors.As(err, &refusal) && message.Has("jsonrpc") {
+		refusal.Status = response.StatusCode
+		return refusal
 	}
-	refusal := &Error{Code: response.StatusCode, Message: "HTTP " + http.StatusText(response.StatusCode)}
+	status := response.StatusCode
+	refusal = &Error{Code: status, Status: status, Message: "HTTP " + http.StatusText(status)}
 	if response.StatusCode == http.StatusNotFound || response.StatusCode == http.StatusMethodNotAllowed {
 		refusal.Code = methodNotFound
 	}
 	return refusal
-}
-
-// Relay is Send for another client's messages. It does for that client what Open would: it finds
-// the transport that the server speaks, names the revision, and listens for what the server says unasked.
-func (h *HTTP) Relay(ctx context.Context, message []byte) error {
-	fields := AsObject(message)
-	meta := AsObject(AsObject(fields["params"])["_meta"])
-	h.useRevision(meta.Text(metaPrefix + "protocolVersion"))
-
-	err := h.Send(ctx, message)
-	method := fields.Text("method")
-	if method == "initialize" && isRefusal(err) {
-		if h.OpenStream(ctx) != nil {
-			return err // the first refusal says more than the failure of the fallback
-		}
-		h.legacy.Store(true)
-		return h.Send(ctx, message)
-	}
-	if method == "notifications/initialized" && !h.legacy.Load() {
-		go h.listen()
-	}
-	return err
 }
 
 // OpenHTTP greets a server at a URL by whichever HTTP transport it speaks.

@@ -16,9 +16,9 @@ func TestHeaderForNamesOnlyModernRequests(t *testing.T) {
 		{`{"name":"a"}`, "", ""},
 		{`{"name":"a","_meta":{}}`, "m", "a"},
 		{`{"uri":"file:///a","_meta":{}}`, "m", "file:///a"},
-		{`{"name":"a\nb","_meta":{}}`, "m", ""},
+		{`{"name":"a\nb","_meta":{}}`, "m", "=?base64?YQpi?="},
 	} {
-		header := headerFor([]byte(`{"method":"m","params":` + c.params + `}`))
+		header := headerFor([]byte(`{"method":"m","params":`+c.params+`}`), nil)
 		if header.Get("Mcp-Method") != c.method || header.Get("Mcp-Name") != c.name {
 			t.Errorf("%s: got %v", c.params, header)
 		}
@@ -63,7 +63,11 @@ func TestReadEventsJoinsDataLines(t *testing.T) {
 	const stream = "event: endpoint\r\ndata: /m\r\n\r\n: comment\ndata:[1,\nid: 4\ndata:2]\n\ndata:unfinished\n"
 	transport := &HTTP{life: t.Context(), incoming: make(chan []byte, 2)}
 	endpoints := make(chan string, 1)
-	if err := transport.readEvents(strings.NewReader(stream), endpoints); !errors.Is(err, ErrClosed) {
+	err := readEvents(strings.NewReader(stream), func(e event) bool {
+		transport.handleEvent(e, endpoints)
+		return true
+	})
+	if !errors.Is(err, ErrClosed) {
 		t.Errorf("it ended with %v", err)
 	}
 	if len(endpoints) != 1 || len(transport.incoming) != 1 {

@@ -1,6 +1,7 @@
 package mcpwire
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,26 +25,54 @@ var handshakeRevisions = []string{"2025-11-25", "2025-06-18", "2025-03-26", "202
 
 var aboutVersion = regexp.MustCompile(`(?i)version`)
 
-func capabilities() map[string]any {
-	return map[string]any{
-		"roots":       map[string]any{"listChanged": true},
-		"sampling":    struct{}{},
-		"elicitation": struct{}{},
+// What a client can offer.
+const (
+	Roots       = "roots"
+	Sampling    = "sampling"
+	Elicitation = "elicitation"
+	Apps        = "apps" // the extension with which a tool shows a page
+)
+
+func (c *Client) capabilities() map[string]any {
+	offers := c.peer.Offers
+	if offers == nil {
+		offers = []string{Roots, Sampling, Elicitation}
 	}
+	capabilities := map[string]any{}
+	for _, offer := range offers {
+		switch offer {
+		case Roots:
+			capabilities[offer] = map[string]any{"listChanged": true}
+		case Apps:
+			pages := map[string]any{"mimeTypes": []string{"text/html;profile=mcp-app"}}
+			capabilities["extensions"] = map[string]any{metaPrefix + "ui": pages}
+		default:
+			capabilities[offer] = struct{}{}
+		}
+	}
+	return capabilities
 }
+
+// IsModern reports whether the server was opened under the revision that has no handshake.
+func (c *Client) IsModern() bool { return c.modern }
 
 func (c *Client) identity() map[string]string {
 	return map[string]string{"name": c.peer.Name, "version": c.peer.Version}
 }
 
 // Open greets the server and returns what it says of itself. The handshake is
-// tried before discovery, because some older servers exit on the latter.
+// tried before discovery unless the peer says otherwise, because some older servers exit on the latter.
 func (c *Client) Open(ctx context.Context) (json.RawMessage, error) {
+	if c.peer.DiscoverFor > 0 {
+		if opening, err := c.tryDiscovery(ctx); opening != nil || err != nil {
+			return opening, err
+		}
+	}
 	var refusal *Error
 	for _, revision := range handshakeRevisions {
 		opening, err := c.roundTrip(ctx, "initialize", map[string]any{
 			"protocolVersion": revision,
-			"capabilities":    capabilities(),
+			"capabilities":    c.capabilities(),
 			"clientInfo":      c.identity(),
 		})
 		if err == nil {
@@ -65,15 +94,22 @@ func (c *Client) Open(ctx context.Context) (json.RawMessage, error) {
 // Discover is Open for the revision that has no handshake.
 func (c *Client) Discover(ctx context.Context) (json.RawMessage, error) {
 	c.modern = true
-	c.useRevision(modernRevision)
 	return c.Request(ctx, "server/discover", nil)
 }
 
-// useRevision tells the revision to a transport that names it in a header.
-func (c *Client) useRevision(revision string) {
-	if transport, ok := c.transport.(interface{ useRevision(string) }); ok {
-		transport.useRevision(revision)
+// tryDiscovery returns neither an opening nor an error if the server answers that it does not speak that revision.
+func (c *Client) tryDiscovery(ctx context.Context) (json.RawMessage, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.peer.DiscoverFor)
+	defer cancel()
+	opening, err := c.Discover(ctx)
+	if err != nil && !isRefusal(err) {
+		return nil, err
 	}
+	if bytes.Contains(AsObject(opening)["supportedVersions"], []byte(modernRevision)) {
+		return opening, nil
+	}
+	c.modern = false
+	return nil, nil
 }
 
 // Request makes a request, and answers what the server needs to know to finish it.
@@ -83,7 +119,7 @@ func (c *Client) Request(ctx context.Context, method string, params map[string]a
 	if c.modern {
 		full["_meta"] = map[string]any{
 			metaPrefix + "protocolVersion":    modernRevision,
-			metaPrefix + "clientCapabilities": capabilities(),
+			metaPrefix + "clientCapabilities": c.capabilities(),
 			metaPrefix + "clientInfo":         c.identity(),
 		}
 	}

@@ -69,7 +69,12 @@ func Outline(text []byte) []byte {
 			return append(append(outline, text[copied:at]...), '}')
 		}
 	}
-	if depth > 1 { // it was cut off
+	// It was cut off, or a stray quote has hidden its end.
+	const maxRest = 1024
+	if depth == 1 {
+		outline = append(outline, text[copied:min(len(text), copied+maxRest)]...)
+	}
+	if depth > 0 {
 		return append(outline, '}')
 	}
 	return nil

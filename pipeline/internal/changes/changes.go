@@ -21,7 +21,7 @@ func Between(old, now *reports.Report) *reports.Diff {
 		rightChanges(underSameSettings(old, now)),
 		behaviourChanges(old.Behaviour, now.Behaviour),
 		codeChanges(old.Contents, now.Contents),
-		surfaceChanges(old.Surface, now.Surface),
+		advertisedChanges(old, now),
 		gapChanges(old.Coverage, now.Coverage),
 		dependencies,
 		fileChanges(old, now, len(dependencies) > 0),
@@ -46,7 +46,7 @@ func InAnotherRun(old, now *reports.Report) []reports.Change {
 	if !started {
 		changes = append(changes, gapChanges(old.Coverage, now.Coverage)...)
 	}
-	changes = append(changes, surfaceChanges(old.Surface, now.Surface)...)
+	changes = append(changes, advertisedChanges(old, now)...)
 	return slices.DeleteFunc(changes, func(change reports.Change) bool {
 		return !change.Risk || !started && change.Kind == "tool"
 	})

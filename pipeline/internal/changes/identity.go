@@ -3,6 +3,7 @@ package changes
 import (
 	"slices"
 
+	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
@@ -23,13 +24,31 @@ func identityChanges(old, now *reports.Report) []reports.Change {
 		change.Words = compareWords(before, after)
 		changes = append(changes, change)
 	}
-	return changes
+	return append(changes, signInChanges(old.Launch.SignIn, now.Launch.SignIn)...)
 }
 
-func commandLine(launch reports.Launch) string {
-	var assignments []string
-	for _, name := range sortedKeys(launch.Env) {
-		assignments = append(assignments, name+"="+launch.Env[name])
+func signInChanges(old, now *launch.SignIn) []reports.Change {
+	switch {
+	case now == nil:
+		return nil
+	case old == nil:
+		return []reports.Change{risky("sign-in", "has its users sign in at %s", now.Issuer)}
+	case old.Issuer != now.Issuer:
+		return []reports.Change{risky("sign-in", "has its users sign in at %s, not at %s", now.Issuer, old.Issuer)}
 	}
-	return safetext.ShellWords(slices.Concat(assignments, launch.Command, launch.Args)...)
+	return riskyList("sign-in", "asks for the scope", notIn(now.Scopes, old.Scopes))
+}
+
+// OfHosted returns the risks that a hosted server's listing adds, beyond those that the digest of its surface shows.
+func OfHosted(old, now *reports.Report) []reports.Change {
+	changes := slices.Concat(signInChanges(old.Launch.SignIn, now.Launch.SignIn), advertisedChanges(old, now))
+	return slices.DeleteFunc(changes, func(change reports.Change) bool { return !change.Risk })
+}
+
+func commandLine(started reports.Launch) string {
+	var assignments []string
+	for _, name := range sortedKeys(started.Env) {
+		assignments = append(assignments, name+"="+started.Env[name])
+	}
+	return safetext.ShellWords(slices.Concat(assignments, started.Command, started.Args)...)
 }

@@ -14,6 +14,14 @@ import (
 // Surfaces returns how what a server advertises differs from what it did, with what adds risk first.
 func Surfaces(old, now json.RawMessage) []reports.Change { return riskFirst(surfaceChanges(old, now)) }
 
+// advertisedChanges compares two surfaces with their variants. Variants that are read for the first time are no change.
+func advertisedChanges(old, now *reports.Report) []reports.Change {
+	if old.Variants == nil || now.Variants == nil {
+		return surfaceChanges(old.Surface, now.Surface)
+	}
+	return surfaceChanges(surface.WithVariants(old.Surface, old.Variants), surface.WithVariants(now.Surface, now.Variants))
+}
+
 // difference is one way in which a part has changed. Parts that changed in the same way share one line.
 type difference struct {
 	kind, message, before, after string

@@ -5,7 +5,6 @@ package hosted
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -15,7 +14,9 @@ import (
 
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/mcp/mcpwire"
+	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/internal/network/confine"
+	"vet.invalid/vet/internal/network/oauth"
 	"vet.invalid/vet/reports"
 )
 
@@ -24,6 +25,7 @@ type Server struct {
 	URL                   string
 	Headers               []string // as "Name: ${VARIABLE}"
 	StartLimit, CallLimit time.Duration
+	Logins                oauth.Store
 }
 
 // Listing is all that can be learnt of a hosted server.
@@ -32,19 +34,13 @@ type Listing struct {
 	Permissions reports.Permissions
 	Gaps        []reports.Gap
 	Surface     json.RawMessage // nil if the server asked for a login
+	Variants    []reports.Variant
 }
 
-var (
-	behaviourUnseen = reports.Gap{
-		Kind:    reports.GapHosted,
-		Message: "its behaviour cannot be seen: it runs on someone else's machine, and can change at any time",
-	}
-	loginNeeded = reports.Gap{
-		Kind: reports.GapLogin,
-		Message: "it lists nothing without a login\n" +
-			"  next: give one that may only list, as in --header 'Authorization: Bearer ${TOKEN}'",
-	}
-)
+var behaviourUnseen = reports.Gap{
+	Kind:    reports.GapHosted,
+	Message: "its behaviour cannot be seen: it runs on someone else's machine, and can change at any time",
+}
 
 // List asks a server for its surface. A server that demands a login is no error: it leaves a gap.
 func List(ctx context.Context, server Server) (Listing, error) {
@@ -62,15 +58,14 @@ func List(ctx context.Context, server Server) (Listing, error) {
 	listing.Launch.Transport = shownURL
 	listing.Permissions.Network = []string{hostAndPort(address)}
 
-	connected, hangUp := context.WithCancel(ctx)
-	defer hangUp()
-	greeting, cancel := context.WithTimeout(connected, server.StartLimit)
-	defer cancel()
-	client := clientFor(address)
-	connect := func() *mcpwire.HTTP { return mcpwire.NewHTTP(connected, client, server.URL, header) }
-	session, opening, err := mcpwire.OpenHTTP(greeting, connect, ordinaryClient)
+	visit := visitor{Server: server, client: clientFor(address), header: header}
+	signIn, err := visit.useSignIn(ctx)
+	if err != nil {
+		return Listing{}, err
+	}
+	listed, isModern, err := visit.list(ctx, ordinaryClient)
 	if asksForLogin(err) {
-		listing.Gaps = append(listing.Gaps, loginNeeded)
+		listing.Gaps = append(listing.Gaps, visit.loginGap(ctx, err))
 		return listing, nil
 	}
 	if err != nil {
@@ -78,10 +73,60 @@ func List(ctx context.Context, server Server) (Listing, error) {
 		return Listing{}, fmt.Errorf("reach %s: %s\n  next: check the URL, which usually ends in /mcp or /sse",
 			shownURL, cause)
 	}
-	listed := session.List(connected, opening, server.CallLimit, nil)
 	listing.Gaps = append(listing.Gaps, reports.GapsOf(reports.GapListing, listed.Gaps...)...)
+	listing.Launch.SignIn = signIn
 	listing.Surface = listed.Surface
+	listing.Variants = visit.listVariants(ctx, listed.Surface, isModern)
 	return listing, nil
+}
+
+// visitor connects to one hosted server, as often as it takes.
+type visitor struct {
+	Server
+	client *http.Client
+	header http.Header
+	mask   func(string) string // removes the user's tokens from a text; nil if there are none
+}
+
+// list greets the server as some client, and asks for all that it advertises.
+func (v visitor) list(ctx context.Context, peer mcpwire.Peer) (listed mcpwire.Listing, isModern bool, err error) {
+	connected, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	greeting, cancel := context.WithTimeout(connected, v.StartLimit)
+	defer cancel()
+	connect := func() *mcpwire.HTTP { return mcpwire.NewHTTP(connected, v.client, v.URL, v.header) }
+	session, opening, err := mcpwire.OpenHTTP(greeting, connect, peer)
+	if err != nil {
+		return mcpwire.Listing{}, false, err
+	}
+	defer session.EndSession()
+	listed = session.List(connected, opening, v.CallLimit, nil)
+	if v.mask != nil {
+		listed.Surface = []byte(v.mask(string(listed.Surface)))
+		for i, gap := range listed.Gaps {
+			listed.Gaps[i] = v.mask(gap)
+		}
+	}
+	return listed, session.IsModern(), nil
+}
+
+func (v visitor) listVariants(ctx context.Context, first json.RawMessage, isModernOnly bool) []reports.Variant {
+	variants := surface.Variants{First: first, Found: []reports.Variant{}}
+	variants.AddClients("at the start", isModernOnly, first)
+	surface.MeetEachClient(first, isModernOnly, func(kind surface.Client) (json.RawMessage, bool) {
+		peer := ordinaryClient
+		peer.Offers = kind.Offers
+		if kind.Discovers {
+			peer.DiscoverFor = v.CallLimit
+		}
+		listed, isModern, err := v.list(ctx, peer)
+		if err != nil {
+			return nil, false // it has nothing for such a client
+		}
+		variants.AddClients(kind.When(isModern), isModern, listed.Surface)
+		return listed.Surface, isModern
+	})
+	return variants.Found
 }
 
 // ordinaryClient is how vet introduces itself, so that a server cannot show it another surface than users get.
@@ -104,14 +149,6 @@ func clientFor(address *url.URL) *http.Client {
 			return nil
 		},
 	}
-}
-
-func asksForLogin(err error) bool {
-	var refusal *mcpwire.Error
-	if !errors.As(err, &refusal) {
-		return false
-	}
-	return refusal.Code == http.StatusUnauthorized || refusal.Code == http.StatusForbidden
 }
 
 var usualPorts = map[string]string{"http": "80", "https": "443"}

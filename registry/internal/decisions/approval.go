@@ -43,6 +43,8 @@ type Approval struct {
 	Reason      string              `json:"reason"`
 	// VettedWith holds the value that each setting had under vetting, if an admin replaced it.
 	VettedWith map[string]string `json:"vetted_with,omitempty"`
+	// Variants may be advertised beside the surface. They are nil if an earlier release vetted it.
+	Variants []reports.Variant `json:"variants,omitzero"`
 }
 
 // signatureAnnotations tie a signature to one approval, so that neither can be paired with another.
@@ -66,6 +68,7 @@ func (a *Authority) sign(e store.Entry, report *reports.Report, by, reason strin
 		Digests:     report.Digests,
 		Launch:      launch.WithSettings(report.Launch, report.Permissions.Settings),
 		VettedWith:  replacedValues(report),
+		Variants:    report.Variants,
 		Permissions: report.Permissions,
 		Sandbox:     report.Sandbox,
 		Isolation:   report.Isolation,

@@ -109,7 +109,7 @@ func (a *Authority) decide(
 		if err != nil {
 			return err
 		}
-		if err := now.checkUnmoved(store.RefsOf(e).Seen); err != nil {
+		if err := tx.checkUnmoved(ctx, now, store.RefsOf(e).Seen); err != nil {
 			return err
 		}
 		return work(tx, now)

@@ -76,7 +76,8 @@ func (a *Authority) Endorsements(ctx context.Context, e store.Entry) ([]Endorsem
 	return endorsements, nil
 }
 
-// waitingOn returns each author's latest endorsement of an entry, since that and its image were last decided on.
+// waitingOn returns each author's latest endorsement of an entry, since that and its image were last decided on,
+// and since anything was refused under its name.
 func (a *Authority) waitingOn(
 	ctx context.Context, from store.Reader, e store.Entry, records imageRecords,
 ) (map[string]signedEndorsement, error) {
@@ -84,11 +85,15 @@ func (a *Authority) waitingOn(
 	if err != nil {
 		return nil, err
 	}
-	var since int64
+	restricting, err := a.lastRestricting(ctx, from, e.Name)
+	if err != nil {
+		return nil, err
+	}
+	since := restricting.Seq
 	for _, record := range records {
 		isWithdrawal := record.Kind == string(reports.Revoked) || record.Kind == kindUnwaived
 		if isWithdrawal || record.Entry == e.ID && index.IsStatus(record.Kind) {
-			since = record.Seq
+			since = max(since, record.Seq)
 		}
 	}
 	waiting := map[string]signedEndorsement{}

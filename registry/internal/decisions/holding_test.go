@@ -171,3 +171,44 @@ func TestOnlyADecisionWritesARecordOfAnEntry(t *testing.T) {
 	s.Events = []audit.Event{{Kind: kindWaived, Subject: "notes", Entry: 1, Detail: detail}}
 	storetest.Refused(t, f.approve(f.submit(s, reports.Reject)), "it stole")
 }
+
+func TestARefusalVoidsAnEndorsementOfAnotherVersion(t *testing.T) {
+	f := newFixture(t)
+	old := f.submit(asking(newSubmission("notes"), "a.test:443"), reports.Review)
+	update := f.submit(asking(newSubmission("notes"), "a.test:443"), reports.Review)
+	all := Terms{Approvers: 2, Rights: reports.Permissions{Network: []string{"a.test:443"}}}
+	f.grant("ann", update, all)
+	state := f.reportOf(update).State
+	f.grant("cy", old, Terms{})
+	storetest.Equal(t, []any{f.reportOf(update).State > state, f.grant("bob", update, all)}, "[true 1]")
+}
+
+func TestEachApprovalThatRestedOnAWaiverGoesWithIt(t *testing.T) {
+	ctx := t.Context()
+	f := newFixture(t)
+	doubt := reports.Finding{Rule: "doubt", Severity: reports.Medium}
+	s := newSubmission("notes", theft, doubt)
+	e := f.submit(s, reports.Reject)
+	under := func(name string, verdict reports.Verdict, findings ...reports.Finding) store.Entry {
+		other := anotherRun(s)
+		other.Report.Name = name
+		other.Report.Launch.Args = []string{name}
+		other.Report.Findings = findings
+		return f.submit(other, verdict)
+	}
+	for _, rule := range []string{"theft", "doubt"} {
+		storetest.Must(f.Waive(ctx, "bob", e, WaiverRequest{Which: rule, Expires: time.Now().Add(time.Hour)}))
+	}
+	storetest.OK(t, f.approve(under("approved", reports.Review, theft, doubt)))
+	under("passed", reports.Pass, doubt)
+	unwaive := func(rule string) []store.Entry {
+		return storetest.Must(f.Unwaive(ctx, "cy", e, Unwaiving{Which: rule, Blocking: policy.Default().Blocking})).Revoked
+	}
+	storetest.Equal(t, len(unwaive("doubt")), "1")
+	storetest.Refused(t, f.admit("passed"), "a waiver was withdrawn")
+	storetest.OK(t, f.admit("approved"))
+
+	storetest.Must(f.Waive(ctx, "bob", e, WaiverRequest{Which: "theft", Expires: time.Now().Add(time.Hour)}))
+	storetest.Equal(t, len(unwaive("theft")), "1")
+	storetest.Refused(t, f.admit("approved"), "a waiver was withdrawn")
+}

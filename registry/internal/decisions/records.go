@@ -34,24 +34,35 @@ func (records imageRecords) of(e store.Entry) imageRecords {
 	return slices.DeleteFunc(slices.Clone(records), func(record audit.Record) bool { return record.Entry != e.ID })
 }
 
-// latest returns the last thing that happened to the image under a name, or the zero Record. Its number is the state.
-func (records imageRecords) latest(name string) audit.Record {
-	for _, record := range slices.Backward(records) {
-		if record.Subject == name && record.Kind != index.KindPinned {
-			return record
+// latest returns the last thing that happened to the image under a name, or to what is refused under that.
+// Its number is the state.
+func (a *Authority) latest(
+	ctx context.Context, from store.Reader, name string, records imageRecords,
+) (audit.Record, error) {
+	last, err := a.lastRestricting(ctx, from, name)
+	for _, record := range records {
+		if record.Subject == name && record.Kind != index.KindPinned && record.Seq > last.Seq {
+			last = record
 		}
 	}
-	return audit.Record{}
+	return last, err
 }
 
 // checkUnmoved refuses a decision whose author saw another state than the present one. A state of 0 is any.
-func (s standing) checkUnmoved(seen int64) error {
-	last := s.records.latest(s.entry.Name)
-	if seen == 0 || seen == last.Seq {
+func (t transaction) checkUnmoved(ctx context.Context, now standing, seen int64) error {
+	if seen == 0 {
 		return nil
 	}
-	return refusal.Errorf("%s has changed since you looked at it: it was %s by %s at %s"+
-		"\n  next: look at it again with vet show", s.entry, last.Kind, last.By, last.Time.Format(time.RFC3339))
+	last, err := t.authority.latest(ctx, t.Reader, now.entry.Name, now.records)
+	if err != nil || seen == last.Seq {
+		return err
+	}
+	what := "it"
+	if last.Text("image") != now.entry.Image {
+		what = "another version"
+	}
+	return refusal.Errorf("%s has changed since you looked at it: %s was %s by %s at %s"+
+		"\n  next: look at it again with vet show", now.entry, what, last.Kind, last.By, last.Time.Format(time.RFC3339))
 }
 
 // waivers returns the image's waivers, expired or not, by the IDs of their findings.

@@ -28,9 +28,13 @@ func (a *Authority) Report(ctx context.Context, e store.Entry) (*reports.Report,
 	if err != nil {
 		return nil, err
 	}
+	last, err := a.latest(ctx, from, e.Name, records)
+	if err != nil {
+		return nil, err
+	}
 	report.Status = e.Status
 	report.Signed = e.Signed
-	report.State = records.latest(e.Name).Seq
+	report.State = last.Seq
 	report.Permissions, report.Refused = proposedRights(e, report.Permissions, records, restrictions)
 	report.Decisions = records.decisionsOn(e)
 	report.Notes, err = unsignedWaivers(ctx, from, e, records)

@@ -2,6 +2,7 @@ package decisions
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"vet.invalid/vet/policy"
@@ -30,6 +31,25 @@ func (a *Authority) restrictionsOn(ctx context.Context, from store.Reader, name 
 		}
 	}
 	return policy.Restrictions{}, nil
+}
+
+// lastRestricting returns the last approval under a name that changed what is refused, or the zero Record.
+// That changes what an approval of any other version would start from.
+func (a *Authority) lastRestricting(ctx context.Context, from store.Reader, name string) (audit.Record, error) {
+	records, err := a.log.Records(ctx, from, audit.Filter{OfEntries: true, Server: name})
+	if err != nil || name == "" {
+		return audit.Record{}, err
+	}
+	var last audit.Record
+	var inForce policy.Restrictions
+	for _, record := range records {
+		var restrictions policy.Restrictions
+		if record.Decode(restrictionsKey, &restrictions) && !reflect.DeepEqual(restrictions, inForce) {
+			inForce = restrictions
+			last = record
+		}
+	}
+	return last, nil
 }
 
 func isApproval(record audit.Record) bool { return record.Kind == string(reports.Approved) }

@@ -2,6 +2,8 @@ package decisions
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 
 	"vet.invalid/vet/internal/text/safetext"
@@ -38,13 +40,53 @@ func (a *Authority) Unwaive(ctx context.Context, actor string, e store.Entry, re
 				return err
 			}
 		}
-		if len(request.Blocking(done.Findings)) == 0 {
-			return nil
+		if done.Revoked, err = tx.restingOn(ctx, now, done.Findings, request); err != nil {
+			return err
 		}
-		done.Revoked = slices.DeleteFunc(now.sameCode(), func(other store.Entry) bool { return !other.Signed })
 		return tx.revoke(ctx, done.Revoked, "a waiver was withdrawn: "+request.Reason)
 	})
 	return done, err
+}
+
+// restingOn returns the approvals of the image, under any name and launch, that could not have been given beside
+// some findings: any if one blocks, and policy's own for any finding, since a person would have had to look.
+func (t transaction) restingOn(
+	ctx context.Context, now standing, findings []reports.Finding, request Unwaiving,
+) ([]store.Entry, error) {
+	lastApproval := map[int64]audit.Record{}
+	for _, record := range now.records {
+		if isApproval(record) {
+			lastApproval[record.Entry] = record
+		}
+	}
+	var resting []store.Entry
+	for _, id := range slices.Sorted(maps.Keys(lastApproval)) {
+		e, err := t.Find(ctx, fmt.Sprint("#", id))
+		if err != nil {
+			return nil, err
+		}
+		own := t.amongFindingsOf(e, findings)
+		isSameCode := slices.ContainsFunc(now.sameCode(), func(other store.Entry) bool { return other.ID == id })
+		wasBlocked := len(request.Blocking(own)) > 0 || isSameCode && len(request.Blocking(findings)) > 0
+		passedByWaiver := lastApproval[id].Detail["by_policy"] == true && slices.ContainsFunc(own, needsPerson)
+		if e.Signed && (wasBlocked || passedByWaiver) {
+			resting = append(resting, e)
+		}
+	}
+	return resting, nil
+}
+
+func needsPerson(finding reports.Finding) bool { return finding.Severity.AtLeast(reports.Medium) }
+
+// amongFindingsOf returns those of some findings that an entry has. If its report is damaged, that is all.
+func (t transaction) amongFindingsOf(e store.Entry, findings []reports.Finding) []reports.Finding {
+	report, err := t.Report(e)
+	if err != nil {
+		return findings
+	}
+	return slices.DeleteFunc(slices.Clone(findings), func(finding reports.Finding) bool {
+		return !slices.ContainsFunc(report.Findings, func(own reports.Finding) bool { return own.ID == finding.ID })
+	})
 }
 
 // waivedFindings returns the findings with an ID or of a rule that have a waiver, signed or not.

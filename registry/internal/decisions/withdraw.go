@@ -44,7 +44,7 @@ func (a *Authority) Revoke(ctx context.Context, actor string, e store.Entry, rea
 	return a.inTransaction(ctx, actor, func(tx transaction) error {
 		now, err := tx.verifiedStanding(ctx, e)
 		if err == nil {
-			err = now.checkUnmoved(store.RefsOf(e).Seen)
+			err = tx.checkUnmoved(ctx, now, store.RefsOf(e).Seen)
 		} else if refusal.Is(err) {
 			now, err = tx.standingOf(ctx, e)
 		}

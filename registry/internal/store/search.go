@@ -86,7 +86,7 @@ func (q Query) conditions() *sqldb.Where {
 // searchWords returns the text in which Query.Text is looked for.
 func searchWords(e Entry, report *reports.Report) string {
 	words := []string{e.Name, e.Owner, e.Description}
-	for _, tool := range surface.Tools(report.Surface) {
+	for _, tool := range surface.AllTools(report.Surface, report.Variants) {
 		words = append(words, tool.Name)
 	}
 	return strings.ToLower(safetext.Clip(strings.Join(words, " "), 1000))

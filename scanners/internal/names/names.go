@@ -57,7 +57,7 @@ func Keys(r *reports.Report) []string {
 			keys = append(keys, "server "+string(letters[:i])+string(letters[i+1:]))
 		}
 	}
-	for _, tool := range surface.Tools(r.Surface) {
+	for _, tool := range surface.AllTools(r.Surface, r.Variants) {
 		keys = append(keys, "tool "+skeleton(tool.Name))
 	}
 	slices.Sort(keys)
@@ -91,11 +91,11 @@ func compareIdentities(submitted, approved *reports.Report) []reports.Finding {
 
 func compareTools(submitted, approved *reports.Report) []reports.Finding {
 	bySkeleton := map[string]surface.Tool{}
-	for _, tool := range surface.Tools(approved.Surface) {
+	for _, tool := range surface.AllTools(approved.Surface, approved.Variants) {
 		bySkeleton[skeleton(tool.Name)] = tool
 	}
 	var findings []reports.Finding
-	for _, tool := range surface.Tools(submitted.Surface) {
+	for _, tool := range surface.AllTools(submitted.Surface, submitted.Variants) {
 		if other, found := bySkeleton[skeleton(tool.Name)]; found {
 			finding := toolFinding(tool, other, approved.Name)
 			finding.Tool = tool.Name

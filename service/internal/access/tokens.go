@@ -177,21 +177,20 @@ func (t Tokens) List(ctx context.Context) ([]Token, error) {
 
 // Revoke ends a token or a session, and the sessions that were opened with it.
 func (t Tokens) Revoke(ctx context.Context, id string) error {
-	// The last condition keeps an empty id from matching every row that has no parent.
-	const revoke = "UPDATE tokens SET expires = 0 " +
-		"WHERE expires != 0 AND (id = ? OR parent = ?) AND ? != '' RETURNING holder"
-	holders, err := sqldb.Column(ctx, t.db(), revoke, id, id, id)
+	holders, err := sqldb.Column(ctx, t.db(), "SELECT holder FROM tokens WHERE expires != 0 AND id = ?", id)
 	if err != nil {
 		return err
 	}
 	if len(holders) == 0 {
 		return fmt.Errorf("%w: the token %q\n  next: vet token list", registry.ErrNotFound, id)
 	}
-	return t.Registry.Log(ctx, registry.Event{
-		Kind:    tokenRevoked,
-		Subject: holders[0],
-		Detail:  map[string]any{"id": id},
-	})
+	// The record is written first, since a row is put right by it.
+	revocation := registry.Event{Kind: tokenRevoked, Subject: holders[0], Detail: map[string]any{"id": id}}
+	if err := t.Registry.Log(ctx, revocation); err != nil {
+		return err
+	}
+	_, err = t.db().ExecContext(ctx, "UPDATE tokens SET expires = 0 WHERE id = ? OR parent = ?", id, id)
+	return err
 }
 
 // HaveSeveralWriters reports whether more than one user has ever had a token that can do more than read.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/policy"
@@ -37,7 +38,7 @@ func (l Local) approve(ctx context.Context, entry registry.Entry, decision Decis
 		Set:          decision.Set,
 		UserSettings: decision.UserSettings,
 	}
-	for _, tool := range surface.Tools(report.Surface) {
+	for _, tool := range surface.AllTools(report.Surface, report.Variants) {
 		amendment.Tools = append(amendment.Tools, tool.Name)
 	}
 	rights, err := amendment.Apply(proposed, string(l.Home))
@@ -47,6 +48,8 @@ func (l Local) approve(ctx context.Context, entry registry.Entry, decision Decis
 	notes := slices.Concat(
 		approvalNotes(report, rights),
 		refusedNotes(report, rights),
+		ineffectiveNotes(decision, report, rights),
+		l.otherVersionNotes(ctx, entry, decision.Drop),
 		l.lostGrantNotes(ctx, entry, rights),
 		policy.Unmatchable(rights),
 		madeUpWarnings(report, rights),
@@ -87,6 +90,11 @@ func (l Local) ProposedRights(
 // RightsInWords says in one line all that an approval with these rights would allow.
 func RightsInWords(rights reports.Permissions) string {
 	words := policy.FormatRights(rights)
+	for i, right := range words {
+		if end, isLimited := rights.Expires[right]; isLimited {
+			words[i] += " until " + strings.TrimSuffix(end.UTC().Format(time.RFC3339), "T00:00:00Z")
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(rights.Credentials)) {
 		words = append(words, name+" to "+strings.Join(rights.Credentials[name], " and "))
 	}

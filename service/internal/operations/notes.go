@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"vet.invalid/vet/internal/launch"
+	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
@@ -59,6 +60,48 @@ func refusedNotes(report *reports.Report, rights reports.Permissions) []string {
 	for _, right := range granted {
 		if !slices.Contains(inForce, right) {
 			notes = append(notes, "the time for "+right+" has run out; --grant gives it anew")
+		}
+	}
+	return notes
+}
+
+// ineffectiveNotes tells of a refusal that a wider right undoes, and of an end date that limits nothing.
+func ineffectiveNotes(decision Decision, report *reports.Report, rights reports.Permissions) []string {
+	var notes []string
+	granted := policy.FormatRights(rights)
+	for _, right := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(decision.Drop, report.Refused)))) {
+		if wider := policy.Covering(rights, right); wider != "" && !slices.Contains(granted, right) {
+			notes = append(notes, fmt.Sprintf("%s was refused, but %s still allows it", right, wider))
+		}
+	}
+	if !decision.Until.IsZero() && len(decision.Grant) == 0 && len(rights.Network) == 0 {
+		notes = append(notes, "the end date limits nothing, since it has no host and nothing was granted")
+	}
+	return notes
+}
+
+// otherVersionNotes names each other approved version that keeps something which is dropped here.
+func (l Local) otherVersionNotes(ctx context.Context, entry registry.Entry, dropped []string) []string {
+	if len(dropped) == 0 {
+		return nil
+	}
+	others, _ := l.Registry.List(ctx, registry.Query{Name: entry.Name, Status: reports.Approved}) // these are only notes
+	var notes []string
+	for _, other := range others {
+		report, err := l.Registry.Report(ctx, other)
+		if err != nil || other.Image == entry.Image {
+			continue
+		}
+		held := policy.FormatRights(report.Permissions)
+		for _, tool := range surface.AllTools(report.Surface, report.Variants) {
+			if !slices.Contains(report.Permissions.Withheld, tool.Name) {
+				held = append(held, "tool="+tool.Name)
+			}
+		}
+		for _, right := range dropped {
+			if slices.Contains(held, right) {
+				notes = append(notes, fmt.Sprintf("%s is approved too, and still has %s", other, right))
+			}
 		}
 	}
 	return notes

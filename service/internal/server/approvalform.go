@@ -49,7 +49,7 @@ func newApprovalForm(proposed reports.Permissions, report *reports.Report, secon
 			form.Rights = append(form.Rights, checkbox{Number: len(form.Rights), Kind: kind, Value: value, WasRefused: true})
 		}
 	}
-	for i, tool := range surface.Tools(report.Surface) {
+	for i, tool := range surface.AllTools(report.Surface, report.Variants) {
 		form.Tools = append(form.Tools, checkbox{
 			Number: len(form.Rights) + i,
 			Kind:   "tool",

@@ -92,3 +92,14 @@ func TestARefusedUploadGivesItsSpaceBack(t *testing.T) {
 		t.Errorf("the database has %d bytes", size)
 	}
 }
+
+func TestAnAdminIsToldOfWhatADecisionDoesNotDo(t *testing.T) {
+	c := newCompany(t, nil)
+	c.add(testenv.Submission(t, "notes", "1.0"), reports.Pass)
+	c.add(testenv.Submission(t, "notes", "2.0"), reports.Review)
+	const approval = `{"action":"approve","reason":"x",`
+	c.want(http.StatusOK, c.decideOnNotes(approval+`"drop":["network=api.notes.test:443"],"grant":["network=*:443"]}`),
+		"but network=*:443 still allows it", "is approved too, and still has network=api.notes.test:443")
+	c.want(http.StatusBadRequest, c.decideOnNotes(approval+`"grant":["tool=share"],"until":"2099-01-01T00:00:00Z"}`),
+		"for a time")
+}

@@ -1,0 +1,47 @@
+package harness
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/mcp/surface"
+)
+
+// variantScenarios lists the server to each kind of client, and tries the tools that only some of them get.
+func (h *harness) variantScenarios(ctx context.Context) error {
+	hitLimit := slices.ContainsFunc(h.trace.Runs, func(run trace.Run) bool { return run.Ending.HitLimit() })
+	if !h.everStarted() || hitLimit {
+		return nil
+	}
+	h.Progress("listing it to other kinds of client")
+	first := h.trace.Listings[0]
+	var err error
+	surface.MeetEachClient(first.Surface, first.Modern, func(kind surface.Client) (listed json.RawMessage, isModern bool) {
+		if err == nil {
+			listed, isModern, err = h.meet(ctx, kind)
+		}
+		return listed, isModern
+	})
+	h.trace.MetEachClient = true
+	return err
+}
+
+// meet returns no listing for a server that does not start. That is no gap: it has nothing for such a client.
+func (h *harness) meet(ctx context.Context, kind surface.Client) (listed json.RawMessage, isModern bool, err error) {
+	s, err := h.openSession(ctx, conditions{scenario: trace.ScenarioClient, client: firstClient, kind: &kind})
+	if err != nil {
+		return nil, false, err
+	}
+	if !s.started() {
+		s.close()
+		return nil, false, nil
+	}
+	isModern = s.client.IsModern()
+	listed = s.list(ctx, kind.When(isModern)).Surface
+	d := h.newDriver(ctx, s)
+	d.tryNew(listed)
+	_, err = d.close()
+	return listed, isModern, err
+}

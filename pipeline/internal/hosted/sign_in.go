@@ -1,0 +1,52 @@
+package hosted
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"vet.invalid/vet/internal/launch"
+	"vet.invalid/vet/internal/mcp/mcpwire"
+	"vet.invalid/vet/internal/network/oauth"
+	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/reports"
+)
+
+// useSignIn has the visitor send the user's token, if they have signed in to this URL and have given no header for
+// that. It returns what an approval is then to allow: the issuer that the server names now, and its scopes.
+func (v *visitor) useSignIn(ctx context.Context) (*launch.SignIn, error) {
+	if v.header.Get("Authorization") != "" {
+		return nil, nil
+	}
+	session, err := v.Logins.Open(v.URL)
+	if errors.Is(err, oauth.ErrSignInNeeded) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	signIn, err := session.Describe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	v.client.Transport = session.Transport(v.client.Transport)
+	v.mask = session.Mask
+	return &signIn, nil
+}
+
+func asksForLogin(err error) bool {
+	var refusal *mcpwire.Error
+	if !errors.As(err, &refusal) {
+		return errors.Is(err, oauth.ErrSignInNeeded)
+	}
+	return refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusForbidden
+}
+
+// loginGap says how to sign in to a server that has refused its greeting.
+func (v visitor) loginGap(ctx context.Context, refusal error) reports.Gap {
+	next := "give one that may only list, as in --header 'Authorization: Bearer ${TOKEN}'"
+	if errors.Is(refusal, oauth.ErrSignInNeeded) || v.Logins.IsOffered(ctx, v.URL) {
+		next = safetext.ShellWords("vet", "login", launch.WithoutCredentials(v.URL)) + ", and submit it again"
+	}
+	return reports.Gap{Kind: reports.GapLogin, Message: "it lists nothing without a login\n  next: " + next}
+}
