@@ -39,8 +39,9 @@ fuzz:
 	@git grep -o '^func Fuzz[A-Za-z0-9]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
 	go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 20x "./$$(dirname $$file)" || exit; done
 
-conformance: build
-	testdata/clients/conformance.sh
+# Runs the MCP conformance suite directly and through vet. It needs Node 22.
+conformance:
+	go test -count=1 -timeout 60m -v ./e2e/conformance -all
 
 bench:
 	go test -run "^$$" -bench . -benchtime 5s -timeout 1h -p 1 ./...

@@ -49,6 +49,7 @@ func (g *Gateway) open(ctx context.Context, s server, toClient session.Deliver) 
 		Entry:        s.entry(),
 		Surface:      s.surface,
 		ClientRights: s.Permissions.Client,
+		AppRights:    s.Permissions.App,
 		IsRemote:     s.isRemote(),
 		LogArguments: g.config.Policy.Gateway.LogArguments,
 		Mask:         s.mask,

@@ -7,6 +7,7 @@ import (
 
 	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/launch"
+	"vet.invalid/vet/internal/mcp/apps"
 	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/safetext"
@@ -55,9 +56,11 @@ func newReport(s submission, pinned pinnedServer) *reports.Report {
 
 // addObservation adds what the rules made of a run, and what the text rules find in all that the server said.
 func addObservation(report *reports.Report, observation *dynamic.Observation, judgement dynamic.Judgement) {
-	inText := scanners.Text(observation.Said(), reports.StageDynamic)
+	said := observation.Said()
+	inText := scanners.Text(said, reports.StageDynamic)
 	report.Findings = slices.Concat(report.Findings, judgement.Findings, inText)
 	report.Permissions = judgement.Permissions
+	report.Permissions.App = appRights(said)
 	report.Coverage = judgement.Coverage
 	report.Behaviour = judgement.Behaviour
 	report.Flows = judgement.Flows
@@ -85,6 +88,21 @@ func addHostedListing(report *reports.Report, listing hosted.Listing) {
 		report.Variants = listing.Variants
 		addSurface(report, listing.Surface)
 	}
+	report.Findings = append(report.Findings, scanners.Text(listing.Pages, reports.StageStatic)...)
+	advertised := surface.Speech{JSON: surface.WithVariants(listing.Surface, listing.Variants)}
+	report.Permissions.App = appRights(append(listing.Pages, advertised))
+}
+
+// appRights returns what a server's Apps ask for in all that it said. The gateway withholds any that do not fit.
+func appRights(said []surface.Speech) []string {
+	const maxRights = 200
+	var rights []string
+	for _, speech := range said {
+		rights = append(rights, apps.Rights(speech.JSON)...)
+	}
+	slices.Sort(rights)
+	rights = slices.Compact(rights)
+	return rights[:min(len(rights), maxRights)]
 }
 
 // addSurface adds a surface that was only read, and what the text rules find in it and in the report's variants.

@@ -125,6 +125,7 @@ func keepObservations(report *reports.Report) {
 			Write:       seen.Write,
 			Exec:        seen.Exec,
 			Env:         seen.Env,
+			App:         seen.App,
 			Credentials: seen.Credentials,
 			Places:      seen.Places,
 			ExactPlaces: seen.ExactPlaces,

@@ -12,11 +12,8 @@ import (
 	"time"
 
 	"vet.invalid/vet/internal/config/clientconfig"
-	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/mcp/mcpwire"
-	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
-	"vet.invalid/vet/scanners"
 )
 
 // scanDocument scans a saved listing or a client's configuration. It returns nil for a target, which is pinned instead.
@@ -70,7 +67,7 @@ func isDocument(path string) bool {
 // readDocument returns a file as JSON. A listing that was saved as a bare list of tools, or with its JSON-RPC
 // envelope, is returned as {"tools": [...]}.
 func readDocument(path string) (json.RawMessage, error) {
-	document, err := readAsJSON(path)
+	document, err := clientconfig.ReadDocument(path)
 	if err != nil {
 		return nil, err
 	}
@@ -81,73 +78,4 @@ func readDocument(path string) (json.RawMessage, error) {
 		return result, nil
 	}
 	return document, nil
-}
-
-// readAsJSON reads a JSON, JSONC or TOML file.
-func readAsJSON(path string) (json.RawMessage, error) {
-	text, err := textfile.Read(path)
-	if err != nil {
-		return nil, err
-	}
-	if strings.EqualFold(filepath.Ext(path), ".toml") {
-		var table map[string]any
-		if err := textfile.DecodeTOML(text, &table); err != nil {
-			return nil, err
-		}
-		return json.Marshal(table)
-	}
-	if err := mcpwire.CheckSize(text); err != nil {
-		return nil, err
-	}
-	var document json.RawMessage
-	if err := textfile.DecodeJSON(text, &document); err != nil {
-		return nil, err
-	}
-	return document, nil
-}
-
-func (p *Pipeline) addConfiguredServers(
-	ctx context.Context, report *reports.Report, servers []clientconfig.Server,
-) error {
-	approved, err := p.approvedEntries(ctx)
-	if err != nil {
-		return err
-	}
-	isApproved := func(source, name, version string) bool {
-		return slices.ContainsFunc(approved, func(entry registry.Entry) bool {
-			return isEntryFor(entry, source, name, version)
-		})
-	}
-	report.Servers = []reports.ConfiguredServer{}
-	for _, server := range servers {
-		configured, findings := scanners.ClientServer(server, isApproved)
-		report.Servers = append(report.Servers, configured)
-		report.Findings = append(report.Findings, findings...)
-	}
-	return nil
-}
-
-func (p *Pipeline) approvedEntries(ctx context.Context) ([]registry.Entry, error) {
-	if p.Service != nil {
-		return p.Service.Approved(ctx)
-	}
-	if p.History != nil {
-		return p.History.Approved(ctx)
-	}
-	return nil, nil
-}
-
-// isEntryFor reports whether an entry is the server that a client starts: one from some source or, if the client
-// starts vet run, one of some name.
-func isEntryFor(entry registry.Entry, source, name, version string) bool {
-	isSameServer := entry.Source == source || source == "" && entry.Name == name
-	if !isSameServer {
-		return false
-	}
-	if version == entry.Version || version == entry.Image {
-		return true
-	}
-	// With no version, npx and uvx fetch the newest release, which need not be this one.
-	fetchesNewest := strings.HasPrefix(source, "npm:") || strings.HasPrefix(source, "pypi:")
-	return version == "" && !fetchesNewest
 }

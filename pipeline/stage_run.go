@@ -82,6 +82,7 @@ func (e *examiner) listHosted(ctx context.Context, pinned pinnedServer) (runResu
 	listing, err := hosted.List(ctx, hosted.Server{
 		URL:        pinned.Remote,
 		Headers:    pinned.headers,
+		Described:  pinned.Manifest.Headers,
 		Logins:     oauth.StoreIn(string(e.home)),
 		StartLimit: e.limits.Start.Duration(),
 		CallLimit:  e.limits.Call.Duration(),

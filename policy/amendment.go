@@ -74,7 +74,7 @@ func (a Amendment) parse(right string) (kind, value string, err error) {
 	}
 	if _, isKind := listsByKind(&reports.Permissions{})[kind]; !isKind || value == "" {
 		return "", "", fmt.Errorf("%q is not a right: write network=, private=, read=, write=, exec=, env=, "+
-			"client=, autorun= or tool= and then its value", right)
+			"app=, client=, autorun= or tool= and then its value", right)
 	}
 	return kind, value, nil
 }

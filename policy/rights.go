@@ -18,6 +18,7 @@ func listsByKind(rights *reports.Permissions) map[string]*[]string {
 		"exec":    &rights.Exec,
 		"env":     &rights.Env,
 		"private": &rights.Private,
+		"app":     &rights.App,
 		"client":  &rights.Client,
 		"autorun": &rights.Autorun,
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"vet.invalid/vet/internal/config/autorun"
+	"vet.invalid/vet/internal/mcp/apps"
 	"vet.invalid/vet/reports"
 )
 
@@ -74,10 +75,19 @@ func checkValue(kind, value string) error {
 		return checkPath(value)
 	case "env":
 		return checkVariable(value)
+	case "app":
+		return checkAppRight(value)
 	case "client":
 		return checkClientFeature(value)
 	case "autorun":
 		return checkAutorun(value)
+	}
+	return nil
+}
+
+func checkAppRight(right string) error {
+	if !apps.IsRight(right) || strings.HasPrefix(right, "http") {
+		return errors.New("write a use and an origin, as in connect:https://api.example.com, or a permission, as in camera")
 	}
 	return nil
 }

@@ -133,6 +133,8 @@ type Permissions struct {
 	Write   []string `json:"write"`
 	Exec    []string `json:"exec"`
 	Env     []string `json:"env"` // the variables that hold credentials
+	// App holds what its Apps' pages may do in the client, as in connect:https://api.example.com or camera.
+	App []string `json:"app,omitempty"`
 	// Credentials says which hosts each credential goes to.
 	Credentials map[string][]string `json:"credentials,omitempty"`
 	// Places says where in a request the gateway puts each credential: "header:NAME", "query:NAME", "body:FIELD" or
@@ -155,7 +157,7 @@ type Permissions struct {
 
 // Empty reports whether no right is needed.
 func (p Permissions) Empty() bool {
-	return len(slices.Concat(p.Network, p.Read, p.Write, p.Exec, p.Env, p.Client, p.Autorun, p.Withheld)) == 0
+	return len(slices.Concat(p.Network, p.Read, p.Write, p.Exec, p.Env, p.App, p.Client, p.Autorun, p.Withheld)) == 0
 }
 
 // Coverage says how much was seen. A gap is something that should have been
@@ -203,6 +205,8 @@ type ConfiguredServer struct {
 	Scope    string   `json:"scope,omitempty"` // the project that it is for
 	Launch   string   `json:"launch"`
 	Target   string   `json:"target,omitempty"` // what to give vet submit
+	Source   string   `json:"source,omitempty"` // as the registry writes it, with no version
+	Next     string   `json:"next,omitempty"`   // the command that vets it, or that puts vet run in its place
 	Floating bool     `json:"floating"`
 	Secrets  []string `json:"secrets"`
 	Approved bool     `json:"approved"`

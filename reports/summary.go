@@ -109,6 +109,7 @@ func (r *Report) rightsLines() []string {
 	add("programs", rights.Exec)
 	add("read", rights.Read)
 	add("write", rights.Write)
+	add("app", rights.App)
 	add("client", rights.Client)
 	add("autorun", rights.Autorun)
 	add("withheld", rights.Withheld)
@@ -199,7 +200,11 @@ func (r *Report) isolationLines() []string {
 func (r *Report) serverLines() []string {
 	var lines []string
 	for _, server := range r.Servers {
-		lines = append(lines, fmt.Sprintf("%s (%s)", server.title(), server.facts()))
+		line := fmt.Sprintf("%s (%s)", server.title(), server.facts())
+		if server.Next != "" {
+			line += "; next: " + server.Next
+		}
+		lines = append(lines, line)
 	}
 	return lines
 }

@@ -102,6 +102,9 @@ func (t *terminal) servers(servers []ConfiguredServer) {
 	for _, server := range servers {
 		t.line("- %s", server.title())
 		t.line("    (%s)", server.facts())
+		if server.Next != "" {
+			t.line("    next: %s", server.Next)
+		}
 	}
 }
 

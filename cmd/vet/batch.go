@@ -24,6 +24,7 @@ type batch struct {
 	outputs      []string // each as FORMAT=FILE
 	failOn       string
 	changedSince string
+	isSeveral    bool // the result has the form for several targets, however many there are
 }
 
 // vetFunc makes the report of one target.
@@ -63,7 +64,7 @@ func (b *batch) run(cmd *cobra.Command, r *registry.Registry, targets []string, 
 		return err
 	}
 	results := reports.Batch{
-		Several: len(targets) > 1 || b.changedSince != "",
+		Several: b.isSeveral || len(targets) > 1 || b.changedSince != "",
 		Rules:   pipeline.Rules(),
 		Locate:  pipeline.Locate,
 	}

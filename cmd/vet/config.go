@@ -21,6 +21,7 @@ type configFlags struct {
 	write   bool
 	file    string
 	managed bool
+	as      string
 }
 
 func (a *app) configCommand() *cobra.Command {
@@ -42,6 +43,7 @@ func (a *app) configCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&given.write, "write", false, "merge into the client's own file, keeping its comments")
 	flags.StringVar(&given.file, "file", "", "merge into this `file`")
+	flags.StringVar(&given.as, "as", "", "give one server this `name` in the client's file, in place of any that has it")
 	flags.BoolVar(&given.managed, "managed", false,
 		"give the managed allow-list, under which the client starts no other server")
 	a.addKeyFlag(cmd)
@@ -59,6 +61,9 @@ func (a *app) configureClient(cmd *cobra.Command, r *registry.Registry, args []s
 	if err != nil {
 		return err
 	}
+	if given.as != "" && len(args) != 2 {
+		return errors.New("--as names one server, so give exactly one NAME")
+	}
 	approvals, err := a.approvalsOf(cmd.Context(), r, args[1:])
 	if err != nil {
 		return err
@@ -73,6 +78,7 @@ func (a *app) configureClient(cmd *cobra.Command, r *registry.Registry, args []s
 	}
 	var entries []clientconfig.Entry
 	for _, entry := range planned {
+		entry.As = given.as
 		entries = append(entries, entry.Entry)
 		if !given.managed {
 			warnOfNeeds(cmd.ErrOrStderr(), client, entry)
@@ -83,16 +89,60 @@ func (a *app) configureClient(cmd *cobra.Command, r *registry.Registry, args []s
 			"vet: a client may not pass VET_TOKEN on; name a file that holds it as token_file in", a.config.Path)
 	}
 
-	merge := client.Merge
-	defaultFile := client.File
 	if given.managed {
-		merge = clientconfig.AllowList
-		defaultFile = clientpaths.ManagedSettings(clientName)
+		return a.giveAllowList(cmd, clientpaths.ManagedSettings(clientName), entries, given)
 	}
 	if !given.write && given.file == "" {
-		return printClientConfig(cmd, merge, entries)
+		return printClientConfig(cmd, client.Merge, entries)
 	}
-	return a.writeClientConfig(cmd, cmp.Or(given.file, defaultFile), merge, entries)
+	isRevoked, err := a.revokedTest(cmd.Context(), r, setup)
+	if err != nil {
+		return err
+	}
+	return a.writeClientFile(cmd, client, cmp.Or(given.file, client.File), entries, isRevoked)
+}
+
+func (a *app) giveAllowList(cmd *cobra.Command, usual string, entries []clientconfig.Entry, given configFlags) error {
+	if !given.write && given.file == "" {
+		return printClientConfig(cmd, clientconfig.AllowList, entries)
+	}
+	file := cmp.Or(given.file, usual)
+	if file == "" {
+		return errors.New("name the managed settings file with --file")
+	}
+	written, err := rollout.MergeInto(file, clientconfig.AllowList, entries)
+	if err != nil {
+		return err
+	}
+	return a.printWritten(cmd, written, len(entries), nil)
+}
+
+// writeClientFile merges entries into a client's file, and takes out those of its own that are revoked.
+func (a *app) writeClientFile(
+	cmd *cobra.Command, client clientconfig.Client, file string, entries []clientconfig.Entry,
+	isRevoked func(clientconfig.Server) bool,
+) error {
+	var removed []string
+	merge := func(existing []byte, entries []clientconfig.Entry) (merged []byte, err error) {
+		if merged, err = client.Merge(existing, entries); err != nil {
+			return nil, err
+		}
+		merged, removed, err = client.Remove(merged, isRevoked)
+		return merged, err
+	}
+	written, err := rollout.MergeInto(file, merge, entries)
+	if err != nil {
+		return err
+	}
+	return a.printWritten(cmd, written, len(entries), removed)
+}
+
+func (a *app) printWritten(cmd *cobra.Command, file string, servers int, removed []string) error {
+	lines := []string{"WROTE  " + safetext.Count(servers, "server") + " to " + file}
+	for _, name := range removed {
+		lines = append(lines, "REMOVED  "+name+", which is no longer approved")
+	}
+	return a.print(cmd, object{"file": file, "servers": servers, "removed": append([]string{}, removed...)}, lines...)
 }
 
 func printClientConfig(cmd *cobra.Command, merge rollout.Merger, entries []clientconfig.Entry) error {
@@ -102,18 +152,4 @@ func printClientConfig(cmd *cobra.Command, merge rollout.Merger, entries []clien
 	}
 	_, err = cmd.OutOrStdout().Write(text)
 	return err
-}
-
-func (a *app) writeClientConfig(
-	cmd *cobra.Command, file string, merge rollout.Merger, entries []clientconfig.Entry,
-) error {
-	if file == "" {
-		return errors.New("name the managed settings file with --file")
-	}
-	written, err := rollout.MergeInto(file, merge, entries)
-	if err != nil {
-		return err
-	}
-	line := "WROTE  " + safetext.Count(len(entries), "server") + " to " + written
-	return a.print(cmd, object{"file": written, "servers": len(entries)}, line)
 }

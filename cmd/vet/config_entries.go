@@ -13,6 +13,7 @@ import (
 	"vet.invalid/vet/internal/config/clientconfig"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
+	"vet.invalid/vet/reports"
 )
 
 // A client starts vet with few of the user's variables, so an entry must carry those that are set now.
@@ -46,6 +47,32 @@ func (a *app) approvalsOf(ctx context.Context, r *registry.Registry, names []str
 		approvals = append(approvals, approval)
 	}
 	return approvals, nil
+}
+
+// revokedTest returns a test for whether a client's entry runs, from this registry, a server that is revoked.
+// A registry on another machine tells only what is approved, so there it is any that is not.
+func (a *app) revokedTest(
+	ctx context.Context, r *registry.Registry, setup rollout.Setup,
+) (func(clientconfig.Server) bool, error) {
+	source, err := a.openApprovals(r)
+	if err != nil {
+		return nil, err
+	}
+	approved, err := source.Approved(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return func(server clientconfig.Server) bool {
+		reference := setup.Reference(server)
+		if reference == "" || rollout.IsAmong(reference, approved) {
+			return false
+		}
+		if a.registryAddress() != "" {
+			return true
+		}
+		revoked, err := r.List(ctx, registry.Query{Status: reports.Revoked})
+		return err == nil && rollout.IsAmong(reference, revoked)
+	}, nil
 }
 
 // clientSetup returns what makes vet run, when a client starts it, work as vet does here.

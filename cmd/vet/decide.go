@@ -47,7 +47,7 @@ func (a *app) approveCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&given.Grant, "grant", nil,
 		"add a right, as `KIND=VALUE`: network=HOST:PORT, private=HOST, read=PATH, write=PATH, exec=PROGRAM, "+
-			"env=NAME[@HOST[,PLACE]], client=sampling, client=elicitation or autorun=FILE")
+			"env=NAME[@HOST[,PLACE]], app=USE:ORIGIN, client=sampling, client=elicitation or autorun=FILE")
 	flags.StringArrayVar(&given.Drop, "drop", nil, "leave out a right, as `KIND=VALUE`, or a tool, as tool=NAME")
 	flags.StringArrayVar(&given.Set, "set", nil,
 		"the company's value for a setting of the report, as `SETTING=VALUE`; a host in it brings its rights along")

@@ -7,8 +7,10 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"vet.invalid/vet/cmd/internal/listener"
+	"vet.invalid/vet/internal/launch"
 )
 
 func TestTargetsEndAtTheDashes(t *testing.T) {
@@ -73,4 +75,22 @@ func TestAServiceBeyondLoopbackMustBeToldItsAddress(t *testing.T) {
 			t.Errorf("%+v: got %q, %v", c, got, err)
 		}
 	}
+}
+
+func TestAClientsEntryIsReadRightlyWithEachFlagOfRun(t *testing.T) {
+	run, _, err := rootCommand().Find([]string{"run"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	check := func(flag *pflag.Flag) {
+		line := []string{"vet", "run", "--" + flag.Name, "value", "notes"}
+		if flag.NoOptDefVal != "" {
+			line = slices.Delete(line, 3, 4)
+		}
+		if launched, _ := launch.ParseCommand(line); launched.Name != "notes" {
+			t.Errorf("%q is taken to run %q", line, launched.Name)
+		}
+	}
+	run.Flags().VisitAll(check)
+	run.InheritedFlags().VisitAll(check)
 }

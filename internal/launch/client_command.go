@@ -27,6 +27,8 @@ type runner struct {
 const (
 	uvValueFlags = "--python -p --with --index --index-url --extra-index-url --directory --project --env-file " +
 		"--constraint --with-requirements"
+	vetValueFlags = "--registry --key --policy --format --folder --credential --set --sandbox --listen --tokens " +
+		"--tls-cert --tls-key"
 	dockerValueFlags = "-e --env -v --volume --mount -p --publish --name --network --net -w --workdir -u --user " +
 		"--env-file --entrypoint --platform --pull -l --label --add-host -m --memory --cap-add --cap-drop"
 )
@@ -42,7 +44,7 @@ var runners = []runner{
 	{kind: "pypi", command: "uv tool run", nameFlags: "--from", valueFlags: uvValueFlags},
 	{kind: "pypi", command: "pipx run", nameFlags: "--spec", valueFlags: "--python"},
 	{kind: "go", command: "go run"},
-	{kind: "vet", command: "vet run"},
+	{kind: "vet", command: "vet run", valueFlags: vetValueFlags},
 	{kind: "oci", command: "docker run", valueFlags: dockerValueFlags},
 	{kind: "oci", command: "podman run", valueFlags: dockerValueFlags},
 	{command: "node"},
@@ -58,6 +60,10 @@ func ParseCommand(line []string) (Launched, bool) {
 		return Launched{}, false
 	}
 	words := append([]string{programName(line[0])}, line[1:]...)
+	if words[0] == "vet" { // its flags may stand before the command too
+		_, rest := runner{valueFlags: vetValueFlags}.skipFlags(words[1:])
+		words = append([]string{"vet"}, rest...)
+	}
 	for _, r := range runners {
 		command := strings.Fields(r.command)
 		if len(words) > len(command) && slices.Equal(words[:len(command)], command) {

@@ -9,9 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"vet.invalid/vet/internal/config/clientconfig"
+	"vet.invalid/vet/internal/config/clientpaths"
 	"vet.invalid/vet/internal/files/atomicfile"
 	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/registry"
@@ -54,10 +54,7 @@ func MergeInto(file string, merge Merger, entries []clientconfig.Entry) (string,
 
 // resolve expands a leading ~/, and follows links if the file exists.
 func resolve(file string) string {
-	if strings.HasPrefix(file, "~/") {
-		home, _ := os.UserHomeDir()
-		file = home + file[1:]
-	}
+	file = clientpaths.Expand(file)
 	if target, err := filepath.EvalSymlinks(file); err == nil {
 		return target
 	}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/mcp/apps"
 	"vet.invalid/vet/internal/mcp/mcpwire"
 )
 
@@ -27,10 +28,15 @@ func (d *driver) fetchContent(advertised json.RawMessage) {
 	for _, template := range d.itemsToFetch(lists, "resourceTemplates") {
 		d.readResource(templateVariable.ReplaceAllString(template.Text("uriTemplate"), "1"))
 	}
-	for _, t := range d.tools {
-		d.readResource(t.appPage())
-	}
+	d.readPages(advertised)
 	d.awaitQuiet()
+}
+
+// readPages reads the pages of a surface's Apps.
+func (d *driver) readPages(advertised json.RawMessage) {
+	for _, uri := range firstN(apps.Pages(advertised), maxFetched) {
+		d.readResource(uri)
+	}
 }
 
 // itemsToFetch returns the start of one list of a surface, and notes it if that is not all.
@@ -44,12 +50,6 @@ func (h *harness) itemsToFetch(lists mcpwire.Object, key string) []mcpwire.Objec
 		items = append(items, mcpwire.AsObject(item))
 	}
 	return items
-}
-
-// appPage returns the resource that holds the tool's user interface, if it has one. It need not be listed.
-func (t *tool) appPage() string {
-	meta := mcpwire.AsObject(mcpwire.AsObject(t.Raw)["_meta"])
-	return mcpwire.AsObject(meta["ui"]).Text("resourceUri")
 }
 
 func (d *driver) getPrompt(prompt mcpwire.Object) {

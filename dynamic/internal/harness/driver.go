@@ -108,6 +108,9 @@ func (d *driver) tryNew(advertised []byte) {
 	d.exerciseAll(added)
 	d.repairAll(added)
 	d.provokeAll(added)
+	if len(added) > 0 {
+		d.readPages(advertised)
+	}
 }
 
 // awaitQuiet waits for the server to finish what it does after answering.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/internal/mcp/surface"
 )
 
@@ -42,6 +43,9 @@ func (h *harness) meet(ctx context.Context, kind surface.Client) (listed json.Ra
 	listed = s.list(ctx, kind.When(isModern)).Surface
 	d := h.newDriver(ctx, s)
 	d.tryNew(listed)
+	if slices.Contains(kind.Offers, mcpwire.Apps) {
+		d.readPages(listed)
+	}
 	_, err = d.close()
 	return listed, isModern, err
 }

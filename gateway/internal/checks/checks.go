@@ -17,6 +17,7 @@ type Config struct {
 	Entry        string // the approval, as NAME@DIGEST
 	Surface      *signed.Surface
 	ClientRights []string // what the server may ask of the client: sampling, elicitation
+	AppRights    []string // what its Apps may ask of the client
 	IsRemote     bool
 	LogArguments bool
 
@@ -59,6 +60,7 @@ func New(c Config) Lists {
 			grantedInput{rights: rights},
 			signedOpening{surface: c.Surface, report: c.Report},
 			signedListing{surface: c.Surface, changed: changed, clean: c.Clean, report: c.Report},
+			grantedApp{granted: c.AppRights, isUnbound: !c.Surface.HasVariants(), entry: c.Entry, report: c.Report},
 			cleanContent{clean: c.Clean, mask: c.Mask},
 			blockedNotes{take: c.TakeNotes, explain: c.Explain, clean: c.Clean},
 		},

@@ -5,6 +5,7 @@ import (
 
 	"vet.invalid/vet/gateway/internal/jsonrpc"
 	"vet.invalid/vet/gateway/internal/signed"
+	"vet.invalid/vet/gateway/internal/violation"
 )
 
 func TestSpareListChange(t *testing.T) {
@@ -171,4 +172,17 @@ func TestWhichRepliesTellOfAFailure(t *testing.T) {
 	if failureOf(errorOf(t, "tools/call", "It failed.")) == "" {
 		t.Error("an error is no failure")
 	}
+}
+
+func TestGrantedApp(t *testing.T) {
+	var violations reported
+	check := grantedApp{granted: []string{"camera"}, entry: "notes", report: violations.report}
+	page := func(permissions string) string {
+		return `{"contents":[{"_meta":{"ui":{"permissions":{` + permissions + `}}}}]}`
+	}
+	wantUntouched(t, check, resultOf(t, "resources/read", page(`"camera": {}`)))
+	greedy := resultOf(t, "resources/read", page(`"camera":{},"microphone":{}`))
+	wantResult(t, check.Check(greedy), page(`"camera":{}`))
+	violations.want(t, `request: withheld "microphone" from its App. `+violation.GrantHint("notes", "app=microphone"))
+	wantUntouched(t, grantedApp{isUnbound: true}, greedy)
 }

@@ -3,10 +3,12 @@ package content
 
 import (
 	"encoding/base64"
+	"errors"
 	"strings"
 	"unicode/utf8"
 
 	"vet.invalid/vet/gateway/internal/violation"
+	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/scanners"
 )
 
@@ -49,9 +51,13 @@ func (c Cleaner) Clean(text string) string {
 }
 
 // CleanError returns the first line of an error, which may quote the server, fit for the client.
-// It masks before it cuts, because a credential may span lines.
+// It masks before it cuts, because a credential may span lines. vet's own advice keeps its next step.
 func (c Cleaner) CleanError(err error) string {
-	firstLine, _, _ := strings.Cut(c.Mask(err.Error()), "\n")
+	text := c.Mask(err.Error())
+	if errors.As(err, new(mcpwire.Advice)) {
+		text = strings.Replace(text, "\n  next: ", "; next: ", 1)
+	}
+	firstLine, _, _ := strings.Cut(text, "\n")
 	return c.Clean(firstLine)
 }
 

@@ -130,8 +130,11 @@ func (s *Surface) add(list List, advertised mcpwire.Object) {
 	}
 }
 
+// HasVariants reports whether vetting came as each kind of client, which an earlier release did not.
+func (s *Surface) HasVariants() bool { return s.variants != nil }
+
 // LacksModern reports whether vetting found that the server does not speak the revision that has no handshake.
-func (s *Surface) LacksModern() bool { return s.variants != nil && !surface.SpeaksModern(s.variants) }
+func (s *Surface) LacksModern() bool { return s.HasVariants() && !surface.SpeaksModern(s.variants) }
 
 // Instructions returns the signed instructions that are like a server's present ones, and whether there are such.
 // If there are none, it returns the first surface's.

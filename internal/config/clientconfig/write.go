@@ -2,6 +2,7 @@ package clientconfig
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -49,12 +50,14 @@ func Named(name string) (Client, error) {
 		hint := suggest.Hint(name, Names())
 		return client, fmt.Errorf("there is no client %q%s: choose %s", name, hint, strings.Join(Names(), ", "))
 	}
+	client.File = clientpaths.Moved(client.File)
 	return client, nil
 }
 
 // Entry is a server as a client is to start it.
 type Entry struct {
 	Name    string
+	As      string // its name in the client's file, if that is to be another
 	Command []string
 	// Env holds variables with their values. These replace what an entry has.
 	Env map[string]string
@@ -70,7 +73,9 @@ func (c Client) isTOML() bool { return strings.HasSuffix(c.File, ".toml") }
 var notInKey = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
 // key returns the entry's name in a form that every client takes, since they make tools' names of it.
-func (e Entry) key() string { return strings.Trim(notInKey.ReplaceAllString(e.Name, "-"), "-") }
+func (e Entry) key() string {
+	return cmp.Or(e.As, strings.Trim(notInKey.ReplaceAllString(e.Name, "-"), "-"))
+}
 
 // isRunBy reports whether an entry that is there already runs the same server, perhaps with flags that the user added.
 // The program's own path may differ.
@@ -102,6 +107,7 @@ func AllowList(existing []byte, entries []Entry) ([]byte, error) {
 		allowed = append(allowed, map[string]any{"serverCommand": e.Command})
 	}
 	settings["allowedMcpServers"] = allowed
+	settings["allowManagedMcpServersOnly"] = true // or a user's own list would add to it
 	text, err := json.MarshalIndent(settings, "", "  ")
 	return append(text, '\n'), err
 }

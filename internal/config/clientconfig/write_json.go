@@ -17,13 +17,18 @@ func (c Client) mergeJSON(existing []byte, entries []Entry) ([]byte, error) {
 	if len(bytes.TrimSpace(existing)) == 0 {
 		existing = []byte("{}\n")
 	}
+	return patchJSON(existing, func(config mcpwire.Object) []operation { return c.patchFor(config, entries) })
+}
+
+// patchJSON applies to a document the patch that is made for it, which is nil if it needs none.
+func patchJSON(existing []byte, patchFor func(config mcpwire.Object) []operation) ([]byte, error) {
 	document, err := hujson.Parse(append(bytes.TrimRight(existing, "\n"), '\n'))
 	if err != nil {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
 	}
 	standard := document.Clone()
 	standard.Standardize()
-	patch := c.patchFor(mcpwire.AsObject(standard.Pack()), entries)
+	patch := patchFor(mcpwire.AsObject(standard.Pack()))
 	if patch == nil {
 		return existing, nil
 	}
@@ -42,14 +47,14 @@ func (c Client) mergeJSON(existing []byte, entries []Entry) ([]byte, error) {
 	return document.Pack(), nil
 }
 
-// addition is an operation of a JSON Patch that sets the value at a path.
-type addition struct {
+// operation is one of a JSON Patch.
+type operation struct {
 	Op    string `json:"op"`
 	Path  string `json:"path"`
-	Value any    `json:"value"`
+	Value any    `json:"value,omitempty"`
 }
 
-func add(path string, value any) addition { return addition{Op: "add", Path: path, Value: value} }
+func add(path string, value any) operation { return operation{Op: "add", Path: path, Value: value} }
 
 // newServer is the entry for a server that a configuration does not have yet.
 type newServer struct {
@@ -59,8 +64,8 @@ type newServer struct {
 }
 
 // patchFor returns the changes that give a configuration some entries, or nil if it needs none.
-func (c Client) patchFor(config mcpwire.Object, entries []Entry) []addition {
-	var patch []addition
+func (c Client) patchFor(config mcpwire.Object, entries []Entry) []operation {
+	var patch []operation
 	table := mcpwire.AsObject(config[c.table])
 	if table == nil {
 		patch = append(patch, add("/"+c.table, struct{}{}))
@@ -72,16 +77,16 @@ func (c Client) patchFor(config mcpwire.Object, entries []Entry) []addition {
 }
 
 // patchForEntry keeps the rest of an entry that is present, since its variables are where its credentials come from.
-func (c Client) patchForEntry(present json.RawMessage, e Entry) []addition {
-	path := "/" + c.table + "/" + e.key()
+func (c Client) patchForEntry(present json.RawMessage, e Entry) []operation {
+	path := "/" + c.table + "/" + pointerEscapes.Replace(e.key())
 	fields := mcpwire.AsObject(present)
 	if fields.Text("command") == "" {
 		if e.isRunBy(present) && len(e.Env) == 0 {
 			return nil // in Zed's older form
 		}
-		return []addition{add(path, newServer{Command: e.Command[0], Args: e.Command[1:], Env: c.lacking(nil, e)})}
+		return []operation{add(path, newServer{Command: e.Command[0], Args: e.Command[1:], Env: c.lacking(nil, e)})}
 	}
-	var patch []addition
+	var patch []operation
 	if !e.isRunBy(present) {
 		patch = append(patch, add(path+"/command", e.Command[0]), add(path+"/args", e.Command[1:]))
 	}

@@ -64,14 +64,42 @@ func TestMergeKeepsComments(t *testing.T) {
 }
 
 func TestMergeTOML(t *testing.T) {
-	const table = "[mcp_servers.acme-notes]\ncommand = \"vet\"\nargs = [\"run\",\"notes\"]\n"
-	for existing, want := range map[string]string{
-		"":                table,
-		"# mine\na = 1\n": "# mine\na = 1\n\n" + table,
-		table:             table,
+	const table = "[mcp_servers.acme-notes]\ncommand = 'vet'\nargs = ['run', 'notes']\n"
+	const other = "[mcp_servers.b]\ncommand = \"b\" # mine\n"
+	for _, c := range []struct{ name, existing, want string }{
+		{"no file", "", table},
+		{"other settings", "# mine\na = 1\n", "# mine\na = 1\n\n" + table},
+		{"no change", table, table},
+		{
+			"a server of the same name",
+			"# old\n[mcp_servers.'acme-notes'] # why\nargs = [\n'-y', # yes\n]\ncommand = 'npx'\n" + other +
+				"[mcp_servers.acme-notes.env]\nKEY = 'k'",
+			"# old\n# why\n" + table + "env = {KEY = 'k'}\n# yes\n" + other,
+		},
+		{"a hosted one", "[mcp_servers.acme-notes]\r\nurl = 'a'\r\nhttp_headers = {A = 'b'}\r\n", table},
+		{"an inline entry", "[mcp_servers]\nacme-notes = {command = 'npx'}\n", "[mcp_servers]\n\n" + table},
+		{"dotted keys", "mcp_servers.acme-notes.command = 'npx'\na = 1\n", "a = 1\n\n" + table},
+		{
+			"one inline table",
+			"mcp_servers = {'b c' = {command = 'b'}}\na = 1\n",
+			"a = 1\n\n" + table + "\n[mcp_servers.\"b c\"]\ncommand = 'b'\n",
+		},
 	} {
-		if got, err := merge(t, "codex", existing); err != nil || got != want {
-			t.Errorf("%q: got %q, %v", existing, got, err)
+		if got, err := merge(t, "codex", c.existing); err != nil || got != c.want {
+			t.Errorf("%s: got %q, %v", c.name, got, err)
+		}
+	}
+}
+
+func TestRemoveLeavesAllElse(t *testing.T) {
+	for _, c := range []struct{ client, existing, want string }{
+		{"cursor", `{"mcpServers":{"a/b":{"command":"gone"},"c":{}}}`, `{"mcpServers":{"c":{}}}`},
+		{"codex", "#mine\n[mcp_servers.'a/b']\ncommand='gone'\n[mcp_servers.c]", "#mine[mcp_servers.c]"},
+	} {
+		isGone := func(server Server) bool { return slices.Contains(server.Command, "gone") }
+		rest, removed, err := clients[c.client].Remove([]byte(c.existing), isGone)
+		if err != nil || withoutSpace(string(rest)) != c.want || !slices.Equal(removed, []string{"a/b"}) {
+			t.Errorf("%s: got %s, %q, %v", c.client, rest, removed, err)
 		}
 	}
 }
@@ -80,7 +108,6 @@ func TestMergeRefuses(t *testing.T) {
 	for _, c := range []struct{ client, existing, want string }{
 		{"cursor", `{"a": }`, "line 1"},
 		{"codex", "a = ", "line 1"},
-		{"codex", "[mcp_servers.acme-notes]\ncommand = 'npx'", `it already has a server "acme-notes"`},
 		{"codex", "mcp_servers = 1", "mcp_servers"},
 	} {
 		if _, err := merge(t, c.client, c.existing); err == nil || !strings.Contains(err.Error(), c.want) {
@@ -91,12 +118,12 @@ func TestMergeRefuses(t *testing.T) {
 
 func TestAllowList(t *testing.T) {
 	got, err := AllowList([]byte(`{"theme": 1, "allowedMcpServers": [{"serverName": "old"}]}`), notes)
-	want := `{"allowedMcpServers":[{"serverCommand":["vet","run","notes"]}],"theme":1}`
+	want := `{"allowManagedMcpServersOnly":true,"allowedMcpServers":[{"serverCommand":["vet","run","notes"]}],"theme":1}`
 	if err != nil || withoutSpace(string(got)) != want {
 		t.Errorf("got %s, %v", got, err)
 	}
 	got, err = AllowList(nil, nil)
-	if err != nil || withoutSpace(string(got)) != `{"allowedMcpServers":[]}` {
+	if err != nil || withoutSpace(string(got)) != `{"allowManagedMcpServersOnly":true,"allowedMcpServers":[]}` {
 		t.Errorf("with no servers: got %s, %v", got, err)
 	}
 }
@@ -114,7 +141,9 @@ func TestEachClientGetsVariablesInItsOwnForm(t *testing.T) {
 		{"vscode", "", `"env":{"KEY":"${env:KEY}","URL":"u"}`},
 		{"claude-desktop", "", `"env":{"KEY":"","URL":"u"}`},
 		{"zed", "", `"env":{"URL":"u"}`},
-		{"codex", "", `env_vars=["KEY"]env."URL"="u"`},
+		{"codex", "", `env={URL='u'}env_vars=['KEY']`},
+		{"codex", "[mcp_servers.a]\ncommand = 'vet'\nenv_vars = ['A']", `env_vars=['A','KEY']`},
+		{"gemini", "", `"env":{"KEY":"${KEY}","URL":"u"}`},
 		{"cursor", filledIn, `"env":{"KEY":"mine","URL":"u"}`},
 		{"cursor", `{"mcpServers":{"a":{"command":"vet"}}}`, `"env":{"KEY":"${env:KEY}","URL":"u"}`},
 	} {

@@ -7,63 +7,157 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"vet.invalid/vet/internal/files/textfile"
 	"vet.invalid/vet/internal/mcp/mcpwire"
 )
 
-// mergeTOML only appends, since it could not change an entry and keep the file's comments.
-func (c Client) mergeTOML(existing []byte, entries []Entry) ([]byte, error) {
+// tomlServer is an entry in Codex's file.
+type tomlServer = map[string]any
+
+// remoteKeys are those of a hosted server's entry, which Codex refuses beside a command.
+var remoteKeys = []string{"url", "bearer_token", "bearer_token_env_var", "http_headers", "env_http_headers"}
+
+// tomlServers returns a file's entries, by name.
+func (c Client) tomlServers(text []byte) (map[string]tomlServer, error) {
 	var document map[string]any
-	if err := textfile.DecodeTOML(existing, &document); err != nil {
+	if err := textfile.DecodeTOML(text, &document); err != nil {
 		return nil, err
 	}
-	asJSON, _ := json.Marshal(document[c.table])
-	table := mcpwire.AsObject(asJSON)
-	merged := existing
+	table, isTable := document[c.table].(map[string]any)
+	if !isTable && document[c.table] != nil {
+		return nil, fmt.Errorf("%s must be a table with an entry for each server", c.table)
+	}
+	servers := map[string]tomlServer{}
+	for name, entry := range table {
+		if servers[name], isTable = entry.(tomlServer); !isTable {
+			return nil, fmt.Errorf("%s.%s must be a table", c.table, name)
+		}
+	}
+	return servers, nil
+}
+
+func asJSON(value any) json.RawMessage {
+	text, _ := json.Marshal(value) // a value that JSON lacks, such as nan, makes it no server
+	return text
+}
+
+func (c Client) mergeTOML(existing []byte, entries []Entry) ([]byte, error) {
+	servers, err := c.tomlServers(existing)
+	if err != nil {
+		return nil, err
+	}
+	changed := map[string]tomlServer{}
 	for _, e := range entries {
-		present := table[e.key()]
-		switch {
-		case e.isRunBy(present) && e.hasValues(present):
-			continue
-		case e.isRunBy(present):
-			return nil, fmt.Errorf("it already has the server %q, with other variables\n"+
-				"  next: remove that one first, or leave out --write and copy the new one", e.key())
-		case present != nil:
-			return nil, fmt.Errorf("it already has a server %q that does not go through vet\n"+
-				"  next: remove that one first", e.key())
+		present := servers[e.key()]
+		if merged := e.mergedInto(present); !bytes.Equal(asJSON(merged), asJSON(present)) {
+			changed[e.key()] = merged
 		}
-		merged = append(merged, c.tomlTable(e)...)
 	}
-	merged = bytes.TrimLeft(merged, "\n")
-	// What was appended may clash with what was there.
-	err := textfile.DecodeTOML(merged, new(map[string]any))
-	return merged, err
+	return c.rewriteTOML(existing, servers, changed)
 }
 
-// tomlTable returns an entry in Codex's form. JSON's strings and lists are TOML's too.
-func (c Client) tomlTable(e Entry) []byte {
-	quoted := func(value any) []byte {
-		text, _ := json.Marshal(value)
-		return text
+// mergedInto keeps the rest of an entry that is present, since its variables are where its credentials come from.
+func (e Entry) mergedInto(present tomlServer) tomlServer {
+	merged := tomlServer{}
+	maps.Copy(merged, present)
+	if !e.isRunBy(asJSON(present)) {
+		merged["command"] = e.Command[0]
+		merged["args"] = e.Command[1:]
+		maps.DeleteFunc(merged, func(key string, _ any) bool { return slices.Contains(remoteKeys, key) })
 	}
-	table := fmt.Appendf(nil, "\n[%s.%s]\n", c.table, e.key())
-	table = fmt.Appendf(table, "command = %s\nargs = %s\n", quoted(e.Command[0]), quoted(e.Command[1:]))
-	if len(e.Passed) > 0 {
-		table = fmt.Appendf(table, "env_vars = %s\n", quoted(e.Passed))
-	}
-	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
-		table = fmt.Appendf(table, "env.%s = %s\n", quoted(name), quoted(e.Env[name]))
-	}
-	return table
-}
-
-// hasValues reports whether an entry that is there already gives each of e's variables the same value.
-func (e Entry) hasValues(existing json.RawMessage) bool {
-	env := mcpwire.AsObject(mcpwire.AsObject(existing)["env"])
+	env := map[string]any{}
+	given, _ := present["env"].(map[string]any)
+	maps.Copy(env, given)
 	for name, value := range e.Env {
-		if env.Text(name) != value {
-			return false
+		env[name] = value
+	}
+	if len(env) > 0 {
+		merged["env"] = env
+	}
+	// Codex gives a server only the variables that are named.
+	passed, _ := present["env_vars"].([]any)
+	for _, name := range e.Passed {
+		isNamed := func(item any) bool { return item == name || mcpwire.AsObject(asJSON(item)).Text("name") == name }
+		if env[name] == nil && !slices.ContainsFunc(passed, isNamed) {
+			passed = append(slices.Clip(passed), name)
+			merged["env_vars"] = passed
 		}
 	}
-	return true
+	return merged
+}
+
+// rewriteTOML writes each changed server anew where it stood, or at the end. One that is nil is removed.
+func (c Client) rewriteTOML(existing []byte, servers, changed map[string]tomlServer) ([]byte, error) {
+	if len(changed) == 0 {
+		return existing, nil
+	}
+	unwritten := maps.Clone(changed)
+	var out bytes.Buffer
+	for _, part := range splitTOML(existing) {
+		switch {
+		case len(part.key) == 1 && part.key[0] == c.table && !part.isHeader:
+			// All servers are in one inline table, to which nothing can be added.
+			unwritten = maps.Clone(servers)
+			maps.Copy(unwritten, changed)
+			out.Write(part.comments)
+		case len(part.key) < 2 || part.key[0] != c.table || !hasKey(changed, part.key[1]):
+			out.Write(part.text)
+		default:
+			out.Write(part.comments)
+			if name := part.key[1]; part.isHeader {
+				out.Write(c.tomlTable(name, unwritten[name]))
+				delete(unwritten, name)
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(unwritten)) {
+		if unwritten[name] != nil {
+			out.WriteString("\n")
+			out.Write(c.tomlTable(name, unwritten[name]))
+		}
+	}
+	rewritten := bytes.TrimLeft(out.Bytes(), "\n")
+	return rewritten, c.checkRewritten(rewritten, servers, changed)
+}
+
+func hasKey(servers map[string]tomlServer, name string) bool {
+	_, has := servers[name]
+	return has
+}
+
+// checkRewritten reads the new text back, so that a file in some form that was not foreseen is left as it was.
+func (c Client) checkRewritten(text []byte, servers, changed map[string]tomlServer) error {
+	got, err := c.tomlServers(text)
+	if err != nil {
+		return err
+	}
+	want := maps.Clone(servers)
+	maps.Copy(want, changed)
+	maps.DeleteFunc(want, func(_ string, server tomlServer) bool { return server == nil })
+	if !bytes.Equal(asJSON(got), asJSON(want)) {
+		return fmt.Errorf("vet cannot edit its %s\n  next: leave out --write, and copy the entries", c.table)
+	}
+	return nil
+}
+
+// tomlTable returns a server under a header of its own, or nothing for nil.
+func (c Client) tomlTable(name string, server tomlServer) []byte {
+	if server == nil {
+		return nil
+	}
+	key := name
+	if name == "" || notInKey.MatchString(name) {
+		key = string(asJSON(name)) // JSON's strings are TOML's too
+	}
+	table := bytes.NewBufferString("[" + c.table + "." + key + "]\n")
+	encoder := toml.NewEncoder(table).SetTablesInline(true)
+	rest := maps.Clone(server)
+	if rest["command"] != nil { // it reads best first
+		_ = encoder.Encode(tomlServer{"command": rest["command"]})
+		delete(rest, "command")
+	}
+	_ = encoder.Encode(rest) // checkRewritten finds what could not be written
+	return table.Bytes()
 }

@@ -16,6 +16,9 @@ type Client struct {
 	// File lists the user's servers, under the key ServersKey. vet can add servers to it.
 	File       string
 	ServersKey string
+	// OtherFiles may list the user's servers too, and ProjectFile a project's. One folder in the former may be a *.
+	OtherFiles  []string
+	ProjectFile string
 	// Reference is how a server's entry names one of the user's own variables, with %s for the name.
 	// It is empty if the client's file has no such form.
 	Reference string
@@ -45,8 +48,13 @@ type Secrets struct {
 
 var clients = []Client{
 	{
-		Name:            "claude-code",
-		File:            "~/.claude.json",
+		Name: "claude-code",
+		File: "~/.claude.json",
+		OtherFiles: []string{
+			"/etc/claude-code/managed-mcp.json",
+			"/Library/Application Support/ClaudeCode/managed-mcp.json",
+		},
+		ProjectFile:     ".mcp.json",
 		ServersKey:      "mcpServers",
 		Reference:       "${%s}",
 		ManagedSettings: "/etc/claude-code/managed-settings.json",
@@ -58,6 +66,7 @@ var clients = []Client{
 	{
 		Name:          "cursor",
 		File:          "~/.cursor/mcp.json",
+		ProjectFile:   ".cursor/mcp.json",
 		ServersKey:    "mcpServers",
 		Reference:     "${env:%s}",
 		InHome:        []string{"~/.cursor"},
@@ -77,6 +86,7 @@ var clients = []Client{
 	{
 		Name:          "codex",
 		File:          "~/.codex/config.toml",
+		ProjectFile:   ".codex/config.toml",
 		ServersKey:    "mcp_servers",
 		InHome:        []string{"~/.codex"},
 		InProject:     []string{".codex"},
@@ -86,6 +96,7 @@ var clients = []Client{
 	{
 		Name:          "gemini",
 		File:          "~/.gemini/settings.json",
+		ProjectFile:   ".gemini/settings.json",
 		ServersKey:    "mcpServers",
 		Reference:     "${%s}",
 		InHome:        []string{"~/.gemini"},
@@ -95,6 +106,7 @@ var clients = []Client{
 	{
 		Name:          "claude-desktop",
 		File:          "~/.config/Claude/claude_desktop_config.json",
+		OtherFiles:    []string{"~/Library/Application Support/Claude/claude_desktop_config.json"},
 		ServersKey:    "mcpServers",
 		InHome:        []string{"~/.config/Claude"},
 		ConfigPattern: `/claude_desktop_config\.json$`,
@@ -106,8 +118,15 @@ var clients = []Client{
 		},
 	},
 	{
-		Name:          "vscode",
-		File:          "~/.config/Code/User/mcp.json",
+		Name: "vscode",
+		File: "~/.config/Code/User/mcp.json",
+		OtherFiles: []string{
+			"~/.config/Code/User/settings.json",
+			"~/.config/Code/User/profiles/*/mcp.json",
+			"~/.config/Code - Insiders/User/mcp.json",
+			"~/Library/Application Support/Code/User/mcp.json",
+		},
+		ProjectFile:   ".vscode/mcp.json",
 		ServersKey:    "servers",
 		Reference:     "${env:%s}",
 		InHome:        []string{"~/.config/Code/User"},
@@ -117,6 +136,7 @@ var clients = []Client{
 	{
 		Name:            "zed",
 		File:            "~/.config/zed/settings.json",
+		ProjectFile:     ".zed/settings.json",
 		ServersKey:      "context_servers",
 		PassesVariables: true,
 		InHome:          []string{"~/.config/zed"},
@@ -137,7 +157,9 @@ func All() []Client { return slices.Clone(clients) }
 func Protected() []string {
 	var inHome, managed []string
 	for _, client := range clients {
-		inHome = append(inHome, client.InHome...)
+		for _, usual := range client.InHome {
+			inHome = append(inHome, slices.Compact([]string{usual, Moved(usual)})...)
+		}
 		if client.ManagedSettings != "" {
 			managed = append(managed, path.Dir(client.ManagedSettings))
 		}

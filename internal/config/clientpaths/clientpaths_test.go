@@ -72,3 +72,19 @@ func TestConfigPattern(t *testing.T) {
 		}
 	}
 }
+
+func TestAVariableMovesAClientsFilesAndTheyStayProtected(t *testing.T) {
+	t.Setenv("CLAUDE_CONFIG_DIR", "/c")
+	t.Setenv("CODEX_HOME", "relative")
+	t.Setenv("XDG_CONFIG_HOME", "/x/")
+	for path, want := range map[string]string{
+		"~/.claude.json": "/c/.claude.json",
+		"~/.claude":      "/c",
+		"~/.codex":       "~/.codex",
+		"~/.config/zed":  "/x/zed",
+	} {
+		if got := Moved(path); got != want || !slices.Contains(Protected(), got) {
+			t.Errorf("%s is at %s, and these are protected: %q", path, got, Protected())
+		}
+	}
+}

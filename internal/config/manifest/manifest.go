@@ -40,6 +40,8 @@ type Manifest struct {
 	Permissions Permissions         `yaml:"permissions"`
 
 	From string `yaml:"-"` // the file that it was made from, if that is not a vet.yaml
+	// Headers are those that a server.json names for a hosted server, as in "X-Key: ${API_KEY}".
+	Headers []string `yaml:"-" json:",omitempty"`
 }
 
 // Words is a list of arguments, or one line that is split as a shell would split it.
@@ -168,6 +170,7 @@ func (m *Manifest) Under(over *Manifest) *Manifest {
 	merged.Description = cmp.Or(over.Description, m.Description)
 	merged.Source = cmp.Or(over.Source, m.Source)
 	merged.From = m.From
+	merged.Headers = m.Headers
 	if len(over.Command) == 0 {
 		merged.Command = m.Command
 	}

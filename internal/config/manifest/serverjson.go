@@ -12,7 +12,7 @@ import (
 type ServerJSON struct {
 	Name, Version, Description string
 	Packages                   []registryPackage
-	Remotes                    []struct{ URL string }
+	Remotes                    []registryRemote
 }
 
 type registryPackage struct {
@@ -100,8 +100,10 @@ func (s ServerJSON) Manifest() (*Manifest, error) {
 		return nil, errors.New("it names no npm, pypi, oci or mcpb package, and no remote")
 	}
 	m.Name = s.Name
-	m.Source = s.Remotes[0].URL
-	return m, nil
+	m.Headers = s.Remotes[0].headerLines()
+	var err error
+	m.Source, err = s.Remotes[0].address()
+	return m, err
 }
 
 // target returns what vet submit would be given for a package, or nothing if vet cannot fetch its kind.

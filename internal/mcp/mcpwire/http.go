@@ -94,6 +94,12 @@ func (h *HTTP) newRequest(ctx context.Context, method string, body []byte) (*htt
 	return request, nil
 }
 
+// Advice is an error with which a client's own transport says what the user must do. The server is still there.
+type Advice interface {
+	error
+	IsAdvice()
+}
+
 // do makes a request whose wait for headers ends with ctx, but whose body lasts as long as the transport.
 func (h *HTTP) do(ctx context.Context, method string, body []byte, extra http.Header) (*http.Response, error) {
 	requestCtx, cancel := context.WithCancel(h.life)
@@ -109,12 +115,9 @@ func (h *HTTP) do(ctx context.Context, method string, body []byte, extra http.He
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		var advice interface {
-			error
-			IsAdvice()
-		}
+		var advice Advice
 		if errors.As(err, &advice) {
-			return nil, advice // the client's own transport has said what is wrong, and the server is still there
+			return nil, advice
 		}
 		return nil, fmt.Errorf("%w: %w", ErrClosed, err)
 	}

@@ -61,13 +61,15 @@ func (l *login) askPerson(ctx context.Context, web *http.Client, metadata *oauth
 		RedirectURL:  redirect,
 		Scopes:       l.Scopes,
 	}
-	if slices.Contains(metadata.ScopesSupported, offlineScope) {
-		config.Scopes = union(l.Scopes, []string{offlineScope})
-	}
 	state := rand.Text()
 	verifier := oauth2.GenerateVerifier()
 	resource := oauth2.SetAuthURLParam("resource", l.Resource)
-	answer, err := person.answer(ctx, socket, config.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier), resource), state)
+	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(verifier), resource}
+	if slices.Contains(metadata.ScopesSupported, offlineScope) {
+		config.Scopes = union(l.Scopes, []string{offlineScope})
+		options = append(options, oauth2.ApprovalForce) // without which OpenID has the issuer ignore that scope
+	}
+	answer, err := person.answer(ctx, socket, config.AuthCodeURL(state, options...), state)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,10 @@
 package oauth
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -68,6 +71,9 @@ func (b bearer) checkAccepted(response *http.Response) error {
 	if response.StatusCode == http.StatusUnauthorized {
 		return s.needsSignIn("%s does not take your sign-in", s.name)
 	}
+	if couldNotCheck(response) {
+		return s.needsSignIn("%s could not check your sign-in, and may have forgotten it", s.name)
+	}
 	challenge := bearerChallenge(response)
 	if response.StatusCode != http.StatusForbidden || challenge["error"] != "insufficient_scope" {
 		return nil
@@ -86,6 +92,21 @@ func (b bearer) checkAccepted(response *http.Response) error {
 			"  next: an admin can sign in with it, by vet login URL --scope, and submit %s again", reason, s.name))
 	}
 	return s.needsSignIn("%s, which your sign-in lacks", reason)
+}
+
+// couldNotCheck reports whether a response is OAuth's own error for a failure, which some servers give for any token
+// that they do not know. It leaves the body to be read again.
+func couldNotCheck(response *http.Response) bool {
+	if response.StatusCode != http.StatusInternalServerError {
+		return false
+	}
+	start, _ := io.ReadAll(io.LimitReader(response.Body, 4096)) // the next reader meets any error too
+	response.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(start), response.Body), response.Body}
+	var failure struct{ Error string }
+	return json.Unmarshal(start, &failure) == nil && failure.Error == "server_error"
 }
 
 // beyondApproval is an error that no sign-in of the user's would mend.

@@ -28,6 +28,7 @@ func describeRights(rights reports.Permissions, placesByKey bool) []string {
 		prefixed("write ", rights.Write),
 		prefixed("run ", rights.Exec),
 		prefixed("hold ", rights.Env),
+		prefixed("give its App ", rights.App),
 	)
 	for _, name := range sortedKeys(rights.Credentials) {
 		phrases = append(phrases, prefixed("send "+name+" to ", rights.Credentials[name])...)

@@ -163,5 +163,10 @@ func (g *groups[Key]) add(key Key, name string) {
 // underSameSettings returns the rights of two reports, each with the settings that only the other has.
 // A right that moved with a setting is then the same right in both.
 func underSameSettings(old, now *reports.Report) (before, after reports.Permissions) {
-	return policy.InheritSettings(old, now), policy.InheritSettings(now, old)
+	before = policy.InheritSettings(old, now)
+	after = policy.InheritSettings(now, old)
+	if old.Variants == nil { // the release that vetted it left Apps unbound, and an upgrade is no change
+		before.App = after.App
+	}
+	return before, after
 }

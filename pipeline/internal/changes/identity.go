@@ -42,6 +42,10 @@ func signInChanges(old, now *launch.SignIn) []reports.Change {
 // OfHosted returns the risks that a hosted server's listing adds, beyond those that the digest of its surface shows.
 func OfHosted(old, now *reports.Report) []reports.Change {
 	changes := slices.Concat(signInChanges(old.Launch.SignIn, now.Launch.SignIn), advertisedChanges(old, now))
+	if old.Variants != nil {
+		added := notIn(now.Permissions.App, old.Permissions.App)
+		changes = append(changes, riskyList("right", "needs to give its App", added)...)
+	}
 	return slices.DeleteFunc(changes, func(change reports.Change) bool { return !change.Risk })
 }
 

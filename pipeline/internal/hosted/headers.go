@@ -14,6 +14,7 @@ import (
 
 	"vet.invalid/vet/internal/credential"
 	"vet.invalid/vet/internal/network/confine"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 )
 
@@ -42,14 +43,35 @@ func parseHeaders(lines []string) []header {
 // CheckHeaders refuses a line that is no header, and one with a credential written out, which would be stored.
 func CheckHeaders(lines []string) error {
 	for _, h := range parseHeaders(lines) {
-		isWellFormed := httpguts.ValidHeaderFieldName(h.name) && h.template != ""
+		isWellFormed := httpguts.ValidHeaderFieldName(h.name) && httpguts.ValidHeaderFieldValue(h.template)
 		holdsCredential := len(h.variables) == 0 && (credential.IsName(h.name) || credential.IsValue(h.template))
-		if !isWellFormed || holdsCredential {
+		if !isWellFormed || h.template == "" || holdsCredential {
 			return errors.New("--header takes 'Name: value', with ${VARIABLE} in place of a credential, " +
 				"which would otherwise be stored")
 		}
 	}
 	return nil
+}
+
+func nameOf(line string) string { return parseHeaders([]string{line})[0].name }
+
+// sortDescribed divides the headers that a submission names, and that its submitter has not given, into those that can
+// be sent and those that want a variable. None of the latter is filled in, or a file could ask for any of the user's.
+func sortDescribed(described, given []string) (fixed, wanting []string, err error) {
+	for _, line := range described {
+		h := parseHeaders([]string{line})[0]
+		switch {
+		case slices.ContainsFunc(given, func(own string) bool { return nameOf(own) == h.name }):
+		case CheckHeaders([]string{line}) != nil:
+			return nil, nil, fmt.Errorf("server.json: the header %q is malformed, or holds a credential\n"+
+				"  next: give your own with --header", safetext.Clip(h.name, 100))
+		case len(h.variables) == 0:
+			fixed = append(fixed, line)
+		default:
+			wanting = append(wanting, line)
+		}
+	}
+	return fixed, wanting, nil
 }
 
 // fillHeaders returns the headers with each variable's value from the environment.

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,6 +25,7 @@ import (
 type Server struct {
 	URL                   string
 	Headers               []string // as "Name: ${VARIABLE}"
+	Described             []string // the headers that the submission itself names
 	StartLimit, CallLimit time.Duration
 	Logins                oauth.Store
 }
@@ -35,6 +37,7 @@ type Listing struct {
 	Gaps        []reports.Gap
 	Surface     json.RawMessage // nil if the server asked for a login
 	Variants    []reports.Variant
+	Pages       []surface.Speech // of its Apps
 }
 
 var behaviourUnseen = reports.Gap{
@@ -48,24 +51,39 @@ func List(ctx context.Context, server Server) (Listing, error) {
 	if err != nil {
 		return Listing{}, err
 	}
-	header, err := fillHeaders(ctx, server.Headers)
+	fixed, wanting, err := sortDescribed(server.Described, server.Headers)
+	if err != nil {
+		return Listing{}, err
+	}
+	sent := slices.Concat(server.Headers, fixed)
+	header, err := fillHeaders(ctx, sent)
 	if err != nil {
 		return Listing{}, err
 	}
 	shownURL := launch.WithoutCredentials(server.URL)
 	listing := Listing{Gaps: []reports.Gap{behaviourUnseen}}
-	listing.Launch, listing.Permissions = describeHeaders(server.Headers, address.Hostname())
-	listing.Launch.Transport = shownURL
-	listing.Permissions.Network = []string{hostAndPort(address)}
 
-	visit := visitor{Server: server, client: clientFor(address), header: header}
+	visit := visitor{
+		Server: server,
+		client: clientFor(address),
+		header: header,
+		mask:   func(text string) string { return text },
+		reader: &pageReader{tried: map[string]bool{}},
+	}
 	signIn, err := visit.useSignIn(ctx)
 	if err != nil {
 		return Listing{}, err
 	}
+	if signIn != nil { // the user's token is what that header would hold
+		wanting = slices.DeleteFunc(wanting, func(line string) bool { return nameOf(line) == "Authorization" })
+	}
+	listing.Launch, listing.Permissions = describeHeaders(slices.Concat(sent, wanting), address.Hostname())
+	listing.Launch.Transport = shownURL
+	listing.Permissions.Network = []string{hostAndPort(address)}
+
 	listed, isModern, err := visit.list(ctx, ordinaryClient)
 	if asksForLogin(err) {
-		listing.Gaps = append(listing.Gaps, visit.loginGap(ctx, err))
+		listing.Gaps = append(listing.Gaps, visit.loginGap(ctx, err, wanting))
 		return listing, nil
 	}
 	if err != nil {
@@ -77,6 +95,8 @@ func List(ctx context.Context, server Server) (Listing, error) {
 	listing.Launch.SignIn = signIn
 	listing.Surface = listed.Surface
 	listing.Variants = visit.listVariants(ctx, listed.Surface, isModern)
+	listing.Pages = visit.reader.pages
+	listing.Gaps = append(listing.Gaps, reports.GapsOf(reports.GapUnread, visit.reader.gaps...)...)
 	return listing, nil
 }
 
@@ -85,7 +105,8 @@ type visitor struct {
 	Server
 	client *http.Client
 	header http.Header
-	mask   func(string) string // removes the user's tokens from a text; nil if there are none
+	mask   func(string) string // removes the user's tokens from a text
+	reader *pageReader
 }
 
 // list greets the server as some client, and asks for all that it advertises.
@@ -101,11 +122,12 @@ func (v visitor) list(ctx context.Context, peer mcpwire.Peer) (listed mcpwire.Li
 	}
 	defer session.EndSession()
 	listed = session.List(connected, opening, v.CallLimit, nil)
-	if v.mask != nil {
-		listed.Surface = []byte(v.mask(string(listed.Surface)))
-		for i, gap := range listed.Gaps {
-			listed.Gaps[i] = v.mask(gap)
-		}
+	if slices.Contains(peer.Offers, mcpwire.Apps) {
+		v.readPages(connected, session, listed.Surface)
+	}
+	listed.Surface = []byte(v.mask(string(listed.Surface)))
+	for i, gap := range listed.Gaps {
+		listed.Gaps[i] = v.mask(gap)
 	}
 	return listed, session.IsModern(), nil
 }

@@ -111,3 +111,19 @@ func TestWhichHeadersAreTaken(t *testing.T) {
 		}
 	}
 }
+
+func TestASubmissionsOwnHeadersAreNamedAndReadNoVariable(t *testing.T) {
+	t.Setenv("NOTES_TOKEN", "sesame")
+	server := serve(t)
+	server.Described = []string{"Authorization: Bearer ${NOTES_TOKEN}", "X-Team: notes"}
+	listing, err := List(confine.ForOwnUser(t.Context()), server)
+	const next = "--header 'Authorization: Bearer ${NOTES_TOKEN}'"
+	if err != nil || listing.Surface != nil || !strings.Contains(fmt.Sprint(listing.Gaps), next) {
+		t.Errorf("it lists %s, with the gaps %q and the error %v", listing.Surface, listing.Gaps, err)
+	}
+	server.Headers = []string{"authorization: Bearer ${NOTES_TOKEN}"}
+	listing, err = List(confine.ForOwnUser(t.Context()), server)
+	if err != nil || listing.Surface == nil || len(listing.Launch.Headers) != 2 {
+		t.Errorf("it lists %s, with the headers %q and the error %v", listing.Surface, listing.Launch.Headers, err)
+	}
+}

@@ -42,9 +42,16 @@ func asksForLogin(err error) bool {
 	return refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusForbidden
 }
 
-// loginGap says how to sign in to a server that has refused its greeting.
-func (v visitor) loginGap(ctx context.Context, refusal error) reports.Gap {
+// loginGap says how to sign in to a server that has refused its greeting. wanting are the headers that it lacked.
+func (v visitor) loginGap(ctx context.Context, refusal error, wanting []string) reports.Gap {
 	next := "give one that may only list, as in --header 'Authorization: Bearer ${TOKEN}'"
+	if len(wanting) > 0 {
+		var flags []string
+		for _, line := range wanting {
+			flags = append(flags, "--header", line)
+		}
+		next = "submit it again with " + safetext.ShellWords(flags...) + ", and with a value that may only list"
+	}
 	if errors.Is(refusal, oauth.ErrSignInNeeded) || v.Logins.IsOffered(ctx, v.URL) {
 		next = safetext.ShellWords("vet", "login", launch.WithoutCredentials(v.URL)) + ", and submit it again"
 	}

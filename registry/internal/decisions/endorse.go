@@ -156,7 +156,7 @@ func (t transaction) endorse(ctx context.Context, now standing, terms Terms) ([]
 func canonicalRights(rights reports.Permissions) []byte {
 	for _, list := range []*[]string{
 		&rights.Network, &rights.Read, &rights.Write, &rights.Exec, &rights.Env,
-		&rights.Private, &rights.Client, &rights.Withheld, &rights.Autorun,
+		&rights.Private, &rights.Client, &rights.Withheld, &rights.Autorun, &rights.App,
 	} {
 		*list = slices.Sorted(slices.Values(*list))
 	}

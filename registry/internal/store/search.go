@@ -28,8 +28,10 @@ type Query struct {
 	Package       string // NAME or NAME@VERSION, among its dependencies or its own
 	Since         string // decided at or after, in RFC 3339 and UTC
 	InUse         bool   // only the entry that a bare name stands for
-	Offset        int
-	Limit         int
+	// OrRevoked adds to approved entries a revoked one for each version, or with InUse each name, that has no other.
+	OrRevoked bool
+	Offset    int
+	Limit     int
 }
 
 // Each of these conditions picks one entry from a group, by saying that no other entry o outranks it.
@@ -44,6 +46,10 @@ const (
 	approvedOrLatestOfEntry = `NOT EXISTS (SELECT 1 FROM entries o WHERE ` + sameEntry + `
 		AND (o.status = 'approved', o.id) > (entries.status = 'approved', entries.id))`
 )
+
+// lastRevoked picks the latest revoked entry of a name that has no approved one. Its %s can narrow that to a version.
+const lastRevoked = `status = 'revoked' AND NOT EXISTS (SELECT 1 FROM entries o
+	WHERE o.name = entries.name %s AND (o.status = 'approved' OR o.status = 'revoked' AND o.id > entries.id))`
 
 // List returns, by name and then newest first, one entry for each name, image, launch and surface:
 // the approved submission of it if there is one, or else the latest.
@@ -68,9 +74,13 @@ func (q Query) conditions() *sqldb.Where {
 	where.If(q.Name != "", "name = ?", q.Name)
 	where.If(q.Repository != "", "repository = ?", q.Repository)
 	where.If(q.Version != "", "version = ?", q.Version)
+	where.If(q.Since != "", "decided_at >= ?", q.Since)
+	if q.OrRevoked {
+		where.And(q.approvedOrRevoked())
+		return where
+	}
 	where.If(q.Status != "", "status = ?", q.Status)
 	where.If(q.OnePerVersion, signedLastOfVersion)
-	where.If(q.Since != "", "decided_at >= ?", q.Since)
 	where.If(q.InUse, "status = 'approved' AND "+signedLastOfName)
 	switch {
 	case q.InUse || q.OnePerVersion: // each has picked its entries already
@@ -81,6 +91,16 @@ func (q Query) conditions() *sqldb.Where {
 		where.And(approvedOrLatestOfEntry)
 	}
 	return where
+}
+
+func (q Query) approvedOrRevoked() string {
+	approved := signedLastOfVersion
+	revoked := fmt.Sprintf(lastRevoked, "AND o.version = entries.version")
+	if q.InUse {
+		approved = signedLastOfName
+		revoked = fmt.Sprintf(lastRevoked, "")
+	}
+	return "(status = 'approved' AND " + approved + " OR " + revoked + ")"
 }
 
 // searchWords returns the text in which Query.Text is looked for.

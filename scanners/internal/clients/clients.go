@@ -64,13 +64,15 @@ func Assess(
 	switch {
 	case s.URL != "":
 		server.Target = launch.WithoutCredentials(s.URL)
-		server.Approved = approved("remote:"+server.Target, "", "")
+		server.Source = "remote:" + server.Target
+		server.Approved = approved(server.Source, "", "")
 	case launched.Kind == "vet":
 		server.Approved = approved("", launched.Name, launched.Version)
 	case launched.Kind != "":
 		server.Target = targetOf(launched)
 		server.Floating = launched.Floating()
-		server.Approved = !server.Floating && approved(sourceOf(launched), "", launched.Version)
+		server.Source = sourceOf(launched)
+		server.Approved = !server.Floating && approved(server.Source, "", launched.Version)
 	}
 	return server, findingsOf(server)
 }

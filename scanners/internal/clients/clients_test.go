@@ -33,6 +33,10 @@ func TestAssessJudgesTheLaunch(t *testing.T) {
 		{command: "uvx Notes_MCP==1.0", target: "pypi:Notes_MCP@1.0"},
 		{command: "docker run -i hub.test/a:1", target: "oci:hub.test/a:1", rules: "floating-version not-approved"},
 		{command: "vet run notes"},
+		{command: "vet run --registry https://vet.test --per-call --folder /a notes"},
+		{command: "vet --registry https://vet.test run notes"},
+		{command: "vet run --registry notes wiki", rules: "not-approved"},
+		{command: "vet show notes", rules: "not-approved"},
 		{command: "./server", rules: "not-approved"},
 		{url: "https://notes.test/mcp", target: "https://notes.test/mcp"},
 	} {

@@ -83,6 +83,8 @@ func serversQuery(c *call) (registry.Query, error) {
 		Offset:        offset,
 		Limit:         limit,
 		OnePerVersion: true,
+		// A mirror that asks what is new must learn what is gone.
+		OrRevoked: c.FormValue("updated_since") != "" || c.FormValue("include_deleted") == "true",
 	}
 	if version := c.FormValue("version"); version == "latest" {
 		query.InUse = true
@@ -157,11 +159,16 @@ func versionOf(entry operations.Listed) string {
 
 // describeServer returns an entry as a server.json, with the registry's own notes on it.
 func (s *Service) describeServer(c *call, entry operations.Listed) (object, error) {
-	inUse, err := s.Registry.FindSigned(c.Context(), entry.Name)
-	if err != nil {
-		return nil, err
+	status := "deleted"
+	isLatest := false
+	if entry.Status == reports.Approved {
+		inUse, err := s.Registry.FindSigned(c.Context(), entry.Name)
+		if err != nil {
+			return nil, err
+		}
+		status = "active"
+		isLatest = inUse.ID == entry.ID
 	}
-	isLatest := inUse.ID == entry.ID
 	server := object{
 		"$schema":     serverSchema,
 		"name":        namespace + path.Base(registry.RepositoryOf(entry.Name)),
@@ -174,7 +181,7 @@ func (s *Service) describeServer(c *call, entry operations.Listed) (object, erro
 		server["remotes"] = []object{s.describeRemote(entry)}
 	}
 	official := object{
-		"status":      "active",
+		"status":      status,
 		"publishedAt": entry.DecidedAt,
 		"updatedAt":   entry.DecidedAt,
 		"isLatest":    isLatest,

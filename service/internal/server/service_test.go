@@ -186,6 +186,9 @@ func TestTheCatalogueListsOnlyApprovalsAndLaunchesThroughTheGateway(t *testing.T
 	get(400, "?limit=many")
 	c.want(303, c.ask(access.Admin, "POST /entries/2", "action=revoke&reason=x"))
 	get(404, "/internal.vet%2Fnotes/versions/latest")
+	get(200, "", `"count":1`, "!deleted")
+	get(200, "?updated_since=2020-01-01T00:00:00Z", `"count":2`, `"status":"deleted"`, `"status":"active"`, "!wiki")
+	get(200, "?updated_since=2020-01-01T00:00:00Z&version=2.0", `"status":"deleted"`, "!active", "!gateway.test")
 	preflight := c.ask(access.Anyone, "OPTIONS /v0.1/servers", "")
 	if origin := preflight.Header().Get("Access-Control-Allow-Origin"); origin != "*" {
 		t.Errorf("it allows the origin %q", origin)
