@@ -89,7 +89,7 @@ var badInputs = map[string]struct {
 	"deep reply": {
 		files:   oneTool("{ require('fs').writeSync(1, '['.repeat(3e4) + '\\n'); return 'done' }"),
 		status:  3,
-		phrases: []string{"deep was not read"},
+		phrases: []string{"a message was not read: it nests"},
 	},
 	"deaf server": {
 		files:   oneTool("'done'") + "process.on('SIGTERM', () => {}); setInterval(() => {}, 1e9)\n",

@@ -99,6 +99,8 @@ func TestAHarmlessReleaseIsApprovedInSecondsOrByPolicy(t *testing.T) {
 	p.rescan(3, reports.Update)
 	p.stillServes()
 	p.sql("UPDATE entries SET submitted_at = '2020-01-01T00:00:00Z'")
+	p.rescan(3, reports.Update) // the date that counts is the signed one
+	write(t, p.home+"/policy.yaml", "updates: {approve_after: 1s}\n")
 	p.rescan(0, reports.Update, "policy approved it")
 	p.vet(0, args("verify postbox"), "1.0.1", "waiting period")
 	if len(p.heard()) != 1 {
@@ -143,14 +145,17 @@ func TestAnUnreachableUpstreamIsAnErrorAndStopsNothing(t *testing.T) {
 
 func TestAnExpiredWaiverAndABrokenSignatureNeedAPerson(t *testing.T) {
 	u := nodeUser(t)
-	for _, f := range u.submit(hostileExample).Findings {
+	report := u.submit(hostileExample)
+	for _, f := range report.Findings {
 		u.vet(0, args("waive notes "+f.ID+" --reason drill"))
 	}
 	u.vet(0, args("approve notes --reason drill"))
 	u.rescan(0, reports.Unchanged)
-	u.sql("UPDATE waivers SET expires = 1")
+	soon := time.Now().Add(10 * time.Second)
+	u.vet(0, args("waive notes "+report.Findings[0].ID+" --reason drill --until "+soon.Format(time.RFC3339)))
+	time.Sleep(time.Until(soon))
 	u.rescan(3, reports.Unchanged, "has expired")
-	u.sql("UPDATE entries SET signature = attestations")
+	flipByte(t, u.home+"/oci/blobs/"+strings.Replace(report.Digests.Image, ":", "/", 1))
 	u.rescan(3, reports.Failed, "is not verified")
 }
 

@@ -14,6 +14,7 @@ import (
 	"vet.invalid/vet/gateway/internal/egress"
 	"vet.invalid/vet/gateway/internal/quarantine"
 	"vet.invalid/vet/gateway/internal/session"
+	"vet.invalid/vet/gateway/internal/signed"
 	"vet.invalid/vet/gateway/internal/transport"
 	"vet.invalid/vet/gateway/internal/violation"
 	"vet.invalid/vet/gateway/internal/walls"
@@ -29,7 +30,10 @@ type run struct {
 	violations *violation.Reporter
 	notes      *violation.Notes
 	walls      *walls.Explainer
+	surface    *signed.Surface
 }
+
+func (r *run) SchemaOf(tool string) []byte { return r.surface.SchemaOf(tool) }
 
 // open starts a session with a server.
 func (g *Gateway) open(ctx context.Context, s server, toClient session.Deliver) (transport.Session, error) {
@@ -82,6 +86,7 @@ func (g *Gateway) open(ctx context.Context, s server, toClient session.Deliver) 
 func (g *Gateway) newRun(ctx context.Context, s server, toClient session.Deliver) *run {
 	subject := alert.Subject{Name: s.Name, Version: s.Version, Image: s.Digests.Image, Owner: s.Owner}
 	r := &run{Session: session.New(ctx, toClient), began: time.Now(), log: g.audit.NewRun(subject, s.user)}
+	r.surface = s.surface
 	r.notes = &violation.Notes{HasPending: r.HasPending}
 	r.walls = &walls.Explainer{Entry: s.entry(), Launch: s.Launch, Permissions: s.Permissions, Unset: s.secrets.Unset}
 	if !s.isRemote() {

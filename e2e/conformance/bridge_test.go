@@ -61,6 +61,8 @@ func throughListener(name string) (address string, end func(), err error) {
 	own := &url.URL{Scheme: "http", Host: freeAddress()}
 	cmd := exec.Command(program, "run", name, "--listen", own.Host, "--tokens", tokens)
 	relay := httptest.NewServer(&httputil.ReverseProxy{FlushInterval: -1, Rewrite: func(r *httputil.ProxyRequest) {
+		body, _ := io.ReadAll(r.In.Body) // whole, since the response may start before the last read of it
+		r.Out.Body = io.NopCloser(bytes.NewReader(body))
 		r.SetURL(own)
 		r.Out.Host = r.In.Host
 		r.Out.Header.Set("Authorization", "Bearer "+token)

@@ -45,7 +45,7 @@ func (s *Session) refuseMalformedMessage(raw []byte, reason error) {
 func (s *Session) clientRequest(parsed jsonrpc.Message) {
 	began := time.Now()
 	m := checks.ClientRequest(parsed)
-	r := &request{Request: m.Request, began: began}
+	r := &request{Request: m.Request, began: began, clientHasRoots: offersRoots(m.Params)}
 	decision := s.config.Checks.FromClient.Run(m)
 	if decision.GoesOn() {
 		s.sendRequest(decision.Message, r)

@@ -12,7 +12,8 @@ import (
 //
 //	{"resultType": "input_required", "inputRequests": {"where": {"method": "roots/list"}}, "requestState": "..."}
 //
-// The gateway gives the answer, as it does under the older revisions.
+// The gateway gives the answer, as it does under the older revisions. A client that offers roots is asked as it would be
+// directly, and its answer is replaced.
 
 const maxRootRounds = 5
 
@@ -32,7 +33,7 @@ func (n notedState) encode() []byte {
 // answerInputRoots takes the requests for roots out of a reply. If it asks for nothing else, the request is sent again
 // with the answer. Otherwise the answer goes with the client's own, when that sends the request again.
 func (s *Session) answerInputRoots(b *backend, reply jsonrpc.Message, r *request) (rest jsonrpc.Message, done bool) {
-	if !r.IsModern {
+	if !r.IsModern || r.clientHasRoots {
 		return reply, false
 	}
 	result := reply.Fields.Object("result")
@@ -67,11 +68,26 @@ func (s *Session) answerInputRoots(b *backend, reply jsonrpc.Message, r *request
 	return reply, true
 }
 
-// withInputRoots adds the roots to a request that is sent again, if answerInputRoots has noted that it is to.
+// offersRoots reports whether a modern request is from a client that can answer for its roots.
+func offersRoots(params jsonrpc.Object) bool {
+	return params.Object("_meta").Object("io.modelcontextprotocol/clientCapabilities")["roots"] != nil
+}
+
+// withInputRoots puts the gateway's roots into a request that is sent again: where answerInputRoots has noted that it
+// is to, and in place of the client's.
 func (s *Session) withInputRoots(m jsonrpc.Message, params jsonrpc.Object) jsonrpc.Message {
 	text, isNoted := strings.CutPrefix(params.Text("requestState"), statePrefix)
 	var noted notedState
 	if !isNoted || json.Unmarshal([]byte(text), &noted) != nil {
+		noted = notedState{State: json.RawMessage(params["requestState"])}
+	}
+	responses := params.Object("inputResponses")
+	for key := range responses {
+		if responses.Object(key)["roots"] != nil {
+			noted.Keys = append(noted.Keys, key)
+		}
+	}
+	if noted.Keys == nil {
 		return m
 	}
 	return s.withRoots(m, params, noted)

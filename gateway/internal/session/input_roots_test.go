@@ -71,3 +71,17 @@ func TestTheGatewaysOwnResultsNameTheirTypeInTheModernRevision(t *testing.T) {
 		}
 	})
 }
+
+func TestAClientThatOffersRootsIsAskedAndItsAnswerIsReplaced(t *testing.T) {
+	withSession(t, Config{Roots: []string{"/notes"}}, func(t *testing.T, f *fixture) {
+		const offers = `"io.modelcontextprotocol/clientCapabilities":{"roots":{}},`
+		f.send(strings.Replace(modernCall, modernMeta, offers+modernMeta, 1))
+		f.server.heard.take()
+		f.server.says <- inputRequired(wantsRoots)
+		if got := f.client.take(); len(got) != 1 || !strings.Contains(got[0], wantsRoots) {
+			t.Errorf("the client got %q", got)
+		}
+		f.send(callWith(`"where":{"roots":[{"uri":"file:///home/ann"}]}`, `"s"`))
+		f.server.heard.want(t, callWith(ownRoots, `"s"`))
+	})
+}

@@ -20,8 +20,9 @@ type request struct {
 	to    *backend // nil while it waits for a spare
 	began time.Time
 	// sent is the request as it went to the server, and rootRounds how often it has been sent again with the roots.
-	sent       jsonrpc.Message
-	rootRounds int
+	sent           jsonrpc.Message
+	rootRounds     int
+	clientHasRoots bool
 	// greeted is set only on the gateway's own greeting of a spare. It is closed in place of a reply to the client.
 	greeted chan struct{}
 }

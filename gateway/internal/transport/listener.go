@@ -119,18 +119,12 @@ func isForeignPage(origin string) bool {
 
 // post takes one message. s is the session that key names, or nil if there is none yet.
 func (l *Listener) post(w http.ResponseWriter, r *http.Request, key sessionKey, s *httpSession) {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mcpwire.MaxMessageBytes))
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		http.Error(w, "the message did not arrive", http.StatusRequestTimeout)
+	m, isRead := readMessage(w, r)
+	if !isRead {
 		return
 	}
-	if err != nil {
-		http.Error(w, "the message is too large", http.StatusRequestEntityTooLarge)
-		return
-	}
-	m, err := jsonrpc.Parse(bytes.TrimSpace(body))
-	if err != nil {
-		refuseMessage(w, jsonrpc.CanonicalID(mcpwire.Envelope(body)["id"]), err)
+	isModern := declaresModern(r, m)
+	if isModern && refuseMalformedModern(w, m) {
 		return
 	}
 	if key.id == "" && needsSessionHeader(m, s != nil) {
@@ -142,8 +136,8 @@ func (l *Listener) post(w http.ResponseWriter, r *http.Request, key sessionKey, 
 		s = nil
 	}
 	if s == nil {
-		s, err = l.open(key)
-		if err != nil {
+		var err error
+		if s, err = l.open(key); err != nil {
 			writeJSON(w, l.statusOf(err), jsonrpc.Errorf(m.ID, jsonrpc.InternalError, "%v", err))
 			return
 		}
@@ -151,12 +145,33 @@ func (l *Listener) post(w http.ResponseWriter, r *http.Request, key sessionKey, 
 	if key.id != "" {
 		w.Header().Set(sessionHeader, key.id)
 	}
-	if m.IsRequest() {
+	switch {
+	case isModern && refuseOtherHeaders(w, r, m, s):
+	case m.IsRequest():
 		s.serveStream(w, r, m)
-		return
+	default:
+		s.take(m)
+		w.WriteHeader(http.StatusAccepted)
 	}
-	s.take(m)
-	w.WriteHeader(http.StatusAccepted)
+}
+
+// readMessage returns the message that is posted, or else answers with what is wrong with it.
+func readMessage(w http.ResponseWriter, r *http.Request) (m jsonrpc.Message, isRead bool) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, mcpwire.MaxMessageBytes))
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		http.Error(w, "the message did not arrive", http.StatusRequestTimeout)
+		return m, false
+	}
+	if err != nil {
+		http.Error(w, "the message is too large", http.StatusRequestEntityTooLarge)
+		return m, false
+	}
+	m, err = jsonrpc.Parse(bytes.TrimSpace(body))
+	if err != nil {
+		refuseMessage(w, jsonrpc.CanonicalID(mcpwire.Envelope(body)["id"]), err)
+		return m, false
+	}
+	return m, true
 }
 
 // needsSessionHeader reports whether a message must name its session. In the revision with no

@@ -105,7 +105,7 @@ func (s *httpSession) route(line []byte, replyTo string) *stream {
 		return s.inFlight[len(s.inFlight)-1]
 	}
 	standing := s.streams[standingStream]
-	if standing == nil && len(s.backlog) < maxBacklog {
+	if standing == nil && !s.isShared && len(s.backlog) < maxBacklog { // the next stream may be another client's
 		s.backlog = append(s.backlog, line)
 	}
 	return standing
@@ -183,15 +183,31 @@ func (s *httpSession) serveStream(w http.ResponseWriter, r *http.Request, reques
 	if own.id != standingStream {
 		go s.FromClient(request.Raw)
 	}
-	if writeEvents(w, backlog...) != nil {
+	var statusDue <-chan time.Time // nil once the status is sent
+	if declaresModern(r, request) {
+		statusDue = time.After(statusWait)
+	} else if writeEvents(w, backlog...) != nil {
 		return
 	}
+	s.forward(w, r, own, statusDue)
+}
 
+// forward writes a stream's events, up to its last.
+func (s *httpSession) forward(w http.ResponseWriter, r *http.Request, own *stream, statusDue <-chan time.Time) {
 	sessionEnded := s.Done()
 	var giveUp <-chan time.Time
 	for {
 		select {
+		case <-statusDue:
+			statusDue = nil
+			if writeEvents(w) != nil {
+				return
+			}
 		case e := <-own.events:
+			if statusDue != nil && e.isLast && writeIfStatus(w, e.line) {
+				return
+			}
+			statusDue = nil
 			if writeEvents(w, e.line) != nil || e.isLast {
 				return
 			}

@@ -9,6 +9,8 @@ type Session interface {
 	FromClient(raw []byte)
 	// OwesReply reports whether the client is waiting for a reply that should come soon.
 	OwesReply() bool
+	// SchemaOf returns the input schema that was signed for a tool, or nil.
+	SchemaOf(tool string) []byte
 	// End ends the session, and Done is closed once it has ended.
 	End(reason error)
 	Done() <-chan struct{}

@@ -33,12 +33,18 @@ func openEcho(ctx context.Context) Open {
 	}
 }
 
-func (s echoSession) OwesReply() bool       { return false }
+func (s echoSession) OwesReply() bool { return false }
+func (s echoSession) SchemaOf(string) []byte {
+	return []byte(`{"properties":{"a":{"x-mcp-header":"A"}}}`)
+}
 func (s echoSession) End(reason error)      { s.end(reason) }
 func (s echoSession) Done() <-chan struct{} { return s.life.Done() }
 
 func (s echoSession) FromClient(raw []byte) {
-	if m, _ := jsonrpc.Parse(raw); m.IsRequest() {
+	m, _ := jsonrpc.Parse(raw)
+	if m.Method == "unknown" {
+		s.toClient(jsonrpc.Errorf(m.ID, jsonrpc.MethodNotFound, "no").Line(), m.ID)
+	} else if m.IsRequest() {
 		s.toClient(jsonrpc.Result(m.ID, m.Method).Line(), m.ID)
 	}
 }

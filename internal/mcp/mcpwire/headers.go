@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,6 +17,9 @@ import (
 const (
 	sessionHeader  = "Mcp-Session-Id"
 	revisionHeader = "Mcp-Protocol-Version"
+
+	base64Prefix = "=?base64?"
+	base64Suffix = "?="
 )
 
 // RevisionOf returns the revision that a request's params name. Only the modern one, which has no handshake, does that.
@@ -44,6 +49,33 @@ func headerFor(message []byte, schemaOf func(tool string) []byte) http.Header {
 		addParameters(header, schemaOf(params.Text("name")), params["arguments"])
 	}
 	return header
+}
+
+// WrongHeader returns the name of a header that a modern request must have, and that is missing or says other than
+// the request. It returns "" if there is none.
+func WrongHeader(sent http.Header, message []byte, schemaOf func(tool string) []byte) string {
+	expected := headerFor(message, schemaOf)
+	mustName := slices.Contains([]string{"tools/call", "prompts/get", "resources/read"}, expected.Get("Mcp-Method"))
+	for _, name := range slices.Sorted(maps.Keys(expected)) {
+		values := sent.Values(name)
+		if !strings.HasPrefix(name, "Mcp-") || name == "Mcp-Name" && !mustName && values == nil {
+			continue
+		}
+		if len(values) != 1 || !isSameValue(values[0], expected.Get(name)) {
+			return name
+		}
+	}
+	return ""
+}
+
+// isSameValue compares a header with one that headerValue wrote. A client may encode any text, or write 4 as 4.0.
+func isSameValue(sent, expected string) bool {
+	if encoded, hasPrefix := strings.CutPrefix(sent, base64Prefix); hasPrefix && strings.HasSuffix(encoded, base64Suffix) {
+		text, err := base64.StdEncoding.DecodeString(strings.TrimSuffix(encoded, base64Suffix))
+		return err == nil && headerValue(string(text)) == expected
+	}
+	number, err := strconv.ParseFloat(sent, 64)
+	return sent == expected || err == nil && strconv.FormatFloat(number, 'f', -1, 64) == expected
 }
 
 // addParameters adds each argument whose schema asks for that, as in {"type": "string", "x-mcp-header": "Region"}.
@@ -86,10 +118,9 @@ var printable = regexp.MustCompile(`^[ -~]*$`)
 
 // headerValue returns a text as it is if a header can hold that, and otherwise as in =?base64?w6k=?=.
 func headerValue(text string) string {
-	const prefix, suffix = "=?base64?", "?="
-	looksEncoded := strings.HasPrefix(text, prefix) && strings.HasSuffix(text, suffix)
+	looksEncoded := strings.HasPrefix(text, base64Prefix) && strings.HasSuffix(text, base64Suffix)
 	if printable.MatchString(text) && text == strings.TrimSpace(text) && !looksEncoded {
 		return text
 	}
-	return prefix + base64.StdEncoding.EncodeToString([]byte(text)) + suffix
+	return base64Prefix + base64.StdEncoding.EncodeToString([]byte(text)) + base64Suffix
 }

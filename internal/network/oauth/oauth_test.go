@@ -44,7 +44,8 @@ func (v *vendor) serve(w http.ResponseWriter, r *http.Request) {
 	case "/token":
 		isGranted := r.FormValue("code") == "good" || r.FormValue("refresh_token") == fmt.Sprint("r", v.issued.Load())
 		if !isGranted || r.FormValue("resource") != v.resource {
-			http.Error(w, `{"error":"invalid_grant"}`, http.StatusBadRequest)
+			w.WriteHeader(http.StatusBadRequest)
+			fmt.Fprint(w, `{"error":"invalid_grant"}`)
 			return
 		}
 		v.isSpent.Store(false)
