@@ -51,6 +51,16 @@ func freeAddress() string {
 	return server.Listener.Addr().String()
 }
 
+func relayTo(target *url.URL, edit func(*http.Request)) http.Handler {
+	return &httputil.ReverseProxy{FlushInterval: -1, Rewrite: func(r *httputil.ProxyRequest) {
+		body, _ := io.ReadAll(r.In.Body) // whole, since the response may start before the last read of it
+		r.Out.Body = io.NopCloser(bytes.NewReader(body))
+		r.SetURL(target)
+		r.Out.Host = r.In.Host
+		edit(r.Out)
+	}}
+}
+
 // throughListener starts vet run --listen, and returns the URL of a relay that adds its token.
 func throughListener(name string) (address string, end func(), err error) {
 	token := rand.Text()
@@ -60,13 +70,7 @@ func throughListener(name string) (address string, end func(), err error) {
 	}
 	own := &url.URL{Scheme: "http", Host: freeAddress()}
 	cmd := exec.Command(program, "run", name, "--listen", own.Host, "--tokens", tokens)
-	relay := httptest.NewServer(&httputil.ReverseProxy{FlushInterval: -1, Rewrite: func(r *httputil.ProxyRequest) {
-		body, _ := io.ReadAll(r.In.Body) // whole, since the response may start before the last read of it
-		r.Out.Body = io.NopCloser(bytes.NewReader(body))
-		r.SetURL(own)
-		r.Out.Host = r.In.Host
-		r.Out.Header.Set("Authorization", "Bearer "+token)
-	}})
+	relay := httptest.NewServer(relayTo(own, func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+token) }))
 	return relay.URL + "/mcp", func() { stop(cmd) }, start(cmd, own.Host)
 }
 

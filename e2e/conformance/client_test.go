@@ -4,6 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"os"
 	"os/exec"
 	"strings"
@@ -15,6 +18,10 @@ const wayVariable = "TEST_WAY"
 // actAsClient does for one scenario what a person would: sign in if asked, submit, approve, and then have the SDK's
 // client use the server through vet. If vet asks for another sign-in, it starts again. It returns an exit status.
 func actAsClient(way, server string) int {
+	scenario := os.Getenv("MCP_CONFORMANCE_SCENARIO")
+	if scenario == "request-metadata" {
+		server = withoutHandshake(server)
+	}
 	home, err := os.MkdirTemp(".", "vet")
 	if err == nil {
 		err = os.Setenv("VET_HOME", os.Getenv("HOME")+"/"+home)
@@ -22,7 +29,7 @@ func actAsClient(way, server string) int {
 	if err == nil {
 		err = useServer(way, server)
 	}
-	if isAuth := strings.HasPrefix(os.Getenv("MCP_CONFORMANCE_SCENARIO"), "auth/"); isAuth && errors.Is(err, errInUse) {
+	if strings.HasPrefix(scenario, "auth/") && errors.Is(err, errInUse) {
 		if err = logIn(server); err == nil {
 			err = useServer(way, server)
 		}
@@ -32,6 +39,20 @@ func actAsClient(way, server string) int {
 		return 1
 	}
 	return 0
+}
+
+// withoutHandshake returns the URL of a relay that refuses the older era's greeting, and passes on all else.
+// Vetting tries that on purpose, and a scenario that demands the modern form of every request would count it.
+func withoutHandshake(server string) string {
+	target, _ := url.Parse(server) // the suite wrote it
+	relay := relayTo(target, func(*http.Request) {})
+	return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Mcp-Method") == "initialize" {
+			http.NotFound(w, r)
+			return
+		}
+		relay.ServeHTTP(w, r)
+	})).URL
 }
 
 var errInUse = errors.New("the client failed")

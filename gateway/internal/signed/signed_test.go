@@ -8,7 +8,7 @@ const advertised = `{
 		{"name":"read","title":"Read","description":"As of 2026-01-02, for ${TOKEN}."},
 		{"name":"read","description":"A second one."},
 		{"name":"write","inputSchema":{"type":"object","required":["path"],"properties":{
-			"path":{"type":"string"},"options":{"properties":{"mask":{}}}}}},
+			"path":{"type":"string"},"mode":{"type":"string"},"options":{"properties":{"mask":{}}}}}},
 		{"name":"delete"}
 	],
 	"prompts": [{"name":"delete"}]
@@ -62,6 +62,8 @@ func TestMismatch(t *testing.T) {
 		`{"path":"a"}`:                      "",
 		`{"path":"PATH","other":["Path"]}`:  "",
 		`{}`:                                "- at '': missing property 'path'",
+		`{"path":null}`:                     "- at '/path': got null, want string",
+		`{"path":"a","mode":null}`:          "",
 		`{"path":1}`:                        "- at '/path': got number, want string",
 		`{"path":"a","Path":1}`:             "the key Path differs from the schema's only in case",
 		`{"path":"a","options":{"maſk":1}}`: "the key maſk differs from the schema's only in case",

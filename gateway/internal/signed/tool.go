@@ -2,6 +2,7 @@ package signed
 
 import (
 	"bytes"
+	"maps"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -35,7 +36,7 @@ func compileTool(schema []byte) *Tool {
 
 // Mismatch says on one line how some arguments break the tool's schema. It returns "" if they fit.
 func (t *Tool) Mismatch(arguments []byte) string {
-	if err := t.schema.Check(arguments); err != nil {
+	if err := t.schema.Check(arguments); err != nil && !t.fitsWithoutNulls(arguments) {
 		return err.Error()
 	}
 	// A server that ignores case would take "Path" for the "path" that was checked.
@@ -46,6 +47,14 @@ func (t *Tool) Mismatch(arguments []byte) string {
 		}
 	})
 	return mismatch
+}
+
+// fitsWithoutNulls allows for clients that write null for an optional argument which they leave out.
+func (t *Tool) fitsWithoutNulls(arguments []byte) bool {
+	given := jsonrpc.Object{"": arguments}.Object("")
+	count := len(given)
+	maps.DeleteFunc(given, func(key string, value jsontext.Value) bool { return t.properties[key] && value.Kind() == 'n' })
+	return len(given) < count && t.schema.Check(jsonrpc.Encode(given)) == nil
 }
 
 // foldCase goes through upper case, so that letters such as the long s (ſ) fold to their plain forms too.

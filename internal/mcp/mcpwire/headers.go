@@ -33,10 +33,10 @@ func headerFor(message []byte, schemaOf func(tool string) []byte) http.Header {
 	header := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
 	fields := AsObject(message)
 	params := AsObject(fields["params"])
-	if !params.Has("_meta") {
+	method := fields.Text("method")
+	if method == "" {
 		return header
 	}
-	method := fields.Text("method")
 	header.Set("Mcp-Method", headerValue(method))
 	if name := cmp.Or(params.Text("name"), params.Text("uri"), params.Text("taskId")); name != "" {
 		header.Set("Mcp-Name", headerValue(name))

@@ -11,9 +11,9 @@ import (
 	"testing"
 )
 
-func TestHeaderForNamesOnlyModernRequests(t *testing.T) {
+func TestHeaderForNamesTheMethodAndItsSubject(t *testing.T) {
 	for _, c := range []struct{ params, method, name string }{
-		{`{"name":"a"}`, "", ""},
+		{`{}`, "m", ""},
 		{`{"name":"a","_meta":{}}`, "m", "a"},
 		{`{"uri":"file:///a","_meta":{}}`, "m", "file:///a"},
 		{`{"name":"a\nb","_meta":{}}`, "m", "=?base64?YQpi?="},

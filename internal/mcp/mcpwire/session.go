@@ -15,9 +15,10 @@ const (
 	modernRevision = "2026-07-28"
 	metaPrefix     = "io.modelcontextprotocol/"
 
-	methodNotFound = -32601
-	maxInputRounds = 5
-	answerTimeout  = 2 * time.Second // for sending the answer to a request of the server's
+	methodNotFound      = -32601
+	unsupportedRevision = -32022
+	maxInputRounds      = 5
+	answerTimeout       = 2 * time.Second // for sending the answer to a request of the server's
 )
 
 // handshakeRevisions are offered in turn, for servers that refuse rather than negotiate.
@@ -94,7 +95,16 @@ func (c *Client) Open(ctx context.Context) (json.RawMessage, error) {
 // Discover is Open for the revision that has no handshake.
 func (c *Client) Discover(ctx context.Context) (json.RawMessage, error) {
 	c.modern = true
-	return c.Request(ctx, "server/discover", nil)
+	opening, err := c.Request(ctx, "server/discover", nil)
+	var refusal *Error
+	if errors.As(err, &refusal) && refusal.Code == unsupportedRevision && offersModern(refusal) {
+		return c.Request(ctx, "server/discover", nil) // as when another replica of the server refused it
+	}
+	return opening, err
+}
+
+func offersModern(refusal *Error) bool {
+	return bytes.Contains(AsObject(AsObject(refusal.Raw)["data"])["supported"], []byte(modernRevision))
 }
 
 // tryDiscovery returns neither an opening nor an error if the server answers that it does not speak that revision.

@@ -34,16 +34,42 @@ func bearerChallenge(response *http.Response) map[string]string {
 	return nil
 }
 
-// challengeOf greets a server with no token, and returns how it asks for one.
+// probe is a request that a server may refuse for want of a token. Some let anyone greet them.
+type probe struct{ method, revision, params string }
+
+const (
+	vetsInfo   = `{"name":"vet","version":"1"}`
+	modernMeta = `{"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
+		`"io.modelcontextprotocol/clientCapabilities":{},"io.modelcontextprotocol/clientInfo":` + vetsInfo + `}}`
+)
+
+var probes = []probe{
+	{"initialize", "", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":` + vetsInfo + `}`},
+	{"tools/list", "2026-07-28", modernMeta},
+}
+
+// challengeOf returns how a server asks for a token, or nil if it does not.
 func challengeOf(ctx context.Context, web *http.Client, server string) (map[string]string, error) {
-	const greeting = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":` +
-		`{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"vet","version":"1"}}}`
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, server, strings.NewReader(greeting))
+	for _, p := range probes {
+		if challenge, err := p.send(ctx, web, server); challenge != nil || err != nil {
+			return challenge, err
+		}
+	}
+	return nil, nil
+}
+
+func (p probe) send(ctx context.Context, web *http.Client, server string) (map[string]string, error) {
+	body := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`, p.method, p.params)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, server, strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Accept", "application/json, text/event-stream")
+	request.Header.Set("Mcp-Method", p.method)
+	if p.revision != "" {
+		request.Header.Set("Mcp-Protocol-Version", p.revision)
+	}
 	response, err := web.Do(request)
 	if err != nil {
 		return nil, err

@@ -60,7 +60,6 @@ func List(ctx context.Context, server Server) (Listing, error) {
 	if err != nil {
 		return Listing{}, err
 	}
-	shownURL := launch.WithoutCredentials(server.URL)
 	listing := Listing{Gaps: []reports.Gap{behaviourUnseen}}
 
 	visit := visitor{
@@ -78,25 +77,35 @@ func List(ctx context.Context, server Server) (Listing, error) {
 		wanting = slices.DeleteFunc(wanting, func(line string) bool { return nameOf(line) == "Authorization" })
 	}
 	listing.Launch, listing.Permissions = describeHeaders(slices.Concat(sent, wanting), address.Hostname())
-	listing.Launch.Transport = shownURL
+	listing.Launch.Transport = launch.WithoutCredentials(server.URL)
 	listing.Permissions.Network = []string{hostAndPort(address)}
 
-	listed, isModern, err := visit.list(ctx, ordinaryClient)
-	if asksForLogin(err) {
-		listing.Gaps = append(listing.Gaps, visit.loginGap(ctx, err, wanting))
+	return visit.complete(ctx, listing, signIn, wanting)
+}
+
+// complete adds to a listing what the server advertises. wanting are the headers that it is not sent.
+func (v visitor) complete(
+	ctx context.Context, listing Listing, signIn *launch.SignIn, wanting []string,
+) (Listing, error) {
+	shownURL := listing.Launch.Transport
+	watch := &refusalWatch{next: v.client.Transport}
+	v.client.Transport = watch
+	listed, isModern, err := v.list(ctx, ordinaryClient)
+	if asksForLogin(err) || watch.hasRefused.Load() && len(surface.Tools(listed.Surface)) == 0 {
+		listing.Gaps = append(listing.Gaps, v.loginGap(ctx, err, wanting))
 		return listing, nil
 	}
 	if err != nil {
-		cause := strings.ReplaceAll(err.Error(), server.URL, shownURL)
+		cause := strings.ReplaceAll(err.Error(), v.URL, shownURL)
 		return Listing{}, fmt.Errorf("reach %s: %s\n  next: check the URL, which usually ends in /mcp or /sse",
 			shownURL, cause)
 	}
 	listing.Gaps = append(listing.Gaps, reports.GapsOf(reports.GapListing, listed.Gaps...)...)
 	listing.Launch.SignIn = signIn
 	listing.Surface = listed.Surface
-	listing.Variants = visit.listVariants(ctx, listed.Surface, isModern)
-	listing.Pages = visit.reader.pages
-	listing.Gaps = append(listing.Gaps, reports.GapsOf(reports.GapUnread, visit.reader.gaps...)...)
+	listing.Variants = v.listVariants(ctx, listed.Surface, isModern)
+	listing.Pages = v.reader.pages
+	listing.Gaps = append(listing.Gaps, reports.GapsOf(reports.GapUnread, v.reader.gaps...)...)
 	return listing, nil
 }
 

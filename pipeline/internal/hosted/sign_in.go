@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"sync/atomic"
 
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/mcp/mcpwire"
@@ -32,6 +33,20 @@ func (v *visitor) useSignIn(ctx context.Context) (*launch.SignIn, error) {
 	v.client.Transport = session.Transport(v.client.Transport)
 	v.mask = session.Mask
 	return &signIn, nil
+}
+
+// refusalWatch notes whether a server has wanted a login for any request. Some let anyone greet them, and no more.
+type refusalWatch struct {
+	next       http.RoundTripper
+	hasRefused atomic.Bool
+}
+
+func (w *refusalWatch) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := w.next.RoundTrip(request)
+	if errors.Is(err, oauth.ErrSignInNeeded) || err == nil && response.StatusCode == http.StatusUnauthorized {
+		w.hasRefused.Store(true)
+	}
+	return response, err
 }
 
 func asksForLogin(err error) bool {
