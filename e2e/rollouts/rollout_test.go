@@ -180,8 +180,7 @@ func (r *rollout) callAsClient(c call) string {
 	cmd := r.asDeveloper(r.command(r.server.run, "run", r.server.name))
 	cmd.Stderr = r.Output()
 	client := mcp.NewClient(&mcp.Implementation{Name: "rollouts", Version: "1"}, nil)
-	options := &mcp.ClientSessionOptions{ProtocolVersion: r.server.protocol}
-	session, err := client.Connect(ctx, &mcp.CommandTransport{Command: cmd}, options)
+	session, err := client.Connect(ctx, &mcp.CommandTransport{Command: cmd}, nil)
 	if err != nil {
 		r.Fatalf("connect: %v\n%s", err, r.api.log())
 	}

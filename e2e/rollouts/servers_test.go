@@ -17,7 +17,6 @@ type server struct {
 
 	submit, approve, run string // the flags of each command
 	credential           string // the variable in which the developer has {token}
-	protocol             string // the revision that the client asks for, if not the newest
 
 	backend backend
 	earlier call // made in a session before, if it has a tool
@@ -95,14 +94,12 @@ var databaseServers = []server{
 		call:    call{"query", `{"sql": "` + selectFacts + `"}`},
 	},
 	{
-		// It never answers server/discover, with which a client of the newest revision opens.
-		name:     "sqlite",
-		protocol: "2025-11-25",
-		target:   "pypi:mcp-server-sqlite@2025.4.25",
-		submit:   "-- --db-path /workspace/facts.db",
-		run:      inFolder,
-		backend:  sqlite,
-		call:     call{"read_query", `{"query": "` + selectFacts + `"}`},
+		name:    "sqlite",
+		target:  "pypi:mcp-server-sqlite@2025.4.25",
+		submit:  "-- --db-path /workspace/facts.db",
+		run:     inFolder,
+		backend: sqlite,
+		call:    call{"read_query", `{"query": "` + selectFacts + `"}`},
 	},
 	{
 		// DuckDB is a native module.

@@ -31,8 +31,8 @@ func TestParseAcceptsEachKindOfMessage(t *testing.T) {
 func TestParseRefusesWhatCouldBeReadInTwoWays(t *testing.T) {
 	const noKind = "it is not a request, a notification or a reply"
 	for raw, want := range map[string]string{
-		`null`:    "it is not a JSON object",
-		`{"id":1`: "it is not a JSON object",
+		`null`:    "it is not a valid JSON object",
+		`{"id":1`: "it is not a valid JSON object",
 		`{"id":1,"method":"a","params":{"n":1,"\u006e":2}}`: "a key occurs twice in it",
 		`{"id":1,"method":"a","Method":"b"}`:                "it has a key that JSON-RPC does not",
 		`{"params":` + strings.Repeat("[", 200):             "it nests more than 200 deep",

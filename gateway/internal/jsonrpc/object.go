@@ -28,7 +28,7 @@ func parseObject(raw []byte) (Object, error) {
 		return nil, errors.New("a key occurs twice in it")
 	}
 	if err != nil || object == nil {
-		return nil, errors.New("it is not a JSON object")
+		return nil, errors.New("it is not a valid JSON object")
 	}
 	return object, nil
 }

@@ -10,7 +10,7 @@ import (
 
 // Variant is what a server advertises beyond its first surface: to another kind of client, or once it has been used.
 type Variant struct {
-	When    string          `json:"when"`             // as in "for a client that offers sampling"
+	When    string          `json:"when"`             // as in "for a client without sampling"
 	Modern  bool            `json:"modern,omitempty"` // it was listed under the revision that has no handshake
 	Surface json.RawMessage `json:"surface"`          // only the definitions, and the instructions, that differ
 }
@@ -113,12 +113,19 @@ type Client struct {
 	Discovers bool     // it tries the modern revision first
 }
 
-// When says in words to which client something was listed.
+// When says in words to which client something was listed, by how that differs from the first.
 func (c Client) When(isModern bool) string {
-	words := "for a client that offers nothing"
-	if len(c.Offers) > 0 {
-		words = "for a client that offers " + strings.Join(c.Offers, " and ")
+	var differences []string
+	lacks := slices.DeleteFunc([]string{mcpwire.Elicitation, mcpwire.Sampling}, func(offer string) bool {
+		return slices.Contains(c.Offers, offer)
+	})
+	if len(lacks) > 0 {
+		differences = append(differences, "without "+strings.Join(lacks, " or "))
 	}
+	if slices.Contains(c.Offers, mcpwire.Apps) {
+		differences = append(differences, "with Apps")
+	}
+	words := "for a client " + strings.Join(differences, ", and ")
 	if isModern {
 		words += ", under the modern revision"
 	}
