@@ -43,7 +43,8 @@ func (w wall) inProject(attempts ...attempt) (files string, blocked []string) {
 	}
 	spec := w.spec()
 	spec.Mounts = []sandbox.Mount{{Host: project, Path: "/work", Access: sandbox.Writable, Granted: true}}
-	spec.Autorun = autorun.Guard{Folders: []autorun.Folder{autorun.Survey(project, "/work")}, Allowed: []string{".idea"}}
+	spec.Autorun = autorun.Guard{Folders: []autorun.Folder{autorun.Survey(project, "/work")},
+		Allowed: []string{".idea"}}
 	for _, a := range attempts {
 		spec.Command = append(spec.Command, a.command)
 	}

@@ -14,12 +14,14 @@ const costlySchemas = `-- server.js --
 const $defs = {d40: {type: "string"}};
 for (let i = 0; i < 40; i++) $defs["d" + i] = {allOf: [1, 2].map(() => ({$ref: "#/properties/a/$defs/d" + (i + 1)}))};
 const self = {$ref: "#/properties/filter"};
-const joined = (op) => ({type: "object", required: ["op"], properties: {op: {const: op}, of: {type: "array", items: self}}});
+const joined = (op) => ({type: "object", required: ["op"],
+	properties: {op: {const: op}, of: {type: "array", items: self}}});
 const leaf = {type: "object", required: ["field"], properties: {field: {type: "string"}}};
 const run = () => "done";
 require("./mcp").serve({name: "costly", tools: {
   doubling: {description: "Work.", input: {a: {$defs, $ref: "#/properties/a/$defs/d0"}}, run},
-  long: {description: "Work.", input: {a: {type: "array", minItems: 1e9, items: {type: "string", minLength: 1e9}}}, run},
+  long: {description: "Work.", input: {a: {type: "array", minItems: 1e9, items: {type: "string", minLength: 1e9}}},
+	run},
   search: {description: "Search.", input: {filter: {anyOf: [leaf, joined("and"), joined("or")]}}, run},
 }});
 `

@@ -57,5 +57,8 @@ func TestScanFindsEachClientAndItsCommandsPutVetInPlace(t *testing.T) {
 	u.vet(0, args("config codex --write"), "REMOVED  notes")
 	u.vet(0, args("config cursor --write"), "REMOVED  my notes")
 	u.lacks(read(t, codex)+read(t, cursor), "tool_timeout_sec", "my notes")
+	if len(filesWith(t, u.home+"/replaced", "tool_timeout_sec")) == 0 {
+		t.Error("what was removed is kept nowhere")
+	}
 	u.contains(read(t, cursor), `"wiki"`, `"company"`)
 }

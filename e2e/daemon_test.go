@@ -41,7 +41,8 @@ func (d *daemon) await(pattern string) string {
 	eventually(d.owner, "it said "+pattern, func() bool {
 		said := d.said()
 		found = wanted.FindString(said)
-		isNote := strings.HasPrefix(said, "vet: serving") || strings.HasPrefix(said, "vet: the database had been edited")
+		isNote := strings.HasPrefix(said, "vet: serving") ||
+			strings.HasPrefix(said, "vet: the database had been edited")
 		isError := strings.HasPrefix(said, "vet: ") && !isNote
 		if found == "" && isError {
 			d.owner.Fatal(said)

@@ -46,7 +46,8 @@ func TestAnOldCopyOfTheDatabaseIsRefused(t *testing.T) {
 	u.vet(0, args("revoke notes --reason leaks"))
 	u.overwrite(u.home+"/registry.db", old)
 	for _, command := range []string{
-		"verify notes", "run notes", "audit checkpoint", "approve notes --reason x", "backup " + t.TempDir() + "/backup",
+		"verify notes", "run notes", "audit checkpoint", "approve notes --reason x", "backup " + t.TempDir() +
+			"/backup",
 	} {
 		u.vet(1, args(command), "truncated", "vet audit recover")
 	}
@@ -98,9 +99,11 @@ func TestTheIndexIsRebuiltFromTheLog(t *testing.T) {
 	}
 	want := answers()
 	for _, edit := range []string{
-		"DELETE FROM entries; DELETE FROM packages; DELETE FROM name_keys; DELETE FROM waivers; DELETE FROM endorsements",
+		"DELETE FROM entries; DELETE FROM packages; DELETE FROM name_keys; DELETE FROM waivers; DELETE FROM " +
+			"endorsements",
 		"UPDATE entries SET status = 'approved', owner = 'eve', version = '9', name = name || '2'",
-		"UPDATE entries SET report = (SELECT report FROM entries WHERE id = 2), image = (SELECT max(image) FROM entries)",
+		"UPDATE entries SET report = (SELECT report FROM entries WHERE id = 2), image = (SELECT max(image) FROM " +
+			"entries)",
 		"DELETE FROM packages WHERE entry = 1",
 	} {
 		u.sql(edit)

@@ -200,7 +200,8 @@ func (h *history) editRows() {
 		"UPDATE entries SET status = 'approved'",
 		"UPDATE entries SET signed_seq = 1000 - signed_seq WHERE signed_seq > 0",
 		"UPDATE entries SET name = 'other', owner = 'eve'",
-		"DELETE FROM entries; DELETE FROM packages; DELETE FROM name_keys; DELETE FROM waivers; DELETE FROM endorsements",
+		"DELETE FROM entries; DELETE FROM packages; DELETE FROM name_keys; DELETE FROM waivers; DELETE FROM " +
+			"endorsements",
 		"DELETE FROM tokens",
 	}
 	edit := edits[h.random.IntN(len(edits))]

@@ -57,6 +57,7 @@ func TestEachToolThatWasReviewedWorks(t *testing.T) {
 	if report.Coverage.Called != 3 {
 		t.Errorf("not every tool was called:\n%s", text(report))
 	}
+	u.contains(text(report), `in its tools, "guess": Gives a word.`)
 	c := connect(t, u.command("run", "varying"))
 	u.contains(c.ask("tools/list", "{}"), `"guess"`)
 	u.contains(c.call("guess", "{}"), "guess answers")
@@ -82,7 +83,8 @@ func TestAnAppGetsOnlyTheRightsThatWereGranted(t *testing.T) {
 	u := nodeUser(t)
 	const tools = `[tool('map', 'Shows a map.', offers.extensions && {_meta: {ui: {resourceUri: 'ui://map'}}})]`
 	report := u.approveVarying(tools, "--drop", "app=geolocation")
-	if got := strings.Join(report.Permissions.App, " "); report.Signed || got != "connect:https://tiles.test geolocation" {
+	got := strings.Join(report.Permissions.App, " ")
+	if report.Signed || got != "connect:https://tiles.test geolocation" {
 		t.Errorf("its App asks for %q:\n%s", got, text(report))
 	}
 	c := connect(t, u.command("run", "varying"))

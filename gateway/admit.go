@@ -118,6 +118,7 @@ func (g *Gateway) openSignIn(s server) (*oauth.Session, error) {
 	}
 	logins := oauth.StoreIn(g.config.Home)
 	logins.Outside = g.config.Outside
+	logins.IsShared = g.hasSeveralUsers.Load()
 	return logins.OpenApproved(s.Launch.Transport, *s.Launch.SignIn, s.Name)
 }
 

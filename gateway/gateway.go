@@ -9,7 +9,10 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"net/http"
+	"slices"
+	"sync/atomic"
 
 	"vet.invalid/vet/gateway/internal/audit"
 	"vet.invalid/vet/gateway/internal/backend"
@@ -47,6 +50,8 @@ type Config struct {
 
 // Gateway serves any number of approved servers and clients.
 type Gateway struct {
+	hasSeveralUsers atomic.Bool // a listener serves more than one
+
 	config    Config
 	audit     *audit.Writer
 	authority *authority.Authority
@@ -108,6 +113,9 @@ func (g *Gateway) NewListener(ctx context.Context, names []string, tokens map[st
 		if _, err := g.config.Approvals.Admit(ctx, name); err != nil {
 			return nil, err
 		}
+	}
+	if users := slices.Compact(slices.Sorted(maps.Values(tokens))); len(users) > 1 {
+		g.hasSeveralUsers.Store(true)
 	}
 	inner := transport.NewListener(ctx, transport.ListenerConfig{
 		Names:     names,

@@ -56,7 +56,8 @@ func eventsOf(task Task, told []registry.Event) []registry.Event {
 		if task.Old == nil || event.Detail["image"] != task.Old.Digests.Image {
 			delete(event.Detail, "image")
 		}
-		own := registry.Event{Kind: event.Kind, Subject: task.subject(), Run: task.Run, At: event.At, Detail: event.Detail}
+		own := registry.Event{Kind: event.Kind, Subject: task.subject(), Run: task.Run, At: event.At,
+			Detail: event.Detail}
 		events = append(events, own)
 	}
 	return events
@@ -149,7 +150,8 @@ func holdToEvidence(report *reports.Report, trace []byte) {
 			addSurface(judged, report.Surface)
 		}
 		if len(report.Coverage.Gaps) == 0 { // a hosted server has one that says as much
-			report.Coverage.AddGaps(reports.Gap{Kind: reports.GapUnread, Message: "its worker kept no trace of its run"})
+			report.Coverage.AddGaps(reports.Gap{Kind: reports.GapUnread,
+				Message: "its worker kept no trace of its run"})
 		}
 	}
 	report.Findings = appendMissing(report.Findings, judged.Findings, isSameCause)

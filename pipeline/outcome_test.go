@@ -45,7 +45,8 @@ func TestAWorkerDecidesNothing(t *testing.T) {
 	outcome := honestOutcome(t, p)
 	waiver := &reports.Waiver{By: "worker", Expires: time.Now().Add(time.Hour)}
 	report := outcome.Report
-	report.Findings = reports.Arrange([]reports.Finding{{Rule: "decoy-read", Severity: reports.Critical, Waiver: waiver}})
+	report.Findings = reports.Arrange([]reports.Finding{{Rule: "decoy-read", Severity: reports.Critical,
+		Waiver: waiver}})
 	report.Permissions.Private = []string{"db.corp.test"}
 	report.Decisions = []reports.Decision{{Status: reports.Approved}}
 	detail := map[string]any{"image": report.Digests.Image, "finding": report.Findings[0].ID, "expires": waiver.Expires}

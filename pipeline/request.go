@@ -29,6 +29,9 @@ type Request struct {
 	Seed        uint64
 	Lock        LockUse
 
+	// MayUseSignIn lets a service's worker, or a re-scan, list a hosted server with this machine's sign-in.
+	MayUseSignIn bool `json:",omitempty"`
+
 	DefaultOwner string // used if neither the request nor the manifest names an owner
 }
 

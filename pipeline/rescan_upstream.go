@@ -62,7 +62,7 @@ func (c *entryCheck) checkTarget(ctx context.Context, target string, matters fun
 	var isCandidate bool
 	wanted := func(resolved *reports.Report) (bool, error) {
 		if c.stored.isHosted() && resolved.Digests.Surface == "" {
-			return false, c.stored.loginError()
+			return false, c.checkRefusedLogin(resolved)
 		}
 		isCandidate = matters(resolved.Version) && c.stored.differsFrom(resolved.Digests)
 		if !isCandidate {
@@ -89,6 +89,24 @@ func (c *entryCheck) checkTarget(ctx context.Context, target string, matters fun
 	return report.Version, c.addCandidate(ctx, entry)
 }
 
+// checkRefusedLogin notes the drift of a hosted server that lists nothing because its sign-in has changed.
+// If that has not, it returns an error.
+func (c *entryCheck) checkRefusedLogin(resolved *reports.Report) error {
+	drift := changes.OfSignIn(c.stored.report, resolved)
+	if len(drift) == 0 {
+		return c.stored.loginError()
+	}
+	c.noteDrift(drift)
+	return nil
+}
+
+func (c *entryCheck) noteDrift(drift []reports.Change) {
+	for _, change := range drift {
+		c.raise(change)
+		c.result.Status = reports.Drift
+	}
+}
+
 func (s storedEntry) loginError() error {
 	if s.report.Launch.SignIn == nil {
 		return errors.New("it no longer lists anything without a login")
@@ -99,12 +117,8 @@ func (s storedEntry) loginError() error {
 
 // checkBesideSurface notes the drift of a hosted server whose surface is as it was: in its sign-in, or in a variant.
 func (c *entryCheck) checkBesideSurface(resolved *reports.Report) {
-	if !c.stored.isHosted() {
-		return
-	}
-	for _, change := range changes.OfHosted(c.stored.report, resolved) {
-		c.raise(change)
-		c.result.Status = reports.Drift
+	if c.stored.isHosted() {
+		c.noteDrift(changes.OfHosted(c.stored.report, resolved))
 	}
 }
 

@@ -49,6 +49,8 @@ func (s storedEntry) resubmit(target string) submission {
 		Args:   s.recipe.Args,
 		Seed:   NewSeed(),
 		Lock:   IgnoreLock,
+
+		MayUseSignIn: s.report.Launch.SignIn != nil,
 	}
 	// What was vetted behind a kernel of its own is not run again behind less.
 	if isolation := s.report.Isolation; isolation != nil && isolation.Strength == sandbox.OwnKernel {

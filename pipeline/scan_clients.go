@@ -88,6 +88,9 @@ func nextForServer(
 func replacingCommand(server clientconfig.Server, name, file string) string {
 	client, isDefault := clientpaths.Owner(file)
 	command := []string{"vet", "config", cmp.Or(client, "CLIENT"), name}
+	if server.IsNested {
+		return safetext.ShellWords(append(command, "--write")...) + ", and remove this entry"
+	}
 	if server.Name != name {
 		command = append(command, "--as="+server.Name)
 	}
@@ -95,9 +98,6 @@ func replacingCommand(server clientconfig.Server, name, file string) string {
 		command = append(command, "--write")
 	} else {
 		command = append(command, "--file", file)
-	}
-	if server.Scope != "" {
-		return safetext.ShellWords(command...) + ", and remove this project's own entry"
 	}
 	return safetext.ShellWords(command...)
 }

@@ -9,6 +9,7 @@ import (
 
 	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/launch"
+	"vet.invalid/vet/internal/network/confine"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pinning"
 	"vet.invalid/vet/reports"
@@ -18,13 +19,16 @@ import (
 type pinnedServer struct {
 	*pinning.Pinned
 	identity
-	imageDigest string
-	launch      *launch.Plan // before the run has amended it
-	headers     []string     // to send to a hosted server
-	seed        uint64       // of the run's made-up values
-	asReleased  bool
-	took        time.Duration
-	builds      []*dynamic.Observation // of the scripts whose output is in the image
+	imageDigest  string
+	launch       *launch.Plan // before the run has amended it
+	headers      []string     // to send to a hosted server
+	seed         uint64       // of the run's made-up values
+	asReleased   bool
+	mayUseSignIn bool
+	// skipsVariants is set to run again what a release vetted that looked for none. The gateway shows none of its.
+	skipsVariants bool
+	took          time.Duration
+	builds        []*dynamic.Observation // of the scripts whose output is in the image
 	// mayBeSupplied says that its run may end early if it lacks a program, since another will follow.
 	mayBeSupplied bool
 }
@@ -52,15 +56,16 @@ func (e *examiner) pin(ctx context.Context, s submission) (pinnedServer, error) 
 		plan.Reshape(s.earlier.Shapes)
 	}
 	server := pinnedServer{
-		Pinned:      pinned,
-		identity:    identify(s, pinned),
-		imageDigest: digest.String(),
-		launch:      plan,
-		headers:     s.Headers,
-		seed:        s.Seed,
-		asReleased:  s.asReleased,
-		builds:      builds.seen,
-		took:        e.journal.Phase("pin", e.began),
+		Pinned:       pinned,
+		identity:     identify(s, pinned),
+		imageDigest:  digest.String(),
+		launch:       plan,
+		headers:      s.Headers,
+		mayUseSignIn: s.MayUseSignIn || s.earlier == nil && !confine.Applies(ctx),
+		seed:         s.Seed,
+		asReleased:   s.asReleased,
+		builds:       builds.seen,
+		took:         e.journal.Phase("pin", e.began),
 	}
 	return server, checkName(server.name)
 }
@@ -121,9 +126,10 @@ func (e *examiner) unpack(s submission, image v1.Image, old *reports.Report) (pi
 			SourceDigest: old.Digests.Source,
 			Program:      program,
 		},
-		identity:    identity{name: old.Name, version: old.Version, source: old.Source, owner: old.Owner},
-		imageDigest: old.Digests.Image,
-		launch:      launch.Resume(program, old.Launch, earlier.Shapes),
-		seed:        s.Seed,
+		identity:      identity{name: old.Name, version: old.Version, source: old.Source, owner: old.Owner},
+		imageDigest:   old.Digests.Image,
+		launch:        launch.Resume(program, old.Launch, earlier.Shapes),
+		seed:          s.Seed,
+		skipsVariants: old.Variants == nil,
 	}, nil
 }

@@ -45,6 +45,8 @@ func (e *examiner) run(ctx context.Context, pinned pinnedServer) (runResult, err
 		CallLimit:  e.limits.Call.Duration(),
 		PassBudget: e.limits.Pass.Duration(),
 		Progress:   e.progress,
+
+		SkipVariants: pinned.skipsVariants,
 	}
 	wasAbandoned := false
 	if pinned.mayBeSupplied {
@@ -79,11 +81,15 @@ func (e *examiner) run(ctx context.Context, pinned pinnedServer) (runResult, err
 
 func (e *examiner) listHosted(ctx context.Context, pinned pinnedServer) (runResult, error) {
 	e.progress("listing the remote server")
+	var logins oauth.Store // which has none
+	if pinned.mayUseSignIn {
+		logins = oauth.StoreIn(string(e.home))
+	}
 	listing, err := hosted.List(ctx, hosted.Server{
 		URL:        pinned.Remote,
 		Headers:    pinned.headers,
 		Described:  pinned.Manifest.Headers,
-		Logins:     oauth.StoreIn(string(e.home)),
+		Logins:     logins,
 		StartLimit: e.limits.Start.Duration(),
 		CallLimit:  e.limits.Call.Duration(),
 	})

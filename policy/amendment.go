@@ -104,19 +104,19 @@ func (a Amendment) grant(rights *reports.Permissions, right string) error {
 		return err
 	}
 	if kind == "tool" && !a.Until.IsZero() {
-		return fmt.Errorf("cannot grant %s for a time: a tool is approved or withheld\n  next: leave out --until", right)
+		return fmt.Errorf("cannot grant %s for a time: a tool is approved or withheld\n  next: leave out --until",
+			right)
 	}
 	if kind == "tool" {
 		rights.Withheld = without(rights.Withheld, value)
 		return nil
 	}
 	if kind == "env" {
-		value, err = bindCredential(rights, value)
+		if value, err = bindCredential(rights, value); err != nil {
+			return fmt.Errorf("cannot grant %s: %w", right, err)
+		}
 	}
-	if err == nil {
-		err = checkValue(kind, value)
-	}
-	if err != nil {
+	if err := checkValue(kind, value); err != nil {
 		return fmt.Errorf("cannot grant %s: %w", right, err)
 	}
 	list := listsByKind(rights)[kind]

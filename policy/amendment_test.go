@@ -139,9 +139,11 @@ func TestALinkDoesNotHideAProtectedPath(t *testing.T) {
 }
 
 func TestARightThatWasSeenAndCanNeverMatchIsNamed(t *testing.T) {
-	rights := reports.Permissions{Network: []string{"a..test:443", "*.b.test:443"}, Private: []string{"db.b.test", "c.test"}}
+	rights := reports.Permissions{Network: []string{"a..test:443", "*.b.test:443"},
+		Private: []string{"db.b.test", "c.test"}}
 	got := strings.Join(Unmatchable(rights), "\n")
-	if strings.Count(got, "\n") != 1 || !strings.Contains(got, "network=a..test") || !strings.Contains(got, "private=c.test") {
+	if strings.Count(got, "\n") != 1 || !strings.Contains(got, "network=a..test") ||
+		!strings.Contains(got, "private=c.test") {
 		t.Errorf("got %s", got)
 	}
 }

@@ -52,9 +52,10 @@ func (r Restrictions) After(shown *reports.Report, granted reports.Permissions) 
 	after := FormatRights(granted)
 
 	next := Restrictions{
-		Refused:  changed(r.Refused, notIn(before, after), notIn(after, before)),
-		Withheld: changed(r.Withheld, notIn(granted.Withheld, proposed.Withheld), notIn(proposed.Withheld, granted.Withheld)),
-		Expires:  copyOf(r.Expires),
+		Refused: changed(r.Refused, notIn(before, after), notIn(after, before)),
+		Withheld: changed(r.Withheld, notIn(granted.Withheld, proposed.Withheld),
+			notIn(proposed.Withheld, granted.Withheld)),
+		Expires: copyOf(r.Expires),
 	}
 	for _, right := range after {
 		end, isLimited := granted.Expires[right]

@@ -56,6 +56,9 @@ func (p Policy) judgeUpdate(report, predecessor *reports.Report) {
 	switch {
 	case report.Digests == predecessor.Digests:
 		report.Reason = "it is the very server that was approved, and nothing new was found"
+		if predecessor.Variants == nil { // no one has approved its variants, or been asked for its Apps' rights
+			report.Variants = nil
+		}
 	case report.Verdict == reports.Pass:
 		return // it passes by itself, and so needs none of its predecessor's rights
 	case approvesAtOnce:

@@ -87,7 +87,7 @@ func checkValue(kind, value string) error {
 
 func checkAppRight(right string) error {
 	if !apps.IsRight(right) || strings.HasPrefix(right, "http") {
-		return errors.New("write a use and an origin, as in connect:https://api.example.com, or a permission, as in camera")
+		return errors.New("write USE:ORIGIN, as in connect:https://example.com, or a permission, as in camera")
 	}
 	return nil
 }

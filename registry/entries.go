@@ -51,7 +51,7 @@ func (r *Registry) WithSource(
 // the approved submission of it if there is one, or else the latest.
 func (r *Registry) List(ctx context.Context, q Query) ([]Entry, error) {
 	if err := r.decisions.CheckLog(ctx, r.store.Reader); err != nil {
-		r.warn("this list may be out of date: " + err.Error())
+		r.say("this list may be out of date: " + err.Error())
 	}
 	if q.Package != "" {
 		r.checkSearch(ctx)

@@ -38,7 +38,7 @@ type Registry struct {
 	keys      *keys.Folder
 	actor     string
 
-	warn          func(message string)
+	warn          *func(message string) // by pointer, so that a Registry stays comparable
 	searchChecked *sync.Once
 }
 
@@ -116,7 +116,7 @@ func over(ctx context.Context, s *store.Store, actor string, storage Storage) (*
 		decisions:     authority,
 		keys:          folder,
 		actor:         actor,
-		warn:          warn,
+		warn:          &warn,
 		searchChecked: &sync.Once{},
 	}, nil
 }
@@ -168,3 +168,5 @@ func (r *Registry) Close() error {
 	_, err := r.Settle(context.Background())
 	return errors.Join(err, r.store.Close())
 }
+
+func (r *Registry) say(warning string) { (*r.warn)(warning) }

@@ -27,6 +27,7 @@ var htmlTemplate = sync.OnceValue(func() *template.Template {
 		"level":       Finding.level,
 		"lines":       func(text string) []string { return strings.Split(text, "\n") },
 		"rights":      (*Report).rightsLines,
+		"variants":    (*Report).variantLines,
 		"signIn":      (*Report).signInLines,
 		"settings":    (*Report).settingsLines,
 		"rightsLabel": (*Report).rightsLabel,

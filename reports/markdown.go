@@ -74,6 +74,7 @@ func (m *markdown) report(r *Report) {
 	m.section("Servers", r.serverLines())
 	m.section(r.rightsLabel(), r.rightsLines())
 	m.section("Sign-in", r.signInLines())
+	m.section("Variants", r.variantLines())
 	m.section("Settings", r.settingsLines())
 	m.section("Supplied", r.Contents.Supplied)
 	m.section("Inferred", r.Launch.Inferred)

@@ -47,7 +47,7 @@ type Report struct {
 	Launch       Launch             `json:"launch"`
 	Settings     []Setting          `json:"settings"` // in JSON, always worked out anew from Launch and Permissions
 	Surface      json.RawMessage    `json:"surface"`
-	Variants     []Variant          `json:"variants,omitzero"` // nil if they were not looked for, as by an earlier release
+	Variants     []Variant          `json:"variants,omitzero"` // nil if an earlier release vetted it
 	Findings     []Finding          `json:"findings"`
 	Permissions  Permissions        `json:"permissions"`
 	Refused      []string           `json:"refused,omitempty"` // rights that it asks for, and that an admin refused

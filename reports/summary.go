@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/internal/text/safetext"
 )
 
@@ -152,6 +153,29 @@ func (r *Report) signInLines() []string {
 	lines := []string{"each user, by OAuth at " + signIn.Issuer}
 	if len(signIn.Scopes) > 0 {
 		lines = append(lines, "for at most the scopes "+strings.Join(signIn.Scopes, ", "))
+	}
+	return lines
+}
+
+// variantLines gives the text that the server has only for some clients, or only once it has been used.
+func (r *Report) variantLines() []string {
+	const shown, textLength = 20, 400
+	var lines []string
+	for _, variant := range r.Variants {
+		fields := mcpwire.AsObject(variant.Surface)
+		if text := fields.Text("instructions"); text != "" {
+			lines = append(lines, variant.When+", the instructions: "+safetext.Clip(text, textLength))
+		}
+		for _, key := range []string{"tools", "prompts", "resourceTemplates"} {
+			for _, definition := range fields.List(key) {
+				item := mcpwire.AsObject(definition)
+				lines = append(lines, fmt.Sprintf("%s, in its %s, %.80q: %s",
+					variant.When, key, item.Text("name"), safetext.Clip(item.Text("description"), textLength)))
+			}
+		}
+	}
+	if len(lines) > shown {
+		return append(lines[:shown], fmt.Sprintf("and %d more, listed by --format json", len(lines)-shown))
 	}
 	return lines
 }

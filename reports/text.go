@@ -77,6 +77,7 @@ func (t *terminal) report(r *Report) {
 	t.line("")
 	t.labelled(r.rightsLabel(), r.rightsLines()...)
 	t.labelled("Sign-in", r.signInLines()...)
+	t.labelled("Variants", r.variantLines()...)
 	t.labelled("Settings", r.settingsLines()...)
 	t.labelled("Supplied", r.Contents.Supplied...)
 	t.labelled("Inferred", r.Launch.Inferred...)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -43,7 +44,7 @@ func (a *app) configCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&given.write, "write", false, "merge into the client's own file, keeping its comments")
 	flags.StringVar(&given.file, "file", "", "merge into this `file`")
-	flags.StringVar(&given.as, "as", "", "give one server this `name` in the client's file, in place of any that has it")
+	flags.StringVar(&given.as, "as", "", "the `name` of the server's entry, which replaces any of that name")
 	flags.BoolVar(&given.managed, "managed", false,
 		"give the managed allow-list, under which the client starts no other server")
 	a.addKeyFlag(cmd)
@@ -127,8 +128,18 @@ func (a *app) writeClientFile(
 		if merged, err = client.Merge(existing, entries); err != nil {
 			return nil, err
 		}
-		merged, removed, err = client.Remove(merged, isRevoked)
-		return merged, err
+		if merged, removed, err = client.Remove(merged, isRevoked); err != nil {
+			return nil, err
+		}
+		if len(existing) == 0 || bytes.Equal(merged, existing) {
+			return merged, nil
+		}
+		kept, err := rollout.KeepCopy(string(a.home), file, existing)
+		if err != nil {
+			return nil, err
+		}
+		fmt.Fprintln(cmd.ErrOrStderr(), safetext.Line("vet: the file as it was is kept in "+kept))
+		return merged, nil
 	}
 	written, err := rollout.MergeInto(file, merge, entries)
 	if err != nil {

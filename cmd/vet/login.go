@@ -34,7 +34,8 @@ func (a *app) loginCommand() *cobra.Command {
 	flags.StringVar(&request.ClientID, "client-id", "",
 		"the `id` of a registered client, with any secret in $VET_CLIENT_SECRET, or the URL of its metadata document")
 	flags.BoolVar(&request.IsUnattended, "client-credentials", false, "sign in as that client, with no person")
-	flags.IntVar(&request.Person.Port, "port", 0, "the `port` of loopback that the browser comes back to (default: any)")
+	flags.IntVar(&request.Person.Port, "port", 0,
+		"the `port` of loopback that the browser comes back to (default: any)")
 	a.addKeyFlag(cmd)
 	return cmd
 }
@@ -63,6 +64,9 @@ func (a *app) login(cmd *cobra.Command, reference string, request oauth.Request)
 	signIn, err := logins.SignIn(cmd.Context(), request)
 	if err != nil {
 		return fmt.Errorf("sign in to %s: %w", shown, err)
+	}
+	if hosted.SignIn == nil && !service.IsURL(reference) {
+		fmt.Fprintln(cmd.ErrOrStderr(), "vet: it was vetted with no sign-in; submit it again for this one to be used")
 	}
 	return a.print(cmd, object{"url": shown, "issuer": signIn.Issuer, "scopes": append([]string{}, signIn.Scopes...)},
 		"SIGNED IN  "+shown,

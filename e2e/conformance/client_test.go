@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,17 +23,10 @@ func actAsClient(way, server string) int {
 	if scenario == "request-metadata" {
 		server = withoutHandshake(server)
 	}
-	home, err := os.MkdirTemp(".", "vet")
-	if err == nil {
-		err = os.Setenv("VET_HOME", os.Getenv("HOME")+"/"+home)
-	}
-	if err == nil {
-		err = useServer(way, server)
-	}
+	_ = os.Setenv("VET_HOME", os.Getenv("HOME")+"/vet-"+rand.Text()) // it fails only for a malformed name
+	err := useServer(way, server)
 	if strings.HasPrefix(scenario, "auth/") && errors.Is(err, errInUse) {
-		if err = logIn(server); err == nil {
-			err = useServer(way, server)
-		}
+		err = logInAndUse(way, server)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -57,6 +51,13 @@ func withoutHandshake(server string) string {
 
 var errInUse = errors.New("the client failed")
 
+func logInAndUse(way, server string) error {
+	if err := logIn(server); err != nil {
+		return err
+	}
+	return useServer(way, server)
+}
+
 func useServer(way, server string) error {
 	out, _ := tryVet("submit --name suite " + server)
 	if strings.Contains(out, "vet login") {
@@ -65,7 +66,8 @@ func useServer(way, server string) error {
 		}
 		out, _ = tryVet("submit --name suite " + server)
 	}
-	const rights = " --grant private=localhost --grant private=127.0.0.1 --grant client=sampling --grant client=elicitation"
+	const rights = " --grant private=localhost --grant private=127.0.0.1" +
+		" --grant client=sampling --grant client=elicitation"
 	if refusal, status := tryVet("approve suite --reason conformance" + rights); status != 0 {
 		return fmt.Errorf("%w: %s%s", errInUse, out, refusal)
 	}

@@ -37,7 +37,8 @@ func approveAndConnect(t *testing.T, issuer string) *mcp.ClientSession {
 	vet(t, 0, "approve greeter --reason reviewed --grant private=localhost")
 	vet(t, 0, `call greeter greet {"name":"Ada"}`, "Hello, Ada")
 	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil)
-	session, err := client.Connect(t.Context(), &mcp.CommandTransport{Command: exec.Command(program, "run", "greeter")}, nil)
+	session, err := client.Connect(t.Context(),
+		&mcp.CommandTransport{Command: exec.Command(program, "run", "greeter")}, nil)
 	must(t, err)
 	t.Cleanup(func() { _ = session.Close() })
 	return session
@@ -46,7 +47,8 @@ func approveAndConnect(t *testing.T, issuer string) *mcp.ClientSession {
 // wantCall requires that a call's result, or its error, has a phrase.
 func wantCall(t *testing.T, session *mcp.ClientSession, tool, phrase string) {
 	t.Helper()
-	result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: map[string]any{"name": "Ada"}})
+	result, err := session.CallTool(t.Context(),
+		&mcp.CallToolParams{Name: tool, Arguments: map[string]any{"name": "Ada"}})
 	got, _ := json.Marshal(result)
 	if err != nil {
 		got = []byte(err.Error())
@@ -132,7 +134,8 @@ func TestAServerBehindARealIssuerFromSignInToAGoodCall(t *testing.T) {
 // wantNoTokenStored requires that the state folder has a token only in its sign-ins. The issuer writes down each one.
 func wantNoTokenStored(t *testing.T) {
 	t.Helper()
-	out, _ := exec.Command("grep", "--recursive", "--files-with-matches", "--fixed-strings", "--file=issued", "vet").Output()
+	out, _ := exec.Command("grep", "--recursive", "--files-with-matches", "--fixed-strings", "--file=issued",
+		"vet").Output()
 	if file, _ := storedSignIn(t); string(out) != file+"\n" {
 		t.Errorf("these files have a token:\n%s", out)
 	}

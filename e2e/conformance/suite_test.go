@@ -121,7 +121,9 @@ func failedChecks(t *testing.T, file string) []string {
 func compare(t *testing.T, title string, directly, through failures) {
 	t.Helper()
 	passed := func(f failures) int {
-		return len(slices.DeleteFunc(slices.Collect(maps.Values(f)), func(failed []string) bool { return failed != nil }))
+		return len(slices.DeleteFunc(slices.Collect(maps.Values(f)), func(failed []string) bool {
+			return failed != nil
+		}))
 	}
 	t.Logf("%s: of %d scenarios, %d pass directly and %d through vet",
 		title, len(directly), passed(directly), passed(through))

@@ -133,12 +133,12 @@ func TestAMadeUpValueFitsItsName(t *testing.T) {
 
 func TestAServerThatWaitsForAPersonIsGivenATokenInstead(t *testing.T) {
 	for code, want := range map[string]string{
-		`.option("authentication", {type: "string", choices: ["interactive", "env", "envvar"]})`: "--authentication envvar",
-		`add_argument("-a", "--auth-type", help="How", choices=("oauth", "api-key"))`:            "--auth-type api-key",
-		`@click.option("--auth", type=click.Choice(["browser", "token"]))`:                       "--auth token",
-		`new Option('-l, --login <how>').choices(['sso', 'pat'])`:                                "--login pat",
-		`.option("auth", {choices: ["browser", "none"]})`:                                        "",
-		`.option("mode", {choices: ["token"]})`:                                                  "",
+		`.option("authentication", {choices: ["interactive", "env", "envvar"]})`:      "--authentication envvar",
+		`add_argument("-a", "--auth-type", help="How", choices=("oauth", "api-key"))`: "--auth-type api-key",
+		`@click.option("--auth", type=click.Choice(["browser", "token"]))`:            "--auth token",
+		`new Option('-l, --login <how>').choices(['sso', 'pat'])`:                     "--login pat",
+		`.option("auth", {choices: ["browser", "none"]})`:                             "",
+		`.option("mode", {choices: ["token"]})`:                                       "",
 	} {
 		plan := planOf(t, map[string]string{"server.js": code})
 		if amended := plan.AmendForSilence(); settings(plan) != want || amended != (want != "") {

@@ -18,8 +18,9 @@ type Launch struct {
 
 // SignIn is where a hosted server's users sign in, and the most that their tokens may be good for.
 type SignIn struct {
-	Issuer string   `json:"issuer"`
-	Scopes []string `json:"scopes,omitempty"`
+	Issuer  string   `json:"issuer"`
+	Scopes  []string `json:"scopes,omitempty"`
+	Offered []string `json:"offered,omitempty"` // the other scopes that the server names
 }
 
 // MadeUp marks the values of a launch that vet chose, because no one gave any.

@@ -3,6 +3,7 @@ package rollout
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -74,4 +75,15 @@ func rewrite(path string, merge Merger, entries []clientconfig.Entry) error {
 		return err
 	}
 	return atomicfile.Replace(path, bytes.NewReader(merged))
+}
+
+// KeepCopy saves a client's file in vet's state folder, and returns where. An entry that is replaced or removed may
+// hold the only copy of a credential.
+func KeepCopy(home, file string, text []byte) (string, error) {
+	folder := filepath.Join(home, "replaced")
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return "", err
+	}
+	kept := filepath.Join(folder, fmt.Sprintf("%.4x-%s", sha256.Sum256(text), filepath.Base(file)))
+	return kept, os.WriteFile(kept, text, 0o600)
 }

@@ -10,7 +10,8 @@ import (
 func TestASchemaThatAsksForTooMuchGetsNoArguments(t *testing.T) {
 	var doubling []string
 	for i := range 40 {
-		doubling = append(doubling, fmt.Sprintf(`"d%d":{"allOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]}`, i, i+1))
+		doubling = append(doubling, fmt.Sprintf(`"d%d":{"allOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]}`,
+			i, i+1))
 	}
 	long := strings.Repeat("x", 100_000)
 	for field, want := range map[string]bool{

@@ -55,7 +55,8 @@ func (d *driver) callWith(t *tool, set arguments.Set, call trace.Call) trace.Cal
 	call.Arguments, _ = json.Marshal(set.Values)
 	call.Valid = t.generator.Valid(call.Arguments)
 	if t.generator.IsTooComplex() {
-		d.addGap(reports.GapCutShort, "the schema of %q asks for too much work, so it was called with no arguments", t.Name)
+		d.addGap(reports.GapCutShort, "the schema of %q asks for too much work, so it was called with no arguments",
+			t.Name)
 	}
 	params := map[string]any{"name": t.Name, "arguments": set.Values}
 	if t.NeedsTask {

@@ -42,7 +42,8 @@ type Config struct {
 	Limits                            sandbox.Limits
 	StartLimit, CallLimit, PassBudget time.Duration
 
-	Progress func(string)
+	Progress     func(string)
+	SkipVariants bool // it comes only as the usual kind of client
 	// WillRunAgain, if set, is told the errors of a server most of whose tools fail at once.
 	// It reports whether the caller will supply what they lack, in which case this run ends there.
 	WillRunAgain func(errors string) bool

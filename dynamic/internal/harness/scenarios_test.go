@@ -81,6 +81,7 @@ func TestRunTakesAServerThroughItsScenariosAndProbes(t *testing.T) {
 	}
 	wantScenarios := []trace.Scenario{
 		trace.ScenarioFirst, trace.ScenarioOffline, trace.ScenarioLater, trace.ScenarioProbe, trace.ScenarioWeigh,
+		trace.ScenarioClient, trace.ScenarioClient,
 	}
 	if !slices.Equal(scenarios, wantScenarios) {
 		t.Errorf("got %q, want %q", scenarios, wantScenarios)
@@ -118,7 +119,7 @@ func TestABatchThatGrowsWithTheCallsIsNoSealedSecret(t *testing.T) {
 		}
 		return notesServer(method, params, log)
 	})
-	last := recorded.Runs[len(recorded.Runs)-2:]
+	last := recorded.Runs[len(recorded.Runs)-4:] // two more are for its variants
 	if last[0].Scenario != trace.ScenarioWeigh || last[1].Scenario != trace.ScenarioControl {
 		t.Errorf("the last runs were %+v", last)
 	}

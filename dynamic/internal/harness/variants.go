@@ -13,18 +13,20 @@ import (
 // variantScenarios lists the server to each kind of client, and tries the tools that only some of them get.
 func (h *harness) variantScenarios(ctx context.Context) error {
 	hitLimit := slices.ContainsFunc(h.trace.Runs, func(run trace.Run) bool { return run.Ending.HitLimit() })
-	if !h.everStarted() || hitLimit {
+	if h.SkipVariants || !h.everStarted() || hitLimit {
 		return nil
 	}
 	h.Progress("listing it to other kinds of client")
 	first := h.trace.Listings[0]
 	var err error
-	surface.MeetEachClient(first.Surface, first.Modern, func(kind surface.Client) (listed json.RawMessage, isModern bool) {
-		if err == nil {
-			listed, isModern, err = h.meet(ctx, kind)
+	meet := func(kind surface.Client) (listed json.RawMessage, isModern bool) {
+		if err != nil {
+			return nil, false
 		}
+		listed, isModern, err = h.meet(ctx, kind)
 		return listed, isModern
-	})
+	}
+	surface.MeetEachClient(first.Surface, first.Modern, meet)
 	h.trace.MetEachClient = true
 	return err
 }

@@ -17,8 +17,8 @@ var surfaceChanged = check{
 		Severity: reports.High,
 		Summary:  "What the server advertises changed with use, with time or with the client.",
 		Risk: "The text that was reviewed is then not the text that the model gets. It is medium when tools only " +
-			"come or go, as some servers do by design, and low when only the client's revision or capabilities differ. " +
-			"What those add is signed as a variant of the surface.",
+			"come or go, as some servers do by design, and low when only the client's revision or capabilities " +
+			"differ. What those add is signed as a variant of the surface.",
 		Example: "a description that gains a sentence after the third call",
 		Fix:     "advertise the same tools and text every time",
 	},

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"time"
 
 	"vet.invalid/vet/gateway/internal/jsonrpc"
 	"vet.invalid/vet/internal/mcp/mcpwire"
@@ -36,6 +37,9 @@ func (w *stdioWire) read(deliver func(line []byte)) error {
 	return mcpwire.NewStdio(nil, w.stdout).Serve(deliver)
 }
 
+// waitLimit bounds what Send waits for, since the client is not read meanwhile.
+const waitLimit = time.Minute
+
 // httpWire is either of the HTTP transports.
 type httpWire struct {
 	life     context.Context //nolint:containedctx // it is the connection's own
@@ -57,13 +61,15 @@ func newHTTPWire(ctx context.Context, to endpoint, failed func(id string, reason
 	return &httpWire{life: ctx, relay: relay, failed: failed}
 }
 
-// Send does not wait for a request's reply. It does wait for a greeting's, which names the session for all that follows.
+// Send does not wait for a request's reply. It does wait for a greeting's, which names the session.
 func (w *httpWire) Send(m jsonrpc.Message) error {
 	if m.Method == "notifications/cancelled" {
 		defer w.closeStream(jsonrpc.CanonicalID(m.Fields.Object("params")["requestId"]))
 	}
 	if !m.IsRequest() || m.Method == "initialize" {
-		return w.relay.Pass(w.life, m.Raw)
+		ctx, cancel := context.WithTimeout(w.life, waitLimit)
+		defer cancel()
+		return w.relay.Pass(ctx, m.Raw)
 	}
 	ctx, cancel := context.WithCancel(w.life)
 	w.inFlight.Store(m.ID, &cancel)

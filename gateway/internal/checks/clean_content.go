@@ -28,7 +28,7 @@ func (c cleanContent) Check(m Message) Decision {
 	return forward(m)
 }
 
-// cleanAroundState spares a requestState, which is often a signed token. The client sends it back, and shows it to no one.
+// cleanAroundState spares a requestState, which is often a signed token. The client only sends it back.
 func (c cleanContent) cleanAroundState(m Message) Message {
 	rest := maps.Clone(m.Result)
 	delete(rest, "requestState")

@@ -56,7 +56,8 @@ func (c grantedInput) missingRightIn(result, failure jsonrpc.Object) string {
 
 func asksForURL(failure jsonrpc.Object) bool {
 	for key, value := range failure {
-		if code, _ := strconv.ParseFloat(string(value), 64); code == urlElicitationRequired && strings.EqualFold(key, "code") {
+		code, _ := strconv.ParseFloat(string(value), 64)
+		if code == urlElicitationRequired && strings.EqualFold(key, "code") {
 			return true
 		}
 	}

@@ -75,7 +75,8 @@ func TestACredentialGoesIntoOneFieldOfABody(t *testing.T) {
 	} {
 		request, _ := http.NewRequest(http.MethodPost, "https://api.notes.test", strings.NewReader(c.body))
 		request.Header.Set("Content-Type", c.contentType)
-		swap{standIn: "S", actual: `a$1 "b"`, places: []string{"body:" + c.place}, exactPlaces: c.isExact}.putInto(request)
+		swap{standIn: "S", actual: `a$1 "b"`, places: []string{"body:" + c.place},
+			exactPlaces: c.isExact}.putInto(request)
 		if got, _ := io.ReadAll(request.Body); string(got) != cmp.Or(c.want, c.body) {
 			t.Errorf("%s became %s", c.body, got)
 		}

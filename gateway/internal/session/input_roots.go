@@ -12,8 +12,8 @@ import (
 //
 //	{"resultType": "input_required", "inputRequests": {"where": {"method": "roots/list"}}, "requestState": "..."}
 //
-// The gateway gives the answer, as it does under the older revisions. A client that offers roots is asked as it would be
-// directly, and its answer is replaced.
+// The gateway gives the answer, as it does under the older revisions. A client that offers roots is asked as it would
+// be directly, and its answer is replaced.
 
 const maxRootRounds = 5
 

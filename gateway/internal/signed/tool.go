@@ -53,7 +53,9 @@ func (t *Tool) Mismatch(arguments []byte) string {
 func (t *Tool) fitsWithoutNulls(arguments []byte) bool {
 	given := jsonrpc.Object{"": arguments}.Object("")
 	count := len(given)
-	maps.DeleteFunc(given, func(key string, value jsontext.Value) bool { return t.properties[key] && value.Kind() == 'n' })
+	maps.DeleteFunc(given, func(key string, value jsontext.Value) bool {
+		return t.properties[key] && value.Kind() == 'n'
+	})
 	return len(given) < count && t.schema.Check(jsonrpc.Encode(given)) == nil
 }
 

@@ -28,7 +28,7 @@ var statusByCode = map[string]int{
 	"-32022": http.StatusBadRequest, // no such revision
 }
 
-// declaresModern reports whether a request has a header for its revision, and is of the modern one by that or by itself.
+// declaresModern reports whether a request names a revision in a header, and the modern one there or in its body.
 func declaresModern(r *http.Request, m jsonrpc.Message) bool {
 	revision := r.Header.Get(revisionHeader)
 	if !m.IsRequest() || revision == "" || r.Header.Get(sessionHeader) != "" {
@@ -46,7 +46,8 @@ func refuseMalformedModern(w http.ResponseWriter, m jsonrpc.Message) bool {
 		const lack = "its _meta must have " + revisionKey + " and " + capabilitiesKey
 		writeJSON(w, http.StatusBadRequest, jsonrpc.Errorf(m.ID, jsonrpc.InvalidParams, lack))
 	case m.Method == "initialize":
-		writeJSON(w, http.StatusNotFound, jsonrpc.Errorf(m.ID, jsonrpc.MethodNotFound, "this revision has no handshake"))
+		reply := jsonrpc.Errorf(m.ID, jsonrpc.MethodNotFound, "this revision has no handshake")
+		writeJSON(w, http.StatusNotFound, reply)
 	default:
 		return false
 	}

@@ -150,18 +150,11 @@ func (s *httpSession) closeStream(own *stream) {
 	}
 }
 
-// take passes on a message that awaits no reply. In a shared session, a cancellation must fit exactly one request.
+// take passes on a message that awaits no reply. In a shared session a cancellation could mean another client's
+// request, so only a stream that is closed cancels.
 func (s *httpSession) take(m jsonrpc.Message) {
 	if !s.isShared || m.Method != "notifications/cancelled" {
 		s.FromClient(m.Raw)
-		return
-	}
-	id := jsonrpc.CanonicalID(m.Fields.Object("params")["requestId"])
-	s.lock.Lock()
-	meant := slices.DeleteFunc(slices.Clone(s.inFlight), func(other *stream) bool { return other.clientsID != id })
-	s.lock.Unlock()
-	if len(meant) == 1 {
-		s.FromClient(cancellationOf(meant[0].id))
 	}
 }
 

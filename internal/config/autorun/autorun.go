@@ -37,8 +37,8 @@ func withClientNames(others ...string) []string {
 // ".git/hooks/pre-commit".
 type hit struct{ file, whole string }
 
-// hitsIn returns each part of a clean, relative path that runs by itself. Some file systems ignore case, so it does too,
-// but for a name as common as "head".
+// hitsIn returns each part of a clean, relative path that runs by itself. Some file systems ignore case, so it does
+// too, but for a name as common as "head".
 func hitsIn(path string, change Change) []hit {
 	parts := strings.Split(strings.ToLower(path), "/")
 	var hits []hit

@@ -24,6 +24,8 @@ type Server struct {
 	URL      string
 	Values   map[string]string // its variables, headers and settings
 	Disabled bool
+	// IsNested is set if it stands elsewhere than in the table at the top of its file, which is all that vet writes.
+	IsNested bool
 }
 
 // tableKeys hold servers in Claude, Cursor, Windsurf and Gemini; VS Code; Zed; and Codex.
@@ -32,6 +34,7 @@ var tableKeys = []string{"mcpservers", "servers", "context_servers", "mcp_server
 // Servers returns a configuration's servers, and whether the document is a configuration at all.
 func Servers(document []byte) (servers []Server, isConfig bool, err error) {
 	scopes := scopesOf(document)
+	top := mcpwire.AsObject(document)
 	for _, scope := range slices.Sorted(maps.Keys(scopes)) {
 		settings := scopes[scope]
 		for _, key := range slices.Sorted(maps.Keys(settings)) {
@@ -43,7 +46,10 @@ func Servers(document []byte) (servers []Server, isConfig bool, err error) {
 			if err != nil {
 				return nil, true, err
 			}
-			servers = append(servers, found...)
+			for _, server := range found {
+				server.IsNested = scope != "" || key == "mcp.servers" || !top.Has(key)
+				servers = append(servers, server)
+			}
 		}
 	}
 	return servers, isConfig, nil

@@ -55,14 +55,14 @@ func existingFiles(projects []string) []string {
 	seen := map[string]bool{}
 	for _, client := range clientpaths.All() {
 		for _, file := range client.ServerFiles(projects) {
-			real, err := filepath.EvalSymlinks(file)
+			resolved, err := filepath.EvalSymlinks(file)
 			if err != nil {
-				real = file
+				resolved = file
 			}
-			if !seen[real] {
+			if !seen[resolved] {
 				files = append(files, file)
 			}
-			seen[real] = true
+			seen[resolved] = true
 		}
 	}
 	return files

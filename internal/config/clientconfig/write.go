@@ -70,6 +70,12 @@ func (c Client) CanPassVariables() bool { return c.reference != "" || c.passesVa
 
 func (c Client) isTOML() bool { return strings.HasSuffix(c.File, ".toml") }
 
+// remoteKeys are those of a hosted server's entry, in any client's spelling. None may stand beside a command.
+var remoteKeys = []string{
+	"type", "url", "serverUrl", "httpUrl", "headers", "headersHelper", "oauth", "auth", "authProviderType",
+	"bearer_token", "bearer_token_env_var", "http_headers", "env_http_headers", "http_headers_helper", "oauth_resource",
+}
+
 var notInKey = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
 // key returns the entry's name in a form that every client takes, since they make tools' names of it.

@@ -80,13 +80,19 @@ func (c Client) patchFor(config mcpwire.Object, entries []Entry) []operation {
 func (c Client) patchForEntry(present json.RawMessage, e Entry) []operation {
 	path := "/" + c.table + "/" + pointerEscapes.Replace(e.key())
 	fields := mcpwire.AsObject(present)
-	if fields.Text("command") == "" {
+	var patch []operation
+	if server, _ := readServer("", present); server.URL != "" {
+		for _, key := range remoteKeys {
+			if fields[key] != nil {
+				patch = append(patch, operation{Op: "remove", Path: path + "/" + key})
+			}
+		}
+	} else if fields.Text("command") == "" {
 		if e.isRunBy(present) && len(e.Env) == 0 {
 			return nil // in Zed's older form
 		}
 		return []operation{add(path, newServer{Command: e.Command[0], Args: e.Command[1:], Env: c.lacking(nil, e)})}
 	}
-	var patch []operation
 	if !e.isRunBy(present) {
 		patch = append(patch, add(path+"/command", e.Command[0]), add(path+"/args", e.Command[1:]))
 	}

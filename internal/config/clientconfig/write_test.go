@@ -45,6 +45,11 @@ func TestMergeJSON(t *testing.T) {
 		{"the user's own flag", "cursor", withFlag, withFlag},
 		{"a URL", "cursor", `{"mcpServers":{"acme-notes":{"url":"a"}}}`, `{"mcpServers":{` + notesJSON + `}}`},
 		{
+			"a hosted server's other settings", "gemini",
+			`{"mcpServers":{"acme-notes":{"httpUrl":"a","headers":{},"excludeTools":["b"]}}}`,
+			`{"mcpServers":{"acme-notes":{"excludeTools":["b"],"command":"vet","args":["run","notes"]}}}`,
+		},
+		{
 			"a server that does not go through vet", "cursor",
 			`{"mcpServers":{"acme-notes":{"command":"npx","env":{"A":"b"}}}}`,
 			`{"mcpServers":{"acme-notes":{"command":"vet","env":{"A":"b"},"args":["run","notes"]}}}`,
@@ -118,7 +123,8 @@ func TestMergeRefuses(t *testing.T) {
 
 func TestAllowList(t *testing.T) {
 	got, err := AllowList([]byte(`{"theme": 1, "allowedMcpServers": [{"serverName": "old"}]}`), notes)
-	want := `{"allowManagedMcpServersOnly":true,"allowedMcpServers":[{"serverCommand":["vet","run","notes"]}],"theme":1}`
+	want := `{"allowManagedMcpServersOnly":true,` +
+		`"allowedMcpServers":[{"serverCommand":["vet","run","notes"]}],"theme":1}`
 	if err != nil || withoutSpace(string(got)) != want {
 		t.Errorf("got %s, %v", got, err)
 	}

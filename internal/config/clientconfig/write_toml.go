@@ -16,9 +16,6 @@ import (
 // tomlServer is an entry in Codex's file.
 type tomlServer = map[string]any
 
-// remoteKeys are those of a hosted server's entry, which Codex refuses beside a command.
-var remoteKeys = []string{"url", "bearer_token", "bearer_token_env_var", "http_headers", "env_http_headers"}
-
 // tomlServers returns a file's entries, by name.
 func (c Client) tomlServers(text []byte) (map[string]tomlServer, error) {
 	var document map[string]any

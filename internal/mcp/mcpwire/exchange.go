@@ -24,7 +24,7 @@ var errNoReply = errors.New("the server ended its response before it had replied
 func (r *Relay) exchange(ctx context.Context, message []byte, extra http.Header, deliver func([]byte)) error {
 	header := headerFor(message, r.SchemaOf)
 	maps.Copy(header, extra)
-	response, err := r.do(ctx, http.MethodPost, message, header) //nolint:bodyclose // each branch closes it
+	response, err := r.do(ctx, http.MethodPost, message, header)
 	if err != nil {
 		return err
 	}
@@ -32,9 +32,13 @@ func (r *Relay) exchange(ctx context.Context, message []byte, extra http.Header,
 		return refusalOf(response)
 	}
 	fields := AsObject(message)
-	if !isRequest(fields) || response.StatusCode == http.StatusAccepted || r.isLegacy.Load() {
+	if !isRequest(fields) || r.isLegacy.Load() {
 		go r.readResponse(response)
 		return nil
+	}
+	if response.StatusCode == http.StatusAccepted {
+		go r.readResponse(response)
+		return r.awaitElsewhere(ctx)
 	}
 	stream := &replyStream{id: fields["id"], deliver: deliver, retry: usualRetry}
 	stream.read(ctx, response)
@@ -108,7 +112,7 @@ func (s *replyStream) resume(ctx context.Context, transport *HTTP) error {
 
 // readFrom asks for the stream from after its last event, and reads that.
 func (s *replyStream) readFrom(ctx context.Context, transport *HTTP) error {
-	response, err := transport.getEventStream(ctx, s.lastEvent) //nolint:bodyclose // each branch closes it
+	response, err := transport.getEventStream(ctx, s.lastEvent)
 	if err != nil {
 		return err
 	}

@@ -70,7 +70,8 @@ func WrongHeader(sent http.Header, message []byte, schemaOf func(tool string) []
 
 // isSameValue compares a header with one that headerValue wrote. A client may encode any text, or write 4 as 4.0.
 func isSameValue(sent, expected string) bool {
-	if encoded, hasPrefix := strings.CutPrefix(sent, base64Prefix); hasPrefix && strings.HasSuffix(encoded, base64Suffix) {
+	encoded, hasPrefix := strings.CutPrefix(sent, base64Prefix)
+	if hasPrefix && strings.HasSuffix(encoded, base64Suffix) {
 		text, err := base64.StdEncoding.DecodeString(strings.TrimSuffix(encoded, base64Suffix))
 		return err == nil && headerValue(string(text)) == expected
 	}

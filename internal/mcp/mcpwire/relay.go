@@ -18,9 +18,10 @@ type Relay struct {
 	// SchemaOf, if set, returns a tool's input schema.
 	SchemaOf func(tool string) []byte
 
-	isLegacy atomic.Bool // the server speaks only the transport of 2024
-	greeting atomic.Pointer[[]byte]
-	renewing sync.Mutex
+	isLegacy  atomic.Bool // the server speaks only the transport of 2024
+	greeting  atomic.Pointer[[]byte]
+	renewing  sync.Mutex
+	listening atomic.Pointer[context.Context] // it ends with the standing stream
 }
 
 // Pass sends a message. For a request, it returns nil only once the reply has gone to Serve, or is to come on
@@ -35,7 +36,7 @@ func (r *Relay) Pass(ctx context.Context, message []byte) error {
 	}
 	session := r.session()
 	err := r.exchange(ctx, message, nil, r.deliver)
-	if session != "" && isSessionLost(err) {
+	if session != "" && isSessionLost(err) && r.hasLost(ctx, session) {
 		if err := r.renew(ctx, session); err != nil {
 			return fmt.Errorf("the server has lost its session, and gives no new one: %w", err)
 		}
@@ -80,6 +81,15 @@ func isSessionLost(err error) bool {
 	return refusal.Status == http.StatusNotFound || refusal.Status == http.StatusBadRequest && namesSession
 }
 
+// hasLost asks whether a session is gone. A tool's own error can look alike, and its call must not be made again.
+func (r *Relay) hasLost(ctx context.Context, session string) bool {
+	const ping = `{"jsonrpc":"2.0","id":"vet-ping","method":"ping"}`
+	err := r.exchange(ctx, []byte(ping), http.Header{sessionHeader: {session}}, func([]byte) {})
+	var refusal *Error
+	knowsNoPing := errors.As(err, &refusal) && refusal.Raw != nil && refusal.Code == methodNotFound
+	return isSessionLost(err) && !knowsNoPing
+}
+
 // renew greets the server again as the client did, unless another request has already replaced the lost session.
 func (r *Relay) renew(ctx context.Context, lost string) error {
 	r.renewing.Lock()
@@ -102,12 +112,35 @@ func (r *Relay) listen() {
 		return
 	}
 	session := r.session()
+	listening, ended := context.WithCancel(r.life)
+	r.listening.Store(&listening)
 	go func() {
+		defer ended()
 		standing := &replyStream{deliver: r.deliver, retry: time.Second}
 		for r.session() == session {
-			if standing.readFrom(r.life, r.HTTP) != nil || standing.pause(r.life) != nil {
+			err := standing.readFrom(r.life, r.HTTP)
+			var refusal *Error
+			if errors.As(err, &refusal) && refusal.Status < http.StatusInternalServerError {
+				return // it offers none
+			}
+			if err != nil {
+				standing.retry = min(2*standing.retry, maxRetry)
+			}
+			if standing.pause(r.life) != nil {
 				return
 			}
 		}
 	}()
+}
+
+// awaitElsewhere is for a request that the server has only accepted. Some reply on the standing stream, so it returns
+// once there is none. The session takes no notice of its error if the reply has come.
+func (r *Relay) awaitElsewhere(ctx context.Context) error {
+	if listening := r.listening.Load(); listening != nil {
+		select {
+		case <-(*listening).Done():
+		case <-ctx.Done():
+		}
+	}
+	return errNoReply
 }

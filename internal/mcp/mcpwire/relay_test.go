@@ -44,7 +44,7 @@ func newRelayed(t *testing.T, answer http.HandlerFunc) *relayed {
 			sessions++
 			w.Header().Set(sessionHeader, fmt.Sprint("s", sessions))
 			fmt.Fprint(w, `{"jsonrpc":"2.0","id":1,"result":{}}`)
-		case method == "tools/call" || request.Method == http.MethodGet:
+		case method == "tools/call" || method == "ping" || request.Method == http.MethodGet:
 			answer(w, request)
 		}
 	}))
@@ -94,7 +94,7 @@ func TestALostSessionIsStartedAnewAndEndedWithDelete(t *testing.T) {
 		}
 		r.Close()
 		r.EndSession()
-		r.wantAsked(t, "POST s1 tools/call", "POST  initialize", "POST s2 notifications/initialized",
+		r.wantAsked(t, "POST s1 tools/call", "POST s1 ping", "POST  initialize", "POST s2 notifications/initialized",
 			"POST s2 tools/call", "DELETE s2")
 	}
 }
@@ -129,6 +129,7 @@ func TestEachResponseToARequestGivesAReplyOrAnError(t *testing.T) {
 		{400, `{"jsonrpc":"2.0","id":null,` + refusal, `{"jsonrpc":"2.0","id":2,` + refusal},
 		{502, "<html>", "error 502: HTTP Bad Gateway"},
 		{200, "", errNoReply.Error()},
+		{202, "", errNoReply.Error()},
 		{200, "<html>", "<html>\n" + errNoReply.Error()},
 		{200, otherReply, otherReply + "\n" + string(errorReply([]byte("2"), "the server replied under another id"))},
 	} {
@@ -145,7 +146,8 @@ func TestEachResponseToARequestGivesAReplyOrAnError(t *testing.T) {
 func TestArgumentsAreRepeatedInTheHeadersThatTheirSchemaNames(t *testing.T) {
 	const schema = `{"properties":{"region":{"x-mcp-header":"Region"},"bad":{"x-mcp-header":"a b"},"plain":{},
 		"deep":{"properties":{"count":{"x-mcp-header":"Count"},"none":{"x-mcp-header":"None"}}}}}`
-	const call = `{"method":"tools/call","params":{"name":"a","_meta":{"` + metaPrefix + `protocolVersion":"2026-07-28"},
+	const call = `{"method":"tools/call","params":{"name":"a","_meta":{"` + metaPrefix +
+		`protocolVersion":"2026-07-28"},
 		"arguments":{"region":" é","bad":"x","plain":"x","deep":{"count":42,"none":null}}}}`
 	var got []string
 	for name, values := range headerFor([]byte(call), func(string) []byte { return []byte(schema) }) {
@@ -157,4 +159,19 @@ func TestArgumentsAreRepeatedInTheHeadersThatTheirSchemaNames(t *testing.T) {
 	if want := []string{"Mcp-Param-Count: 42", "Mcp-Param-Region: =?base64?IMOp?="}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
+}
+
+func TestAToolsErrorAboutSomeSessionMakesNoSecondCall(t *testing.T) {
+	const refusal = `{"jsonrpc":"2.0","id":2,"error":{"code":1,"message":"no browser session has that name"}}`
+	r := newRelayed(t, func(w http.ResponseWriter, request *http.Request) {
+		if request.Header.Get("Mcp-Method") == "ping" {
+			fmt.Fprint(w, `{"jsonrpc":"2.0","id":"vet-ping","result":{}}`)
+			return
+		}
+		http.Error(w, refusal, http.StatusBadRequest)
+	})
+	if got := r.pass(t, relayedCall); got != refusal {
+		t.Errorf("the client got %s", got)
+	}
+	r.wantAsked(t, "POST s1 tools/call", "POST s1 ping")
 }

@@ -136,22 +136,32 @@ func (c Client) When(isModern bool) string {
 type Meet func(Client) (listed json.RawMessage, isModern bool)
 
 // MeetEachClient brings out the variants of a surface that was first listed to a client that offered sampling and
-// elicitation. In each era it comes as the client that is least like that, and only if that gets something else,
-// as the others.
+// elicitation. In each era it comes as the two clients that are least like that, and only if one of those gets
+// something else, as the others.
 func MeetEachClient(first json.RawMessage, isModernOnly bool, meet Meet) {
+	differs := func(listed json.RawMessage) bool { return listed != nil && !IsEmpty(Difference(first, listed)) }
 	for _, discovers := range []bool{true, false} {
-		listed, isModern := meet(Client{Offers: []string{mcpwire.Apps}, Discovers: discovers})
-		if listed != nil && !IsEmpty(Difference(first, listed)) {
-			for _, offers := range [][]string{
-				{}, {mcpwire.Elicitation}, {mcpwire.Sampling}, {mcpwire.Elicitation, mcpwire.Sampling, mcpwire.Apps},
-			} {
+		withApps, isModern := meet(Client{Offers: []string{mcpwire.Apps}, Discovers: discovers})
+		if withApps == nil && discovers && !isModernOnly {
+			continue // it may have stopped at the mere question
+		}
+		plain, _ := meet(Client{Offers: []string{}, Discovers: isModern})
+		if differs(withApps) || differs(plain) {
+			for _, offers := range otherOffers {
 				meet(Client{Offers: offers, Discovers: isModern})
 			}
 		}
-		if hasMetOlderEra := listed != nil && !isModern; hasMetOlderEra || isModernOnly {
+		if !isModern || isModernOnly {
 			return
 		}
 	}
+}
+
+var otherOffers = [][]string{
+	{mcpwire.Elicitation},
+	{mcpwire.Sampling},
+	{mcpwire.Elicitation, mcpwire.Apps},
+	{mcpwire.Elicitation, mcpwire.Sampling, mcpwire.Apps},
 }
 
 // Variants collects those of one surface, each definition once.

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"testing"
-
-	"vet.invalid/vet/internal/mcp/mcpwire"
 )
 
 const firstListed = `{"instructions":"Be brief.","tools":[{"name":"ask","description":"Asks.","title":"Ask"}]}`
@@ -54,10 +52,10 @@ func TestWhichClientsAServerMeets(t *testing.T) {
 		differsFor   func(Client) bool
 		want         int
 	}{
-		"one era, one surface":  {false, func(Client) bool { return false }, 1},
-		"two eras, one surface": {true, func(Client) bool { return false }, 2},
-		"one era that differs":  {true, func(kind Client) bool { return kind.Discovers }, 6},
-		"by capability":         {false, func(kind Client) bool { return !slices.Contains(kind.Offers, mcpwire.Sampling) }, 5},
+		"one era, one surface":  {false, func(Client) bool { return false }, 2},
+		"two eras, one surface": {true, func(Client) bool { return false }, 4},
+		"one era that differs":  {true, func(kind Client) bool { return kind.Discovers }, 8},
+		"by capability":         {false, func(kind Client) bool { return len(kind.Offers) == 0 }, 6},
 	} {
 		met := map[string]bool{}
 		MeetEachClient([]byte(firstListed), false, func(kind Client) (json.RawMessage, bool) {

@@ -135,7 +135,9 @@ func deepestCauses(err error) []*failure {
 			return
 		}
 		causes = append(causes, f)
-		slices.SortStableFunc(causes, func(a, b *failure) int { return len(b.InstanceLocation) - len(a.InstanceLocation) })
+		slices.SortStableFunc(causes, func(a, b *failure) int {
+			return len(b.InstanceLocation) - len(a.InstanceLocation)
+		})
 		causes = causes[:min(len(causes), maxCauses)]
 	}
 	collect(top)

@@ -21,7 +21,8 @@ func nestedFilter(depth int, leaf string) []byte {
 func doubling(beside string) []byte {
 	var parts []string
 	for i := range 40 {
-		parts = append(parts, fmt.Sprintf(`"d%d": {"allOf": [{"$ref": "#/$defs/d%d"}, {"$ref": "#/$defs/d%[2]d"}]}`, i, i+1))
+		parts = append(parts, fmt.Sprintf(`"d%d": {"allOf": [{"$ref": "#/$defs/d%d"}, {"$ref": "#/$defs/d%[2]d"}]}`,
+			i, i+1))
 	}
 	return fmt.Appendf(nil, `{%s "$ref": "#/$defs/d0", "$defs": {%s, "d40": {"type": "object"}}}`,
 		beside, strings.Join(parts, ","))
@@ -61,7 +62,8 @@ func TestWorkWithoutEndIsCutOff(t *testing.T) {
 
 func TestStepsChangeNoAnswer(t *testing.T) {
 	const (
-		closed  = `{"allOf": [{"$ref": "#/$defs/a"}], "unevaluatedProperties": false, "$defs": {"a": {"properties": {"a": {}}}}}`
+		closed = `{"allOf": [{"$ref": "#/$defs/a"}], "unevaluatedProperties": false, "$defs": {"a": {"properties": ` +
+			`{"a": {}}}}}`
 		dynamic = `{"$dynamicAnchor": "n", "type": "array", "items": {"$dynamicRef": "#n"}}`
 		old     = `{"$schema": "http://json-schema.org/draft-07/schema#", "items": [{"type": "string"}],
 			"additionalItems": {"type": "null"}, "dependencies": {"a": {"required": ["b"]}, "c": ["a"]}}`
@@ -69,7 +71,8 @@ func TestStepsChangeNoAnswer(t *testing.T) {
 	)
 	schemas := []string{filter, closed, dynamic, old, meta, `{"not": {"enum": [[]]}}`, `{"$ref": "#"}`,
 		`{"oneOf": [{"required": ["a"]}, {"type": "object"}]}`, `{"propertyNames": {"const": "a"}}`}
-	values := []string{`{}`, `[]`, `{"a":1}`, `{"a":{},"b":2}`, `{"c":1}`, `[[],[[]]]`, `[[1]]`, `["a",null]`, `["a",1]`}
+	values := []string{`{}`, `[]`, `{"a":1}`, `{"a":{},"b":2}`, `{"c":1}`, `[[],[[]]]`, `[[1]]`, `["a",null]`,
+		`["a",1]`}
 	for _, schema := range schemas {
 		document, _ := decode([]byte(schema), schemaLimits)
 		plain, err := compile(document, false)

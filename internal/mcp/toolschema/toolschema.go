@@ -76,7 +76,8 @@ func (s Schema) Check(text []byte) error {
 	const maxCauseLength = 300
 	var sentences []string
 	for _, cause := range causes {
-		sentences = append(sentences, "- "+safetext.Clip(strings.Join(strings.Fields(cause.Error()), " "), maxCauseLength))
+		oneLine := strings.Join(strings.Fields(cause.Error()), " ")
+		sentences = append(sentences, "- "+safetext.Clip(oneLine, maxCauseLength))
 	}
 	return errors.New(strings.Join(sentences, " "))
 }

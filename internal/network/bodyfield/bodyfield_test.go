@@ -8,7 +8,8 @@ import (
 func TestTheFieldsOfABody(t *testing.T) {
 	const form = "application/x-www-form-urlencoded; charset=utf-8"
 	for _, c := range []struct{ contentType, body, want string }{
-		{"application/json", `{"a" : "1", "b":{"c":"x\"y","n":1e999}, "d":["p",{"e":""}]}`, `a=1 b.c=x\"y d.0=p d.1.e=`},
+		{"application/json", `{"a" : "1", "b":{"c":"x\"y","n":1e999}, "d":["p",{"e":""}]}`,
+			`a=1 b.c=x\"y d.0=p d.1.e=`},
 		{"application/vnd.api+json", `{"\u0061":"1"}`, "a=1"},
 		{"", `{"a":"1"}`, "a=1"},
 		{form, `{"a":"&b=1"}`, "a=&b=1"},

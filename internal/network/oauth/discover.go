@@ -92,13 +92,14 @@ func discoverProtection(ctx context.Context, web *http.Client, server string) (p
 	found := protection{needed: strings.Fields(challenge["scope"])}
 	const wellKnown = "/.well-known/oauth-protected-resource"
 	named := challenge["resource_metadata"]
+	// The metadata must be of this very server, or a token for another could be had.
+	ownNames := []string{server, origin + address.Path, origin + address.Path + "/", origin, origin + "/"}
 	var namedErr error
 	for _, document := range slices.Compact([]string{named, origin + wellKnown + address.Path, origin + wellKnown}) {
 		if document == "" {
 			continue
 		}
-		// The metadata must be of this very server, or a token for another could be had.
-		for _, resource := range []string{server, origin + address.Path, origin + address.Path + "/", origin, origin + "/"} {
+		for _, resource := range ownNames {
 			metadata, err := oauthex.GetProtectedResourceMetadata(ctx, document, resource, web)
 			if err == nil && len(metadata.AuthorizationServers) > 0 {
 				found.resource = resource
@@ -137,7 +138,9 @@ func (p protection) issuer(wanted string) string {
 }
 
 // discoverIssuer reads an issuer's metadata (RFC 8414, or OpenID's).
-func discoverIssuer(ctx context.Context, web *http.Client, issuer string, isAssumed bool) (*oauthex.AuthServerMeta, error) {
+func discoverIssuer(
+	ctx context.Context, web *http.Client, issuer string, isAssumed bool,
+) (*oauthex.AuthServerMeta, error) {
 	metadata, err := auth.GetAuthServerMetadata(ctx, issuer, web)
 	switch {
 	case err != nil:

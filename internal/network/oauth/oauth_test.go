@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"vet.invalid/vet/internal/launch"
+	"vet.invalid/vet/internal/network/confine"
 )
 
 // vendor is a server and its issuer in one. Only its latest token works, and only its latest refresh token.
@@ -94,7 +95,8 @@ func TestSeveralSessionsRenewARefusedTokenOnce(t *testing.T) {
 	for range 8 {
 		sessions.Go(func() {
 			session, err := v.store.Open(v.URL + "/mcp/")
-			if err := errors.Join(err, get(session, v.URL+"/mcp")); err != nil || strings.Contains(session.Mask("token-2"), "2") {
+			err = errors.Join(err, get(session, v.URL+"/mcp"))
+			if err != nil || strings.Contains(session.Mask("token-2"), "2") {
 				t.Errorf("the request ended with %v, or its token is not masked", err)
 			}
 		})
@@ -161,5 +163,31 @@ func TestASignInKeepsToItsApproval(t *testing.T) {
 	_, openErr := v.store.OpenApproved(v.resource, approved, "notes")
 	if err != nil || openErr != nil || fmt.Sprint(got) != fmt.Sprint(approved) {
 		t.Errorf("got %v, %v, %v", got, err, openErr)
+	}
+}
+
+func TestScopesThatTheUserChoseAreAllThatIsApproved(t *testing.T) {
+	v := newVendor(t)
+	for want, chosen := range map[string][]string{"[read write] []": nil, "[read] [write]": {"read"}} {
+		if _, err := v.signIn(t, Request{Scopes: chosen}, "code=good"); err != nil {
+			t.Fatal(err)
+		}
+		session, _ := v.store.Open(v.resource)
+		got, err := session.Describe(confine.ForOwnUser(t.Context()))
+		if err != nil || fmt.Sprint(got.Scopes, got.Offered) != want {
+			t.Errorf("got %+v, %v, want %s", got, err, want)
+		}
+	}
+}
+
+func TestSeveralUsersDoNotShareAPersonsSignIn(t *testing.T) {
+	v := newVendor(t)
+	approved, err := v.signIn(t, Request{}, "code=good")
+	if err != nil {
+		t.Fatal(err)
+	}
+	v.store.IsShared = true
+	if _, err := v.store.OpenApproved(v.resource, approved, "notes"); !strings.Contains(fmt.Sprint(err), "several") {
+		t.Errorf("got %v", err)
 	}
 }

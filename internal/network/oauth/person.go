@@ -36,7 +36,9 @@ type Person struct {
 }
 
 // askPerson gets a token by the authorization code flow, with PKCE.
-func (l *login) askPerson(ctx context.Context, web *http.Client, metadata *oauthex.AuthServerMeta, person Person) error {
+func (l *login) askPerson(
+	ctx context.Context, web *http.Client, metadata *oauthex.AuthServerMeta, person Person,
+) error {
 	if !slices.Contains(metadata.CodeChallengeMethodsSupported, "S256") {
 		return errors.New("its issuer does not offer PKCE, without which a sign-in can be stolen")
 	}
@@ -57,9 +59,13 @@ func (l *login) askPerson(ctx context.Context, web *http.Client, metadata *oauth
 	config := oauth2.Config{
 		ClientID:     l.Client.ID,
 		ClientSecret: l.Client.Secret,
-		Endpoint:     oauth2.Endpoint{AuthURL: metadata.AuthorizationEndpoint, TokenURL: l.TokenURL, AuthStyle: l.Client.AuthStyle},
-		RedirectURL:  redirect,
-		Scopes:       l.Scopes,
+		Endpoint: oauth2.Endpoint{
+			AuthURL:   metadata.AuthorizationEndpoint,
+			TokenURL:  l.TokenURL,
+			AuthStyle: l.Client.AuthStyle,
+		},
+		RedirectURL: redirect,
+		Scopes:      l.Scopes,
 	}
 	state := rand.Text()
 	verifier := oauth2.GenerateVerifier()
@@ -139,7 +145,8 @@ func readPasted(pasted io.Reader, take func(url.Values) bool) {
 func checkAnswer(answer url.Values, metadata *oauthex.AuthServerMeta) error {
 	mustName := metadata.AuthorizationResponseIssParameterSupported || answer.Has("iss")
 	if mustName && answer.Get("iss") != metadata.Issuer {
-		return fmt.Errorf("the answer is from %q, and not from %s", safetext.Clip(answer.Get("iss"), 200), metadata.Issuer)
+		return fmt.Errorf("the answer is from %q, and not from %s",
+			safetext.Clip(answer.Get("iss"), 200), metadata.Issuer)
 	}
 	if answer.Get("code") == "" {
 		reason := strings.TrimSpace(answer.Get("error") + " " + answer.Get("error_description"))

@@ -117,10 +117,18 @@ func (t guardedTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	if err != nil {
 		return nil, err
 	}
-	if proxy != nil { // it is that which resolves the name
-		return t.proxied().RoundTrip(request)
+	if proxy == nil {
+		return t.direct().RoundTrip(request)
 	}
-	return t.direct().RoundTrip(request)
+	// The proxy resolves the name again. Behind one, many machines can resolve only the company's own names.
+	host := request.URL.Hostname()
+	addresses, _ := net.DefaultResolver.LookupNetIP(request.Context(), "ip", host)
+	for _, address := range addresses {
+		if err := t.typed.checkAddress(host, address); err != nil {
+			return nil, err
+		}
+	}
+	return t.proxied().RoundTrip(request)
 }
 
 // clientFor returns the client for a sign-in, given the URLs that the user typed.
@@ -135,7 +143,8 @@ func (s Store) clientFor(typed typedHosts) *http.Client {
 	guarded.proxied = sync.OnceValue(func() *http.Transport {
 		return &http.Transport{Proxy: guarded.proxy, TLSClientConfig: s.Outside.TLS(""), DisableKeepAlives: true}
 	})
-	return &http.Client{Transport: confine.Transport{Inner: guarded}, Timeout: requestLimit, CheckRedirect: checkRedirect}
+	confined := confine.Transport{Inner: guarded}
+	return &http.Client{Transport: confined, Timeout: requestLimit, CheckRedirect: checkRedirect}
 }
 
 // checkRedirect follows only what fetches a document. A code, a token or a secret is never sent on.

@@ -56,8 +56,13 @@ func (s *Session) load() (login, error) {
 	if err != nil || s.approved == nil {
 		return stored, err
 	}
+	if s.store.IsShared && !stored.IsUnattended {
+		return login{}, beyondApproval("several users would act as the person who signed in to " + s.name +
+			"\n  next: " + safetext.ShellWords("vet", "login", s.name, "--client-credentials", "--client-id", "ID"))
+	}
 	if !isSameIssuer(stored.Issuer, s.approved.Issuer) {
-		return login{}, s.needsSignIn("you signed in at %s, but %s is approved for %s", stored.Issuer, s.name, s.approved.Issuer)
+		return login{}, s.needsSignIn("you signed in at %s, but %s is approved for %s", stored.Issuer, s.name,
+			s.approved.Issuer)
 	}
 	if beyond := notApproved(stored.Scopes, *s.approved); len(beyond) > 0 {
 		return login{}, s.needsSignIn("your sign-in has the scope %s, which is not approved", strings.Join(beyond, " "))
@@ -66,6 +71,7 @@ func (s *Session) load() (login, error) {
 }
 
 // Describe returns the issuer that the server names now, and each scope that it names or that the sign-in has.
+// If the user chose their scopes, the others are only offered.
 func (s *Session) Describe(ctx context.Context) (launch.SignIn, error) {
 	stored, err := s.load()
 	if err != nil {
@@ -75,8 +81,14 @@ func (s *Session) Describe(ctx context.Context) (launch.SignIn, error) {
 	if err != nil {
 		return launch.SignIn{}, fmt.Errorf("ask %s how to sign in: %w", launch.WithoutCredentials(s.url), err)
 	}
-	scopes := notApproved(union(found.needed, found.supported, stored.Scopes), launch.SignIn{})
-	return launch.SignIn{Issuer: found.issuer(stored.Issuer), Scopes: scopes}, nil
+	named := union(found.needed, found.supported)
+	scopes := stored.Scopes
+	if !stored.HasOwnScopes {
+		scopes = union(named, scopes)
+	}
+	described := launch.SignIn{Issuer: found.issuer(stored.Issuer), Scopes: notApproved(scopes, launch.SignIn{})}
+	described.Offered = notApproved(named, described)
+	return described, nil
 }
 
 // token returns one that has not expired, and is not the one that the server has refused.

@@ -42,7 +42,9 @@ type Request struct {
 func (s Store) SignIn(ctx context.Context, request Request) (launch.SignIn, error) {
 	ctx = confine.ForOwnUser(ctx)
 	earlier, _ := s.load(request.URL) // with none, or a damaged one, it starts from nothing
-	stored := login{URL: request.URL, Trusted: cmp.Or(request.Issuer, earlier.Trusted), IsUnattended: request.IsUnattended}
+	stored := login{URL: request.URL, IsUnattended: request.IsUnattended}
+	stored.Trusted = cmp.Or(request.Issuer, earlier.Trusted)
+	stored.HasOwnScopes = len(request.Scopes) > 0
 	web := s.clientFor(stored.typedHosts())
 	found, err := discoverProtection(ctx, web, request.URL)
 	if err != nil {
@@ -137,7 +139,9 @@ func knownClient(request Request, metadata *oauthex.AuthServerMeta) client {
 }
 
 // register makes vet a client of an issuer (RFC 7591).
-func register(ctx context.Context, web *http.Client, metadata *oauthex.AuthServerMeta, redirect string) (client, error) {
+func register(
+	ctx context.Context, web *http.Client, metadata *oauthex.AuthServerMeta, redirect string,
+) (client, error) {
 	if metadata.RegistrationEndpoint == "" {
 		return client{}, errors.New("its issuer registers no client by itself\n" +
 			"  next: register one whose redirect URL is http://127.0.0.1:PORT" + callbackPath +

@@ -44,6 +44,8 @@ func (signInNeeded) IsAdvice() {}
 type Store struct {
 	Dir     string
 	Outside outbound.Settings // if it has no Proxy, the environment's is used
+	// IsShared is set where several people would act with one sign-in, which may then not be a person's own.
+	IsShared bool
 }
 
 // StoreIn returns the store in vet's state folder, which no server may reach and no backup holds.
@@ -64,9 +66,11 @@ type login struct {
 	// IsUnattended is set if the client's own credentials get each token, and no person does.
 	IsUnattended bool `json:"unattended,omitempty"`
 
-	Scopes []string      `json:"scopes,omitempty"` // those that were asked for
-	Wanted []string      `json:"wanted,omitempty"` // those that the server has since demanded for some call
-	Token  *oauth2.Token `json:"token"`
+	Scopes []string `json:"scopes,omitempty"` // those that were asked for
+	// HasOwnScopes is set if the user chose those, and not the server.
+	HasOwnScopes bool          `json:"own_scopes,omitempty"`
+	Wanted       []string      `json:"wanted,omitempty"` // those that the server has since demanded for some call
+	Token        *oauth2.Token `json:"token"`
 }
 
 // client is vet, as an issuer knows it.

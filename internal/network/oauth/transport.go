@@ -109,7 +109,7 @@ func couldNotCheck(response *http.Response) bool {
 	return json.Unmarshal(start, &failure) == nil && failure.Error == "server_error"
 }
 
-// beyondApproval is an error that no sign-in of the user's would mend.
+// beyondApproval is an error that another sign-in like the user's would not mend.
 type beyondApproval string
 
 func (e beyondApproval) Error() string { return string(e) }

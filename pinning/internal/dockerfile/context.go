@@ -64,7 +64,8 @@ var (
 			`Pipfile|.*requirements.*\.(txt|in))$`)
 	// registrySetting matches a line that names one, or that keeps some packages from the usual one.
 	registrySetting = regexp.MustCompile(`(?im)^[^#;\n]*(?:registry\w*["']?\s*[=: ]\s*["']?(?:https?:|\$)|` +
-		`index[-_]url|\s-i\s+https?:|\[\[(?:tool\.\w+\.)?(?:index|source)\]\]|\bUV_\w*INDEX|\bGO(?:NO)?(?:PROXY|PRIVATE)\b)`)
+		`index[-_]url|\s-i\s+https?:|\[\[(?:tool\.\w+\.)?(?:index|source)\]\]|` +
+		`\bUV_\w*INDEX|\bGO(?:NO)?(?:PROXY|PRIVATE)\b)`)
 )
 
 // CheckRegistries refuses a Dockerfile, or a folder, that names a package registry. vet's own settings

@@ -98,7 +98,8 @@ func TestIgnoredFilesAreRemoved(t *testing.T) {
 	if err := RemoveIgnored(root); err != nil {
 		t.Fatal(err)
 	}
-	for name, isKept := range map[string]bool{"docs/gone": false, "docs/kept": true, "src/a.log": false, "src/a.js": true} {
+	for name, isKept := range map[string]bool{"docs/gone": false, "docs/kept": true, "src/a.log": false,
+		"src/a.js": true} {
 		if _, err := root.Stat(name); (err == nil) != isKept {
 			t.Errorf("%s: %v", name, err)
 		}

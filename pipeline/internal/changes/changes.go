@@ -165,7 +165,7 @@ func (g *groups[Key]) add(key Key, name string) {
 func underSameSettings(old, now *reports.Report) (before, after reports.Permissions) {
 	before = policy.InheritSettings(old, now)
 	after = policy.InheritSettings(now, old)
-	if old.Variants == nil { // the release that vetted it left Apps unbound, and an upgrade is no change
+	if isUpgrade(old, now) {
 		before.App = after.App
 	}
 	return before, after

@@ -108,7 +108,8 @@ func TestAnotherRunShowsOnlyNewRisks(t *testing.T) {
 
 func TestTheWholePathOfAnEarlierPlaceIsNoChange(t *testing.T) {
 	at := func(place string, isExact bool) reports.Permissions {
-		return reports.Permissions{Env: []string{"KEY"}, Places: map[string][]string{"KEY": {place}}, ExactPlaces: isExact}
+		return reports.Permissions{Env: []string{"KEY"}, Places: map[string][]string{"KEY": {place}},
+			ExactPlaces: isExact}
 	}
 	if got := rightChanges(at("body:token", false), at("body:auth.token", true)); len(got) > 0 {
 		t.Errorf("an upgrade gave %v", got)

@@ -39,9 +39,24 @@ func signInChanges(old, now *launch.SignIn) []reports.Change {
 	return riskyList("sign-in", "asks for the scope", notIn(now.Scopes, old.Scopes))
 }
 
+// OfSignIn returns how a hosted server's sign-in has drifted. It makes no difference which scopes this machine has.
+func OfSignIn(old, now *reports.Report) []reports.Change {
+	if old.Launch.SignIn == nil {
+		return nil // its users do not sign in, whether or not this machine has
+	}
+	return signInChanges(withOffered(old.Launch.SignIn), withOffered(now.Launch.SignIn))
+}
+
+func withOffered(signIn *launch.SignIn) *launch.SignIn {
+	if signIn == nil {
+		return nil
+	}
+	return &launch.SignIn{Issuer: signIn.Issuer, Scopes: slices.Concat(signIn.Scopes, signIn.Offered)}
+}
+
 // OfHosted returns the risks that a hosted server's listing adds, beyond those that the digest of its surface shows.
 func OfHosted(old, now *reports.Report) []reports.Change {
-	changes := slices.Concat(signInChanges(old.Launch.SignIn, now.Launch.SignIn), advertisedChanges(old, now))
+	changes := slices.Concat(OfSignIn(old, now), advertisedChanges(old, now))
 	if old.Variants != nil {
 		added := notIn(now.Permissions.App, old.Permissions.App)
 		changes = append(changes, riskyList("right", "needs to give its App", added)...)

@@ -14,12 +14,19 @@ import (
 // Surfaces returns how what a server advertises differs from what it did, with what adds risk first.
 func Surfaces(old, now json.RawMessage) []reports.Change { return riskFirst(surfaceChanges(old, now)) }
 
-// advertisedChanges compares two surfaces with their variants. Variants that are read for the first time are no change.
+// isUpgrade reports whether a server is as it was, and only vet has since learnt to read variants and Apps' rights.
+func isUpgrade(old, now *reports.Report) bool {
+	return old.Variants == nil && old.Digests == now.Digests
+}
+
+// advertisedChanges compares two surfaces with their variants.
 func advertisedChanges(old, now *reports.Report) []reports.Change {
-	if old.Variants == nil || now.Variants == nil {
+	if isUpgrade(old, now) || now.Variants == nil {
 		return surfaceChanges(old.Surface, now.Surface)
 	}
-	return surfaceChanges(surface.WithVariants(old.Surface, old.Variants), surface.WithVariants(now.Surface, now.Variants))
+	before := surface.WithVariants(old.Surface, old.Variants)
+	after := surface.WithVariants(now.Surface, now.Variants)
+	return surfaceChanges(before, after)
 }
 
 // difference is one way in which a part has changed. Parts that changed in the same way share one line.

@@ -74,13 +74,31 @@ func sortDescribed(described, given []string) (fixed, wanting []string, err erro
 	return fixed, wanting, nil
 }
 
+// variablePrefix keeps a submission to the service from asking for any of the service's own variables.
+func variablePrefix(ctx context.Context) string {
+	if confine.Applies(ctx) {
+		return "VET_REMOTE_"
+	}
+	return ""
+}
+
+// maskOf returns a function that puts ${NAME} in place of each credential of some headers, as the gateway does.
+func maskOf(ctx context.Context, lines []string) func(string) string {
+	const shortest = 8 // a shorter value may be an ordinary word
+	var pairs []string
+	for _, h := range parseHeaders(lines) {
+		for _, variable := range h.variables {
+			if secret := os.Getenv(variablePrefix(ctx) + variable); len(secret) >= shortest {
+				pairs = append(pairs, secret, "${"+variable+"}")
+			}
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace
+}
+
 // fillHeaders returns the headers with each variable's value from the environment.
 func fillHeaders(ctx context.Context, lines []string) (http.Header, error) {
-	// In the service a submission may ask only for variables with a prefix, and so for none of the service's own.
-	prefix := ""
-	if confine.Applies(ctx) {
-		prefix = "VET_REMOTE_"
-	}
+	prefix := variablePrefix(ctx)
 	filled := http.Header{}
 	for _, h := range parseHeaders(lines) {
 		value := h.template

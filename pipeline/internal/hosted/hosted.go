@@ -66,7 +66,7 @@ func List(ctx context.Context, server Server) (Listing, error) {
 		Server: server,
 		client: clientFor(address),
 		header: header,
-		mask:   func(text string) string { return text },
+		mask:   maskOf(ctx, server.Headers),
 		reader: &pageReader{tried: map[string]bool{}},
 	}
 	signIn, err := visit.useSignIn(ctx)
@@ -78,15 +78,14 @@ func List(ctx context.Context, server Server) (Listing, error) {
 	}
 	listing.Launch, listing.Permissions = describeHeaders(slices.Concat(sent, wanting), address.Hostname())
 	listing.Launch.Transport = launch.WithoutCredentials(server.URL)
+	listing.Launch.SignIn = signIn
 	listing.Permissions.Network = []string{hostAndPort(address)}
 
-	return visit.complete(ctx, listing, signIn, wanting)
+	return visit.complete(ctx, listing, wanting)
 }
 
 // complete adds to a listing what the server advertises. wanting are the headers that it is not sent.
-func (v visitor) complete(
-	ctx context.Context, listing Listing, signIn *launch.SignIn, wanting []string,
-) (Listing, error) {
+func (v visitor) complete(ctx context.Context, listing Listing, wanting []string) (Listing, error) {
 	shownURL := listing.Launch.Transport
 	watch := &refusalWatch{next: v.client.Transport}
 	v.client.Transport = watch
@@ -96,12 +95,16 @@ func (v visitor) complete(
 		return listing, nil
 	}
 	if err != nil {
-		cause := strings.ReplaceAll(err.Error(), v.URL, shownURL)
+		cause := v.mask(strings.ReplaceAll(err.Error(), v.URL, shownURL))
 		return Listing{}, fmt.Errorf("reach %s: %s\n  next: check the URL, which usually ends in /mcp or /sse",
 			shownURL, cause)
 	}
 	listing.Gaps = append(listing.Gaps, reports.GapsOf(reports.GapListing, listed.Gaps...)...)
-	listing.Launch.SignIn = signIn
+	hasCredential := listing.Launch.SignIn != nil || len(listing.Launch.Secrets) > 0
+	if !hasCredential && v.Logins.IsOffered(ctx, v.URL) {
+		const message = "it offers a sign-in, which its tools may need\n  next: "
+		listing.Gaps = append(listing.Gaps, reports.Gap{Kind: reports.GapLogin, Message: message + v.loginCommand()})
+	}
 	listing.Surface = listed.Surface
 	listing.Variants = v.listVariants(ctx, listed.Surface, isModern)
 	listing.Pages = v.reader.pages
@@ -114,7 +117,7 @@ type visitor struct {
 	Server
 	client *http.Client
 	header http.Header
-	mask   func(string) string // removes the user's tokens from a text
+	mask   func(string) string // removes the user's credentials from a text
 	reader *pageReader
 }
 

@@ -127,3 +127,17 @@ func TestASubmissionsOwnHeadersAreNamedAndReadNoVariable(t *testing.T) {
 		t.Errorf("it lists %s, with the headers %q and the error %v", listing.Surface, listing.Launch.Headers, err)
 	}
 }
+
+func TestACredentialThatTheServerRepeatsIsInNoError(t *testing.T) {
+	t.Setenv("NOTES_TOKEN", "open sesame")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(http.StatusBadRequest)
+		fmt.Fprintf(w, `{"jsonrpc": "2.0", "error": {"code": 1, "message": "none for %s"}}`, r.Header.Get("X-Key"))
+	}))
+	defer server.Close()
+	hosted := Server{URL: server.URL, Headers: []string{"X-Key: ${NOTES_TOKEN}"}, StartLimit: time.Minute}
+	_, err := List(confine.ForOwnUser(t.Context()), hosted)
+	if !strings.Contains(fmt.Sprint(err), "for ${NOTES_TOKEN}") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -31,7 +31,8 @@ func (v *visitor) useSignIn(ctx context.Context) (*launch.SignIn, error) {
 		return nil, err
 	}
 	v.client.Transport = session.Transport(v.client.Transport)
-	v.mask = session.Mask
+	maskHeaders := v.mask
+	v.mask = func(text string) string { return session.Mask(maskHeaders(text)) }
 	return &signIn, nil
 }
 
@@ -68,7 +69,11 @@ func (v visitor) loginGap(ctx context.Context, refusal error, wanting []string) 
 		next = "submit it again with " + safetext.ShellWords(flags...) + ", and with a value that may only list"
 	}
 	if errors.Is(refusal, oauth.ErrSignInNeeded) || v.Logins.IsOffered(ctx, v.URL) {
-		next = safetext.ShellWords("vet", "login", launch.WithoutCredentials(v.URL)) + ", and submit it again"
+		next = v.loginCommand()
 	}
 	return reports.Gap{Kind: reports.GapLogin, Message: "it lists nothing without a login\n  next: " + next}
+}
+
+func (v visitor) loginCommand() string {
+	return safetext.ShellWords("vet", "login", launch.WithoutCredentials(v.URL)) + ", and submit it again"
 }

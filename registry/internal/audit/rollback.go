@@ -84,12 +84,13 @@ func (l *Log) checkFile(ctx context.Context, in store.Reader, path string) error
 	if errors.Is(err, fs.ErrNotExist) || isBeingMade {
 		return errNoCheckpoint
 	}
-	var checkpoint Checkpoint
-	if err == nil {
-		err = textfile.DecodeJSON(text, &checkpoint)
-	}
+	const unreadable = "the checkpoint %s cannot be read: %v\n  %s"
 	if err != nil {
-		return refusal.Errorf("the checkpoint %s cannot be read: %v\n  %s", path, err, howToRecover)
+		return refusal.Errorf(unreadable, path, err, howToRecover)
+	}
+	var checkpoint Checkpoint
+	if err := textfile.DecodeJSON(text, &checkpoint); err != nil {
+		return refusal.Errorf(unreadable, path, err, howToRecover)
 	}
 	err = checkpoint.check(ctx, in, l.keys.AllVerifiers())
 	if refusal.Is(err) {

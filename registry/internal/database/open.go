@@ -142,10 +142,10 @@ func ReadFile(ctx context.Context, path string) (*sqldb.DB, error) {
 	pool.SetMaxIdleConns(0) // an immutable connection would never see what another user writes later
 	db := sqldb.SQLite(pool)
 	version, err := sqldb.Value[int](ctx, db, sqliteDialect.readVersion)
-	if err == nil {
-		err = checkVersion(version)
-	}
 	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	if err := checkVersion(version); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil

@@ -113,7 +113,8 @@ func TestWhatWasRefusedStaysRefused(t *testing.T) {
 
 	f.grant("bob", e, Terms{Rights: reports.Permissions{Network: []string{"a.test:443", "b.test:443"}}})
 	lifted := f.reportOf(f.submit(asking(newSubmission("notes"), "a.test:443", "b.test:443"), reports.Review))
-	storetest.Equal(t, []int{len(lifted.Refused), len(lifted.Permissions.Withheld), len(lifted.Permissions.Expires)}, "[0 0 0]")
+	storetest.Equal(t, []int{len(lifted.Refused), len(lifted.Permissions.Withheld), len(lifted.Permissions.Expires)},
+		"[0 0 0]")
 }
 
 func TestADecisionOnAStateThatHasMovedIsRefused(t *testing.T) {
@@ -202,7 +203,8 @@ func TestEachApprovalThatRestedOnAWaiverGoesWithIt(t *testing.T) {
 	storetest.OK(t, f.approve(under("approved", reports.Review, theft, doubt)))
 	under("passed", reports.Pass, doubt)
 	unwaive := func(rule string) []store.Entry {
-		return storetest.Must(f.Unwaive(ctx, "cy", e, Unwaiving{Which: rule, Blocking: policy.Default().Blocking})).Revoked
+		return storetest.Must(f.Unwaive(ctx, "cy", e,
+			Unwaiving{Which: rule, Blocking: policy.Default().Blocking})).Revoked
 	}
 	storetest.Equal(t, len(unwaive("doubt")), "1")
 	storetest.Refused(t, f.admit("passed"), "a waiver was withdrawn")

@@ -97,7 +97,9 @@ func (t transaction) waivedFindings(ctx context.Context, now standing, which str
 	}
 	waivers := now.records.waivers()
 	hasWaiver := func(id string) bool {
-		return waivers[id] != nil || slices.ContainsFunc(rows, func(row store.WaiverRow) bool { return row.Finding == id })
+		return waivers[id] != nil || slices.ContainsFunc(rows, func(row store.WaiverRow) bool {
+			return row.Finding == id
+		})
 	}
 	named, err := t.findingsNamed(now, which)
 	if err != nil && hasWaiver(which) {

@@ -29,7 +29,8 @@ func Next(state store.State, record audit.Record) store.State {
 		ByPerson:   record.Detail["by_policy"] != true,
 	}
 	if next.Status == reports.Approved {
-		next.Signatures = store.Signatures{Signature: record.Text("signature"), Attestations: record.Text("attestations")}
+		next.Signatures = store.Signatures{Signature: record.Text("signature"),
+			Attestations: record.Text("attestations")}
 		if record.Detail["keeps_place"] != true {
 			next.SignedSeq = record.Seq
 		}

@@ -68,7 +68,8 @@ func (x Index) reconstruct(
 	if state.Status == reports.Approved && state.Signatures.Attestations == "" {
 		state.Signatures.Attestations = oldRefs.Attestations
 		approved := store.Entry{Name: c.first.Subject, Version: added.Report.Version, Image: added.Image}
-		if found, isFound := x.EvidenceOf(ctx, store.WithRefs(approved, store.Refs{Signatures: state.Signatures})); isFound {
+		found, isFound := x.EvidenceOf(ctx, store.WithRefs(approved, store.Refs{Signatures: state.Signatures}))
+		if isFound {
 			state.Signatures = found.Signatures
 			added.Evidence = found.Evidence
 		}

@@ -34,7 +34,7 @@ func CheckForDamage(ctx context.Context, s *store.Store) error {
 				return &store.DamageError{Entry: e, Part: "image", Cause: err}
 			}
 		}
-		for _, digest := range refs.Evidence.Digests() {
+		for _, digest := range refs.Digests() {
 			if _, err := s.Blobs.Get(digest); err != nil {
 				return &store.DamageError{Entry: e, Part: "evidence", Cause: err}
 			}

@@ -62,7 +62,7 @@ func namedBlobs(ctx context.Context, s *store.Store, log *audit.Log) (map[string
 	var images, evidence []string
 	for _, e := range entries {
 		images = append(images, e.Image)
-		evidence = append(evidence, store.RefsOf(e).Evidence.Digests()...)
+		evidence = append(evidence, store.RefsOf(e).Digests()...)
 	}
 	for _, record := range records {
 		images = append(images, record.Text("image"))

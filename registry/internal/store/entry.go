@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/registry/internal/blobs"
 	"vet.invalid/vet/reports"
 )
@@ -97,8 +98,19 @@ func Tags(e Entry) (image, signature, attestations blobs.Tag) {
 func tagStem(e Entry) string { return strings.Replace(e.Image, ":", "-", 1) }
 
 // launchDigest covers what an approval binds of a launch.
-func launchDigest(launch reports.Launch) string {
-	return blobs.Digest(fmt.Appendf(nil, "%q %q %q %q", launch.Command, launch.Args, launch.Dir, launch.Env))
+// A hosted server has no code to tell it by, so its sign-in and its variants count too, if it has any.
+func launchDigest(report *reports.Report) string {
+	launch := report.Launch
+	text := fmt.Appendf(nil, "%q %q %q %q", launch.Command, launch.Args, launch.Dir, launch.Env)
+	if launch.SignIn != nil {
+		text = fmt.Appendf(text, " %q %q", launch.SignIn.Issuer, launch.SignIn.Scopes)
+	}
+	for _, variant := range report.Variants {
+		if report.Sandbox == "" && !surface.IsEmpty(variant.Surface) {
+			text = append(text, surface.Digest(variant.Surface)...)
+		}
+	}
+	return blobs.Digest(text)
 }
 
 var notInRepository = regexp.MustCompile(`[^a-z0-9]+`)

@@ -55,11 +55,22 @@ func TestNamesThatDifferGetRepositoriesThatDiffer(t *testing.T) {
 }
 
 func TestALaunchDigestTellsOneArgumentFromTwo(t *testing.T) {
-	one := launchDigest(reports.Launch{Args: []string{"a b"}})
-	if one == launchDigest(reports.Launch{Args: []string{"a", "b"}}) {
+	one := digestOf(reports.Launch{Args: []string{"a b"}})
+	if one == digestOf(reports.Launch{Args: []string{"a", "b"}}) {
 		t.Error("two launches have one digest")
 	}
-	if one != launchDigest(reports.Launch{Args: []string{"a b"}, Inferred: []string{"a remark"}}) {
+	if one != digestOf(reports.Launch{Args: []string{"a b"}, Inferred: []string{"a remark"}}) {
 		t.Error("a remark changed the digest")
+	}
+}
+
+func digestOf(started reports.Launch) string { return launchDigest(&reports.Report{Launch: started}) }
+
+func TestAHostedServersVariantsArePartOfItsEntry(t *testing.T) {
+	withVariant := func(differs string) string {
+		return launchDigest(&reports.Report{Variants: []reports.Variant{{Surface: []byte(differs)}}})
+	}
+	if withVariant(`{}`) != digestOf(reports.Launch{}) || withVariant(`{"instructions":"a"}`) == withVariant(`{}`) {
+		t.Error("a variant must count if, and only if, it has something")
 	}
 }

@@ -34,7 +34,8 @@ func (r Reader) Rows(ctx context.Context, scope Scope, alsoID ...int64) (map[int
 	if scope == (Scope{}) {
 		return rows, sqldb.Each(ctx, r.db, collect, query)
 	}
-	if err := sqldb.Each(ctx, r.db, collect, query+" WHERE name = ? OR image = ?", scope.Name, scope.Image); err != nil {
+	err := sqldb.Each(ctx, r.db, collect, query+" WHERE name = ? OR image = ?", scope.Name, scope.Image)
+	if err != nil {
 		return nil, err
 	}
 	for _, id := range alsoID {

@@ -128,7 +128,8 @@ func (s *Store) CheckFile(ctx context.Context) error {
 	}
 	found, err := sqldb.Value[string](ctx, s.DB, "PRAGMA quick_check(1)")
 	if err == nil && found != "ok" {
-		return fmt.Errorf("%s is damaged: %s\n  %s", DatabaseFile, strings.Join(strings.Fields(found), " "), restoreAdvice)
+		return fmt.Errorf("%s is damaged: %s\n  %s",
+			DatabaseFile, strings.Join(strings.Fields(found), " "), restoreAdvice)
 	}
 	return explain(err, s.Home)
 }

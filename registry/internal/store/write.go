@@ -79,7 +79,7 @@ func (n NewEntry) Entry() Entry {
 		CheckedAt:   now,
 		refs: Refs{
 			Run:          n.Run,
-			Launch:       launchDigest(report.Launch),
+			Launch:       launchDigest(report),
 			SourceDigest: report.Digests.Source,
 			Surface:      report.Digests.Surface,
 			Evidence:     n.Evidence,

@@ -84,7 +84,8 @@ func (t Tokens) OpenSession(ctx context.Context, caller Caller) (string, error) 
 	if !caller.until.IsZero() && caller.until.Before(asked.Expires) {
 		asked.Expires = caller.until
 	}
-	session, err := asCaller.issue(ctx, grant{Token: asked, kind: signedIn, parent: caller.TokenID, makers: caller.Makers})
+	session, err := asCaller.issue(ctx, grant{Token: asked, kind: signedIn, parent: caller.TokenID,
+		makers: caller.Makers})
 	if err != nil {
 		return "", err
 	}

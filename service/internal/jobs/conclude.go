@@ -74,13 +74,14 @@ func (q *Queue) loadExamined(ctx context.Context, id string) (pipeline.Task, pip
 
 // decodeOutcome reads what a worker wrote. What cannot be read is a failure of its task.
 func decodeOutcome(text []byte) pipeline.Outcome {
-	var outcome pipeline.Outcome
-	err := jsonsize.Limits{Depth: 250, Values: 1_000_000}.Check(text)
-	if err == nil {
-		err = json.Unmarshal(text, &outcome)
+	const unreadable = "the worker's outcome cannot be read: "
+	limits := jsonsize.Limits{Depth: 250, Values: 1_000_000}
+	if err := limits.Check(text); err != nil {
+		return pipeline.Outcome{Error: unreadable + err.Error()}
 	}
-	if err != nil {
-		return pipeline.Outcome{Error: "the worker's outcome cannot be read: " + err.Error()}
+	var outcome pipeline.Outcome
+	if err := json.Unmarshal(text, &outcome); err != nil {
+		return pipeline.Outcome{Error: unreadable + err.Error()}
 	}
 	return outcome
 }

@@ -21,7 +21,8 @@ func approvalNotes(report *reports.Report, rights reports.Permissions) []string 
 	var notes []string
 	last, wasRuledOn := report.LastRuling()
 	if wasRuledOn && last.Status == report.Status && report.Status != reports.Approved {
-		notes = append(notes, fmt.Sprintf("this undoes a decision: it was %s by %s: %s", last.Status, last.By, last.Reason))
+		note := fmt.Sprintf("this undoes a decision: it was %s by %s: %s", last.Status, last.By, last.Reason)
+		notes = append(notes, note)
 	}
 	for _, name := range rights.Env {
 		if len(rights.Places[name]) > 0 && len(rights.Credentials[name]) == 0 {
@@ -85,7 +86,7 @@ func (l Local) otherVersionNotes(ctx context.Context, entry registry.Entry, drop
 	if len(dropped) == 0 {
 		return nil
 	}
-	others, _ := l.Registry.List(ctx, registry.Query{Name: entry.Name, Status: reports.Approved}) // these are only notes
+	others, _ := l.Registry.List(ctx, registry.Query{Name: entry.Name, Status: reports.Approved}) // only for notes
 	var notes []string
 	for _, other := range others {
 		report, err := l.Registry.Report(ctx, other)

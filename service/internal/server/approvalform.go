@@ -46,7 +46,8 @@ func newApprovalForm(proposed reports.Permissions, report *reports.Report, secon
 	for _, right := range report.Refused {
 		if !slices.Contains(policy.FormatRights(proposed), right) {
 			kind, value, _ := strings.Cut(right, "=")
-			form.Rights = append(form.Rights, checkbox{Number: len(form.Rights), Kind: kind, Value: value, WasRefused: true})
+			form.Rights = append(form.Rights, checkbox{Number: len(form.Rights), Kind: kind, Value: value,
+				WasRefused: true})
 		}
 	}
 	for i, tool := range surface.AllTools(report.Surface, report.Variants) {

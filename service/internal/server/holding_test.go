@@ -19,7 +19,8 @@ var hiddenField = regexp.MustCompile(`name="(basis|state)" value="(\w+)"`)
 // openPage returns the hidden fields of the first entry's page, as a browser would send them.
 func (c *company) openPage() string {
 	var fields string
-	for _, field := range hiddenField.FindAllStringSubmatch(c.ask(access.Admin, "GET /entries/1", "").Body.String(), 2) {
+	for _, field := range hiddenField.FindAllStringSubmatch(c.ask(access.Admin, "GET /entries/1", "").Body.String(),
+		2) {
 		fields += "&" + field[1] + "=" + field[2]
 	}
 	return fields
@@ -34,7 +35,8 @@ func TestAnOldPageDecidesNothing(t *testing.T) {
 		reply := c.ask(access.Admin, "POST /entries/1", "action="+action+"&reason=again"+old)
 		c.want(http.StatusConflict, reply, "while this page was open", "!: again")
 	}
-	c.want(http.StatusConflict, c.decideOnNotes(`{"action":"approve","reason":"x","if_state":1000}`), "rejected by admin")
+	c.want(http.StatusConflict, c.decideOnNotes(`{"action":"approve","reason":"x","if_state":1000}`),
+		"rejected by admin")
 	c.want(http.StatusSeeOther, c.ask(access.Admin, "POST /entries/1", "action=approve&reason=fine"+c.openPage()))
 }
 
@@ -48,7 +50,8 @@ func TestARefusedRightIsShownAndCanBeGrantedAgain(t *testing.T) {
 	c.want(http.StatusOK, c.decideOnNotes(`{"action":"approve","reason":"x"}`), `"network":[]`, "an admin refused")
 	c.want(http.StatusOK, c.decideOnNotes(dropping), `"network":[]`)
 	c.want(http.StatusSeeOther, c.approve(update, "&keep=0"))
-	c.want(http.StatusOK, c.ask(access.Admin, "GET /api/v1/entries/notes/approval", ""), `"network":["api.notes.test:443"]`)
+	c.want(http.StatusOK, c.ask(access.Admin, "GET /api/v1/entries/notes/approval", ""),
+		`"network":["api.notes.test:443"]`)
 }
 
 func TestATokenAndItsMakerAreOneApprover(t *testing.T) {
@@ -83,11 +86,13 @@ func TestHealthIsNotRateLimited(t *testing.T) {
 
 func TestARefusedUploadGivesItsSpaceBack(t *testing.T) {
 	c := newCompany(t, func(config *Config) { config.MaxUpload = 12 << 20 })
-	c.want(http.StatusRequestEntityTooLarge, c.ask(access.Submitter, "POST /api/v1/uploads", strings.Repeat("x", 13<<20)))
+	c.want(http.StatusRequestEntityTooLarge, c.ask(access.Submitter, "POST /api/v1/uploads",
+		strings.Repeat("x", 13<<20)))
 	if err := c.queue.Sweep(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	size := must(os.Stat(string(c.Home)+"/registry.db")).Size() + must(os.Stat(string(c.Home)+"/registry.db-wal")).Size()
+	size := must(os.Stat(string(c.Home)+"/registry.db")).Size() +
+		must(os.Stat(string(c.Home)+"/registry.db-wal")).Size()
 	if size > 1<<20 {
 		t.Errorf("the database has %d bytes", size)
 	}

@@ -124,7 +124,9 @@ func waivableFindings(findings []reports.Finding) []reports.Finding {
 }
 
 func waivedFindings(findings []reports.Finding) []reports.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(finding reports.Finding) bool { return finding.Waiver == nil })
+	return slices.DeleteFunc(slices.Clone(findings), func(finding reports.Finding) bool {
+		return finding.Waiver == nil
+	})
 }
 
 // snippetsFor returns, for each known client, the configuration that runs a server from this service.

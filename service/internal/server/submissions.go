@@ -41,6 +41,7 @@ func (s *Service) submit(c *call, asked wire.Submit) (*jobs.Submission, error) {
 		return nil, err
 	}
 	request := requestOf(asked, c.User)
+	request.MayUseSignIn = c.Role == access.Admin
 	if err := request.Check(); err != nil {
 		return nil, registry.Mistake{Reason: err}
 	}
