@@ -69,7 +69,7 @@ func TestMergeKeepsComments(t *testing.T) {
 }
 
 func TestMergeTOML(t *testing.T) {
-	const table = "[mcp_servers.acme-notes]\ncommand = 'vet'\nargs = ['run', 'notes']\n"
+	const table = "[mcp_servers.acme-notes]\ncommand = \"vet\"\nargs = [\"run\",\"notes\"]\n"
 	const other = "[mcp_servers.b]\ncommand = \"b\" # mine\n"
 	for _, c := range []struct{ name, existing, want string }{
 		{"no file", "", table},
@@ -79,15 +79,15 @@ func TestMergeTOML(t *testing.T) {
 			"a server of the same name",
 			"# old\n[mcp_servers.'acme-notes'] # why\nargs = [\n'-y', # yes\n]\ncommand = 'npx'\n" + other +
 				"[mcp_servers.acme-notes.env]\nKEY = 'k'",
-			"# old\n# why\n" + table + "env = {KEY = 'k'}\n# yes\n" + other,
+			"# old\n# why\n" + table + "env.KEY = \"k\"\n# yes\n" + other,
 		},
 		{"a hosted one", "[mcp_servers.acme-notes]\r\nurl = 'a'\r\nhttp_headers = {A = 'b'}\r\n", table},
 		{"an inline entry", "[mcp_servers]\nacme-notes = {command = 'npx'}\n", "[mcp_servers]\n\n" + table},
 		{"dotted keys", "mcp_servers.acme-notes.command = 'npx'\na = 1\n", "a = 1\n\n" + table},
 		{
 			"one inline table",
-			"mcp_servers = {'b c' = {command = 'b'}}\na = 1\n",
-			"a = 1\n\n" + table + "\n[mcp_servers.\"b c\"]\ncommand = 'b'\n",
+			"mcp_servers = {'b c' = {command = 'b', wait = 5.0}}\na = 1\n",
+			"a = 1\n\n" + table + "\n[mcp_servers.\"b c\"]\ncommand = \"b\"\nwait = 5.0\n",
 		},
 	} {
 		if got, err := merge(t, "codex", c.existing); err != nil || got != c.want {
@@ -147,8 +147,8 @@ func TestEachClientGetsVariablesInItsOwnForm(t *testing.T) {
 		{"vscode", "", `"env":{"KEY":"${env:KEY}","URL":"u"}`},
 		{"claude-desktop", "", `"env":{"KEY":"","URL":"u"}`},
 		{"zed", "", `"env":{"URL":"u"}`},
-		{"codex", "", `env={URL='u'}env_vars=['KEY']`},
-		{"codex", "[mcp_servers.a]\ncommand = 'vet'\nenv_vars = ['A']", `env_vars=['A','KEY']`},
+		{"codex", "", `env.URL="u"env_vars=["KEY"]`},
+		{"codex", "[mcp_servers.a]\ncommand = 'vet'\nenv_vars = ['A']", `env_vars=["A","KEY"]`},
 		{"gemini", "", `"env":{"KEY":"${KEY}","URL":"u"}`},
 		{"cursor", filledIn, `"env":{"KEY":"mine","URL":"u"}`},
 		{"cursor", `{"mcpServers":{"a":{"command":"vet"}}}`, `"env":{"KEY":"${env:KEY}","URL":"u"}`},

@@ -144,17 +144,43 @@ func (c Client) tomlTable(name string, server tomlServer) []byte {
 	if server == nil {
 		return nil
 	}
-	key := name
-	if name == "" || notInKey.MatchString(name) {
-		key = string(asJSON(name)) // JSON's strings are TOML's too
-	}
-	table := bytes.NewBufferString("[" + c.table + "." + key + "]\n")
-	encoder := toml.NewEncoder(table).SetTablesInline(true)
+	table := fmt.Appendf(nil, "[%s.%s]\n", c.table, tomlKey(name))
 	rest := maps.Clone(server)
 	if rest["command"] != nil { // it reads best first
-		_ = encoder.Encode(tomlServer{"command": rest["command"]})
+		table = appendTOML(table, "command", rest["command"])
 		delete(rest, "command")
 	}
-	_ = encoder.Encode(rest) // checkRewritten finds what could not be written
-	return table.Bytes()
+	for _, key := range slices.Sorted(maps.Keys(rest)) {
+		table = appendTOML(table, tomlKey(key), rest[key])
+	}
+	return table
+}
+
+// appendTOML adds a value under a key, and a table's values under dotted keys.
+func appendTOML(lines []byte, key string, value any) []byte {
+	if table, isTable := value.(map[string]any); isTable && len(table) > 0 {
+		for _, inner := range slices.Sorted(maps.Keys(table)) {
+			lines = appendTOML(lines, key+"."+tomlKey(inner), table[inner])
+		}
+		return lines
+	}
+	return fmt.Appendf(lines, "%s = %s\n", key, tomlValue(value))
+}
+
+// tomlValue writes strings, and lists of them, as JSON does. That is TOML too, and is how Codex writes them.
+func tomlValue(value any) []byte {
+	text := asJSON(value)
+	if _, isString := value.(string); isString || json.Unmarshal(text, new([]string)) == nil {
+		return text
+	}
+	var line bytes.Buffer
+	_ = toml.NewEncoder(&line).SetTablesInline(true).Encode(tomlServer{"v": value}) // checkRewritten finds a failure
+	return bytes.TrimSpace(bytes.TrimPrefix(line.Bytes(), []byte("v = ")))
+}
+
+func tomlKey(name string) string {
+	if name == "" || notInKey.MatchString(name) {
+		return string(asJSON(name))
+	}
+	return name
 }
