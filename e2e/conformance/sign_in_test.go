@@ -126,8 +126,11 @@ func TestAServerBehindARealIssuerFromSignInToAGoodCall(t *testing.T) {
 		vet(t, 0, "login greeter --client-id nightly --client-credentials")
 		vet(t, 0, "rescan")
 		stop(server)
-		node(t, serverAddress, []string{"MORE_SCOPES=notes:admin"}, "protected/server.mjs")
+		server = node(t, serverAddress, []string{"MORE_SCOPES=notes:admin"}, "protected/server.mjs")
 		vet(t, 3, "rescan", "asks for the scope notes:admin")
+		stop(server)
+		node(t, serverAddress, []string{"ISSUER=http://localhost:3002"}, "protected/server.mjs")
+		vet(t, 3, "rescan", "has its users sign in at http://localhost:3002")
 	})
 }
 

@@ -6,13 +6,14 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { z } from "zod";
 
-const issuer = "http://localhost:3001";
+const issuer = process.env.ISSUER ?? "http://localhost:3001";
 const resource = "http://localhost:3000/mcp";
 const metadataPath = "/.well-known/oauth-protected-resource/mcp";
 const scopes = ["notes:read", "notes:write", process.env.MORE_SCOPES].filter(Boolean);
 const sessions = new Map();
 
 async function scopesOf(request) {
+  if (process.env.ISSUER) return null; // no token of the old issuer is any good
   const token = (request.headers.authorization ?? "").replace("Bearer ", "");
   const headers = { authorization: "Basic " + btoa("server:" + encodeURIComponent("the server job's secret")) };
   const reply = await fetch(issuer + "/token/introspection", { method: "POST", headers, body: new URLSearchParams({ token }) });

@@ -34,9 +34,6 @@ func (c cleanContent) cleanAroundState(m Message) Message {
 	delete(rest, "requestState")
 	cleaned, _ := jsonrpc.RewriteStrings(jsonrpc.Encode(rest), c.clean)
 	result := jsonrpc.Object{"result": cleaned}.Object("result")
-	if result == nil { // two keys were cleaned alike
-		result = jsonrpc.Object{}
-	}
 	result["requestState"], _ = jsonrpc.RewriteStrings(m.Result["requestState"], c.mask)
 	return m.withResult(result)
 }

@@ -111,3 +111,11 @@ func TestRewriteStrings(t *testing.T) {
 		}
 	}
 }
+
+func TestKeysThatAreRewrittenAlikeStayApart(t *testing.T) {
+	redact := func(text string) string { return strings.TrimRight(text, "12") }
+	got, _ := RewriteStrings([]byte(`{"key1" :"key1","key2":2,"key":3}`), redact)
+	if object, err := parseObject(got); err != nil || len(object) != 3 || !strings.Contains(string(got), ` :"key",`) {
+		t.Errorf("got %s, %v", got, err)
+	}
+}

@@ -2,6 +2,7 @@ package jsonrpc
 
 import (
 	"bytes"
+	"crypto/rand"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -9,6 +10,16 @@ import (
 // RewriteStrings passes each key and string of some valid JSON through rewrite, and reports whether any changed.
 // All else keeps its bytes.
 func RewriteStrings(raw []byte, rewrite func(text string) string) ([]byte, bool) {
+	rewritten, isChanged := rewriteStrings(raw, rewrite, func() string { return "" })
+	if isChanged && !jsontext.Value(rewritten).IsValid(Options) {
+		// Two keys of one object have become alike. The server cannot foresee a random ending.
+		return rewriteStrings(raw, rewrite, func() string { return " " + rand.Text()[:8] })
+	}
+	return rewritten, isChanged
+}
+
+// rewriteStrings adds an ending to each key that changes.
+func rewriteStrings(raw []byte, rewrite func(text string) string, ending func() string) ([]byte, bool) {
 	var rewritten []byte
 	copied := 0 // how much of raw is in rewritten
 	for next := 0; ; {
@@ -23,6 +34,9 @@ func RewriteStrings(raw []byte, rewrite func(text string) string) ([]byte, bool)
 			continue
 		}
 		if changed := rewrite(text); changed != text {
+			if isKey := bytes.HasPrefix(bytes.TrimLeft(raw[end:], " \t\r\n"), []byte(":")); isKey {
+				changed += ending()
+			}
 			rewritten = append(rewritten, raw[copied:start]...)
 			rewritten, _ = jsontext.AppendQuote(rewritten, changed)
 			copied = end

@@ -18,7 +18,9 @@ func serve(t *testing.T) Server {
 	t.Helper()
 	results := map[string]string{
 		"initialize": `{"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "n"}}`,
-		"tools/list": `{"tools": [{"name": "read_note"}]}`,
+		"tools/list": `{"tools": [{"name": "read_note", "_meta": {"ui": {"resourceUri": "ui://note"}}}]}`,
+
+		"resources/read": `{"contents": [{"text": "A note."}]}`,
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var request struct {
@@ -54,6 +56,9 @@ func TestAListingNamesTheCredentialAndNeverHoldsIt(t *testing.T) {
 	}
 	if !strings.Contains(string(listing.Surface), "read_note") || len(listing.Gaps) != 1 {
 		t.Errorf("it lists %s, with the gaps %q", listing.Surface, listing.Gaps)
+	}
+	if len(listing.Pages) != 1 || !strings.Contains(string(listing.Pages[0].JSON), "A note.") {
+		t.Errorf("it has the pages %+v", listing.Pages)
 	}
 	got := fmt.Sprint(listing.Launch.Headers, listing.Permissions.Credentials, listing.Permissions.Places)
 	want := "map[Authorization:Bearer ${NOTES_TOKEN}] map[NOTES_TOKEN:[127.0.0.1]] " +
