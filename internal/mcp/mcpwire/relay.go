@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptrace"
 	"regexp"
 	"sync"
 	"sync/atomic"
@@ -107,6 +108,7 @@ func (r *Relay) renew(ctx context.Context, lost string) error {
 }
 
 // listen starts to deliver what the server says unasked, for as long as it offers this session a stream for that.
+// It returns once that stream is asked for, so that the server knows of it before the next request comes.
 func (r *Relay) listen() {
 	if r.isLegacy.Load() {
 		return
@@ -114,11 +116,16 @@ func (r *Relay) listen() {
 	session := r.session()
 	listening, ended := context.WithCancel(r.life)
 	r.listening.Store(&listening)
+	asking, asked := context.WithCancel(listening)
+	traced := httptrace.WithClientTrace(r.life, &httptrace.ClientTrace{
+		WroteRequest: func(httptrace.WroteRequestInfo) { asked() },
+	})
 	go func() {
 		defer ended()
 		standing := &replyStream{deliver: r.deliver, retry: time.Second}
 		for r.session() == session {
-			err := standing.readFrom(r.life, r.HTTP)
+			err := standing.readFrom(traced, r.HTTP)
+			asked() // also if it could not be sent
 			var refusal *Error
 			if errors.As(err, &refusal) && refusal.Status < http.StatusInternalServerError {
 				return // it offers none
@@ -131,6 +138,7 @@ func (r *Relay) listen() {
 			}
 		}
 	}()
+	<-asking.Done()
 }
 
 // awaitElsewhere is for a request that the server has only accepted. Some reply on the standing stream, so it returns
