@@ -43,6 +43,8 @@ type Options struct {
 	Watcher sandbox.Watcher
 	// OpenImageBuilder is called if there is a Dockerfile to build. Without it, none is.
 	OpenImageBuilder func(context.Context) (sandbox.ImageBuilder, error)
+	// TrustedRoot returns the trusted_root.json for provenance. Without it, Sigstore's is fetched when it is needed.
+	TrustedRoot func() ([]byte, error)
 	// Downloaded is told each decision of the package proxy, also when the build fails.
 	Downloaded func(request string, allowed bool, status int)
 }
@@ -58,7 +60,8 @@ type Pinned struct {
 	Manifest                   *manifest.Manifest
 	SourceDigest               string
 	Findings                   []reports.Finding
-	RuntimeOrigin              runtimes.Origin // empty if vet did not choose its runtime
+	RuntimeOrigin              runtimes.Origin     // empty if vet did not choose its runtime
+	Provenance                 *reports.Provenance // nil unless it is a package of npm or PyPI
 	sandbox.Program
 
 	runtime snapshot.Runtime // for Complete
@@ -90,7 +93,13 @@ func Pin(ctx context.Context, targetText string, options Options) (*Pinned, erro
 	if err := p.job.CheckRuntime(server.Runtime.Name); err != nil {
 		return nil, err
 	}
-	return p.assemble(ctx, server)
+	published := p.startProvenance(ctx, server)
+	pinned, err := p.assemble(ctx, server)
+	if err != nil {
+		return nil, err
+	}
+	pinned.Provenance = <-published
+	return pinned, nil
 }
 
 // pinner pins one target.

@@ -51,6 +51,8 @@ func newReport(s submission, pinned pinnedServer) *reports.Report {
 		Contents: pinned.Contents,
 		Findings: slices.Clone(pinned.Findings),
 		Timings:  map[string]int64{"pin": pinned.took.Milliseconds()},
+
+		Provenance: pinned.Provenance,
 	}
 }
 

@@ -21,6 +21,7 @@ type examiner struct {
 	helper    string // the path of vet-scan
 	limits    policy.Limits
 	sources   runtimes.Sources
+	sigstore  *givenRoot
 	progress  func(step string)
 	journal   *journal.Journal
 	work      *workdir.Dir
@@ -57,6 +58,7 @@ func (p *Pipeline) openExaminer(ctx context.Context, request Request, log *journ
 		helper:    helper,
 		limits:    p.Policy.Limits,
 		sources:   p.Policy.Runtimes,
+		sigstore:  p.trustedRoot(),
 		progress:  p.Progress,
 		journal:   log,
 		work:      work,

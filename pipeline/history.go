@@ -20,6 +20,7 @@ func (p *Pipeline) compare(ctx context.Context, found evidence) (*reports.Report
 			return nil, err
 		}
 	}
+	p.addProvenance(found.Report)
 	if p.Service != nil {
 		return p.Service.AddHistory(ctx, found.Report)
 	}
@@ -82,6 +83,7 @@ func (p *Pipeline) addChangesSince(
 	if err != nil {
 		return nil, err
 	}
+	addPublisherSince(observed, report)
 	// The stored findings have the policy's severities, so these need them too before the two are compared.
 	report.Findings = reports.Arrange(report.Findings)
 	p.Policy.Judge(report)

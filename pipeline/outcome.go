@@ -120,6 +120,8 @@ func keepObservations(report *reports.Report) {
 		Behaviour: report.Behaviour,
 		Flows:     report.Flows,
 		Timings:   report.Timings,
+
+		Provenance: report.Provenance,
 		Permissions: reports.Permissions{
 			Network:     seen.Network,
 			Read:        seen.Read,

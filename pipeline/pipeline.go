@@ -9,6 +9,7 @@ import (
 
 	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/pinning"
+	"vet.invalid/vet/pipeline/internal/publisher"
 	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
@@ -26,7 +27,8 @@ type Pipeline struct {
 	// Workers, if set, runs each task of a re-scan, so that no server is touched in this process.
 	Workers func(context.Context, Task) (Outcome, error)
 
-	scratch Home // if set, it holds the temporary folders and the cache, so that Home is not created
+	scratch  Home       // if set, it holds the temporary folders and the cache, so that Home is not created
+	taskRoot *givenRoot // in a worker, it stands for the file that the service's policy names
 }
 
 // Service is a registry on another machine, with which a dry run or a scan is compared.
@@ -37,7 +39,7 @@ type Service interface {
 
 // Rules returns every rule, sorted by ID.
 func Rules() []reports.Rule {
-	rules := slices.Concat(pinning.Rules(), scanners.Rules(), dynamic.Rules(), registry.Rules())
+	rules := slices.Concat(pinning.Rules(), scanners.Rules(), dynamic.Rules(), registry.Rules(), publisher.Rules())
 	slices.SortFunc(rules, func(a, b reports.Rule) int { return cmp.Compare(a.ID, b.ID) })
 	return rules
 }

@@ -64,13 +64,17 @@ func (c *entryCheck) checkTarget(ctx context.Context, target string, matters fun
 		if c.stored.isHosted() && resolved.Digests.Surface == "" {
 			return false, c.checkRefusedLogin(resolved)
 		}
+		c.checkOwnProvenance(resolved)
 		isCandidate = matters(resolved.Version) && c.stored.differsFrom(resolved.Digests)
 		if !isCandidate {
 			c.checkBesideSurface(resolved)
 			return false, nil
 		}
-		_, wasVetted, err := c.pipeline.Registry.WithSource(ctx, c.stored.Name, resolved.Digests)
-		return !wasVetted, err
+		vetted, wasVetted, err := c.pipeline.Registry.WithSource(ctx, c.stored.Name, resolved.Digests)
+		if err != nil || !wasVetted {
+			return !wasVetted, err
+		}
+		return c.hasOutdatedProvenance(ctx, vetted, resolved)
 	}
 	report, err := c.pipeline.vetCandidate(ctx, c.stored.resubmit(target), wanted)
 	if err != nil {
@@ -136,13 +140,17 @@ func (c *entryCheck) addCandidate(ctx context.Context, entry registry.Entry) err
 
 	status := entry.Status
 	isQuiet := !c.result.NeedsPerson && !c.result.Revoked
-	if status == reports.Held && policy.IsHarmless(report) && isQuiet {
+	mayCarryOver := policy.IsHarmless(report) && c.pipeline.Policy.Provenance.Admits(report)
+	if status == reports.Held && mayCarryOver && isQuiet {
 		if status, err = c.approveIfWaited(ctx, registry.AsSeen(entry, report.State)); err != nil {
 			return err
 		}
 	}
 
 	kind, found := c.stored.describeCandidate(entry.Version)
+	if c.stored.hasOtherPublisher(report) {
+		kind = reports.Drift
+	}
 	message := fmt.Sprintf("%s (%s); %s", found, reports.ShortDigest(entry.Image), describeFate(status, report))
 	result := &c.result
 	result.Changes = append(result.Changes, reports.Change{Kind: kind, Risk: diff.AddsRisk(), Message: message})

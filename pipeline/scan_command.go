@@ -52,6 +52,7 @@ func (p *Pipeline) scanWithoutRunning(ctx context.Context, e *examiner, s submis
 		return nil, err
 	}
 	report := resolved.report
+	p.addProvenance(report)
 	if resolved.pinned.isHosted() {
 		return report, nil
 	}

@@ -86,6 +86,9 @@ func (e *examiner) pinningOptions(s submission) pinning.Options {
 		Sources:    e.sources,
 	}
 	options.OpenImageBuilder = e.sandboxes.openImageBuilder
+	if e.sigstore != nil {
+		options.TrustedRoot = e.sigstore.read
+	}
 	if s.lock != nil {
 		options.Pins = s.lock.Pins()
 		options.PinnedFor = s.lock.Target

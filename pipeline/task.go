@@ -38,7 +38,8 @@ type Task struct {
 	Limits  policy.Limits
 	Bounds  confine.Bounds
 
-	Runtimes runtimes.Sources
+	Runtimes    runtimes.Sources
+	TrustedRoot *givenRoot `json:",omitempty"`
 }
 
 // Outcome is what a worker made of a Task. It has no verdict.
@@ -61,6 +62,8 @@ func (p *Pipeline) NewTask(request Request) Task {
 		Request:  request,
 		Limits:   p.Policy.Limits,
 		Runtimes: p.Policy.Runtimes,
+
+		TrustedRoot: p.trustedRoot(),
 	}
 }
 

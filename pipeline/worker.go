@@ -30,7 +30,7 @@ func Perform(
 	s := newSubmission(task.Request).following(task.Earlier)
 	inForce := policy.Policy{Limits: task.Limits, Runtimes: task.Runtimes}
 	w := worker{
-		pipeline: &Pipeline{Home: home, Policy: inForce, Progress: progress},
+		pipeline: &Pipeline{Home: home, Policy: inForce, Progress: progress, taskRoot: task.TrustedRoot},
 		store:    store,
 		journal:  journal.Keeping(task.Run, task.subject()),
 	}

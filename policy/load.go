@@ -36,6 +36,7 @@ func (p *Policy) read(file string, rules []reports.Rule) error {
 	if err := strictyaml.Decode(text, p); err != nil {
 		return err
 	}
+	p.Provenance.locateRoot(file)
 	return p.Validate(rules)
 }
 
@@ -58,6 +59,9 @@ func (p *Policy) Validate(rules []reports.Rule) error {
 	}
 	if err := p.Runtimes.Validate(); err != nil {
 		return fmt.Errorf("runtimes: %w", err)
+	}
+	if err := p.Provenance.validate(); err != nil {
+		return fmt.Errorf("provenance: %w", err)
 	}
 	for _, kind := range p.Gateway.Redact {
 		if !slices.Contains(redactable, kind) {

@@ -31,6 +31,7 @@ type Policy struct {
 		Deny []string `yaml:"deny"`
 	} `yaml:"licenses"`
 	Advisories Advisories `yaml:"advisories"`
+	Provenance Provenance `yaml:"provenance"`
 	Updates    struct {
 		ApproveAfter *Wait `yaml:"approve_after"`
 	} `yaml:"updates"`

@@ -28,6 +28,11 @@ func (p Policy) JudgeSubmission(report *reports.Report, c Circumstances) {
 	if c.Predecessor != nil && report.Verdict != reports.Reject {
 		p.judgeUpdate(report, c.Predecessor)
 	}
+	// Neither a waiver nor a predecessor's approval stands in for provenance that is required.
+	if report.Verdict == reports.Pass && !p.Provenance.Admits(report) {
+		report.Verdict = reports.Review
+		report.Reason = "it lacks the provenance that policy requires"
+	}
 	if c.FromRescan && report.Verdict == reports.Pass {
 		report.Verdict = reports.Review
 		report.Reason = "nothing was found, but a re-scan signs nothing that it finds upstream"

@@ -33,6 +33,7 @@ const (
 	GapHosted        GapKind = "hosted"         // it runs on someone else's machine
 	GapLogin         GapKind = "login"          // it lists nothing without a login
 	GapPredecessor   GapKind = "predecessor"    // it could not be compared with the approved version
+	GapProvenance    GapKind = "provenance"     // who published it could not be checked, and that matters
 	GapUnknown       GapKind = "unknown"        // it was stored by a release whose gaps had no kind
 )
 

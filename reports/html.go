@@ -28,6 +28,7 @@ var htmlTemplate = sync.OnceValue(func() *template.Template {
 		"lines":       func(text string) []string { return strings.Split(text, "\n") },
 		"rights":      (*Report).rightsLines,
 		"variants":    (*Report).variantLines,
+		"provenance":  (*Report).provenanceLines,
 		"signIn":      (*Report).signInLines,
 		"settings":    (*Report).settingsLines,
 		"rightsLabel": (*Report).rightsLabel,

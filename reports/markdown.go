@@ -73,6 +73,7 @@ func (m *markdown) report(r *Report) {
 	m.findings(r.shownFindings())
 	m.section("Servers", r.serverLines())
 	m.section(r.rightsLabel(), r.rightsLines())
+	m.section("Provenance", r.provenanceLines())
 	m.section("Sign-in", r.signInLines())
 	m.section("Variants", r.variantLines())
 	m.section("Settings", r.settingsLines())

@@ -53,6 +53,7 @@ type Report struct {
 	Refused      []string           `json:"refused,omitempty"` // rights that it asks for, and that an admin refused
 	Coverage     Coverage           `json:"coverage"`
 	Contents     Contents           `json:"contents,omitzero"`
+	Provenance   *Provenance        `json:"provenance,omitempty"` // of a package of npm or PyPI
 	Behaviour    []Activity         `json:"behaviour,omitempty"`
 	Flows        []Flow             `json:"flows,omitempty"`
 	Changes      *Diff              `json:"changes,omitempty"` // since the approved predecessor

@@ -28,7 +28,10 @@ type npmDocument struct {
 // npmManifest is the package.json of one version, with what the registry adds.
 type npmManifest map[string]json.RawMessage
 
-type npmDist struct{ Tarball, Integrity, Shasum string }
+type npmDist struct {
+	Tarball, Integrity, Shasum string
+	Attestations               any // nil if it has none
+}
 
 // readMetadata returns the versions of a package that its route may serve, or else the registry's failed response.
 func (n *Npm) readMetadata(

@@ -91,6 +91,7 @@ func (p *PyPI) getProjectPage(ctx context.Context, project string) (*http.Respon
 				file.Hashes = map[string]string{} // they are those of the original
 			}
 			file.URL = "/files/" + url.PathEscape(file.Filename)
+			file.Provenance = "" // the build is told of no address outside
 			wheels = append(wheels, file)
 		}
 	}

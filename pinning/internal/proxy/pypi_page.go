@@ -23,6 +23,7 @@ type Distribution struct {
 	RequiresPython string            `json:"requires-python,omitempty"`
 	Yanked         any               `json:"yanked,omitempty"`
 	UploadTime     string            `json:"upload-time,omitempty"`
+	Provenance     string            `json:"provenance,omitempty"` // a link
 }
 
 // uploaded is the zero time if the index does not say.
@@ -73,6 +74,8 @@ func linkedFile(attributes []html.Attribute) Distribution {
 			file.RequiresPython = attribute.Val
 		case "data-upload-time":
 			file.UploadTime = attribute.Val
+		case "data-provenance":
+			file.Provenance = attribute.Val
 		case "data-yanked":
 			file.Yanked = true
 		case "href":

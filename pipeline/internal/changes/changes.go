@@ -17,6 +17,7 @@ func Between(old, now *reports.Report) *reports.Diff {
 	dependencies := dependencyChanges(old, now)
 	changes := riskFirst(slices.Concat(
 		identityChanges(old, now),
+		provenanceChanges(old, now),
 		findingChanges(old.Findings, now.Findings),
 		rightChanges(underSameSettings(old, now)),
 		behaviourChanges(old.Behaviour, now.Behaviour),

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"vet.invalid/vet/pipeline/internal/publisher"
 	"vet.invalid/vet/reports"
 )
 
@@ -33,12 +34,12 @@ func findingChanges(old, now []reports.Finding) []reports.Change {
 }
 
 // notCovered returns the findings of medium or above that others do not cover.
-// It leaves out those that only restate a right, since rights are compared one by one.
+// It leaves out those that only restate a right, since rights are compared one by one, or a change of publisher.
 func notCovered(findings, others []reports.Finding) []reports.Finding {
 	var extra []reports.Finding
 	for _, f := range findings {
-		restatesRight := strings.HasPrefix(f.Rule, "needs-")
-		if f.Severity.AtLeast(reports.Medium) && !restatesRight && !Covers(others, f) {
+		restates := strings.HasPrefix(f.Rule, "needs-") || publisher.IsDrift(f)
+		if f.Severity.AtLeast(reports.Medium) && !restates && !Covers(others, f) {
 			extra = append(extra, f)
 		}
 	}
