@@ -40,6 +40,7 @@ func batchThatSays(t *testing.T, text string) Batch {
 		}},
 		Permissions: Permissions{Network: list, Read: list, Exec: list, Env: list},
 		Coverage:    Coverage{Gaps: list, Limits: list},
+		Provenance:  &Provenance{Status: ProvenanceVerified, Repository: text, Workflow: text, Ref: text},
 		Behaviour:   []Activity{{Tool: text, Timeline: steps}},
 		Flows:       []Flow{{Data: text, Tool: text, To: text}},
 		Servers:     []ConfiguredServer{{Name: text, Launch: text, Scope: text, Secrets: list}},

@@ -32,10 +32,15 @@ func fetchFromPyPI(ctx context.Context, archive reports.Package) (claim, error) 
 	return claimed, err
 }
 
-// partsOf returns the sorted parts of a file's name, since tools differ in case, separators and the order of tags.
+// partsOf returns the words of a file's name, without what tools write differently: case, separators, and the order
+// of a wheel's platforms, as in notes-1.0-cp312-abi3-manylinux2014_x86_64.manylinux_2_17_x86_64.whl.
 func partsOf(filename string) []string {
-	isSeparator := func(r rune) bool { return strings.ContainsRune("-_.", r) }
-	return slices.Sorted(strings.FieldsFuncSeq(strings.ToLower(filename), isSeparator))
+	name := strings.ToLower(filename)
+	if stem, isWheel := strings.CutSuffix(name, ".whl"); isWheel {
+		start := strings.LastIndex(stem, "-") + 1
+		name = stem[:start] + strings.Join(slices.Sorted(strings.SplitSeq(stem[start:], ".")), ".")
+	}
+	return strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("-_.", r) })
 }
 
 // pypiProvenance is PEP 740's provenance object. Its "publisher" is only the index's word, and so is not read.

@@ -104,12 +104,18 @@ func publisherIn(signer certificate.Summary) reports.Provenance {
 		found.Account = safetext.Clip(withoutRef(signer.SubjectAlternativeName), maxText)
 		return found
 	}
-	workflow := withoutRef(signer.BuildConfigURI)
-	if inRepository, isInside := strings.CutPrefix(workflow, signer.SourceRepositoryURI+"/"); isInside {
-		workflow = strings.TrimPrefix(inRepository, "/") // GitLab writes two slashes
-	}
-	found.Workflow = safetext.Clip(workflow, maxText)
+	found.Workflow = safetext.Clip(workflowOf(signer), maxText)
 	return found
+}
+
+// workflowOf returns a name for the build's definition that stays the same from release to release.
+func workflowOf(signer certificate.Summary) string {
+	// One with no ref is no file of a repository. CircleCI's differs with each run.
+	if !strings.Contains(signer.BuildConfigURI, "@") {
+		return withoutRef(signer.SubjectAlternativeName)
+	}
+	file := strings.TrimPrefix(withoutRef(signer.BuildConfigURI), signer.SourceRepositoryURI+"/")
+	return strings.TrimPrefix(file, "/") // GitLab writes two slashes
 }
 
 // withoutRef drops what changes with each release from https://host/acme/notes/release.yml@refs/tags/notes@1.0.
