@@ -49,7 +49,7 @@ func TestAReleaseFromAnotherPublisherIsDrift(t *testing.T) {
 	m.vet(0, args("submit npm:notes"),
 		"Provenance   verified: published by "+acme, "workflow .github/workflows/release.yml", sigstoretest.Commit)
 
-	// By the next re-scan, the approved release has lost its provenance, and the next one comes from another repository.
+	// By the next re-scan, the approved release has lost its provenance, and the next comes from another repository.
 	release("1.0.0")
 	release("1.0.1")
 	m.attest(sigstore, "notes", "1.0.1", acme+"-fork")

@@ -27,7 +27,8 @@ func (c *entryCheck) checkOwnProvenance(resolved *reports.Report) {
 	}
 	for _, finding := range findings {
 		submit := safetext.ShellWords("vet", "submit", c.stored.recipe.Same)
-		message := fmt.Sprintf("%s (%s); to accept that, approve it anew after %s", finding.Message, finding.Rule, submit)
+		message := fmt.Sprintf("%s (%s); to accept that, approve it anew after %s",
+			finding.Message, finding.Rule, submit)
 		// It goes first, since a change that follows a candidate is taken for a part of that candidate's alert.
 		change := reports.Change{Kind: "provenance", Risk: true, Message: message}
 		c.result.Changes = slices.Insert(c.result.Changes, 0, change)

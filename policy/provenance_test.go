@@ -12,9 +12,12 @@ import (
 func TestWhichProvenancePolicyAdmits(t *testing.T) {
 	const (
 		actions  = "https://token.actions.githubusercontent.com"
+		gitlab   = "https://gitlab.com"
 		required = "provenance: {required: true, exempt: ['folder:*']}"
-		listed   = "provenance: {required: true, repositories: [github.com/acme/*, 'https://gitlab.com/Acme/notes.git']}"
+		listed   = "provenance: {required: true, repositories: [github.com/acme/*, " + gitlab + "/Acme/notes.git]}"
 	)
+	none := &reports.Provenance{Status: reports.ProvenanceNone}
+	unchecked := &reports.Provenance{Status: reports.ProvenanceUnchecked}
 	from := func(repository, issuer string) *reports.Provenance {
 		return &reports.Provenance{Status: reports.ProvenanceVerified, Repository: repository, Issuer: issuer}
 	}
@@ -23,16 +26,16 @@ func TestWhichProvenancePolicyAdmits(t *testing.T) {
 		provenance     *reports.Provenance
 		want           reports.Verdict
 	}{
-		"not required":     {"", "npm:notes", &reports.Provenance{Status: reports.ProvenanceNone}, reports.Pass},
+		"not required":     {"", "npm:notes", none, reports.Pass},
 		"any publisher":    {required, "npm:notes", from("https://github.com/eve/notes", actions), reports.Pass},
-		"none":             {required, "npm:notes", &reports.Provenance{Status: reports.ProvenanceNone}, reports.Review},
-		"unchecked":        {required, "npm:a", &reports.Provenance{Status: reports.ProvenanceUnchecked}, reports.Review},
+		"none":             {required, "npm:notes", none, reports.Review},
+		"unchecked":        {required, "npm:notes", unchecked, reports.Review},
 		"an image":         {required, "oci:images.test/folder:1", nil, reports.Review},
 		"an exempt folder": {required, "folder:/srv/notes", nil, reports.Pass},
 		"listed":           {listed, "npm:notes", from("https://github.com/Acme/notes", actions), reports.Pass},
-		"listed as a URL":  {listed, "npm:a", from("https://gitlab.com/acme/notes", "https://gitlab.com"), reports.Pass},
+		"listed as a URL":  {listed, "npm:notes", from(gitlab+"/acme/notes", gitlab), reports.Pass},
 		"a longer owner":   {listed, "npm:notes", from("https://github.com/acme-x/notes", actions), reports.Review},
-		"a longer name":    {listed, "npm:a", from("https://gitlab.com/acme/notes2", "https://gitlab.com"), reports.Review},
+		"a longer name":    {listed, "npm:notes", from(gitlab+"/acme/notes2", gitlab), reports.Review},
 		"another's word":   {listed, "npm:notes", from("github.com/acme/notes", "https://ci.test"), reports.Review},
 		"no repository":    {listed, "npm:notes", from("", actions), reports.Review},
 	} {

@@ -206,9 +206,11 @@ func TestWhatAPythonIndexShows(t *testing.T) {
 		return fmt.Sprintf(`<a href="/%s#sha256=%s" data-provenance=%q></a>`, filename, digest, provenance)
 	}
 	honest := signedAs(wheel, sum)
+	later := strings.ReplaceAll(honest, `"version":1`, `"version":2`)
 	other := strings.Repeat("ab", 32)
 	listed := link(wheel, sum, "/linked")
-	inJSON := fmt.Sprintf(`{"files": [{"filename": %q, "hashes": {"sha256": %q}, "provenance": "/linked"}]}`, wheel, sum)
+	inJSON := fmt.Sprintf(`{"files": [{"filename": %q, "hashes": {"sha256": %q}, "provenance": "/linked"}]}`,
+		wheel, sum)
 	for name, c := range map[string]struct{ page, path, document, want string }{
 		"in HTML":            {listed, "/linked", honest, "verified"},
 		"in JSON":            {inJSON, "/linked", honest, "verified"},
@@ -218,7 +220,7 @@ func TestWhatAPythonIndexShows(t *testing.T) {
 		"no hashes":          {`<a href="/` + wheel + `"></a>`, "/linked", honest, "none"},
 		"not listed":         {link(wheel, other, "/linked"), "/linked", honest, "unchecked: the index lists no file"},
 		"a dead link":        {listed, integrity, honest, "unchecked: the registry lists attestations, but"},
-		"a later format":     {listed, "/linked", strings.ReplaceAll(honest, `"version":1`, `"version":2`), "unchecked"},
+		"a later format":     {listed, "/linked", later, "unchecked"},
 		"another archive":    {listed, "/linked", signedAs(wheel, other), "invalid: failed to verify signature"},
 		"another release":    {listed, "/linked", signedAs("notes_mcp-0.9-py3-none-any.whl", sum), "invalid: the arch"},
 		"in another order":   {listed, "/linked", signedAs("notes_mcp-0.1-py3-none-any.whl", sum), "invalid: the arch"},

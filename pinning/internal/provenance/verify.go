@@ -57,7 +57,9 @@ func isOnlyInOtherLogs(signed *bundle.Bundle, trusted root.TrustedMaterial) bool
 
 // verifySignature checks the certificate, its logs, the signature and the archive's digest.
 // It accepts any signer, since the signer is the fact that is sought. Policy and history then judge it.
-func (c claim) verifySignature(signed *bundle.Bundle, trusted root.TrustedMaterial) (*verify.VerificationResult, error) {
+func (c claim) verifySignature(
+	signed *bundle.Bundle, trusted root.TrustedMaterial,
+) (*verify.VerificationResult, error) {
 	options := []verify.VerifierOption{verify.WithTransparencyLog(1), verify.WithObserverTimestamps(1)}
 	if len(trusted.CTLogs()) > 0 { // a company's own Sigstore may have none
 		options = append(options, verify.WithSignedCertificateTimestamps(1))

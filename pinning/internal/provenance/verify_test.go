@@ -38,7 +38,7 @@ func TestHowEachKindOfCertificateNamesItsPublisher(t *testing.T) {
 		{"", gitlab, gitlab + "//.gitlab-ci.yml@refs/tags/v1", "workflow .gitlab-ci.yml, account "},
 		{"", repository, repository + "/ci.yml@5d1f0c7b", "workflow ci.yml, account "},
 		{"", repository, repository + "-ci/ci.yml@refs/heads/a", "workflow " + repository + "-ci/ci.yml, account "},
-		{"https://ci.test/defined/1", repository, "https://ci.test/run/9", "workflow https://ci.test/defined/1, account "},
+		{"https://ci.test/job/1", repository, "https://ci.test/run/9", "workflow https://ci.test/job/1, account "},
 		{"builder@acme.test", "", "", "workflow , account builder@acme.test"},
 		{repository + "/ci.yml@refs/tags/v1", "", "", "workflow , account " + repository + "/ci.yml"},
 	} {

@@ -56,7 +56,7 @@ func TestWhatIsWrongWithProvenanceByItself(t *testing.T) {
 		"not a package": {nil, "", "provenance-required"},
 		"none":          {only(reports.ProvenanceNone), "", "provenance-required"},
 		"unchecked":     {only(reports.ProvenanceUnchecked), "", "gap"},
-		"invalid":       {only(reports.ProvenanceInvalid), "provenance-invalid", "provenance-invalid provenance-required"},
+		"invalid":       {only(reports.ProvenanceInvalid), invalid.ID, invalid.ID + " provenance-required"},
 	} {
 		if got := named(Check(notes(c.found), policy.Provenance{})); got != c.byDefault {
 			t.Errorf("%s, by default: got %q", name, got)
@@ -69,13 +69,14 @@ func TestWhatIsWrongWithProvenanceByItself(t *testing.T) {
 
 func TestWhatIsDrift(t *testing.T) {
 	const changed = "publisher-changed"
+	inCapitals := verified(func(p *provenance) { p.Repository = "github.com/Acme/notes" })
 	atAMirror := &provenance{Status: reports.ProvenanceNone, Registry: "mirror.test"}
 	for name, c := range map[string]struct {
 		old, now *provenance
 		want     string
 	}{
 		"another commit":         {verified(), verified(func(p *provenance) { p.Commit = "b" }), ""},
-		"another case":           {verified(), verified(func(p *provenance) { p.Repository = "github.com/Acme/notes" }), ""},
+		"another case":           {verified(), inCapitals, ""},
 		"verified at a mirror":   {verified(), verified(func(p *provenance) { p.Registry = "mirror.test" }), ""},
 		"an upgrade of vet":      {nil, only(reports.ProvenanceNone), ""},
 		"gained":                 {only(reports.ProvenanceNone), verified(), ""},

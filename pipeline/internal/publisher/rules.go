@@ -27,7 +27,7 @@ var lost = reports.Rule{
 	ID:       "provenance-lost",
 	Severity: reports.High,
 	Summary:  "The approved release had verified provenance, and this one has none that holds.",
-	Risk:     "Whoever steals a token for the registry can publish a release, but cannot sign as the project's workflow.",
+	Risk:     "Whoever steals a registry token can publish a release, but cannot sign as the project's workflow.",
 	Example:  "1.0.0 came from the project's release workflow, and 1.0.1 was uploaded by hand",
 	Fix:      "ask the maintainers whether the release is theirs",
 }
