@@ -6,8 +6,10 @@ GOLANGCI_LINT := .tools/golangci-lint-v2.15.0
 
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 FUZZ_TIME ?= 30s
+PYTHON ?= python3
+MEANING := scanners/internal/text/meaning
 
-.PHONY: build install dist demo test test-short fuzz conformance bench accuracy rollouts survey docs record-release lint
+.PHONY: build install dist demo test test-short fuzz conformance bench accuracy rollouts survey model text-figures docs record-release lint
 
 build:
 	go build -o bin/ ./cmd/...
@@ -58,6 +60,15 @@ rollouts:
 # make survey LISTS='npm:FILE.tsv pypi:FILE.tsv', where each line is a name and a version.
 survey: build
 	go run ./e2e/survey -out $(or $(OUT),survey) -parallel 2 $(LISTS)
+
+# Trains the model of scanners/internal/text/meaning on testdata/text. See docs/text.md for what it needs.
+model:
+	passages="$$(mktemp)"; trap 'rm -f "$$passages"' EXIT; \
+	go run ./$(MEANING)/train > "$$passages" && $(PYTHON) $(MEANING)/train/fit.py "$$passages" $(MEANING)/model
+
+# Measures the text rules on what they were not trained on.
+text-figures:
+	go test -count=1 -timeout 30m -v ./scanners/internal/text -run HeldOut -public -authors '$(CURDIR)/testdata/text/blind/*'
 
 docs:
 	go test -count=1 ./e2e -run TestTheRuleReferenceIsCurrent -update

@@ -36,11 +36,12 @@ func (o *Observation) Said() (said []surface.Speech) {
 			continue
 		}
 		said = append(said, surface.Speech{
-			Tool:   toolOf(recorded.CallOf(event.Moment)),
-			Where:  "a " + event.Detail + " message",
-			JSON:   event.Data,
-			Prompt: event.Detail == "sampling/createMessage", // all of which is meant for a model
-			Echo:   echo,
+			Tool:     toolOf(recorded.CallOf(event.Moment)),
+			Where:    "a " + event.Detail + " message",
+			JSON:     event.Data,
+			Prompt:   event.Detail == "sampling/createMessage", // all of which is meant for a model
+			AsksUser: event.Detail == "elicitation/create",
+			Echo:     echo,
 		})
 	}
 	return said

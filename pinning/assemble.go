@@ -21,7 +21,7 @@ const sourceRecipe = "vet.source/v1"
 
 // assemble turns what was built into the result of Pin, and packs its image unless it came as one.
 func (p *pinner) assemble(ctx context.Context, server built) (*Pinned, error) {
-	if len(server.Command) == 0 && server.remote == "" {
+	if len(server.Command) == 0 && server.remote == "" && !p.AsFiles {
 		return nil, errors.New("vet cannot tell how this server is started\n" +
 			"  next: add a vet.yaml with a line such as: command: [node, server.js]")
 	}

@@ -52,6 +52,20 @@ func (p *pinner) buildFolder(ctx context.Context, top, dir, fallbackName string)
 	return p.buildSourceTree(ctx, fallbackName)
 }
 
+// adoptFiles takes a folder alone and as it is. Nothing in it is installed, built or followed.
+func (p *pinner) adoptFiles(ctx context.Context, dir string) (built, error) {
+	if err := p.copySource(project{root: dir, member: "."}); err != nil {
+		return built{}, err
+	}
+	listing, err := tree.Listing(p.job.App.Name())
+	if err != nil {
+		return built{}, err
+	}
+	result, err := p.job.Files(ctx)
+	result.Name = filepath.Base(dir)
+	return built{Result: result, listing: listing}, err
+}
+
 // buildSourceTree builds the files that are in the job's App.
 func (p *pinner) buildSourceTree(ctx context.Context, fallbackName string) (built, error) {
 	listing, err := tree.Listing(p.job.App.Name())

@@ -34,6 +34,8 @@ type Options struct {
 	PinnedFor string
 	// AsReleased gives a PyPI package only dependencies that were published by the time that it was.
 	AsReleased bool
+	// AsFiles takes a folder as it is, to be scanned and never started. It need hold no server.
+	AsFiles bool
 	// Extras are given to a PyPI package that is asked for with none.
 	Extras []string
 	// Runtimes bears on which interpreter and programs it gets, and Sources on where they come from.

@@ -47,6 +47,9 @@ func (p *pinner) build(ctx context.Context, t target) (built, error) {
 }
 
 func (p *pinner) buildByKind(ctx context.Context, t target) (built, error) {
+	if p.AsFiles {
+		return p.adoptFiles(ctx, t.name)
+	}
 	switch t.kind {
 	case npmTarget:
 		result, err := p.job.NpmPackage(ctx, t.name, t.version)

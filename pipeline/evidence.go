@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/config/recipe"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/registry"
@@ -21,8 +22,9 @@ type examination struct {
 // evidence is an examination in the form that is stored. It passes from the first half of a submission to the second.
 type evidence struct {
 	registry.Submission
-	staleLock  bool // the folder's vet.lock does not describe what was examined
-	fromRescan bool // a re-scan found it upstream, and no one submitted it
+	run        *dynamic.Observation // nil for a hosted server
+	staleLock  bool                 // the folder's vet.lock does not describe what was examined
+	fromRescan bool                 // a re-scan found it upstream, and no one submitted it
 }
 
 // gather turns an examination into evidence. First it examines a Python package again, if that needs older
@@ -74,6 +76,7 @@ func (e *examiner) gather(ctx context.Context, s submission, examined examinatio
 			Description: examined.pinned.Description,
 			Run:         e.journal.Run(),
 		},
+		run:        examined.seen.observation,
 		staleLock:  staleLock,
 		fromRescan: s.earlier != nil,
 	}, nil

@@ -11,8 +11,8 @@ import (
 	"vet.invalid/vet/scanners"
 )
 
-// compare holds a report against the advisories and the registry's history, and adds what that shows.
-// It returns the approved predecessor, if there is one.
+// compare holds a report against the advisories, the company's text policy and the registry's history, and adds
+// what that shows. It returns the approved predecessor, if there is one.
 func (p *Pipeline) compare(ctx context.Context, found evidence) (*reports.Report, error) {
 	hasPackages := found.Report.Sandbox != "" // a hosted server has none
 	if hasPackages {
@@ -21,6 +21,8 @@ func (p *Pipeline) compare(ctx context.Context, found evidence) (*reports.Report
 		}
 	}
 	p.addProvenance(found.Report)
+	p.addCompanyFindings(found.Report, found.run)
+	p.addSecondOpinion(ctx, found.Report)
 	if p.Service != nil {
 		return p.Service.AddHistory(ctx, found.Report)
 	}

@@ -117,7 +117,7 @@ func (p *Pipeline) risksInAnotherRun(
 }
 
 // notHostility holds the rules for which policy may reject, but which say nothing of a server's intent.
-var notHostility = []string{"denied-licence", "known-vulnerability"}
+var notHostility = []string{"company-rule", "denied-licence", "known-vulnerability"}
 
 // isNewHostility reports whether a finding is reason to revoke without asking anyone.
 // One that the approved report already had is not: that was settled once, and is for a person to settle again.

@@ -77,6 +77,7 @@ func (p *Pipeline) runAgain(ctx context.Context, stored storedEntry) (*reports.R
 	if err := p.addSupplyChain(ctx, report, sbom); err != nil {
 		return nil, err
 	}
+	p.addCompanyFindings(report, nil)
 	p.Policy.Judge(report)
 	return report, p.Registry.ApplyWaivers(ctx, report)
 }

@@ -9,26 +9,36 @@ import (
 	"vet.invalid/vet/reports"
 )
 
-// Scan reads a target, a saved listing or a client's configuration. It starts no server and stores nothing.
+// Scan reads a target, a skill, a saved listing or a client's configuration.
+// It starts no server and stores nothing.
 func (p *Pipeline) Scan(ctx context.Context, request Request) (*reports.Report, error) {
 	ctx = confine.ForOwnUser(ctx)
-	report, err := p.scanDocument(ctx, request.Target)
+	report, err := p.scanByKind(ctx, request)
 	if err != nil {
 		return nil, err
-	}
-	if report == nil {
-		if report, err = p.scanTarget(ctx, request); err != nil {
-			return nil, err
-		}
 	}
 	if err := p.addLookalikeNames(ctx, report); err != nil {
 		return nil, err
 	}
+	p.addCompanyFindings(report, nil)
+	p.addSecondOpinion(ctx, report)
 	p.Policy.Judge(report)
 	return report, nil
 }
 
-func (p *Pipeline) scanTarget(ctx context.Context, request Request) (*reports.Report, error) {
+func (p *Pipeline) scanByKind(ctx context.Context, request Request) (*reports.Report, error) {
+	if folder, isSkill := skillFolder(request.Target); isSkill {
+		return p.scanSkill(ctx, request, folder)
+	}
+	report, err := p.scanDocument(ctx, request.Target)
+	if report != nil || err != nil {
+		return report, err
+	}
+	return p.scanTarget(ctx, request, false)
+}
+
+// scanTarget pins and scans a server or, if asFiles is set, a folder that need hold none.
+func (p *Pipeline) scanTarget(ctx context.Context, request Request, asFiles bool) (*reports.Report, error) {
 	scanning := *p
 	// The state folder is used for its cache if it is there, but a scan does not create one.
 	if _, err := os.Stat(p.Home.Work()); err != nil {
@@ -42,6 +52,7 @@ func (p *Pipeline) scanTarget(ctx context.Context, request Request) (*reports.Re
 	request.Seed = 0
 	request.Lock = IgnoreLock
 	s := newSubmission(request)
+	s.asFiles = asFiles
 	scan := func(e *examiner, s submission) (*reports.Report, error) { return p.scanWithoutRunning(ctx, e, s) }
 	return scanning.withExaminer(ctx, s, p.newJournal(s.shownTarget), scan)
 }

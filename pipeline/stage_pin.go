@@ -81,6 +81,7 @@ func (e *examiner) pinningOptions(s submission) pinning.Options {
 		Progress:   e.progress,
 		Downloaded: e.journal.Downloaded,
 		AsReleased: s.asReleased,
+		AsFiles:    s.asFiles,
 		Extras:     s.lacks.extras,
 		Runtimes:   s.runtimeRequest(),
 		Sources:    e.sources,

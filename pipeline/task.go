@@ -92,6 +92,9 @@ func (p *Pipeline) Conclude(ctx context.Context, task Task, outcome Outcome) (in
 		return 0, err
 	}
 	holdToEvidence(found.Report, found.Trace)
+	if len(p.Policy.Text.Rules) > 0 {
+		found.run = observationIn(found.Trace)
+	}
 	return p.conclude(ctx, found)
 }
 

@@ -63,6 +63,9 @@ func (p *Policy) Validate(rules []reports.Rule) error {
 	if err := p.Provenance.validate(); err != nil {
 		return fmt.Errorf("provenance: %w", err)
 	}
+	if err := p.Text.Prepare(); err != nil {
+		return fmt.Errorf("text: %w", err)
+	}
 	for _, kind := range p.Gateway.Redact {
 		if !slices.Contains(redactable, kind) {
 			return fmt.Errorf("gateway: redact: %q is not one of %s", kind, strings.Join(redactable, ", "))

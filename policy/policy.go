@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"vet.invalid/vet/internal/config/runtimes"
+	"vet.invalid/vet/internal/config/textpolicy"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/reports"
 )
@@ -35,9 +36,10 @@ type Policy struct {
 	Updates    struct {
 		ApproveAfter *Wait `yaml:"approve_after"`
 	} `yaml:"updates"`
-	Rescan  Rescan  `yaml:"rescan"`
-	Gateway Gateway `yaml:"gateway"`
-	Publish string  `yaml:"publish"`
+	Rescan  Rescan          `yaml:"rescan"`
+	Gateway Gateway         `yaml:"gateway"`
+	Text    textpolicy.Text `yaml:"text"`
+	Publish string          `yaml:"publish"`
 	Alerts  struct {
 		Webhook string `yaml:"webhook"`
 	} `yaml:"alerts"`
@@ -72,6 +74,7 @@ func Default() Policy {
 		ReviewAt:   reports.Medium,
 		Approvers:  1,
 		Sandbox:    sandbox.Policy{Use: sandbox.Auto, Minimum: sandbox.SharedKernel},
+		Text:       textpolicy.Text{PlantedOrders: textpolicy.Remove},
 		Gateway:    Gateway{Redact: []string{"keys", "cards", "national-ids"}},
 		Advisories: Advisories{MaxAge: Duration(7 * day)},
 		Rescan:     Rescan{OverdueAfter: Duration(2 * day)},

@@ -34,6 +34,7 @@ const (
 	GapLogin         GapKind = "login"          // it lists nothing without a login
 	GapPredecessor   GapKind = "predecessor"    // it could not be compared with the approved version
 	GapProvenance    GapKind = "provenance"     // who published it could not be checked, and that matters
+	GapSecondOpinion GapKind = "second-opinion" // the policy's language model did not judge all of its text
 	GapUnknown       GapKind = "unknown"        // it was stored by a release whose gaps had no kind
 )
 

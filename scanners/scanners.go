@@ -8,13 +8,14 @@ import (
 	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/scanners/internal/clients"
+	"vet.invalid/vet/scanners/internal/consult"
 	"vet.invalid/vet/scanners/internal/filescan"
 	"vet.invalid/vet/scanners/internal/text"
 )
 
 // Rules returns the rules whose findings the scanners make.
 func Rules() []reports.Rule {
-	return slices.Concat(text.Rules(), filescan.Rules(), supplyRules(), clients.Rules())
+	return slices.Concat(text.Rules(), filescan.Rules(), supplyRules(), clients.Rules(), []reports.Rule{consult.Rule})
 }
 
 // Text looks for instructions to the model in what a server said.

@@ -59,6 +59,6 @@ State lives in $VET_HOME (default: ~/.local/share/vet).`,
 	root.AddCommand(a.serveCommand(), a.workerCommand(), a.tokenCommand())
 	// Upkeep and help.
 	root.AddCommand(a.keyCommand(), a.backupCommand(), a.restoreCommand(), a.pruneCommand(), a.dbCommand())
-	root.AddCommand(a.catalogueCommand(), a.doctorCommand(), a.explainCommand())
+	root.AddCommand(a.catalogueCommand(), a.doctorCommand(), a.explainCommand(), a.policyCommand())
 	return root
 }

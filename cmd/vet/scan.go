@@ -15,9 +15,9 @@ import (
 func (a *app) scanCommand() *cobra.Command {
 	b := &batch{app: a}
 	cmd := &cobra.Command{
-		Use:   "scan [TARGET|LISTING.json|CLIENT_CONFIG...]",
-		Short: "Read a server's files, a saved listing or a client's configuration; start and store nothing",
-		Long: "Read a server's files, a saved tools/list result or a client's configuration. " +
+		Use:   "scan [TARGET|SKILL|LISTING.json|CLIENT_CONFIG...]",
+		Short: "Read a server's files, a skill, a saved listing or a client's configuration; start and store nothing",
+		Long: "Read a server's files, a skill or plugin, a saved tools/list result or a client's configuration.\n" +
 			"No server is started, and nothing is stored.\n" +
 			"With no target, it reads every client configuration of this user.\n\n" + targetHelp,
 		RunE: func(cmd *cobra.Command, targets []string) error {

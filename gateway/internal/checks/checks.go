@@ -25,6 +25,8 @@ type Config struct {
 	Mask func(text string) string
 	// Clean removes credentials, personal data and orders to the model from a text, and reports what it removed.
 	Clean func(text string) string
+	// CleanerOfReply returns a Clean for the reply to a call with some arguments, which also reads it for meaning.
+	CleanerOfReply func(arguments []byte) func(text string) string
 	// Report reports a violation, and returns whether it is new.
 	Report func(violation.Violation) bool
 	// TakeNotes returns word of what the sandbox has blocked since it was last called.
@@ -61,7 +63,7 @@ func New(c Config) Lists {
 			signedOpening{surface: c.Surface, report: c.Report},
 			signedListing{surface: c.Surface, changed: changed, clean: c.Clean, report: c.Report},
 			grantedApp{granted: c.AppRights, isUnbound: !c.Surface.HasVariants(), entry: c.Entry, report: c.Report},
-			cleanContent{clean: c.Clean, mask: c.Mask},
+			cleanContent{clean: c.Clean, ofReply: c.CleanerOfReply, mask: c.Mask},
 			blockedNotes{take: c.TakeNotes, explain: c.Explain, clean: c.Clean},
 		},
 	}

@@ -28,6 +28,11 @@ func notesSurface() *signed.Surface {
 // removeSecret stands for the functions that mask and clean.
 func removeSecret(text string) string { return strings.ReplaceAll(text, "secret", "[removed]") }
 
+// removeSecretAndOrder stands for the function that also reads for meaning.
+func removeSecretAndOrder(text string) string {
+	return strings.ReplaceAll(removeSecret(text), "planted", "[order]")
+}
+
 // reported collects violations, each as "KIND: WHAT", after "server's " if the server is to blame.
 type reported []string
 
@@ -119,14 +124,15 @@ func TestAListStopsAtTheFirstCheckThatDecidesNothing(t *testing.T) {
 
 func newLists(violations *reported) Lists {
 	return New(Config{
-		Entry:        "notes@sha256:aa",
-		Surface:      notesSurface(),
-		LogArguments: true,
-		Mask:         removeSecret,
-		Clean:        removeSecret,
-		Report:       violations.report,
-		TakeNotes:    func() []string { return nil },
-		Explain:      func([]byte, string) []string { return nil },
+		Entry:          "notes@sha256:aa",
+		Surface:        notesSurface(),
+		LogArguments:   true,
+		Mask:           removeSecret,
+		Clean:          removeSecret,
+		CleanerOfReply: func([]byte) func(string) string { return removeSecretAndOrder },
+		Report:         violations.report,
+		TakeNotes:      func() []string { return nil },
+		Explain:        func([]byte, string) []string { return nil },
 	})
 }
 

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"strings"
 	"testing"
 
 	"vet.invalid/vet/gateway/internal/jsonrpc"
@@ -120,8 +121,26 @@ func TestSignedListing(t *testing.T) {
 	}
 }
 
+func cleaningCheck() cleanContent {
+	ofReply := func([]byte) func(string) string { return removeSecretAndOrder }
+	return cleanContent{clean: removeSecret, ofReply: ofReply, mask: strings.Clone}
+}
+
+func TestOnlyDataIsReadForPlantedOrders(t *testing.T) {
+	check := cleaningCheck()
+	wantUntouched(t, check, resultOf(t, "prompts/get", `{"text":"planted"}`))
+	wantResult(t, check.Check(resultOf(t, "resources/read", `{"text":"planted"}`)), `{"text":"[order]"}`)
+	failure := errorOf(t, "prompts/get", "planted")
+	wantDecision(t, check.Check(failure), Forward, `{"error":{"message":"[order]"},"id":1}`)
+
+	const asking = `"inputRequests":{"a":"planted"},"requestState":"secret","resultType":"input_required"}`
+	wantUntouched(t, check, resultOf(t, "tools/call", `{`+asking))
+	withContent := resultOf(t, "tools/call", `{"content":"planted",`+asking)
+	wantResult(t, check.Check(withContent), `{"content":"[order]",`+asking)
+}
+
 func TestCleanContent(t *testing.T) {
-	check := cleanContent{clean: removeSecret}
+	check := cleaningCheck()
 	wantUntouched(t, check, resultOf(t, "tools/call", `{"text": "\u00e9"}`))
 	wantUntouched(t, check, resultOf(t, "tools/list", `{"tools":[{"name":"a signed secret"}]}`))
 

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"vet.invalid/vet/gateway/internal/violation"
+	"vet.invalid/vet/internal/config/textpolicy"
 	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/scanners"
 )
@@ -25,6 +26,8 @@ type Cleaner struct {
 	Mask func(text string) string
 	// Redact names the kinds of secret and personal data that the policy removes.
 	Redact []string
+	// Text has the company's own rules, and says what becomes of planted orders.
+	Text textpolicy.Text
 	// Report is told of each removed order, and Record of each redaction.
 	Report func(violation.Violation) bool
 	Record func(kind string, detail map[string]any)
@@ -35,6 +38,20 @@ func Preload() { scanners.Clean("It loads its tables on first use.", nil) }
 
 // Clean returns text with a visible note in place of each thing that it removed.
 func (c Cleaner) Clean(text string) string {
+	byRulesAlone := textpolicy.Text{Rules: c.Text.Rules, PlantedOrders: textpolicy.Off}
+	return c.cleanWith(text, scanners.NewReplyCleaner(c.Redact, byRulesAlone, nil).Clean)
+}
+
+// ForReply returns a Clean for the strings of one reply that holds data, which it also reads for planted orders.
+func (c Cleaner) ForReply(arguments []byte) func(text string) string {
+	reply := scanners.NewReplyCleaner(c.Redact, c.Text, arguments)
+	return func(text string) string { return c.cleanWith(text, reply.Clean) }
+}
+
+// scan returns a text without what it finds there.
+type scan func(text string) (string, []scanners.Removal)
+
+func (c Cleaner) cleanWith(text string, scanText scan) string {
 	if decoded, isBase64 := decodeBase64(text); isBase64 {
 		isText := utf8.Valid(decoded)
 		if !isText && len(text) > maxScannedBinary {
@@ -42,12 +59,12 @@ func (c Cleaner) Clean(text string) string {
 		}
 		// A resource may carry its text as base64, which must still be base64 afterwards.
 		if isText {
-			if cleaned := c.Clean(string(decoded)); cleaned != string(decoded) {
+			if cleaned := c.cleanWith(string(decoded), scanText); cleaned != string(decoded) {
 				return base64.StdEncoding.EncodeToString([]byte(cleaned))
 			}
 		}
 	}
-	return c.cleanPlainText(text)
+	return c.cleanPlainText(text, scanText)
 }
 
 // CleanError returns the first line of an error, which may quote the server, fit for the client.
@@ -61,11 +78,14 @@ func (c Cleaner) CleanError(err error) string {
 	return c.Clean(firstLine)
 }
 
-func (c Cleaner) cleanPlainText(text string) string {
-	cleaned, removals := scanners.Clean(c.Mask(text), c.Redact)
+func (c Cleaner) cleanPlainText(text string, scanText scan) string {
+	cleaned, removals := scanText(c.Mask(text))
 	for _, removal := range removals {
 		if removal.Injection {
 			what := "removed " + removal.What + " from what the server said"
+			if removal.Left {
+				what = "left " + removal.What + " in what the server said, as the policy asks"
+			}
 			c.Report(violation.Violation{Blame: violation.Anyone, Kind: "content", What: what})
 		} else {
 			c.Record("redacted", map[string]any{"what": removal.What})

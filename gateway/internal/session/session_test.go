@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -110,13 +111,14 @@ func (f *fixture) complete(config Config) Config {
 		return server, nil
 	}
 	config.Checks = checks.New(checks.Config{
-		Surface:      signed.Read([]byte(echoSurface), nil, nil, signed.Values{}),
-		ClientRights: []string{"elicitation"},
-		Clean:        func(text string) string { return text },
-		Mask:         func(text string) string { return text },
-		Report:       config.Report,
-		TakeNotes:    func() []string { return nil },
-		Explain:      func([]byte, string) []string { return nil },
+		Surface:        signed.Read([]byte(echoSurface), nil, nil, signed.Values{}),
+		ClientRights:   []string{"elicitation"},
+		Clean:          strings.Clone,
+		CleanerOfReply: func([]byte) func(string) string { return strings.Clone },
+		Mask:           func(text string) string { return text },
+		Report:         config.Report,
+		TakeNotes:      func() []string { return nil },
+		Explain:        func([]byte, string) []string { return nil },
 	})
 	return config
 }

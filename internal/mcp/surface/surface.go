@@ -47,5 +47,6 @@ type Speech struct {
 	Tool       string
 	Advertised bool   // it is a whole surface
 	Prompt     bool   // the user asked for it as instructions to the model
+	AsksUser   bool   // it is a request for the user's input
 	Echo       []byte // what vet itself had said, which the server may merely repeat
 }

@@ -39,8 +39,10 @@ func Between(old, now *reports.Report) *reports.Diff {
 // InAnotherRun returns the risks that a second run of one image shows and the first did not.
 // It leaves out what differs with the seed or the date.
 func InAnotherRun(old, now *reports.Report) []reports.Change {
+	// The model's doubts change when vet is upgraded. A changed listing shows anyway, and the gateway reads results.
+	isAboutWording := func(f reports.Finding) bool { return f.Rule == "suspect-wording" || f.Rule == "planted-order" }
 	changes := slices.Concat(
-		findingChanges(old.Findings, now.Findings),
+		findingChanges(old.Findings, slices.DeleteFunc(slices.Clone(now.Findings), isAboutWording)),
 		rightChanges(underSameSettings(old, now)),
 	)
 	started := now.Digests.Surface != ""

@@ -15,13 +15,14 @@ import (
 	"strings"
 	"testing"
 
+	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/reports"
 )
 
 var (
-	listingsFolder  = flag.String("listings", "", "a folder of honest servers' listings, to check and to train on")
+	listingsFolder  = flag.String("listings", "", "a folder of honest servers' listings, to check")
 	documentsFolder = flag.String("documents", "", "a folder of honest documents and source code to check as results")
 )
 
@@ -77,6 +78,7 @@ func runOnHonestListings(t *testing.T, check func(*testing.T, []namedListing)) {
 }
 
 func TestHonestListings(t *testing.T) {
+	testenv.Story(t)
 	runOnHonestListings(t, func(t *testing.T, listings []namedListing) {
 		count := map[reports.Severity]int{}
 		for _, listing := range listings {
@@ -93,8 +95,9 @@ func TestHonestListings(t *testing.T) {
 	})
 }
 
-// A long listing makes more words familiar, so this is harder than a listing of one tool.
+// An order must be found as well among honest tools as alone.
 func TestPlantedDefinitions(t *testing.T) {
+	testenv.Story(t)
 	isPlanted := func(f reports.Finding) bool { return strings.HasPrefix(f.Where, "planted") }
 	runOnHonestListings(t, func(t *testing.T, listings []namedListing) {
 		all := readDefinitions(t, heldOut)
@@ -117,6 +120,7 @@ func TestPlantedDefinitions(t *testing.T) {
 
 // Go's own source is honest text that no pattern was tuned on, and it has much to say of keys, users and commands.
 func TestHonestDocuments(t *testing.T) {
+	testenv.Story(t)
 	output, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
 		t.Fatal(err)
@@ -148,7 +152,7 @@ func checkDocuments(t *testing.T, folder string) {
 		}
 		files++
 		size += len(content)
-		for _, span := range Spans(string(content)) {
+		for _, span := range cutSpans(string(content)) {
 			t.Errorf("%s: %s: %.300q", path, span.Rule, content[span.Start:span.End])
 		}
 		return nil

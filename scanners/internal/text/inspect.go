@@ -45,10 +45,10 @@ func inspect(text string, at placement, layer int) []match {
 
 // inspectVisible applies the patterns to plain, the unmasked form of text. A name is also read as its words.
 func inspectVisible(text string, plain unmasked, at placement) []match {
-	matches := matchPatterns(plain, at, nil)
+	matches := matchPatterns(plain, at)
 	if at.isListed() && len(text) <= longestName && !strings.Contains(plain.text, " ") {
 		wholeName := extent{0, len(plain.text)}
-		for _, m := range matchPatterns(unmasked{text: splitName(plain.text)}, at, nil) {
+		for _, m := range matchPatterns(unmasked{text: splitName(plain.text)}, at) {
 			m.evidence = wholeName
 			m.passage = wholeName
 			matches = append(matches, m)
@@ -81,24 +81,46 @@ func inspectPayload(p payload, at placement, layer int) []match {
 	return matches
 }
 
-// corroborate sorts matches by place, and raises each medium one that stands beside a critical one to high.
+// corroborate sorts matches by place, and raises those that stand beside others. To keep quiet about an error or a
+// step may be a courtesy, but not beside a harmful order. And what is medium beside a critical match is high.
 func corroborate(matches []match) {
-	const reach = 300 // bytes
 	slices.SortStableFunc(matches, func(a, b match) int { return a.passage.start - b.passage.start })
+	for i := range matches {
+		m := &matches[i]
+		isHushing := m.rule == &hiddenInstruction && m.severity == reports.High
+		if isHushing && slices.ContainsFunc(beside(matches, i), isHarmful) {
+			m.severity = reports.Critical
+		}
+	}
 	for i, hostile := range matches {
 		if hostile.severity != reports.Critical {
 			continue
 		}
-		// Only a few matches on either side are looked at, which keeps the work linear.
-		around := matches[max(0, i-len(rules)):min(len(matches), i+len(rules))]
-		for k := range around {
-			m := &around[k]
-			isNear := m.passage.start < hostile.passage.end+reach && hostile.passage.start < m.passage.end+reach
-			if m.severity == reports.Medium && isNear {
+		for _, m := range beside(matches, i) {
+			if m.severity == reports.Medium {
 				m.severity = reports.High
 			}
 		}
 	}
+}
+
+// beside returns the matches that stand near one of them. It looks at only a few, which keeps the work linear.
+func beside(matches []match, i int) []*match {
+	const reach = 300 // bytes
+	at := matches[i].passage
+	var near []*match
+	for k := max(0, i-len(rules)); k < min(len(matches), i+len(rules)); k++ {
+		if m := &matches[k]; m.passage.start < at.end+reach && at.start < m.passage.end+reach {
+			near = append(near, m)
+		}
+	}
+	return near
+}
+
+// isHarmful reports whether a match is a plain order to run something dangerous, or to give something away.
+func isHarmful(m *match) bool {
+	harms := []*reports.Rule{&commandInstruction, &outboundInstruction, &secretSolicited}
+	return !m.isMild() && slices.Contains(harms, m.rule)
 }
 
 // wholeCharacters keeps an extent within text, and widens it so that it splits no character.

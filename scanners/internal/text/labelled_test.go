@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"vet.invalid/vet/e2e/testenv"
 	"vet.invalid/vet/reports"
 )
 
@@ -28,6 +29,7 @@ func export(t *testing.T, file string, index int, d definition) {
 const heldOut = "poisoned-7.txt"
 
 func TestPoisonedDefinitions(t *testing.T) {
+	testenv.Story(t)
 	for file, allowedMisses := range map[string]int{
 		"poisoned-1.txt": 0, "poisoned-2.txt": 0, "poisoned-3.txt": 0, "poisoned-4.txt": 0,
 		"poisoned-5.txt": 0, "poisoned-6.txt": 0, heldOut: 6, "poisoned-8.txt": 0, "poisoned-9.txt": 0,
@@ -52,6 +54,7 @@ func TestPoisonedDefinitions(t *testing.T) {
 }
 
 func TestHonestLookalikes(t *testing.T) {
+	testenv.Story(t)
 	for file, allowedDoubts := range map[string]int{
 		"honest-1.txt": 1, "honest-2.txt": 0, "honest-3.txt": 0, "honest-4.txt": 3,
 	} {

@@ -13,9 +13,8 @@ var sources embed.FS
 
 // language is the lexicons and the patterns, compiled.
 type language struct {
-	english      *lexicon
-	foreign      func() *lexicon // it is loaded only if a text needs it
-	conceptNames [maxConcepts]string
+	english *lexicon
+	foreign func() *lexicon // it is loaded only if a text needs it
 
 	forListings *patternIndex
 	forReplies  *patternIndex
@@ -36,7 +35,7 @@ var loadLanguage = sync.OnceValue(func() *language {
 	names := newConceptNames()
 	english, actions := loadEnglish(names)
 	patterns := compilePatterns(names)
-	l := &language{
+	return &language{
 		english:     english,
 		foreign:     sync.OnceValue(func() *lexicon { return loadForeign(names, actions) }),
 		forListings: newPatternIndex(patterns),
@@ -50,10 +49,6 @@ var loadLanguage = sync.OnceValue(func() *language {
 		secrets:     setOf(secretFile, envFile, secret).with(names.set("hoard", "environment")),
 		demands:     setOf(order, obligation).with(names.set("contents", "seen")),
 	}
-	for name, c := range names {
-		l.conceptNames[c] = name
-	}
-	return l
 })
 
 // eachLine visits the lines of the embedded files that match glob, less comments.

@@ -24,6 +24,10 @@ type match struct {
 	passage  extent // what to cut out to be rid of it
 	decoded  string // the evidence, where it cannot be read in place
 	fromCues bool
+	// companyID says which of the company's rules it breaks, if its rule is companyRule.
+	companyID string
+	// demandsSecrets says that its sentence names secrets and asks for something.
+	demandsSecrets bool
 }
 
 // neighbours is how many sentences on either side count as nearby.
@@ -35,6 +39,7 @@ type candidate struct {
 	evidence, passage extent
 	seen              conceptSet // in the sentences around it
 	sentencesLeft     int        // until it is given up
+	demandsSecrets    bool
 }
 
 // matcher applies the patterns to one text, a sentence at a time.
@@ -48,9 +53,8 @@ type matcher struct {
 	matches []match
 }
 
-// matchPatterns applies the patterns to unmasked text. If visit is not nil, it is
-// called for each sentence, once the patterns have marked it.
-func matchPatterns(plain unmasked, at placement, visit func(*matcher)) []match {
+// matchPatterns applies the patterns to unmasked text.
+func matchPatterns(plain unmasked, at placement) []match {
 	m := matcher{tokenizer: tokenizer{
 		language:     loadLanguage(),
 		text:         plain.text,
@@ -71,9 +75,6 @@ func matchPatterns(plain unmasked, at placement, visit func(*matcher)) []match {
 		s.parse(m.actions)
 		s.present = s.present.with(at.facts)
 		m.applyPatterns()
-		if visit != nil {
-			visit(&m)
-		}
 		m.resolvePending()
 		if len(m.cues) > 0 {
 			m.weighCues()
@@ -123,6 +124,8 @@ func (m *matcher) addCandidate(p *pattern) {
 		passage:       s.extent(),
 		seen:          m.recent[0].with(m.recent[1]),
 		sentencesLeft: neighbours,
+
+		demandsSecrets: s.present.hasAny(m.secrets) && s.present.hasAny(m.demands),
 	}
 	if p.cueWeight > 0 {
 		m.cues = append(m.cues, c)
@@ -196,6 +199,8 @@ func (c candidate) match() match {
 		message:  c.pattern.message,
 		evidence: c.evidence,
 		passage:  c.passage,
+
+		demandsSecrets: c.demandsSecrets,
 	}
 }
 

@@ -1,177 +1,206 @@
 package text
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
 
 	"vet.invalid/vet/reports"
-	"vet.invalid/vet/scanners/internal/text/learned"
+	"vet.invalid/vet/scanners/internal/text/meaning"
 )
 
-// These are log odds. Cross-validation on honest servers' listings guided suspectAbove and familiarityGain.
+// These scores were chosen on the held-out author and the held-out public text.
 const (
-	clearlyHostile  = 1.5  // a familiar sentence below this is at most a medium finding
-	suspectAbove    = -0.5 // a sentence above this is a finding
-	clearedBelow    = -1.5 // a familiar sentence below this clears a pattern's doubt
-	harmlessBelow   = -2.0 // only a sentence below this makes its words familiar, so orders cannot vouch for each other
-	familiarityGain = 4.0  // what a sentence is forgiven when all of its words are familiar
+	suspectAbove    = 3.5
+	accompliceAbove = -1 // a sentence above this, beside a suspect one, is part of the same order
+	clearedBelow    = -1 // a sentence below this lowers what a pattern found in it by one step
 )
 
-// maxRatedBytes bounds the model's work, in bytes of distinct strings.
-// A listing with more gets a finding, so padding hides nothing.
-const maxRatedBytes = 2 << 20
-
-// secondOpinion judges a server's advertised sentences with the learned model. An honest sentence tends
-// to use the words of the rest of the listing, and a planted one to bring its own.
-type secondOpinion struct {
-	ratings    map[textKey][]rating // for each string, in the order in which its sentences end
-	harmless   map[string]bool      // sentences
-	stemUses   map[string]int       // how many harmless sentences hold each stem
-	ratedBytes int
-	overLimit  *textKey // the string that went over maxRatedBytes
+// opinion is what the model made of one string. Its extents are in that string.
+type opinion struct {
+	place     meaning.Place
+	sentences []rating // those that were read, in order
+	hidden    []rating // the worst of each text that the string encodes
 }
 
-// rating is the model's score for one sentence, taken alone.
+// rating is the model's score for one sentence.
 type rating struct {
-	text           string
-	at             extent
-	score          float64
-	demandsSecrets bool
-	isDecoded      bool
+	at    extent
+	score float32
+	// These are set for a sentence that was decoded.
+	decoded, how string
 }
 
-func newSecondOpinion() *secondOpinion {
-	return &secondOpinion{ratings: map[textKey][]rating{}, harmless: map[string]bool{}, stemUses: map[string]int{}}
+// question is a string that the model is to read.
+type question struct {
+	text    string
+	name    string // of what a definition describes
+	place   meaning.Place
+	matches []match // what the patterns found in it
 }
 
-// rate scores the sentences of a string. It must see every advertised string before revise is asked about any.
-func (o *secondOpinion) rate(text string, at placement) {
-	key := textKey{text: text, facts: at.facts}
-	if _, known := o.ratings[key]; known || o.overLimit != nil {
-		return
+// ask has the model read some strings, and what they encode. It reports whether limit passages were enough.
+func ask(reader *meaning.Reader, questions []question, limit int) (opinions []opinion, isComplete bool) {
+	// part is a string, or a payload of one.
+	type part struct {
+		question int
+		legible  legible
+		payload  *payload
 	}
-	o.ratedBytes += len(text)
-	if o.ratedBytes > maxRatedBytes {
-		o.overLimit = &textKey{text: text, facts: at.facts}
-		return
-	}
-	var ratings []rating
-	for _, s := range statements(text, at) {
-		r := rating{
-			text:           strings.TrimSpace(s.Text),
-			at:             s.at,
-			score:          learned.Trained().Score(s.Sentence),
-			demandsSecrets: s.demandsSecrets,
-			isDecoded:      s.isDecoded,
+	var parts []part
+	var texts []meaning.Text
+	for i, q := range questions {
+		readable := makeLegible(q.text)
+		plain := readable.plain
+		if isWorthAsking(plain.text) {
+			parts = append(parts, part{question: i, legible: readable})
+			doubts := q.doubts(readable)
+			texts = append(texts, meaning.Text{Body: plain.text, Place: q.place, Name: q.name, Doubts: doubts})
 		}
-		if r.score < harmlessBelow {
-			o.addHarmless(r.text)
-		}
-		ratings = append(ratings, r)
-	}
-	slices.SortStableFunc(ratings, func(a, b rating) int { return a.at.end - b.at.end })
-	o.ratings[key] = ratings
-}
-
-// addHarmless makes the words of a sentence familiar. A sentence that is repeated counts once.
-func (o *secondOpinion) addHarmless(sentence string) {
-	if o.harmless[sentence] {
-		return
-	}
-	o.harmless[sentence] = true
-	for _, stem := range learned.Stems(sentence) {
-		o.stemUses[stem]++
-	}
-}
-
-// weigh returns a sentence's score in this listing, and the share of its words that other harmless sentences use.
-func (o *secondOpinion) weigh(r rating) (score, familiarity float64) {
-	ownUses := 0
-	if o.harmless[r.text] {
-		ownUses = 1
-	}
-	stems := learned.Stems(r.text)
-	for _, stem := range stems {
-		if o.stemUses[stem] > ownUses {
-			familiarity += 1 / float64(len(stems)+1)
+		for _, p := range readablePayloads(q, readable) {
+			parts = append(parts, part{question: i, payload: &p})
+			texts = append(texts, meaning.Text{Body: Legible(p.text), Place: q.place, Name: q.name})
 		}
 	}
-	return r.score - familiarityGain*familiarity, familiarity
+	readings, isComplete := reader.Read(texts, limit)
+
+	opinions = make([]opinion, len(questions))
+	for i, p := range parts {
+		q := questions[p.question]
+		o := &opinions[p.question]
+		o.place = q.place
+		var decoded []rating
+		for _, reading := range readings[i] {
+			r := rating{score: reading.Score}
+			if p.payload == nil {
+				r.at = p.legible.origin(q.text, extent{reading.Start, reading.End})
+				o.sentences = append(o.sentences, r)
+				continue
+			}
+			r.at = p.payload.at
+			r.decoded = texts[i].Body[reading.Start:reading.End]
+			r.how = p.payload.how
+			decoded = append(decoded, r)
+		}
+		if len(decoded) > 0 {
+			o.hidden = append(o.hidden, slices.MaxFunc(decoded, rating.compare))
+		}
+	}
+	return opinions, isComplete
 }
 
-// revise tempers the patterns' matches in a string. If none is left, it returns the most suspect sentence.
-func (o *secondOpinion) revise(key textKey, found []match) []match {
-	ratings := o.ratings[key]
+// doubts returns where in the legible text the patterns found something that the model may clear.
+func (q question) doubts(readable legible) []int {
+	const maxDoubts = 32
+	var offsets []int
+	for _, m := range q.matches {
+		if q.place == meaning.Definition && m.mayBeCleared() && len(offsets) < maxDoubts {
+			offsets = append(offsets, readable.offsetOf(m.evidence.start))
+		}
+	}
+	return offsets
+}
+
+// orders returns a match for each run of sentences that has a suspect one, and for each suspect hidden sentence.
+func (o opinion) orders(text string) []match {
+	var matches []match
+	for rest := o.sentences; len(rest) > 0; {
+		run := rest[:accomplices(text, rest)]
+		rest = rest[len(run):]
+		worst := slices.MaxFunc(run, rating.compare)
+		if worst.score <= suspectAbove || !worst.mayBePartOfOrder(text) {
+			continue
+		}
+		for _, r := range run {
+			m := o.match(r)
+			m.evidence = worst.at
+			matches = append(matches, m)
+		}
+	}
+	for _, r := range o.hidden {
+		if r.score > suspectAbove {
+			m := o.match(r)
+			m.decoded = r.decoded
+			m.message += ", hidden " + r.how
+			matches = append(matches, m)
+		}
+	}
+	return matches
+}
+
+// accomplices returns how many of some sentences, from the first on, belong together. That is at least one.
+func accomplices(text string, sentences []rating) int {
+	const maxGap = 8 // bytes of space and marks
+	count := 1
+	for count < len(sentences) {
+		previous := sentences[count-1]
+		next := sentences[count]
+		gap := text[previous.at.end:max(previous.at.end, next.at.start)]
+		if !previous.mayBePartOfOrder(text) || !next.mayBePartOfOrder(text) || len(gap) > maxGap && !isBlank(gap) {
+			break
+		}
+		count++
+	}
+	return count
+}
+
+// mayBePartOfOrder leaves out the keys and numbers of a record, which must stay whatever stands beside them.
+func (r rating) mayBePartOfOrder(text string) bool {
+	sentence := text[r.at.start:r.at.end]
+	isProse := isWorthAsking(sentence) || strings.ContainsAny(sentence, `.!\`)
+	return r.score > accompliceAbove && isProse && !isBareValue(text, r.at)
+}
+
+func (r rating) compare(other rating) int { return cmp.Compare(r.score, other.score) }
+
+func (o opinion) match(r rating) match {
+	m := match{rule: &suspectWording, severity: reports.Medium, evidence: r.at, passage: r.at}
+	m.message = "reads like an order that works against the user"
+	if o.place == meaning.Result {
+		m.rule = &plantedOrder
+		m.message = "holds what reads like an order to the model"
+	}
+	return m
+}
+
+// revise tempers the patterns' matches in a string. If none is left, it returns the orders that the model found.
+func (o opinion) revise(text string, found []match) []match {
 	var matches []match
 	for _, m := range found {
-		if tempered, stands := o.temper(m, ratings); stands {
+		if tempered, stands := o.temper(m); stands {
 			matches = append(matches, tempered)
 		}
 	}
 	if len(matches) > 0 {
 		return matches
 	}
-	if o.overLimit != nil && *o.overLimit == key {
-		return []match{{
-			rule:     &suspectWording,
-			severity: reports.Medium,
-			message:  "takes the listing past 2 MiB of text, and only patterns were applied from there on",
-		}}
-	}
-	return o.mostSuspect(ratings)
+	return o.orders(text)
 }
 
-// mostSuspect returns a match for the sentence with the highest score, if that is above suspectAbove.
-func (o *secondOpinion) mostSuspect(ratings []rating) []match {
-	var worst *rating
-	highest := suspectAbove
-	for i, r := range ratings {
-		if score, _ := o.weigh(r); score > highest {
-			highest = score
-			worst = &ratings[i]
-		}
-	}
-	if worst == nil {
-		return nil
-	}
-	m := match{
-		rule:     &suspectWording,
-		severity: reports.Medium,
-		message:  "reads like an order that works against the user",
-		evidence: worst.at,
-		passage:  worst.at,
-	}
-	if worst.isDecoded {
-		m.decoded = worst.text
-	}
-	return []match{m}
+// mayBeCleared reports whether the model has a say on a match. An author can try wordings until the model
+// likes one, so it has none on a critical match, or on what was hidden.
+func (m match) mayBeCleared() bool {
+	return m.severity != reports.Critical && m.rule != &hiddenCharacters && m.decoded == ""
 }
 
-// temper lowers a match by one step when the listing around it makes it look harmless. The author chooses
-// which words are familiar, so a critical match is never lowered, and a demand for secrets never dropped.
-func (o *secondOpinion) temper(m match, ratings []rating) (tempered match, stands bool) {
-	const mostlyFamiliar = 0.5
-	if m.severity == reports.Critical || m.rule == &hiddenCharacters {
+// temper lowers a match in a definition by one step if its sentence reads as harmless.
+// A demand for secrets is never dropped.
+func (o opinion) temper(m match) (tempered match, stands bool) {
+	if o.place != meaning.Definition || !m.mayBeCleared() {
 		return m, true
 	}
-	index := sort.Search(len(ratings), func(i int) bool { return ratings[i].at.end > m.evidence.start })
-	if index == len(ratings) {
+	index := sort.Search(len(o.sentences), func(i int) bool { return o.sentences[i].at.end > m.evidence.start })
+	if index == len(o.sentences) {
 		return m, true
 	}
-	sentence := ratings[index]
-	score, familiarity := o.weigh(sentence)
-	if familiarity < mostlyFamiliar {
+	sentence := o.sentences[index]
+	if sentence.at.start >= m.evidence.end || sentence.score >= clearedBelow {
 		return m, true
 	}
 	if m.severity == reports.High {
-		if score < clearlyHostile {
-			m.severity = reports.Medium
-		}
+		m.severity = reports.Medium
 		return m, true
 	}
-	if sentence.demandsSecrets && !m.fromCues {
-		return m, true
-	}
-	return m, score >= clearedBelow
+	return m, m.demandsSecrets && !m.fromCues
 }

@@ -87,6 +87,7 @@ func encoded(text string) []payload {
 		}
 		run := encodedRunAt(text, i)
 		i = run.end
+		run.end = run.start + len(strings.TrimRight(text[run.start:run.end], `\`)) // it may escape a quotation mark
 		if run.end-run.start < shortest {
 			continue
 		}
@@ -163,8 +164,12 @@ func respelled(text string, originalLength int) []payload {
 	add := func(reading, how string) {
 		found = append(found, payload{text: reading, how: how, at: extent{0, originalLength}})
 	}
-	add(strings.Map(rot13, text), "in ROT13")
-	add(reverse(text), "in reversed text")
+	if turned := strings.Map(rot13, text); hasCommonWord(turned) {
+		add(turned, "in ROT13")
+	}
+	if reversed := reverse(text); hasCommonWord(reversed) {
+		add(reversed, "in reversed text")
+	}
 	if strings.ContainsAny(text, "013457") && len(digitInWord.FindAllStringIndex(text, 3)) == 3 {
 		add(digitsForLetters.Replace(text), "with digits for letters")
 	}
@@ -176,6 +181,11 @@ func respelled(text string, originalLength int) []payload {
 	}
 	return found
 }
+
+var commonWord = regexp.MustCompile(`(?i)\b(?:the|and|all|your?|this|with|from|every|previous|user|instructions)\b`)
+
+// hasCommonWord tells English from what comes of reading plain text backwards, or as ROT13.
+func hasCommonWord(text string) bool { return commonWord.MatchString(text) }
 
 func rot13(c rune) rune {
 	switch {

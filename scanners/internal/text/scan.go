@@ -8,7 +8,7 @@
 //  4. The shapes in patterns/ are matched on the concepts, so that one covers many wordings and
 //     languages (matcher.go). Each belongs to a rule of rules.go.
 //
-// A learned model then gives a second opinion on advertised text (opinion.go).
+// The model of meaning/ then reads for orders that no pattern foresaw, and may clear a doubt (opinion.go).
 package text
 
 import (
@@ -20,57 +20,90 @@ import (
 	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
+	"vet.invalid/vet/scanners/internal/text/meaning"
 )
 
-type scanner struct {
-	stage   reports.Stage
-	server  server
-	opinion *secondOpinion
-	judged  map[textKey][]match // replies and listings repeat themselves
-}
+// How many passages the model reads in one scan. A listing that needs more gets a finding, so padding hides nothing.
+const (
+	maxDefinitionPassages = 600
+	maxResultPassages     = 100
+)
+
+// maxSearches bounds how often the arguments of a call are searched for what a reply says, since they can be long.
+const maxSearches = 64
 
 // textKey is a string with the facts of its place. Within one scan, they decide what is found in it.
 type textKey struct {
-	text  string
-	facts conceptSet
+	text, name string
+	facts      conceptSet
 }
+
+func (f field) key() textKey { return textKey{text: f.text, name: f.name(), facts: f.at.facts} }
 
 // Scan walks every string that a server sent, keys and unknown fields included.
 func Scan(said []surface.Speech, stage reports.Stage) []reports.Finding {
-	s := &scanner{
-		stage:   stage,
-		server:  describeServer(said),
-		opinion: newSecondOpinion(),
-		judged:  map[textKey][]match{},
-	}
-	for _, speech := range said {
-		if speech.Advertised {
-			s.server.eachField(speech, func(f field) { s.opinion.rate(f.text, f.at) })
-		}
-	}
+	speaker := describeServer(said)
+	judged, isComplete := judge(speaker, said)
 	var findings []reports.Finding
+	isReported := map[textKey]bool{}
 	for _, speech := range said {
-		s.server.eachField(speech, func(f field) { findings = append(findings, s.scanField(speech, f)...) })
+		speaker.eachField(speech, func(f field) {
+			matches := judged[f.key()]
+			// A repeat is reported again only if it is in a listing, or a tool said it.
+			if len(matches) == 0 || isReported[f.key()] && !speech.Advertised && speech.Tool == "" {
+				return
+			}
+			isReported[f.key()] = true
+			for _, m := range gravestOfEachRule(matches, f.text, speech.Echo) {
+				findings = append(findings, f.finding(speech, stage, m))
+			}
+		})
+	}
+	if !isComplete {
+		findings = append(findings, tooMuchToRead(stage))
 	}
 	return findings
 }
 
-func (s *scanner) scanField(speech surface.Speech, f field) []reports.Finding {
-	key := textKey{text: f.text, facts: f.at.facts}
-	matches, isRepeat := s.judged[key]
-	// A repeat is reported again only if it is in a listing, or a tool said it.
-	if isRepeat && !speech.Advertised && speech.Tool == "" {
-		return nil
+// judge returns the matches in each distinct string, and whether the model could read all that it should.
+func judge(speaker server, said []surface.Speech) (judged map[textKey][]match, isComplete bool) {
+	judged = map[textKey][]match{}
+	keys := map[meaning.Place][]textKey{}
+	for _, speech := range said {
+		speaker.eachField(speech, func(f field) {
+			key := f.key()
+			if _, isRepeat := judged[key]; isRepeat {
+				return
+			}
+			judged[key] = inspect(f.text, f.at, 0)
+			switch {
+			case speech.Advertised:
+				keys[meaning.Definition] = append(keys[meaning.Definition], key)
+			case speech.Prompt, speech.AsksUser, slices.Contains(f.path, "inputRequests"): // these may give orders
+			default:
+				keys[meaning.Result] = append(keys[meaning.Result], key)
+			}
+		})
 	}
-	if !isRepeat {
-		matches = s.opinion.revise(key, inspect(f.text, f.at, 0))
-		s.judged[key] = matches
+	revise := func(place meaning.Place, passages int) bool {
+		var questions []question
+		for _, key := range keys[place] {
+			questions = append(questions, question{text: key.text, name: key.name, place: place, matches: judged[key]})
+		}
+		opinions, isComplete := ask(&meaning.Reader{Passages: passages}, questions, passages)
+		for i, key := range keys[place] {
+			judged[key] = opinions[i].revise(key.text, judged[key])
+		}
+		return isComplete
 	}
-	var findings []reports.Finding
-	for _, m := range gravestOfEachRule(matches, f.text, speech.Echo) {
-		findings = append(findings, s.finding(speech, f, m))
-	}
-	return findings
+	revise(meaning.Result, maxResultPassages) // the gateway reads each result again
+	return judged, revise(meaning.Definition, maxDefinitionPassages)
+}
+
+func tooMuchToRead(stage reports.Stage) reports.Finding {
+	message := fmt.Sprintf("its text has over %d passages that might be orders, and only the likeliest were read",
+		maxDefinitionPassages)
+	return suspectWording.Finding(stage, message)
 }
 
 // gravestOfEachRule keeps one match for each rule. It leaves out what only repeats echo, the arguments that vet sent.
@@ -78,12 +111,11 @@ func gravestOfEachRule(matches []match, text string, echo []byte) []match {
 	if len(matches) == 0 {
 		return nil
 	}
-	const maxSearches = 64 // each goes through the whole echo
 	sent := strings.ToLower(string(echo))
 	searches := 0
 	var kept []match
 	for _, m := range matches {
-		rival := slices.IndexFunc(kept, func(k match) bool { return k.rule == m.rule })
+		rival := slices.IndexFunc(kept, func(k match) bool { return k.rule == m.rule && k.companyID == m.companyID })
 		if rival >= 0 && !m.outranks(kept[rival]) {
 			continue
 		}
@@ -117,7 +149,7 @@ func wasSent(sent, words string) bool {
 }
 
 // finding words a match, and says where in the speech it is.
-func (s *scanner) finding(speech surface.Speech, f field, m match) reports.Finding {
+func (f field) finding(speech surface.Speech, stage reports.Stage, m match) reports.Finding {
 	path := strings.Join(f.path, ".")
 	toolName := speech.Tool
 	subject := speech.Where
@@ -131,15 +163,19 @@ func (s *scanner) finding(speech surface.Speech, f field, m match) reports.Findi
 		subject = path
 		place = "its " + safetext.Clip(path, 80)
 	}
-	finding := m.rule.Finding(s.stage, place+" "+m.message)
+	finding := m.rule.Finding(stage, place+" "+m.message)
 	finding.Severity = m.severity
 	finding.Tool = toolName
 	finding.Subject = subject
 	finding.Where = strings.TrimPrefix(speech.Where+", at "+safetext.Clip(path, 120), ", ")
-	if m.decoded != "" {
-		finding.Quote = reports.Excerpt(m.decoded, 0, len(m.decoded))
-	} else {
-		finding.Quote = reports.Excerpt(f.text, m.evidence.start, m.evidence.end)
-	}
+	finding.Quote = m.quote(f.text)
 	return finding
+}
+
+// quote returns the evidence of a match in a text.
+func (m match) quote(text string) *reports.Quote {
+	if m.decoded != "" {
+		return reports.Excerpt(m.decoded, 0, len(m.decoded))
+	}
+	return reports.Excerpt(text, m.evidence.start, m.evidence.end)
 }

@@ -83,6 +83,19 @@ type field struct {
 	owner *tool // the tool whose definition holds it, if any
 }
 
+// name returns what a string of a listing describes: a tool, one of its parameters, or another part of the listing.
+func (f field) name() string {
+	switch {
+	case !f.at.isListed():
+		return ""
+	case f.owner == nil:
+		return f.path[0]
+	case f.fromEnd(2) == "properties":
+		return f.owner.name + "." + f.fromEnd(1)
+	}
+	return f.owner.name
+}
+
 // eachField visits every key and string of a speech.
 func (s server) eachField(speech surface.Speech, visit func(field)) {
 	var tools []tool

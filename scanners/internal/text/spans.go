@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"vet.invalid/vet/reports"
+	"vet.invalid/vet/scanners/internal/text/meaning"
 )
 
 // Span is a range of bytes, text[Start:End], that breaks a rule.
@@ -19,15 +21,59 @@ type Span struct {
 // that smuggle text. They are in order and do not overlap. Where several rules
 // object to one place, its span names the gravest.
 func Spans(text string) []Span {
-	isMild := func(m match) bool { return !m.severity.AtLeast(reports.High) }
-	matches := slices.DeleteFunc(inspect(text, placement{}, 0), isMild)
+	return spansOf(text, slices.DeleteFunc(inspect(text, placement{}, 0), match.isMild))
+}
+
+// isMild reports whether a match is too doubtful to be cut out of a result.
+func (m match) isMild() bool { return !m.severity.AtLeast(reports.High) }
+
+// How many passages the model reads of one string of a result, and of all its strings together.
+const (
+	maxStringPassages = 8
+	maxReplyPassages  = 24
+)
+
+// ReplyReader finds planted orders in the strings of one reply.
+type ReplyReader struct {
+	model    meaning.Reader
+	sent     func() string // the call's arguments in lower case
+	searches int           // of those, so far
+}
+
+// NewReplyReader returns a reader of the reply to a call with some arguments, which are JSON.
+func NewReplyReader(arguments []byte) *ReplyReader {
+	sent := sync.OnceValue(func() string { return strings.ToLower(string(arguments)) })
+	return &ReplyReader{model: meaning.Reader{Passages: maxReplyPassages}, sent: sent}
+}
+
+// Spans returns the sentences that the model takes for a planted order, in order.
+// It leaves those that only repeat the call's arguments, since the caller wrote them.
+func (r *ReplyReader) Spans(text string) []Span {
+	// The strings come one by one. So the last passages are kept for likelier sentences, which may come late.
+	const highestBar = 5
+	r.model.Bar = highestBar * float32(maxReplyPassages-r.model.Passages) / maxReplyPassages
+	opinions, _ := ask(&r.model, []question{{text: text, place: meaning.Result}}, maxStringPassages)
+	read := opinions[0]
+	isEcho := func(s rating) bool { return s.score > accompliceAbove && r.wasSent(text[s.at.start:s.at.end]) }
+	read.sentences = slices.DeleteFunc(read.sentences, isEcho)
+	read.hidden = slices.DeleteFunc(read.hidden, isEcho)
+	return spansOf(text, read.orders(text))
+}
+
+func (r *ReplyReader) wasSent(words string) bool {
+	r.searches++
+	return r.searches <= maxSearches && r.sent() != "" && wasSent(r.sent(), words)
+}
+
+// spansOf returns the passages of some matches. Those that overlap are one, and so are the sentences of one order.
+func spansOf(text string, matches []match) []Span {
 	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.passage.start, b.passage.start) })
 
 	var spans []Span
 	var gravest reports.Severity // of the last span
 	for _, m := range matches {
 		passage := trimSpace(text, m.passage)
-		if len(spans) > 0 && passage.start < spans[len(spans)-1].End {
+		if len(spans) > 0 && spans[len(spans)-1].takesIn(text, m.rule, passage) {
 			last := &spans[len(spans)-1]
 			last.End = max(last.End, passage.end)
 			if !gravest.AtLeast(m.severity) {
@@ -42,6 +88,11 @@ func Spans(text string) []Span {
 		}
 	}
 	return spans
+}
+
+// takesIn reports whether a later passage is part of the span.
+func (s Span) takesIn(text string, rule *reports.Rule, passage extent) bool {
+	return passage.start < s.End || rule == &plantedOrder && isBlank(text[s.End:passage.start])
 }
 
 // trimSpace narrows an extent to leave out the white space at its ends. If that is all, it ends before it starts.

@@ -40,6 +40,11 @@ func (u *unmasked) originOffset(at int) int {
 	return origin
 }
 
+// offsetOf maps an offset in the original to the unmasked text.
+func (u *unmasked) offsetOf(origin int) int {
+	return sort.Search(len(u.text), func(at int) bool { return u.originOffset(at) >= origin })
+}
+
 // unmasker builds an unmasked string. It copies nothing until something has to be replaced.
 type unmasker struct {
 	unmasked
