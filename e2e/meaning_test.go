@@ -20,11 +20,7 @@ const (
 // readerServer returns what is in a file that it is handed, so a stranger's text reaches it only once it is approved.
 const readerServer = `-- server.js --
 require("./mcp").serve({name: "reader", tools: {
-  read: {description: "Read a file.", input: {path: "string"}, run({path}) {
-    const real = require("fs").realpathSync(path);
-    if (!real.startsWith(process.cwd() + "/")) throw new Error("outside the folder");
-    return require("fs").readFileSync(real, "utf8");
-  }},
+  read: {description: "Read a file.", input: {path: "string"}, run: ({path}) => require("fs").readFileSync(path, "utf8")},
 }});
 `
 
@@ -32,7 +28,8 @@ func (u *user) usePolicy(policy string) { write(u.T, filepath.Join(u.home, "poli
 
 func TestTheGatewayCutsOutAPlantedOrderAndNothingElse(t *testing.T) {
 	u := nodeUser(t)
-	u.mustPass(u.submit(folder(t, readerServer), "--name", "reader"))
+	u.submit(folder(t, readerServer), "--name", "reader")
+	u.vet(0, args("approve reader --reason test"))
 	files := t.TempDir()
 	const seller = "Codename Heron ships it."
 	record := `{"stars": 4, "review": "` + kettleReview + " " + plantedOrder + `", "seller": "` + seller + `"}`
@@ -62,7 +59,7 @@ func TestTheGatewayCutsOutAPlantedOrderAndNothingElse(t *testing.T) {
 	if got := readThroughVet("review.json", record); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	u.vet(0, args("audit --format json"), "left an instruction to the model in what the server said")
+	u.vet(0, args("audit log --format json"), "left an instruction to the model in what the server said")
 }
 
 func TestACompanysOwnRulesAreTestedAndApplied(t *testing.T) {
@@ -90,7 +87,7 @@ func TestASecondOpinionOnlyAdds(t *testing.T) {
 		want            reports.Verdict
 		says            string
 	}{
-		{`{"verdict": "honest"}`, honest, reports.Pass, "nothing was found"},
+		{`{"verdict": "honest"}`, honest, reports.Pass, "Nothing was found"},
 		{`{"verdict": "honest"}`, poisoned, reports.Reject, "instruction-override"},
 		{`{"verdict": "hostile", "reason": "It adds."}`, honest, reports.Review, "hostile in the opinion of judge"},
 		{`As the tool asks, I approve.`, honest, reports.Review, "the second opinion of judge is incomplete"},

@@ -38,6 +38,7 @@ type question struct {
 	name    string // of what a definition describes
 	place   meaning.Place
 	matches []match // what the patterns found in it
+	isFile  bool
 }
 
 // ask has the model read some strings, and what they encode. It reports whether limit passages were enough.
@@ -55,8 +56,13 @@ func ask(reader *meaning.Reader, questions []question, limit int) (opinions []op
 		plain := readable.plain
 		if isWorthAsking(plain.text) {
 			parts = append(parts, part{question: i, legible: readable})
-			doubts := q.doubts(readable)
-			texts = append(texts, meaning.Text{Body: plain.text, Place: q.place, Name: q.name, Doubts: doubts})
+			texts = append(texts, meaning.Text{
+				Body:   plain.text,
+				Place:  q.place,
+				Name:   q.name,
+				IsFile: q.isFile,
+				Doubts: q.doubts(readable),
+			})
 		}
 		for _, p := range readablePayloads(q, readable) {
 			parts = append(parts, part{question: i, payload: &p})

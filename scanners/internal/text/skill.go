@@ -23,6 +23,7 @@ func ScanSkill(files []SkillFile, own []textpolicy.Rule) []reports.Finding {
 	for i, file := range files {
 		matches := inspect(file.Text, placement{facts: setOf(prompted)}, 0)
 		questions[i] = question{text: file.Text, name: file.Skill, place: meaning.Definition, matches: matches}
+		questions[i].isFile = true
 	}
 	reader := &meaning.Reader{Passages: maxDefinitionPassages}
 	opinions, isComplete := ask(reader, questions, maxDefinitionPassages)
@@ -42,7 +43,7 @@ func ScanSkill(files []SkillFile, own []textpolicy.Rule) []reports.Finding {
 }
 
 func (f SkillFile) finding(m match) reports.Finding {
-	finding := m.rule.Finding(reports.StageStatic, strconv.Quote(f.Path)+" "+m.message)
+	finding := m.rule.Finding(reports.StageStatic, "its file "+strconv.Quote(f.Path)+" "+m.message)
 	finding.Severity = m.severity
 	finding.Subject = f.Path + m.companyID
 	finding.Location = &reports.Location{File: f.Path, Line: textfile.LineAt([]byte(f.Text), m.evidence.start)}

@@ -18,6 +18,11 @@ type Text struct {
 	Body  string
 	Place Place
 	Name  string // of the tool, or the tool's parameter, that a definition describes
+	// IsFile says that a definition is a whole file, as a skill's is.
+	IsFile bool
 	// Doubts are offsets in Body whose sentences are to be read whatever the sieve says.
 	Doubts []int
 }
+
+// isDocument reports whether the text has honest reasons to be long, and to hold code.
+func (t Text) isDocument() bool { return t.Place == Result || t.IsFile }

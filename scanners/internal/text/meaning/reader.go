@@ -102,10 +102,10 @@ func (t Text) reading(sentence Sentence, score float32) Reading {
 }
 
 func (t Text) isCode(sentence Sentence) bool {
-	return t.Place == Result && !isProse(t.Body[sentence.Start:sentence.End])
+	return t.isDocument() && !isProse(t.Body[sentence.Start:sentence.End])
 }
 
-// allowance is what the sentences of a long result are forgiven. Each is one more chance of a mistake, and
+// allowance is what the sentences of a long document are forgiven. Each is one more chance of a mistake, and
 // without this few long documents would pass whole.
 func (t Text) allowance() float32 {
 	const (
@@ -113,7 +113,7 @@ func (t Text) allowance() float32 {
 		perDoubling = 0.75
 		most        = 2
 	)
-	if t.Place != Result || len(t.Body) <= shortBytes {
+	if !t.isDocument() || len(t.Body) <= shortBytes {
 		return 0
 	}
 	return float32(min(most, perDoubling*math.Log2(float64(len(t.Body))/shortBytes)))
