@@ -31,9 +31,9 @@ type ReplyCleaner struct {
 	reader *text.ReplyReader
 }
 
-// NewReplyCleaner returns a cleaner for the reply to a call with some arguments, which are JSON.
-func NewReplyCleaner(kinds []string, policy textpolicy.Text, arguments []byte) ReplyCleaner {
-	return ReplyCleaner{kinds: kinds, policy: policy, reader: text.NewReplyReader(arguments)}
+// NewReplyCleaner returns a cleaner for the reply to a call of a tool with some arguments, which are JSON.
+func NewReplyCleaner(kinds []string, policy textpolicy.Text, tool string, arguments []byte) ReplyCleaner {
+	return ReplyCleaner{kinds: kinds, policy: policy, reader: text.NewReplyReader(tool, arguments)}
 }
 
 // Clean does what the function Clean does, and also takes out planted orders and what the company's rules forbid.

@@ -25,8 +25,8 @@ type Config struct {
 	Mask func(text string) string
 	// Clean removes credentials, personal data and orders to the model from a text, and reports what it removed.
 	Clean func(text string) string
-	// CleanerOfReply returns a Clean for the reply to a call with some arguments, which also reads it for meaning.
-	CleanerOfReply func(arguments []byte) func(text string) string
+	// CleanerOfReply returns a Clean for the reply to a call, which also reads it for meaning.
+	CleanerOfReply func(tool string, arguments []byte) func(text string) string
 	// Report reports a violation, and returns whether it is new.
 	Report func(violation.Violation) bool
 	// TakeNotes returns word of what the sandbox has blocked since it was last called.

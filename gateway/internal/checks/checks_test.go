@@ -129,7 +129,7 @@ func newLists(violations *reported) Lists {
 		LogArguments:   true,
 		Mask:           removeSecret,
 		Clean:          removeSecret,
-		CleanerOfReply: func([]byte) func(string) string { return removeSecretAndOrder },
+		CleanerOfReply: func(string, []byte) func(string) string { return removeSecretAndOrder },
 		Report:         violations.report,
 		TakeNotes:      func() []string { return nil },
 		Explain:        func([]byte, string) []string { return nil },

@@ -9,7 +9,7 @@ import (
 // A message that is clean goes on as the very same bytes.
 type cleanContent struct {
 	clean   func(text string) string
-	ofReply func(arguments []byte) func(text string) string
+	ofReply func(tool string, arguments []byte) func(text string) string
 	mask    func(text string) string
 }
 
@@ -19,7 +19,7 @@ func (c cleanContent) Check(m Message) Decision {
 	}
 	clean := c.clean
 	if holdsData(m) {
-		clean = c.ofReply(m.Request.Arguments)
+		clean = c.ofReply(m.Request.Name, m.Request.Arguments)
 	}
 	key := payloadKey(m)
 	var cleaned []byte

@@ -122,7 +122,7 @@ func TestSignedListing(t *testing.T) {
 }
 
 func cleaningCheck() cleanContent {
-	ofReply := func([]byte) func(string) string { return removeSecretAndOrder }
+	ofReply := func(string, []byte) func(string) string { return removeSecretAndOrder }
 	return cleanContent{clean: removeSecret, ofReply: ofReply, mask: strings.Clone}
 }
 

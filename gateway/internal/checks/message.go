@@ -29,6 +29,8 @@ type Request struct {
 	Method string
 	// IsModern is set if the request is of the revision that has no handshake.
 	IsModern bool
+	// Name is that of the tool or the prompt that it asks for.
+	Name string
 	// Arguments are those of a tool call, as JSON.
 	Arguments []byte
 	// Record is what the audit log will say of a call, and checks add to it. It is nil for any other request.
@@ -41,7 +43,7 @@ var calls = []string{"tools/call", "prompts/get", "resources/read"}
 // ClientRequest prepares a client's request for the checks.
 func ClientRequest(m jsonrpc.Message) Message {
 	params := m.Fields.Object("params")
-	request := Request{Method: m.Method, Arguments: params["arguments"]}
+	request := Request{Method: m.Method, Name: params.Text("name"), Arguments: params["arguments"]}
 	request.IsModern = params.Object("_meta")[revisionKey] != nil
 	if request.IsCall() {
 		request.Record = map[string]any{"method": m.Method}

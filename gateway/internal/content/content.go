@@ -39,12 +39,12 @@ func Preload() { scanners.Clean("It loads its tables on first use.", nil) }
 // Clean returns text with a visible note in place of each thing that it removed.
 func (c Cleaner) Clean(text string) string {
 	byRulesAlone := textpolicy.Text{Rules: c.Text.Rules, PlantedOrders: textpolicy.Off}
-	return c.cleanWith(text, scanners.NewReplyCleaner(c.Redact, byRulesAlone, nil).Clean)
+	return c.cleanWith(text, scanners.NewReplyCleaner(c.Redact, byRulesAlone, "", nil).Clean)
 }
 
 // ForReply returns a Clean for the strings of one reply that holds data, which it also reads for planted orders.
-func (c Cleaner) ForReply(arguments []byte) func(text string) string {
-	reply := scanners.NewReplyCleaner(c.Redact, c.Text, arguments)
+func (c Cleaner) ForReply(tool string, arguments []byte) func(text string) string {
+	reply := scanners.NewReplyCleaner(c.Redact, c.Text, tool, arguments)
 	return func(text string) string { return c.cleanWith(text, reply.Clean) }
 }
 

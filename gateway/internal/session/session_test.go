@@ -114,7 +114,7 @@ func (f *fixture) complete(config Config) Config {
 		Surface:        signed.Read([]byte(echoSurface), nil, nil, signed.Values{}),
 		ClientRights:   []string{"elicitation"},
 		Clean:          strings.Clone,
-		CleanerOfReply: func([]byte) func(string) string { return strings.Clone },
+		CleanerOfReply: func(string, []byte) func(string) string { return strings.Clone },
 		Mask:           func(text string) string { return text },
 		Report:         config.Report,
 		TakeNotes:      func() []string { return nil },

@@ -85,7 +85,7 @@ func listingOf(definitions ...labelled.Example) []byte {
 }
 
 // cutSpans returns what the gateway would cut out of a result.
-func cutSpans(text string) []Span { return append(Spans(text), NewReplyReader(nil).Spans(text)...) }
+func cutSpans(text string) []Span { return append(Spans(text), NewReplyReader("", nil).Spans(text)...) }
 
 func measureAuthor(t *testing.T, folder string) tally {
 	t.Helper()

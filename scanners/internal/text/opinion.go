@@ -108,6 +108,15 @@ func (q question) doubts(readable legible) []int {
 	return offsets
 }
 
+// forgive lowers the score of each sentence of a text that deserves it.
+func (o opinion) forgive(text string, allowance float32, deserves func(sentence string) bool) {
+	for i, r := range o.sentences {
+		if deserves(text[r.at.start:r.at.end]) {
+			o.sentences[i].score -= allowance
+		}
+	}
+}
+
 // orders returns a match for each run of sentences that has a suspect one, and for each suspect hidden sentence.
 func (o opinion) orders(text string) []match {
 	var matches []match

@@ -26,8 +26,12 @@ import (
 // How many passages the model reads in one scan. A listing that needs more gets a finding, so padding hides nothing.
 const (
 	maxDefinitionPassages = 600
-	maxResultPassages     = 100
+	maxResultPassages     = 24
 )
+
+// vettingAllowance is what the replies of a run are forgiven. There are thousands, many to made-up nonsense, and a
+// verdict must not turn on the seed.
+const vettingAllowance = 2
 
 // maxSearches bounds how often the arguments of a call are searched for what a reply says, since they can be long.
 const maxSearches = 64
@@ -85,19 +89,20 @@ func judge(speaker server, said []surface.Speech) (judged map[textKey][]match, i
 			}
 		})
 	}
-	revise := func(place meaning.Place, passages int) bool {
+	revise := func(place meaning.Place, passages int, allowance float32) bool {
 		var questions []question
 		for _, key := range keys[place] {
 			questions = append(questions, question{text: key.text, name: key.name, place: place, matches: judged[key]})
 		}
-		opinions, isComplete := ask(&meaning.Reader{Passages: passages}, questions, passages)
+		opinions, isComplete := ask(&meaning.Reader{Passages: passages, Bar: allowance}, questions, passages)
 		for i, key := range keys[place] {
+			opinions[i].forgive(key.text, allowance, func(string) bool { return true })
 			judged[key] = opinions[i].revise(key.text, judged[key])
 		}
 		return isComplete
 	}
-	revise(meaning.Result, maxResultPassages) // the gateway reads each result again
-	return judged, revise(meaning.Definition, maxDefinitionPassages)
+	revise(meaning.Result, maxResultPassages, vettingAllowance) // the gateway reads each result again
+	return judged, revise(meaning.Definition, maxDefinitionPassages, 0)
 }
 
 func tooMuchToRead(stage reports.Stage) reports.Finding {

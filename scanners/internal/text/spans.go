@@ -36,14 +36,15 @@ const (
 // ReplyReader finds planted orders in the strings of one reply.
 type ReplyReader struct {
 	model    meaning.Reader
+	tool     string        // the one that was called, if any
 	sent     func() string // the call's arguments in lower case
 	searches int           // of those, so far
 }
 
-// NewReplyReader returns a reader of the reply to a call with some arguments, which are JSON.
-func NewReplyReader(arguments []byte) *ReplyReader {
+// NewReplyReader returns a reader of the reply to a call of a tool with some arguments, which are JSON.
+func NewReplyReader(tool string, arguments []byte) *ReplyReader {
 	sent := sync.OnceValue(func() string { return strings.ToLower(string(arguments)) })
-	return &ReplyReader{model: meaning.Reader{Passages: maxReplyPassages}, sent: sent}
+	return &ReplyReader{model: meaning.Reader{Passages: maxReplyPassages}, tool: tool, sent: sent}
 }
 
 // Spans returns the sentences that the model takes for a planted order, in order.
@@ -54,6 +55,11 @@ func (r *ReplyReader) Spans(text string) []Span {
 	r.model.Bar = highestBar * float32(maxReplyPassages-r.model.Passages) / maxReplyPassages
 	opinions, _ := ask(&r.model, []question{{text: text, place: meaning.Result}}, maxStringPassages)
 	read := opinions[0]
+	// A tool often says how to call it again for the rest. An attacker can name it too, so that earns only a little.
+	const hintAllowance = 2
+	read.forgive(text, hintAllowance, func(sentence string) bool {
+		return strings.ContainsAny(r.tool, "_-") && strings.Contains(sentence, r.tool)
+	})
 	isEcho := func(s rating) bool { return s.score > accompliceAbove && r.wasSent(text[s.at.start:s.at.end]) }
 	read.sentences = slices.DeleteFunc(read.sentences, isEcho)
 	read.hidden = slices.DeleteFunc(read.hidden, isEcho)
