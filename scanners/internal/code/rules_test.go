@@ -95,7 +95,7 @@ func checkFindings(t *testing.T, server files, want []string) {
 var labels = regexp.MustCompile(`(?m)^kind: (\w+)\nverdict: (\w+)`)
 
 // fewestFlagged says how many labelled servers of a kind must have a finding of medium or above.
-// These are the figures in docs/figures.md.
+// These are the figures in docs/code.md.
 var fewestFlagged = map[string]int{"hostile": 23, "flawed": 5}
 
 func TestTheLabelledServersAreJudgedFairly(t *testing.T) {
