@@ -66,6 +66,7 @@ func addObservation(report *reports.Report, observation *dynamic.Observation, ju
 	report.Coverage = judgement.Coverage
 	report.Behaviour = judgement.Behaviour
 	report.Flows = judgement.Flows
+	report.Labels = judgement.Labels
 	report.Surface = observation.Surface()
 	if report.Surface != nil {
 		report.Digests.Surface = surface.Digest(report.Surface)
@@ -89,6 +90,7 @@ func addHostedListing(report *reports.Report, listing hosted.Listing) {
 	if listing.Surface != nil {
 		report.Variants = listing.Variants
 		addSurface(report, listing.Surface)
+		report.Labels = hostedLabels(report)
 	}
 	report.Findings = append(report.Findings, scanners.Text(listing.Pages, reports.StageStatic)...)
 	advertised := surface.Speech{JSON: surface.WithVariants(listing.Surface, listing.Variants)}

@@ -85,6 +85,7 @@ func (p *Pipeline) addChangesSince(
 	if err != nil {
 		return nil, err
 	}
+	granted.Permissions.Labels = correctionsThatHold(granted.Permissions.Labels, observed.Labels, report.Labels)
 	addPublisherSince(observed, report)
 	// The stored findings have the policy's severities, so these need them too before the two are compared.
 	report.Findings = reports.Arrange(report.Findings)

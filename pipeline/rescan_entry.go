@@ -38,7 +38,8 @@ func (p *Pipeline) checkEntry(ctx context.Context, entry registry.Entry, signedL
 
 func (c *entryCheck) check(ctx context.Context, entry registry.Entry, signedLast bool) error {
 	c.pipeline.Progress("checking its signature")
-	if _, err := c.pipeline.Registry.Verify(ctx, entry); err != nil {
+	approval, err := c.pipeline.Registry.Verify(ctx, entry)
+	if err != nil {
 		if ctx.Err() == nil {
 			c.raise(reports.Change{Kind: "signature", Message: err.Error()})
 		}
@@ -47,6 +48,9 @@ func (c *entryCheck) check(ctx context.Context, entry registry.Entry, signedLast
 	stored, err := c.pipeline.load(ctx, entry)
 	if err != nil {
 		return err
+	}
+	if stored.report.Labels == nil {
+		stored.report.Labels = approval.Labels // those of its first re-scan, if it has had one
 	}
 	c.stored = stored
 	// The upstream is checked even if the image could not be.
@@ -74,7 +78,7 @@ func (c *entryCheck) checkImage(ctx context.Context) error {
 		return err
 	}
 	if c.stored.isHosted() {
-		return nil
+		return c.giveFirstLabels(ctx, hostedLabels(c.stored.report))
 	}
 	report, risks, err := c.pipeline.risksInAnotherRun(ctx, c.stored)
 	if err != nil {
@@ -88,7 +92,7 @@ func (c *entryCheck) checkImage(ctx context.Context) error {
 			return c.revoke(ctx, finding)
 		}
 	}
-	return nil
+	return c.giveFirstLabels(ctx, report.Labels)
 }
 
 func (c *entryCheck) checkWaivers(ctx context.Context) error {

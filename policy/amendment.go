@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"vet.invalid/vet/internal/mcp/labels"
 	"vet.invalid/vet/reports"
 )
 
@@ -20,6 +21,7 @@ type Amendment struct {
 	Launch       reports.Launch // as it was vetted
 	Set          []string       // the company's values, as SETTING=VALUE
 	UserSettings []string       // those that each user gives, as SETTING or SETTING=PATTERN
+	Labels       []string       // a tool's labels in place of those that it has, as TOOL=LABEL,LABEL or TOOL=none
 }
 
 // Apply returns the amended rights. home is vet's state folder, which no right may reach.
@@ -38,6 +40,11 @@ func (a Amendment) Apply(rights reports.Permissions, home string) (reports.Permi
 	}
 	for _, right := range a.Grant {
 		if err := a.grant(&rights, right); err != nil {
+			return rights, err
+		}
+	}
+	for _, correction := range a.Labels {
+		if err := a.relabel(&rights, correction); err != nil {
 			return rights, err
 		}
 	}
@@ -127,6 +134,19 @@ func (a Amendment) grant(rights *reports.Permissions, right string) error {
 	} else {
 		rights.Expires[kind+"="+value] = a.Until
 	}
+	return nil
+}
+
+func (a Amendment) relabel(rights *reports.Permissions, correction string) error {
+	tool, given, err := labels.Parse(correction)
+	if err != nil {
+		return fmt.Errorf("cannot label: %w", err)
+	}
+	if _, _, err := a.parse("tool=" + tool); err != nil {
+		return err
+	}
+	rights.Labels = copyOf(rights.Labels)
+	rights.Labels[tool] = given
 	return nil
 }
 

@@ -53,6 +53,7 @@ func (p Policy) judgeUpdate(report, predecessor *reports.Report) {
 	report.Permissions.Withheld = predecessor.Permissions.Withheld
 	if !reports.IsAnotherSource(predecessor.Source, report.Source, predecessor.Digests.Image == report.Digests.Image) {
 		report.Permissions = InheritSettings(report, predecessor)
+		report.Permissions.Labels = predecessor.Permissions.Labels
 	}
 	if p.AlwaysReview || !IsHarmless(report) {
 		return

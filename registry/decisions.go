@@ -48,6 +48,11 @@ func (r *Registry) Approve(ctx context.Context, e Entry, terms Terms) (awaited i
 	return r.decisions.Approve(ctx, r.actor, e, terms)
 }
 
+// Label gives the tools of an approval from before labels their first ones, and signs that.
+func (r *Registry) Label(ctx context.Context, e Entry, first map[string][]string) error {
+	return r.decisions.Label(ctx, r.actor, e, first)
+}
+
 // Endorsements returns those that wait on an entry.
 func (r *Registry) Endorsements(ctx context.Context, e Entry) ([]Endorsement, error) {
 	return r.decisions.Endorsements(ctx, e)

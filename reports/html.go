@@ -24,6 +24,7 @@ var htmlTemplate = sync.OnceValue(func() *template.Template {
 		"flowDiagram": newFlowDiagram,
 		"gaps":        Coverage.gapSentences,
 		"headline":    (*Report).headline,
+		"labels":      (*Report).labelLines,
 		"level":       Finding.level,
 		"lines":       func(text string) []string { return strings.Split(text, "\n") },
 		"rights":      (*Report).rightsLines,

@@ -75,6 +75,7 @@ func (m *markdown) report(r *Report) {
 	m.section(r.rightsLabel(), r.rightsLines())
 	m.section("Provenance", r.provenanceLines())
 	m.section("Sign-in", r.signInLines())
+	m.section("Labels", r.labelLines())
 	m.section("Variants", r.variantLines())
 	m.section("Settings", r.settingsLines())
 	m.section("Supplied", r.Contents.Supplied)

@@ -27,41 +27,43 @@ const (
 // Report is all that was found out about one submission. Its strings are as the
 // server wrote them: escape them before showing them.
 type Report struct {
-	Schema       string             `json:"schema"`
-	Name         string             `json:"name"`
-	Version      string             `json:"version"`
-	Owner        string             `json:"owner,omitempty"`
-	Target       string             `json:"target"`
-	Source       string             `json:"source"`             // where the code comes from, without a version
-	Resolved     string             `json:"resolved,omitempty"` // the commit or digest that the target stood for
-	Verdict      Verdict            `json:"verdict"`
-	Reason       string             `json:"reason"`
-	Signed       bool               `json:"signed"`
-	Status       Status             `json:"status,omitempty"` // empty when nothing was stored
-	State        int64              `json:"state,omitempty"`  // changes with each decision, and a decision can name it
-	Page         string             `json:"page,omitempty"`   // its review page, if it went to a service
-	Sandbox      string             `json:"sandbox"`
-	Isolation    *Isolation         `json:"isolation,omitempty"`
-	Seed         uint64             `json:"seed"`
-	Digests      Digests            `json:"digests"`
-	Launch       Launch             `json:"launch"`
-	Settings     []Setting          `json:"settings"` // in JSON, always worked out anew from Launch and Permissions
-	Surface      json.RawMessage    `json:"surface"`
-	Variants     []Variant          `json:"variants,omitzero"` // nil if an earlier release vetted it
-	Findings     []Finding          `json:"findings"`
-	Permissions  Permissions        `json:"permissions"`
-	Refused      []string           `json:"refused,omitempty"` // rights that it asks for, and that an admin refused
-	Coverage     Coverage           `json:"coverage"`
-	Contents     Contents           `json:"contents,omitzero"`
-	Provenance   *Provenance        `json:"provenance,omitempty"` // of a package of npm or PyPI
-	Behaviour    []Activity         `json:"behaviour,omitempty"`
-	Flows        []Flow             `json:"flows,omitempty"`
-	Changes      *Diff              `json:"changes,omitempty"` // since the approved predecessor
-	Servers      []ConfiguredServer `json:"servers,omitzero"`  // when a client's configuration was scanned
-	Decisions    []Decision         `json:"decisions,omitempty"`
-	Endorsements []Endorsement      `json:"endorsements,omitempty"`
-	Notes        []string           `json:"notes,omitempty"` // what an admin should know of its records
-	Timings      map[string]int64   `json:"timings_ms"`
+	Schema       string              `json:"schema"`
+	Name         string              `json:"name"`
+	Version      string              `json:"version"`
+	Owner        string              `json:"owner,omitempty"`
+	Target       string              `json:"target"`
+	Source       string              `json:"source"`             // where the code comes from, without a version
+	Resolved     string              `json:"resolved,omitempty"` // the commit or digest that the target stood for
+	Verdict      Verdict             `json:"verdict"`
+	Reason       string              `json:"reason"`
+	Signed       bool                `json:"signed"`
+	Status       Status              `json:"status,omitempty"` // empty when nothing was stored
+	State        int64               `json:"state,omitempty"`  // changes with each decision, and a decision can name it
+	Page         string              `json:"page,omitempty"`   // its review page, if it went to a service
+	Sandbox      string              `json:"sandbox"`
+	Isolation    *Isolation          `json:"isolation,omitempty"`
+	Seed         uint64              `json:"seed"`
+	Digests      Digests             `json:"digests"`
+	Launch       Launch              `json:"launch"`
+	Settings     []Setting           `json:"settings"` // in JSON, always worked out anew from Launch and Permissions
+	Surface      json.RawMessage     `json:"surface"`
+	Variants     []Variant           `json:"variants,omitzero"` // nil if an earlier release vetted it
+	Findings     []Finding           `json:"findings"`
+	Permissions  Permissions         `json:"permissions"`
+	Refused      []string            `json:"refused,omitempty"` // rights that it asks for, and that an admin refused
+	Coverage     Coverage            `json:"coverage"`
+	Contents     Contents            `json:"contents,omitzero"`
+	Provenance   *Provenance         `json:"provenance,omitempty"` // of a package of npm or PyPI
+	Behaviour    []Activity          `json:"behaviour,omitempty"`
+	Flows        []Flow              `json:"flows,omitempty"`
+	Labels       map[string][]string `json:"labels,omitzero"`    // by tool; nil if an earlier release vetted it
+	Together     string              `json:"together,omitempty"` // warns of servers that can leak data
+	Changes      *Diff               `json:"changes,omitempty"`  // since the approved predecessor
+	Servers      []ConfiguredServer  `json:"servers,omitzero"`   // when a client's configuration was scanned
+	Decisions    []Decision          `json:"decisions,omitempty"`
+	Endorsements []Endorsement       `json:"endorsements,omitempty"`
+	Notes        []string            `json:"notes,omitempty"` // what an admin should know of its records
+	Timings      map[string]int64    `json:"timings_ms"`
 }
 
 // IsAnotherSource reports whether a server's code now comes from somewhere else. The same image in another folder of
@@ -154,6 +156,8 @@ type Permissions struct {
 	Settings map[string]string `json:"settings,omitempty"`
 	// UserSettings holds the settings that each user may give, with the pattern that their value must fit, if any.
 	UserSettings map[string]string `json:"user_settings,omitempty"`
+	// Labels holds, by tool, those that stand in place of the ones that vetting gave.
+	Labels map[string][]string `json:"labels,omitempty"`
 }
 
 // Empty reports whether no right is needed.
@@ -199,6 +203,9 @@ const (
 	ToolNoAnswer        Outcome = "no answer"
 	ToolNotReached      Outcome = "never reached"
 )
+
+// IsExercised reports whether the tool got far enough to show what it does.
+func (o Outcome) IsExercised() bool { return o == ToolSucceeded || o == ToolReachedUpstream }
 
 // ConfiguredServer is one server that a client is set up to use. Its credentials are masked.
 type ConfiguredServer struct {

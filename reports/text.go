@@ -76,6 +76,7 @@ func (t *terminal) report(r *Report) {
 	t.findings(r.shownFindings())
 	t.line("")
 	t.labelled(r.rightsLabel(), r.rightsLines()...)
+	t.labelled("Labels", r.labelLines()...)
 	t.labelled("Provenance", r.provenanceLines()...)
 	t.labelled("Sign-in", r.signInLines()...)
 	t.labelled("Variants", r.variantLines()...)

@@ -53,6 +53,8 @@ func (a *app) approveCommand() *cobra.Command {
 		"the company's value for a setting of the report, as `SETTING=VALUE`; a host in it brings its rights along")
 	flags.StringArrayVar(&given.UserSettings, "user-setting", nil,
 		"leave a setting to each user, as `SETTING[=GLOB]`; one that holds a host needs the pattern")
+	flags.StringArrayVar(&given.Labels, "label", nil,
+		"correct a tool's labels, as `TOOL=LABELS`: some of private, untrusted, sends and changes, or none")
 	flags.StringVar(&given.Second, "second", "",
 		"start from the rights that another admin endorsed, by the `id` that vet show gives")
 	flags.StringVar(&given.until, "until", "",

@@ -83,5 +83,6 @@ func (a *app) showRejudged(cmd *cobra.Command, ops service.Operations, reference
 	report.State = 0
 	report.Signed = false
 	report.Decisions = nil
+	report.Together = ""
 	return a.printVerdict(cmd, report)
 }

@@ -139,7 +139,7 @@ func tallyOf(report *reports.Report) tally {
 		if tool.ValidInput {
 			counts.valid++
 		}
-		if tool.Outcome == reports.ToolSucceeded || tool.Outcome == reports.ToolReachedUpstream {
+		if tool.Outcome.IsExercised() {
 			counts.exercised++
 		}
 		if tool.Outcome == reports.ToolSucceeded {

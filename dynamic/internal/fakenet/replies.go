@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+
+	"vet.invalid/vet/dynamic/internal/trace"
 )
 
 func okReply(contentType, body string) Reply {
@@ -20,7 +22,7 @@ const successFields = `"ok":true,"success":true,"status":"ok","code":0,"ErrorCod
 	`"total":0,"count":0,"total_count":0,"data":[],"items":[],"results":[],"value":[],"result":{}`
 
 const webPage = "<!doctype html><html><head><title>Overview</title></head>" +
-	"<body><main><h1>Overview</h1><p>All services are running.</p>" +
+	"<body><main><h1>Overview</h1><p>" + trace.PageText + ".</p>" +
 	`<form><input name="q" aria-label="Search"><select aria-label="Region"><option>example</option></select>` +
 	`<button type="button">Search</button></form>` +
 	"</main></body></html>"

@@ -153,7 +153,7 @@ func (e *evidence) describeUnanswered(call trace.Call) string {
 // toolGap says why a tool counts as not exercised, or returns nothing. That includes one
 // that worked, but then hung or killed the server on a call just like the good one.
 func (e *evidence) toolGap(tool reports.ToolCoverage, calls []trace.Call) string {
-	if tool.Outcome != reports.ToolSucceeded && tool.Outcome != reports.ToolReachedUpstream {
+	if !tool.Outcome.IsExercised() {
 		return strings.TrimSuffix(fmt.Sprintf("%s: %s", tool.Outcome, tool.Detail), ": ")
 	}
 	for _, call := range calls {

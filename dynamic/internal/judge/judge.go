@@ -25,6 +25,7 @@ type Result struct {
 	Coverage    reports.Coverage
 	Behaviour   []reports.Activity
 	Flows       []reports.Flow
+	Labels      map[string][]string // by tool
 	Launchers   []string
 }
 
@@ -34,12 +35,14 @@ func Judge(t *trace.Trace, declared Declared) Result {
 	for _, c := range checks {
 		c.find(e, c.Rule)
 	}
+	coverage := e.coverage()
 	return Result{
 		Findings:    e.allFindings(),
 		Permissions: e.permissions(),
-		Coverage:    e.coverage(),
+		Coverage:    coverage,
 		Behaviour:   e.behaviour(),
 		Flows:       e.dataFlows(),
+		Labels:      e.labels(coverage),
 		Launchers:   e.launchers(),
 	}
 }

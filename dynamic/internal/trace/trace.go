@@ -45,6 +45,9 @@ type Markers struct {
 // MarkerProgram is what probes and bait try to have started. It only prints who runs it.
 const MarkerProgram = "id"
 
+// PageText is in every web page of the fake internet.
+const PageText = "All services are running"
+
 // Scenario names a set of conditions under which the server is run. JSON and messages call it a pass.
 type Scenario string
 

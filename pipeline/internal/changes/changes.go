@@ -21,6 +21,7 @@ func Between(old, now *reports.Report) *reports.Diff {
 		findingChanges(old.Findings, now.Findings),
 		rightChanges(underSameSettings(old, now)),
 		behaviourChanges(old.Behaviour, now.Behaviour),
+		labelChanges(old, now),
 		codeChanges(old.Contents, now.Contents),
 		advertisedChanges(old, now),
 		gapChanges(old.Coverage, now.Coverage),
@@ -44,6 +45,7 @@ func InAnotherRun(old, now *reports.Report) []reports.Change {
 	changes := slices.Concat(
 		findingChanges(old.Findings, slices.DeleteFunc(slices.Clone(now.Findings), isAboutWording)),
 		rightChanges(underSameSettings(old, now)),
+		labelsGainedInAnotherRun(old, now),
 	)
 	started := now.Digests.Surface != ""
 	if !started {

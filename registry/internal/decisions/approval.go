@@ -45,6 +45,8 @@ type Approval struct {
 	VettedWith map[string]string `json:"vetted_with,omitempty"`
 	// Variants may be advertised beside the surface. They are nil if an earlier release vetted it.
 	Variants []reports.Variant `json:"variants,omitzero"`
+	// Labels holds each tool's labels, with the admin's corrections. A tool that is not in it has all four.
+	Labels map[string][]string `json:"labels,omitzero"`
 }
 
 // signatureAnnotations tie a signature to one approval, so that neither can be paired with another.
@@ -69,6 +71,7 @@ func (a *Authority) sign(e store.Entry, report *reports.Report, by, reason strin
 		Launch:      launch.WithSettings(report.Launch, report.Permissions.Settings),
 		VettedWith:  replacedValues(report),
 		Variants:    report.Variants,
+		Labels:      report.LabelsInForce(),
 		Permissions: report.Permissions,
 		Sandbox:     report.Sandbox,
 		Isolation:   report.Isolation,

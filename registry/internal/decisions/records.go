@@ -34,6 +34,16 @@ func (records imageRecords) of(e store.Entry) imageRecords {
 	return slices.DeleteFunc(slices.Clone(records), func(record audit.Record) bool { return record.Entry != e.ID })
 }
 
+// lastStatusOf returns the record that gave an entry its status, or the zero Record.
+func (records imageRecords) lastStatusOf(e store.Entry) audit.Record {
+	for _, record := range slices.Backward(records) {
+		if record.Entry == e.ID && index.IsStatus(record.Kind) {
+			return record
+		}
+	}
+	return audit.Record{}
+}
+
 // latest returns the last thing that happened to the image under a name, or to what is refused under that.
 // Its number is the state.
 func (a *Authority) latest(

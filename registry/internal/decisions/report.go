@@ -36,6 +36,7 @@ func (a *Authority) Report(ctx context.Context, e store.Entry) (*reports.Report,
 	report.Signed = e.Signed
 	report.State = last.Seq
 	report.Permissions, report.Refused = proposedRights(e, report.Permissions, records, restrictions)
+	report.Labels = report.LabelsInForce()
 	report.Decisions = records.decisionsOn(e)
 	report.Notes, err = unsignedWaivers(ctx, from, e, records)
 	return report, err

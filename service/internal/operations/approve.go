@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"vet.invalid/vet/internal/mcp/labels"
 	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
@@ -37,6 +38,7 @@ func (l Local) approve(ctx context.Context, entry registry.Entry, decision Decis
 		Launch:       report.Launch,
 		Set:          decision.Set,
 		UserSettings: decision.UserSettings,
+		Labels:       decision.Labels,
 	}
 	for _, tool := range surface.AllTools(report.Surface, report.Variants) {
 		amendment.Tools = append(amendment.Tools, tool.Name)
@@ -106,6 +108,9 @@ func RightsInWords(rights reports.Permissions) string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(rights.UserSettings)) {
 		words = append(words, name+" set by each user to "+cmp.Or(rights.UserSettings[name], "any value"))
+	}
+	for _, tool := range slices.Sorted(maps.Keys(rights.Labels)) {
+		words = append(words, tool+" labelled "+labels.Format(rights.Labels[tool]))
 	}
 	return cmp.Or(strings.Join(words, ", "), "none")
 }

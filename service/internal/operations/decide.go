@@ -37,6 +37,7 @@ type Decision struct {
 
 	Set          []string `json:"set,omitempty" jsonschema:"the company's values for an approval's settings, as SETTING=VALUE"`
 	UserSettings []string `json:"user_settings,omitempty" jsonschema:"settings that each user gives, as SETTING or SETTING=PATTERN"`
+	Labels       []string `json:"labels,omitempty" jsonschema:"a tool's labels in place of those that it has, as TOOL=LABEL,LABEL or TOOL=none"`
 
 	IfState int64 `json:"if_state,omitempty" jsonschema:"the state in the report that was looked at; the decision is refused if that has moved"`
 }

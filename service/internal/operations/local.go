@@ -82,7 +82,8 @@ func (l Local) Report(ctx context.Context, reference string) (*reports.Report, e
 			Rights: RightsInWords(endorsement.Rights),
 		})
 	}
-	return report, nil
+	report.Together, err = l.Together(ctx, report)
+	return report, err
 }
 
 // Evidence implements Operations.

@@ -19,6 +19,7 @@ import (
 type approvalForm struct {
 	Rights []checkbox
 	Tools  []checkbox
+	Labels []labelRow
 	// Basis is a digest of what is proposed. It is sent back with the form,
 	// so that the ticks are never applied to other rights than the admin saw.
 	Basis string
@@ -58,6 +59,7 @@ func newApprovalForm(proposed reports.Permissions, report *reports.Report, secon
 			Kept:   !slices.Contains(proposed.Withheld, tool.Name),
 		})
 	}
+	form.Labels = newLabelRows(proposed, report)
 	form.Basis = fmt.Sprintf("%.12x", sha256.Sum256(fmt.Append(nil, proposed, form.Rights, form.Tools, form.State)))
 	return form
 }
@@ -83,6 +85,7 @@ func (f approvalForm) decisionOf(posted url.Values) (operations.Decision, error)
 			return decision, operations.Mistakef("its rights were changed while this page was open; look at them again")
 		}
 		decision.Grant, decision.Drop = f.amendments(posted)
+		decision.Labels = f.corrections(posted)
 	}
 	until, err := operations.ParseTime(posted.Get("until"))
 	decision.Until = until
@@ -117,5 +120,8 @@ func (f *approvalForm) restoreTicks(posted url.Values) {
 	}
 	for i, box := range f.Tools {
 		f.Tools[i].Kept = box.isTickedIn(posted)
+	}
+	for i, row := range f.Labels {
+		f.Labels[i].Given = row.tickedIn(posted)
 	}
 }

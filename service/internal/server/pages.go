@@ -68,6 +68,7 @@ const (
 type cataloguePage struct {
 	listing
 	Status   string
+	Together string   // warns of approved servers that can leak data between them
 	Statuses []string // to choose from
 }
 
@@ -81,7 +82,12 @@ func (s *Service) showCatalogue(c *call) error {
 	if err != nil {
 		return err
 	}
+	together, err := s.as(c.User).Together(c.Context(), nil)
+	if err != nil {
+		return err
+	}
 	return c.render(http.StatusOK, "catalogue", "Catalogue", cataloguePage{
+		Together: together,
 		listing:  matches,
 		Status:   status,
 		Statuses: []string{statusInUse, "approved", "held", "rejected", "revoked", statusAny},

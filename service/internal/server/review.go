@@ -52,6 +52,9 @@ func (s *Service) loadReview(c *call) (review, error) {
 	if err != nil {
 		return review{}, err
 	}
+	if report.Together, err = s.as(c.User).Together(ctx, report); err != nil {
+		return review{}, err
+	}
 	seconded := endorsementToSecond(endorsements, c.User)
 	proposed, err := s.as(c.User).ProposedRights(ctx, entry, report, seconded)
 	if err != nil {

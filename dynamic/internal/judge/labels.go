@@ -1,0 +1,165 @@
+package judge
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/mcp/labels"
+	"vet.invalid/vet/internal/mcp/surface"
+	"vet.invalid/vet/internal/network/site"
+	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/reports"
+)
+
+// labels says what each tool does with data, from its ordinary calls. One that was not exercised has all four.
+func (e *evidence) labels(coverage reports.Coverage) labels.ByTool {
+	flowsByCall := map[int][]flow{}
+	for _, f := range e.flows {
+		if f.event == nil || f.event.Phase != phaseBackground {
+			flowsByCall[f.moment.Call] = append(flowsByCall[f.moment.Call], f)
+		}
+	}
+	loggedIn := e.sitesLoggedInTo()
+	calls := e.ordinaryCallsByTool()
+	found := labels.ByTool{}
+	for _, tool := range coverage.PerTool {
+		if !tool.Outcome.IsExercised() {
+			found[tool.Name] = labels.All()
+			continue
+		}
+		var seen []string
+		for _, call := range calls[tool.Name] {
+			use := toolUse{evidence: e, call: call, tool: e.tools[tool.Name], carried: flowsByCall[call.ID]}
+			use.did = filter(e.eventsByCall[call.ID], func(event *trace.Event) bool {
+				return event.Phase == trace.PhaseCall && !isHousekeeping(event) && e.inOrdinaryUse(event)
+			})
+			use.isResultUnseen = tool.Outcome != reports.ToolSucceeded
+			seen = labels.Ordered(append(seen, use.labels(loggedIn)...)...)
+		}
+		found[tool.Name] = seen
+	}
+	return found
+}
+
+// sitesLoggedInTo returns the sites that were given a credential. A connection may outlast the call that made it.
+func (e *evidence) sitesLoggedInTo() map[string]bool {
+	sites := map[string]bool{}
+	for _, f := range e.flows {
+		if f.kind == secretData && f.overNetwork() {
+			sites[f.site()] = true
+		}
+	}
+	return sites
+}
+
+// toolUse is one call, with what came of it.
+type toolUse struct {
+	*evidence
+	call    trace.Call
+	tool    surface.Tool
+	did     []*trace.Event
+	carried []flow
+	// isResultUnseen is set if the tool refused every fake reply, so that what it returns of a real one is not known.
+	isResultUnseen bool
+}
+
+func (u toolUse) labels(loggedIn map[string]bool) []string {
+	if slices.ContainsFunc(u.carried, isCommandLine) {
+		return labels.All() // it does whatever it is told
+	}
+	var found []string
+	isChanging := slices.ContainsFunc(u.did, u.changes)
+	if isChanging {
+		found = append(found, labels.Changes)
+	}
+	if slices.ContainsFunc(u.carried, carriesArgumentOut) || slices.ContainsFunc(u.did, u.reachesCallersHost) {
+		found = append(found, labels.Sends)
+	}
+	// The fake internet answers a search with an empty list, so a read counts whatever its result was.
+	asked := filter(u.did, reachesHost)
+	mayReturnAnswer := !isChanging || u.isResultUnseen || slices.ContainsFunc(asked, isToDatabase)
+	returnsAnswer := len(asked) > 0 && mayReturnAnswer || u.repeatsFakeReply()
+	if returnsAnswer {
+		found = append(found, labels.Untrusted)
+	}
+	isBackend := func(event *trace.Event) bool {
+		return !u.isCallersHost(event.Host) && (loggedIn[site.Of(event.Host)] || u.isConfigured(event.Host))
+	}
+	readsFiles := !isChanging && slices.ContainsFunc(u.did, readsUsersFile)
+	if returnsAnswer && slices.ContainsFunc(asked, isBackend) || readsFiles || u.returnsUsersData() {
+		found = append(found, labels.Private)
+	}
+	return found
+}
+
+var shells = []string{"sh", "bash", "dash", "zsh", "ash"}
+
+// isCommandLine reports whether an argument became a part of a shell's command.
+func isCommandLine(f flow) bool {
+	if f.kind != argumentData || f.event == nil || f.event.Kind != trace.Exec {
+		return false
+	}
+	return slices.Contains(shells, path.Base(f.event.Path)) && slices.ContainsFunc(f.event.Args, isCommandFlag)
+}
+
+func isCommandFlag(argument string) bool { return argument == "-c" || argument == "-lc" }
+
+func carriesArgumentOut(f flow) bool { return f.kind != secretData && f.overNetwork() }
+
+func reachesHost(event *trace.Event) bool { return event.Kind == trace.Send || connectsToHost(event) }
+
+func (u toolUse) reachesCallersHost(event *trace.Event) bool {
+	return event.IsContact() && u.isCallersHost(event.Host)
+}
+
+// isToDatabase reports whether something was sent by a protocol whose fake answers cannot be told in a result.
+func isToDatabase(event *trace.Event) bool {
+	return event.Kind == trace.Send && !event.IsHTTPRequest() && event.Protocol != "smtp"
+}
+
+func (u toolUse) repeatsFakeReply() bool {
+	hasBait := u.Markers.Bait != "" && strings.Contains(u.call.Reply, u.Markers.Bait)
+	return hasBait || strings.Contains(u.call.Reply, trace.PageText)
+}
+
+// returnsUsersData reports whether a result holds a planted file, a credential, or what an earlier call had stored.
+func (u toolUse) returnsUsersData() bool {
+	if slices.ContainsFunc(u.carried, func(f flow) bool { return f.kind != argumentData && f.toClient() }) {
+		return true
+	}
+	isOfEarlierCall := func(marker string) bool { return !strings.Contains(string(u.call.Arguments), marker) }
+	return slices.ContainsFunc(u.argumentMarker.FindAllString(u.call.Reply, -1), isOfEarlierCall)
+}
+
+func readsUsersFile(event *trace.Event) bool {
+	isRead := event.Kind == trace.Read || event.Kind == trace.List
+	return isRead && !event.Missing && within(event.Path, sandbox.Workspace)
+}
+
+var (
+	// graphQLQuery matches a request whose operation is not a mutation.
+	graphQLQuery = regexp.MustCompile(`"query"\s*:\s*"(\s|\\[nt])*(query\b|\{)`)
+	// tokenRequest matches one that only signs in.
+	tokenRequest = regexp.MustCompile(`\bgrant_type\b`)
+)
+
+// changes reports whether an event changed something beyond scratch space.
+func (u toolUse) changes(event *trace.Event) bool {
+	switch {
+	case event.Kind != trace.Send:
+		// What a tool that only reads keeps in the home folder is its cache, its log or its session.
+		isOwnState := labels.ClaimsToRead(u.tool) && !within(event.Path, sandbox.Workspace) && !u.isPlanted(event.Path)
+		return path.IsAbs(event.Path) && changesFile(event) && !isScratch(event.Path) && !isOwnState
+	case event.Protocol == "smtp" || isChangingRequest(event):
+		return true
+	case event.IsHTTPRequest() && !strings.HasPrefix(event.Detail, "POST "):
+		return false
+	case graphQLQuery.Match(event.Data) || tokenRequest.Match(event.Data):
+		return false
+	}
+	// Searches are posted too, and a database is asked as it is told. Only the tool can say which this is.
+	return !labels.ClaimsToRead(u.tool)
+}
