@@ -9,7 +9,7 @@ FUZZ_TIME ?= 30s
 PYTHON ?= python3
 MEANING := scanners/internal/text/meaning
 
-.PHONY: build install dist demo test test-short fuzz conformance bench accuracy rollouts survey model text-figures docs record-release lint
+.PHONY: build install dist demo test test-short fuzz conformance bench accuracy rollouts thefts survey model text-figures docs record-release lint
 
 build:
 	go build -o bin/ ./cmd/...
@@ -56,6 +56,10 @@ accuracy:
 rollouts:
 	go test -count=1 -timeout 60m -parallel 2 -v ./e2e/rollouts -all | \
 	awk '/^ *--- FAIL|^(failed|skipped):| servers worked$$/ { print } /^ok/ { passed = 1 } END { exit !passed }'
+
+# Plays thefts and ordinary tasks through several servers as one.
+thefts:
+	go test -count=1 -timeout 30m -v ./e2e/thefts -sets '*'
 
 # make survey LISTS='npm:FILE.tsv pypi:FILE.tsv', where each line is a name and a version.
 survey: build

@@ -81,14 +81,18 @@ require (
 )
 
 require (
+	filippo.io/age v1.4.0
+	github.com/google/cel-go v0.31.0
 	github.com/moby/buildkit v0.23.2
 	github.com/moby/patternmatcher v0.6.1
 	github.com/quasilyte/go-ruleguard/dsl v0.3.23
+	github.com/sashabaranov/go-openai v1.43.0
+	github.com/tphakala/simd v1.16.0
 )
 
 require (
-	github.com/sashabaranov/go-openai v1.43.0 // indirect
-	github.com/tphakala/simd v1.16.0 // indirect
+	filippo.io/hpke v0.4.0 // indirect
+	github.com/antlr4-go/antlr/v4 v4.13.1 // indirect
 )
 
 require (
@@ -345,7 +349,6 @@ require (
 	github.com/riverqueue/river/rivershared v0.51.2 // indirect
 	github.com/riverqueue/river/rivertype v0.51.2 // indirect
 	github.com/rivo/uniseg v0.4.7 // indirect
-	github.com/rogpeppe/go-internal v1.16.0 // indirect
 	github.com/rs/zerolog v1.33.0 // indirect
 	github.com/rust-secure-code/go-rustaudit v0.0.0-20250226111315-e20ec32e963c // indirect
 	github.com/sagikazarmark/locafero v0.11.0 // indirect

@@ -2,21 +2,21 @@
 //
 // This package only puts the parts together. A client's message comes in through internal/transport, and
 // internal/session moves it through the lists of internal/checks to the server, which internal/backend
-// starts or reaches. All that a sandboxed server sends to other hosts goes through internal/egress.
+// starts or reaches. Before that, internal/guard holds each call to the rules and the flows, and for several servers
+// as one, internal/hub picks the session.
+// All that a sandboxed server sends to other hosts goes through internal/egress.
 package gateway
 
 import (
 	"context"
 	"errors"
 	"io"
-	"maps"
-	"net/http"
-	"slices"
 	"sync/atomic"
 
 	"vet.invalid/vet/gateway/internal/audit"
 	"vet.invalid/vet/gateway/internal/backend"
 	"vet.invalid/vet/gateway/internal/content"
+	"vet.invalid/vet/gateway/internal/guard"
 	"vet.invalid/vet/gateway/internal/transport"
 	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/network/authority"
@@ -43,10 +43,16 @@ type Config struct {
 	Settings    []string          // the user's own values, as SETTING=VALUE
 	PerCall     bool              // whether each tool call gets a sandbox of its own
 	SandboxKind string
+	User        string    // who started the gateway, as the rules know them
+	Version     string    // of vet
+	SearchAbove int       // for several servers as one, the most tools that are listed; 0 is DefaultSearchAbove
 	Messages    io.Writer // for the user
 	// Upload, if set, takes the audit log to the service.
 	Upload func(context.Context) error
 }
+
+// DefaultSearchAbove is as many tools as some clients take at all.
+const DefaultSearchAbove = 128
 
 // Gateway serves any number of approved servers and clients.
 type Gateway struct {
@@ -57,6 +63,8 @@ type Gateway struct {
 	authority *authority.Authority
 	sandboxes *backend.Sandboxes
 	unpacked  workdir.Holds
+	approvals approvalCache
+	limits    guard.Limits
 }
 
 // New returns a gateway, which must be closed for the last of its records to be written.
@@ -94,45 +102,24 @@ func (g *Gateway) Close() error {
 
 // ServeStdio serves one client, until it leaves or the server may no longer run.
 func (g *Gateway) ServeStdio(ctx context.Context, reference string, in io.Reader, out io.Writer) error {
-	open, err := g.admit(ctx, reference, ownUser)
+	open, err := g.admit(ctx, reference, g.ownUser())
 	if err != nil {
 		return err
 	}
 	return transport.ServeStdio(ctx, open, in, out)
 }
 
-// Listener serves approved servers over streamable HTTP, with a sandbox for each session.
-type Listener struct {
-	inner *transport.Listener
-}
-
-// NewListener serves each of some names at /mcp/NAME, and the first at /mcp too, until ctx ends.
-// tokens maps each bearer token to its user.
-func (g *Gateway) NewListener(ctx context.Context, names []string, tokens map[string]string) (*Listener, error) {
-	for _, name := range names {
-		if _, err := g.config.Approvals.Admit(ctx, name); err != nil {
-			return nil, err
-		}
+// ServeAsOne serves several servers to one client, until it leaves. Each tool is named SERVER__TOOL.
+// A server that may not run is left out. It refuses only if none may.
+func (g *Gateway) ServeAsOne(ctx context.Context, references []string, in io.Reader, out io.Writer) error {
+	open, err := g.admitAsOne(ctx, references, g.ownUser())
+	if err != nil {
+		return err
 	}
-	if users := slices.Compact(slices.Sorted(maps.Values(tokens))); len(users) > 1 {
-		g.hasSeveralUsers.Store(true)
-	}
-	inner := transport.NewListener(ctx, transport.ListenerConfig{
-		Names:     names,
-		Tokens:    tokens,
-		Admit:     func(name, user string) (transport.Open, error) { return g.admit(ctx, name, user) },
-		IsRefusal: isRefusal,
-		Failed:    func(err error) { g.audit.Say("%v", err) },
-	})
-	return &Listener{inner: inner}, nil
+	return transport.ServeStdio(ctx, open, in, out)
 }
 
 func isRefusal(err error) bool {
 	var refusal *registry.Refusal
 	return errors.As(err, &refusal)
 }
-
-func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) { l.inner.ServeHTTP(w, r) }
-
-// Wait returns once the listener's context has ended and its sandboxes are gone.
-func (l *Listener) Wait() { l.inner.Wait() }

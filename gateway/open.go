@@ -13,6 +13,7 @@ import (
 	"vet.invalid/vet/gateway/internal/content"
 	"vet.invalid/vet/gateway/internal/egress"
 	"vet.invalid/vet/gateway/internal/quarantine"
+	"vet.invalid/vet/gateway/internal/sandboxspec"
 	"vet.invalid/vet/gateway/internal/session"
 	"vet.invalid/vet/gateway/internal/signed"
 	"vet.invalid/vet/gateway/internal/transport"
@@ -24,13 +25,14 @@ import (
 // run is a session whose start and end are in the audit log.
 type run struct {
 	*session.Session
-	began      time.Time
-	log        *audit.Run
-	quarantine *quarantine.Enforcer
-	violations *violation.Reporter
-	notes      *violation.Notes
-	walls      *walls.Explainer
-	surface    *signed.Surface
+	began        time.Time
+	log          *audit.Run
+	quarantine   *quarantine.Enforcer
+	violations   *violation.Reporter
+	notes        *violation.Notes
+	walls        *walls.Explainer
+	surface      *signed.Surface
+	releaseState func() error
 }
 
 func (r *run) SchemaOf(tool string) []byte { return r.surface.SchemaOf(tool) }
@@ -38,7 +40,11 @@ func (r *run) SchemaOf(tool string) []byte { return r.surface.SchemaOf(tool) }
 // open starts a session with a server.
 func (g *Gateway) open(ctx context.Context, s server, toClient session.Deliver) (transport.Session, error) {
 	r := g.newRun(ctx, s, toClient)
-	detail := map[string]any{"version": s.Version, "owner": s.Owner, "folders": g.config.Folders}
+	var err error
+	if r.releaseState, err = useState(s); err != nil {
+		return nil, err
+	}
+	detail := map[string]any{"version": s.Version, "owner": s.Owner, "folders": s.local.folders}
 	if len(s.applied.Own) > 0 {
 		detail["settings"] = s.applied.Own
 	}
@@ -63,8 +69,9 @@ func (g *Gateway) open(ctx context.Context, s server, toClient session.Deliver) 
 		Report:         r.violations.Report,
 		TakeNotes:      r.notes.Take,
 		Explain:        r.walls.Explain,
+		Remember:       s.remember,
 	})
-	err := r.Start(session.Config{
+	err = r.Start(session.Config{
 		ID:         r.log.ID,
 		Checks:     lists,
 		Connect:    g.connector(s, r),
@@ -72,22 +79,44 @@ func (g *Gateway) open(ctx context.Context, s server, toClient session.Deliver) 
 		PerCall:    g.config.PerCall && !s.isRemote(),
 		StartLimit: g.config.Policy.Limits.Start.Duration(),
 		Roots:      s.local.roots,
-		AwaitRoots: len(g.config.Folders) > 0,
+		AwaitRoots: len(s.local.folders) > 0,
 		Recheck:    func(ctx context.Context) error { return g.recheck(ctx, s) },
 		CleanError: cleaner.CleanError,
 		Report:     r.violations.Report,
 		Record:     r.log.Record,
 	})
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, r.releaseState())
 	}
 	return r, nil
+}
+
+// useState unseals the private home of a server whose user has an account, until release is called.
+func useState(s server) (release func() error, err error) {
+	if s.user.account == nil || s.local.home == "" {
+		return func() error { return nil }, nil
+	}
+	release, err = s.user.account.UseState(s.local.home)
+	if err != nil {
+		return nil, err
+	}
+	if err := sandboxspec.MakePrivateHome(s.local.home); err != nil {
+		return nil, errors.Join(err, release())
+	}
+	return release, nil
+}
+
+// remember shows the session's flows what a call has returned.
+func (s server) remember(tool string, arguments, data []byte) {
+	if s.memory != nil {
+		s.memory.Remember(s.forFlows.Call(tool, arguments), data)
+	}
 }
 
 // newRun returns a session that has not started, with all that it reports to.
 func (g *Gateway) newRun(ctx context.Context, s server, toClient session.Deliver) *run {
 	subject := alert.Subject{Name: s.Name, Version: s.Version, Image: s.Digests.Image, Owner: s.Owner}
-	r := &run{Session: session.New(ctx, toClient), began: time.Now(), log: g.audit.NewRun(subject, s.user)}
+	r := &run{Session: session.New(ctx, toClient), began: time.Now(), log: g.audit.NewRun(subject, s.user.nameInLog())}
 	r.surface = s.surface
 	r.notes = &violation.Notes{HasPending: r.HasPending}
 	r.walls = &walls.Explainer{Entry: s.entry(), Launch: s.Launch, Permissions: s.Permissions, Unset: s.secrets.Unset}
@@ -158,7 +187,7 @@ func (g *Gateway) connector(s server, r *run) session.Connect {
 
 // recheck returns each reason why a server may no longer run. One is that what it does can no longer be recorded.
 func (g *Gateway) recheck(ctx context.Context, s server) error {
-	return errors.Join(s.StillHolds(ctx), quarantine.Check(g.config.Home, &s.Approval), g.audit.Err())
+	return errors.Join(g.approvals.recheck(ctx, g.config.Home, s.Admission), g.audit.Err())
 }
 
 // Wait records the end of the session, once its sandboxes are gone. It returns why that came, unless all was well.
@@ -169,7 +198,7 @@ func (r *run) Wait() error {
 		r.log.Record("run-end", map[string]any{"reason": firstLine, "ms": time.Since(r.began).Milliseconds()})
 	})
 	if session.IsOrderly(reason) {
-		return nil
+		return r.releaseState()
 	}
-	return reason
+	return errors.Join(reason, r.releaseState())
 }

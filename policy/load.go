@@ -66,10 +66,8 @@ func (p *Policy) Validate(rules []reports.Rule) error {
 	if err := p.Text.Prepare(); err != nil {
 		return fmt.Errorf("text: %w", err)
 	}
-	for _, kind := range p.Gateway.Redact {
-		if !slices.Contains(redactable, kind) {
-			return fmt.Errorf("gateway: redact: %q is not one of %s", kind, strings.Join(redactable, ", "))
-		}
+	if err := p.Gateway.validate(); err != nil {
+		return fmt.Errorf("gateway: %w", err)
 	}
 	for _, pattern := range p.Licenses.Deny {
 		if _, err := path.Match(pattern, ""); err != nil {
@@ -79,7 +77,26 @@ func (p *Policy) Validate(rules []reports.Rule) error {
 	return p.validateRules(rules)
 }
 
-var redactable = []string{"keys", "cards", "national-ids", "emails", "phones"}
+var (
+	redactable = []string{"keys", "cards", "national-ids", "emails", "phones"}
+	flowModes  = []string{"off", "log", "ask", "block"}
+)
+
+func (g *Gateway) validate() error {
+	for _, kind := range g.Redact {
+		if !slices.Contains(redactable, kind) {
+			return fmt.Errorf("redact: %q is not one of %s", kind, strings.Join(redactable, ", "))
+		}
+	}
+	g.Flows = strings.ToLower(strings.TrimSpace(g.Flows))
+	if g.Flows != "" && !slices.Contains(flowModes, g.Flows) {
+		return fmt.Errorf("flows: %q is not one of %s", g.Flows, strings.Join(flowModes, ", "))
+	}
+	if err := g.Rules.Prepare(); err != nil {
+		return fmt.Errorf("rules: %w", err)
+	}
+	return nil
+}
 
 func (p *Policy) validateThresholds() error {
 	var rejectErr, reviewErr error

@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"vet.invalid/vet/internal/config/callrules"
 	"vet.invalid/vet/internal/config/runtimes"
 	"vet.invalid/vet/internal/config/textpolicy"
 	"vet.invalid/vet/internal/sandbox"
@@ -57,6 +58,9 @@ type Gateway struct {
 	Redact       []string `yaml:"redact"`
 	Quarantine   bool     `yaml:"quarantine"`
 	LogArguments bool     `yaml:"log_arguments"`
+	// Flows is off, log, ask or block. If it is empty, it is log for one server and ask for several as one.
+	Flows string          `yaml:"flows"`
+	Rules callrules.Rules `yaml:"rules"`
 }
 
 // Rescan says how often entries are to be looked at again.

@@ -108,3 +108,6 @@ func isBareJSONValue(before, after string) bool {
 	isAfterKey := strings.HasSuffix(before, `":`) && !strings.HasSuffix(before, `\":`)
 	return isAfterKey && strings.IndexAny(after[:min(len(after), 1)], ",}]\n") == 0
 }
+
+// HasSecret reports whether a text holds a key, a token or a password that can be told by its form.
+func HasSecret(text string) bool { return len(redact.Find(text, []string{"keys"})) > 0 }

@@ -30,12 +30,7 @@ func (a *app) callCommand() *cobra.Command {
 			"Exit status: 0 a good result, 1 the gateway refused or the tool gave an error, 2 no call could be made.",
 		Example: `  vet call notes list_notes
   vet call files read_text_file '{"path": "/workspace/README.md"}' --folder .`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) < 2 || len(args) > 3 {
-				return usageError(cmd, args)
-			}
-			return nil
-		},
+		Args: nameToolAndArguments,
 		RunE: a.withRegistry(func(cmd *cobra.Command, r *registry.Registry, args []string) error {
 			return a.call(cmd, r, args, given)
 		}),
@@ -46,11 +41,23 @@ func (a *app) callCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) call(cmd *cobra.Command, r *registry.Registry, args []string, given callFlags) error {
-	request := toolcall.Request{Tool: args[1], Arguments: "{}", Timeout: given.timeout, Version: version}
-	if len(args) == 3 {
-		request.Arguments = cmp.Or(args[2], "{}")
+func nameToolAndArguments(cmd *cobra.Command, args []string) error {
+	if len(args) < 2 || len(args) > 3 {
+		return usageError(cmd, args)
 	}
+	return nil
+}
+
+// argumentsIn returns the JSON that follows a server's name and a tool's.
+func argumentsIn(args []string) string {
+	if len(args) < 3 {
+		return "{}"
+	}
+	return cmp.Or(args[2], "{}")
+}
+
+func (a *app) call(cmd *cobra.Command, r *registry.Registry, args []string, given callFlags) error {
+	request := toolcall.Request{Tool: args[1], Arguments: argumentsIn(args), Timeout: given.timeout, Version: version}
 	g, err := a.newGateway(cmd, r, given.gatewayFlags)
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"vet.invalid/vet/internal/config/clientpaths"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
+	"vet.invalid/vet/service"
 )
 
 // configFlags holds the flags of vet config.
@@ -23,6 +24,8 @@ type configFlags struct {
 	file    string
 	managed bool
 	as      string
+	asOne   bool
+	gateway string
 }
 
 func (a *app) configCommand() *cobra.Command {
@@ -33,6 +36,7 @@ func (a *app) configCommand() *cobra.Command {
 		Long: "Print or merge a client's configuration for approved servers, by default all of them.\n" +
 			"CLIENT is " + strings.Join(clientconfig.Names(), ", ") + ".",
 		Example: `  vet config claude-code --write
+  vet config claude-code --as-one --folder ~/project --write
   vet config cursor files --folder ~/project --write
   vet config vscode tracker --set TRACKER_URL=https://team.tracker.example.com --credential TRACKER_TOKEN=file:token`,
 		Args: atLeastOne,
@@ -45,8 +49,14 @@ func (a *app) configCommand() *cobra.Command {
 	flags.BoolVar(&given.write, "write", false, "merge into the client's own file, keeping its comments")
 	flags.StringVar(&given.file, "file", "", "merge into this `file`")
 	flags.StringVar(&given.as, "as", "", "the `name` of the server's entry, which replaces any of that name")
+	flags.BoolVar(&given.asOne, "as-one", false, "give one entry, which serves the servers as one and follows flows")
+	flags.StringVar(&given.gateway, "gateway", "",
+		"give one entry, which connects to the company's gateway at this `URL`")
 	flags.BoolVar(&given.managed, "managed", false,
 		"give the managed allow-list, under which the client starts no other server")
+	for _, other := range []string{"as-one", "folder", "credential", "set"} {
+		cmd.MarkFlagsMutuallyExclusive("gateway", other)
+	}
 	a.addKeyFlag(cmd)
 	return cmd
 }
@@ -62,24 +72,55 @@ func (a *app) configureClient(cmd *cobra.Command, r *registry.Registry, args []s
 	if err != nil {
 		return err
 	}
-	if given.as != "" && len(args) != 2 {
-		return errors.New("--as names one server, so give exactly one NAME")
-	}
-	approvals, err := a.approvalsOf(cmd.Context(), r, args[1:])
-	if err != nil {
-		return err
-	}
 	setup, err := a.clientSetup(given.userFlags, runFlags)
 	if err != nil {
 		return err
 	}
-	planned, err := setup.Entries(approvals)
+	entries, err := a.clientEntries(cmd, r, client, setup, args[1:], given)
 	if err != nil {
 		return err
 	}
+	for i := range entries {
+		entries[i].As = given.as
+	}
+	if given.managed {
+		return a.giveAllowList(cmd, clientpaths.ManagedSettings(clientName), entries, given)
+	}
+	if !given.write && given.file == "" {
+		return printClientConfig(cmd, client.Merge, entries)
+	}
+	isRevoked := func(clientconfig.Server) bool { return false }
+	if given.gateway == "" {
+		if isRevoked, err = a.revokedTest(cmd.Context(), r, setup); err != nil {
+			return err
+		}
+	}
+	return a.writeClientFile(cmd, client, cmp.Or(given.file, client.File), entries, isRevoked)
+}
+
+// clientEntries returns what is to be in a client's file, and warns of what its servers will lack.
+func (a *app) clientEntries(
+	cmd *cobra.Command, r *registry.Registry, client clientconfig.Client, setup rollout.Setup, names []string,
+	given configFlags,
+) ([]clientconfig.Entry, error) {
+	switch {
+	case given.gateway != "" && (len(names) > 0 || !service.IsURL(given.gateway)):
+		return nil, errors.New("--gateway takes a URL, and stands in place of any NAME")
+	case given.gateway != "":
+		return []clientconfig.Entry{setup.Connecting(given.gateway)}, nil
+	case given.as != "" && len(names) != 1 && !given.asOne:
+		return nil, errors.New("--as names one server, so give exactly one NAME")
+	}
+	approvals, err := a.approvalsOf(cmd.Context(), r, names)
+	if err != nil {
+		return nil, err
+	}
+	planned, err := setup.Entries(approvals)
+	if err != nil {
+		return nil, err
+	}
 	var entries []clientconfig.Entry
 	for _, entry := range planned {
-		entry.As = given.as
 		entries = append(entries, entry.Entry)
 		if !given.managed {
 			warnOfNeeds(cmd.ErrOrStderr(), client, entry)
@@ -89,18 +130,10 @@ func (a *app) configureClient(cmd *cobra.Command, r *registry.Registry, args []s
 		fmt.Fprintln(cmd.ErrOrStderr(),
 			"vet: a client may not pass VET_TOKEN on; name a file that holds it as token_file in", a.config.Path)
 	}
-
-	if given.managed {
-		return a.giveAllowList(cmd, clientpaths.ManagedSettings(clientName), entries, given)
+	if given.asOne {
+		entries = []clientconfig.Entry{setup.AsOne(planned, names)}
 	}
-	if !given.write && given.file == "" {
-		return printClientConfig(cmd, client.Merge, entries)
-	}
-	isRevoked, err := a.revokedTest(cmd.Context(), r, setup)
-	if err != nil {
-		return err
-	}
-	return a.writeClientFile(cmd, client, cmp.Or(given.file, client.File), entries, isRevoked)
+	return entries, nil
 }
 
 func (a *app) giveAllowList(cmd *cobra.Command, usual string, entries []clientconfig.Entry, given configFlags) error {

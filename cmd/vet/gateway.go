@@ -23,7 +23,8 @@ type userFlags struct {
 func (f *userFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.folders, "folder", nil,
-		"a `folder` that the server may use; add :ro for read-only. The first is also its /workspace")
+		"a `folder` that the server may use; add :ro for read-only, and SERVER= before it for one of several. "+
+			"The first is also its /workspace")
 	flags.StringArrayVar(&f.credentials, "credential", nil,
 		"where a credential comes from, as `NAME=SOURCE`: "+
 			"env:VARIABLE, file:PATH or command:LINE (default: the variable NAME)")
@@ -55,8 +56,9 @@ func parseCredentials(values []string) (map[string]string, error) {
 // gatewayFlags holds the flags that vet run and vet call share.
 type gatewayFlags struct {
 	userFlags
-	sandbox string
-	perCall bool
+	sandbox     string
+	perCall     bool
+	searchAbove int // only vet run has it
 }
 
 func (f *gatewayFlags) addTo(cmd *cobra.Command) {
@@ -105,6 +107,9 @@ func (a *app) newGateway(cmd *cobra.Command, r *registry.Registry, given gateway
 		Settings:    choices.Settings,
 		PerCall:     given.perCall,
 		SandboxKind: given.sandbox,
+		SearchAbove: given.searchAbove,
+		User:        actor(),
+		Version:     version,
 		Messages:    cmd.ErrOrStderr(),
 	}
 	if client != nil {

@@ -5,29 +5,35 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/network/oauth"
-	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/service"
 )
 
 func (a *app) loginCommand() *cobra.Command {
 	var request oauth.Request
+	var gatewayURL string
 	cmd := &cobra.Command{
 		Use:   "login NAME|URL",
 		Short: "Sign in to a hosted server, by OAuth",
 		Long: "Sign in to a hosted server, by OAuth. It opens $BROWSER if that is set.\n" +
 			"With a NAME, the sign-in keeps to the issuer and the scopes that are approved.",
 		Args: exactly(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return a.login(cmd, args[0], request) },
+		RunE: func(cmd *cobra.Command, args []string) error { return a.login(cmd, args[0], request, gatewayURL) },
 	}
+	cmd.Flags().StringVar(&gatewayURL, "gateway", "",
+		"hand the sign-in to the company's gateway at this `URL`, for your use")
+	addSignInFlags(cmd, &request)
+	a.addKeyFlag(cmd)
+	return cmd
+}
+
+func addSignInFlags(cmd *cobra.Command, request *oauth.Request) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&request.Scopes, "scope", nil, "a `scope` to ask for, in place of those that the server names")
 	flags.StringVar(&request.Issuer, "issuer", "", "the `URL` of the issuer that you expect, which may then be private")
@@ -36,16 +42,30 @@ func (a *app) loginCommand() *cobra.Command {
 	flags.BoolVar(&request.IsUnattended, "client-credentials", false, "sign in as that client, with no person")
 	flags.IntVar(&request.Person.Port, "port", 0,
 		"the `port` of loopback that the browser comes back to (default: any)")
-	a.addKeyFlag(cmd)
-	return cmd
 }
 
-func (a *app) login(cmd *cobra.Command, reference string, request oauth.Request) error {
+// signIn completes a request that flags have given, and carries it out.
+func signIn(cmd *cobra.Command, logins oauth.Store, request oauth.Request) (launch.SignIn, error) {
 	if request.ClientID != "" {
 		request.ClientSecret = os.Getenv("VET_CLIENT_SECRET")
 	}
 	if request.IsUnattended && request.ClientSecret == "" {
-		return errors.New("--client-credentials needs --client-id, and that client's secret in $VET_CLIENT_SECRET")
+		const advice = "--client-credentials needs --client-id, and that client's secret in $VET_CLIENT_SECRET"
+		return launch.SignIn{}, errors.New(advice)
+	}
+	request.Scopes = strings.Fields(strings.Join(request.Scopes, " "))
+	request.Person.Visit = func(address string) { sendToBrowser(cmd, address, request.Person.Pasted != nil) }
+	made, err := logins.SignIn(cmd.Context(), request)
+	if err != nil {
+		return made, fmt.Errorf("sign in to %s: %w", launch.WithoutCredentials(request.URL), err)
+	}
+	return made, nil
+}
+
+func (a *app) login(cmd *cobra.Command, reference string, request oauth.Request, gatewayURL string) error {
+	request.Person.Pasted = cmd.InOrStdin()
+	if gatewayURL != "" {
+		return a.loginForGateway(cmd, reference, request, gatewayURL)
 	}
 	hosted, err := a.findHosted(cmd, reference)
 	if err != nil {
@@ -57,50 +77,34 @@ func (a *app) login(cmd *cobra.Command, reference string, request oauth.Request)
 	}
 	request.URL = hosted.Transport
 	request.Approved = hosted.SignIn
-	request.Scopes = strings.Fields(strings.Join(request.Scopes, " "))
-	request.Person.Pasted = cmd.InOrStdin()
-	request.Person.Visit = func(address string) { sendToBrowser(cmd, address) }
-	shown := launch.WithoutCredentials(request.URL)
-	signIn, err := logins.SignIn(cmd.Context(), request)
+	made, err := signIn(cmd, logins, request)
 	if err != nil {
-		return fmt.Errorf("sign in to %s: %w", shown, err)
+		return err
 	}
 	if hosted.SignIn == nil && !service.IsURL(reference) {
 		fmt.Fprintln(cmd.ErrOrStderr(), "vet: it was vetted with no sign-in; submit it again for this one to be used")
 	}
-	return a.print(cmd, object{"url": shown, "issuer": signIn.Issuer, "scopes": append([]string{}, signIn.Scopes...)},
-		"SIGNED IN  "+shown,
-		"  issuer: "+signIn.Issuer,
-		"  scopes: "+cmp.Or(strings.Join(signIn.Scopes, " "), "none were asked for"))
+	return a.printSignedIn(cmd, request.URL, made)
 }
 
-// sendToBrowser prints a URL, and opens it if there is a browser. The URL is one argument, and reaches no shell.
-func sendToBrowser(cmd *cobra.Command, address string) {
-	fmt.Fprintf(cmd.ErrOrStderr(), "Sign in at:\n\n  %s\n\n"+
-		"If your browser is on another machine, paste here the address at which it ends.\n", safetext.Line(address))
-	words := strings.Fields(os.Getenv("BROWSER"))
-	if len(words) == 0 && os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") != "" {
-		words = []string{"xdg-open"}
-	}
-	if len(words) == 0 {
-		return
-	}
-	if at := slices.Index(words, "%s"); at > 0 {
-		words[at] = address
-	} else {
-		words = append(words, address)
-	}
-	if err := exec.Command(words[0], words[1:]...).Start(); err != nil {
-		printError(cmd.ErrOrStderr(), fmt.Errorf("open the browser: %w", err))
-	}
+func (a *app) printSignedIn(cmd *cobra.Command, url string, made launch.SignIn) error {
+	shown := launch.WithoutCredentials(url)
+	return a.print(cmd, object{"url": shown, "issuer": made.Issuer, "scopes": append([]string{}, made.Scopes...)},
+		"SIGNED IN  "+shown,
+		"  issuer: "+made.Issuer,
+		"  scopes: "+cmp.Or(strings.Join(made.Scopes, " "), "none were asked for"))
 }
 
 func (a *app) logoutCommand() *cobra.Command {
+	var gatewayURL string
 	cmd := &cobra.Command{
 		Use:   "logout NAME|URL",
 		Short: "Forget a sign-in to a hosted server, and ask its issuer to revoke it",
 		Args:  exactly(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if gatewayURL != "" {
+				return a.logoutForGateway(cmd, args[0], gatewayURL)
+			}
 			hosted, err := a.findHosted(cmd, args[0])
 			if err != nil {
 				return err
@@ -121,6 +125,7 @@ func (a *app) logoutCommand() *cobra.Command {
 			return a.print(cmd, object{"url": shown, "signed_out": wasSignedIn}, line)
 		},
 	}
+	cmd.Flags().StringVar(&gatewayURL, "gateway", "", "have the company's gateway at this `URL` forget it")
 	a.addKeyFlag(cmd)
 	return cmd
 }

@@ -54,7 +54,7 @@ State lives in $VET_HOME (default: ~/.local/share/vet).`,
 	root.AddCommand(a.approveCommand(), a.rejectCommand(), a.revokeCommand(), a.waiveCommand(), a.unwaiveCommand())
 	// Using what is approved.
 	root.AddCommand(a.runCommand(), a.callCommand(), a.configCommand(), a.publishCommand())
-	root.AddCommand(a.loginCommand(), a.logoutCommand())
+	root.AddCommand(a.loginCommand(), a.logoutCommand(), a.connectCommand(), a.accountCommand())
 	// The service.
 	root.AddCommand(a.serveCommand(), a.workerCommand(), a.tokenCommand())
 	// Upkeep and help.

@@ -18,6 +18,7 @@ func (a *app) policyCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  a.testPolicy,
 	})
+	cmd.AddCommand(a.explainCallCommand())
 	return cmd
 }
 

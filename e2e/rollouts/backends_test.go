@@ -36,7 +36,7 @@ func api(pattern, header, body string) backend {
 	return func(r *rollout) {
 		name, value, _ := strings.Cut(r.fill(header), ": ")
 		reply := r.fill(body)
-		r.api.pages.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {
+		r.api.Pages.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {
 			if request.Header.Get(name) != value {
 				fmt.Fprintf(r.api, "refused, since %s is %q\n", name, request.Header.Get(name))
 				http.Error(w, `{"message": "bad credentials"}`, http.StatusUnauthorized)
@@ -124,7 +124,7 @@ func postgres(r *rollout) {
 			if err != nil {
 				return
 			}
-			go join(conn, socket)
+			go testenv.Join(conn, socket)
 		}
 	}()
 	r.values["{postgres}"] = "postgresql://vet@" + listener.Addr().String() + "/postgres"

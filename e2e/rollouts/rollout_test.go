@@ -47,7 +47,7 @@ type rollout struct {
 	home   string
 	folder string            // the developer's own
 	values map[string]string // of the placeholders in the table
-	api    *mockInternet
+	api    *testenv.Internet
 }
 
 func newRollout(t *testing.T, s server) *rollout {
@@ -58,7 +58,7 @@ func newRollout(t *testing.T, s server) *rollout {
 	} else {
 		testenv.NeedPrograms(t, "python3")
 	}
-	r := &rollout{T: t, server: s, home: t.TempDir(), folder: t.TempDir(), api: newMockInternet(t)}
+	r := &rollout{T: t, server: s, home: t.TempDir(), folder: t.TempDir(), api: testenv.NewInternet(t)}
 	if *homes != "" {
 		r.home = filepath.Join(*homes, s.name)
 	}
@@ -93,7 +93,7 @@ func (r *rollout) command(flags string, args ...string) *exec.Cmd {
 
 // asDeveloper gives a command the developer's credential, and the mock internet as its only way out.
 func (r *rollout) asDeveloper(cmd *exec.Cmd) *exec.Cmd {
-	cmd.Env = append(cmd.Env, "VET_CONFIG="+r.api.config, "NO_PROXY=", "no_proxy=")
+	cmd.Env = append(cmd.Env, "VET_CONFIG="+r.api.Config, "NO_PROXY=", "no_proxy=")
 	if r.server.credential != "" {
 		cmd.Env = append(cmd.Env, r.server.credential+"="+r.values["{token}"])
 	}
@@ -108,7 +108,7 @@ func (r *rollout) require(cmd *exec.Cmd, statuses ...int) string {
 	cmd.Stderr = &stderr
 	err := cmd.Run()
 	if cmd.ProcessState == nil || !slices.Contains(statuses, cmd.ProcessState.ExitCode()) {
-		r.Fatalf("vet %s: %v\n%s%s%s", cmd.Args[1], err, &stdout, &stderr, r.api.log())
+		r.Fatalf("vet %s: %v\n%s%s%s", cmd.Args[1], err, &stdout, &stderr, r.api.Log())
 	}
 	return stdout.String()
 }
@@ -168,7 +168,7 @@ func (r *rollout) call() {
 func (r *rollout) requireFact(command, result string) {
 	r.Helper()
 	if !strings.Contains(result, r.values["{fact}"]) {
-		r.Fatalf("the result of %s lacks the backend's %s:\n%s\n%s", command, r.values["{fact}"], result, r.api.log())
+		r.Fatalf("the result of %s lacks the backend's %s:\n%s\n%s", command, r.values["{fact}"], result, r.api.Log())
 	}
 }
 
@@ -182,18 +182,18 @@ func (r *rollout) callAsClient(c call) string {
 	client := mcp.NewClient(&mcp.Implementation{Name: "rollouts", Version: "1"}, nil)
 	session, err := client.Connect(ctx, &mcp.CommandTransport{Command: cmd}, nil)
 	if err != nil {
-		r.Fatalf("connect: %v\n%s", err, r.api.log())
+		r.Fatalf("connect: %v\n%s", err, r.api.Log())
 	}
 	defer func() { _ = session.Close() }()
 	params := &mcp.CallToolParams{Name: c.tool, Arguments: json.RawMessage(r.fill(c.arguments))}
 	result, err := session.CallTool(ctx, params)
 	if err != nil {
-		r.Fatalf("call %s: %v\n%s", c.tool, err, r.api.log())
+		r.Fatalf("call %s: %v\n%s", c.tool, err, r.api.Log())
 	}
 	text, err := json.Marshal(result)
 	must(r.T, err)
 	if result.IsError {
-		r.Fatalf("call %s: %s\n%s", c.tool, text, r.api.log())
+		r.Fatalf("call %s: %s\n%s", c.tool, text, r.api.Log())
 	}
 	return string(text)
 }

@@ -14,6 +14,8 @@ type Launched struct {
 	Name, Version string
 	Extras        string   // of a Python package, as in [cli,pdf]
 	Args          []string // the server's own
+	// IsSeveral is set if vet runs several servers as one, each only if it is approved. There is then no Name.
+	IsSeveral bool
 }
 
 // runner is a program that starts a server, after fetching it if it has a kind. Its lists are separated by spaces.
@@ -28,7 +30,7 @@ const (
 	uvValueFlags = "--python -p --with --index --index-url --extra-index-url --directory --project --env-file " +
 		"--constraint --with-requirements"
 	vetValueFlags = "--registry --key --policy --format --folder --credential --set --sandbox --listen --tokens " +
-		"--tls-cert --tls-key"
+		"--tls-cert --tls-key --search-above"
 	dockerValueFlags = "-e --env -v --volume --mount -p --publish --name --network --net -w --workdir -u --user " +
 		"--env-file --entrypoint --platform --pull -l --label --add-host -m --memory --cap-add --cap-drop"
 )
@@ -99,6 +101,9 @@ func programName(word string) string {
 // parse reads what follows the runner's own command.
 func (r runner) parse(words []string) (Launched, bool) {
 	flaggedPackage, rest := r.skipFlags(words)
+	if r.kind == "vet" && (slices.Contains(words, "--all") || r.namesSeveral(rest)) {
+		return Launched{Kind: r.kind, IsSeveral: true}, true
+	}
 	if len(rest) == 0 {
 		return Launched{}, false
 	}
@@ -108,6 +113,18 @@ func (r runner) parse(words []string) (Launched, bool) {
 		launched.Args = launched.Args[1:]
 	}
 	return launched, true
+}
+
+// namesSeveral reports whether the words from the first name on have another server's too.
+func (r runner) namesSeveral(words []string) bool {
+	if len(words) == 0 {
+		return false
+	}
+	first := r.splitVersion(words[0]).Name
+	for len(words) > 0 && r.splitVersion(words[0]).Name == first {
+		_, words = r.skipFlags(words[1:])
+	}
+	return len(words) > 0
 }
 
 // skipFlags returns the package that one of the runner's flags names, if any, and the words after those flags.
@@ -172,4 +189,13 @@ var exactVersion = map[string]*regexp.Regexp{
 func (l Launched) Floating() bool {
 	exact, isFetched := exactVersion[l.Kind]
 	return isFetched && !exact.MatchString(l.Version)
+}
+
+// NameOf returns a reference to an entry without its version or digest.
+// An @ at the start belongs to a scoped name.
+func NameOf(reference string) string {
+	if at := strings.LastIndexByte(reference, '@'); at > 0 {
+		return reference[:at]
+	}
+	return reference
 }

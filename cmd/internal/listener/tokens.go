@@ -2,7 +2,10 @@ package listener
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
 	"strings"
+	"sync"
 
 	"vet.invalid/vet/internal/files/textfile"
 )
@@ -32,4 +35,34 @@ func ReadTokens(file string) (map[string]string, error) {
 		return nil, fmt.Errorf("%s holds no token, so no one could connect", file)
 	}
 	return users, nil
+}
+
+// WatchTokens reads a file of tokens, and returns a function that gives them as they are at the time. While the file
+// cannot be read there are none, since its last change may have been meant to take one away. complain is told why.
+func WatchTokens(file string, complain func(error)) (func() map[string]string, error) {
+	seen, _ := os.Stat(file) // reading it says what is wrong
+	users, err := ReadTokens(file)
+	var lock sync.Mutex
+	return func() map[string]string {
+		lock.Lock()
+		defer lock.Unlock()
+		now, _ := os.Stat(file)
+		if isUnchanged(seen, now) {
+			return users
+		}
+		seen = now
+		var err error
+		if users, err = ReadTokens(file); err != nil {
+			complain(fmt.Errorf("no token is taken for now: %w", err))
+		}
+		return users
+	}, err
+}
+
+// isUnchanged takes nil for a file that is not there.
+func isUnchanged(before, now fs.FileInfo) bool {
+	if before == nil || now == nil {
+		return before == now
+	}
+	return os.SameFile(before, now) && before.ModTime().Equal(now.ModTime()) && before.Size() == now.Size()
 }

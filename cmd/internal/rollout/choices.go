@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/shlex"
 
+	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/safetext"
 )
 
@@ -63,9 +64,13 @@ func fitsInVariable(source string) bool {
 func (c Choices) foldersValue() (string, error) {
 	var folders []string
 	for _, folder := range c.Folders {
-		absolute, err := filepath.Abs(folder)
+		server, path := sandbox.SplitFolder(folder)
+		absolute, err := filepath.Abs(path)
 		if err != nil {
 			return "", err
+		}
+		if server != "" {
+			absolute = server + "=" + absolute
 		}
 		folders = append(folders, absolute)
 	}

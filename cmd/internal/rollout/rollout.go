@@ -22,12 +22,7 @@ import (
 // approved has the one signed last first. A name that is not approved is refused.
 func Pick(approved []registry.Entry, names []string) ([]registry.Entry, error) {
 	if len(names) == 0 {
-		var all []string
-		for _, entry := range approved {
-			all = append(all, entry.Name)
-		}
-		slices.Sort(all)
-		names = slices.Compact(all)
+		names = Names(approved)
 	}
 	var picked []registry.Entry
 	for _, name := range names {
@@ -38,6 +33,16 @@ func Pick(approved []registry.Entry, names []string) ([]registry.Entry, error) {
 		picked = append(picked, approved[at])
 	}
 	return picked, nil
+}
+
+// Names returns the names of some entries, in order and each once.
+func Names(entries []registry.Entry) []string {
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // Merger returns what a client's file is to hold, given what it holds now. existing is empty for a new file.

@@ -30,7 +30,7 @@ type Request struct {
 
 // Make makes the call, and ends the server. An error means that no reply came; a tool's failure is a Reply.
 func (r Request) Make(ctx context.Context, serve Serve) (Reply, error) {
-	arguments, err := parseArguments(r.Arguments)
+	arguments, err := ParseArguments(r.Arguments)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -63,7 +63,8 @@ func (r Request) Make(ctx context.Context, serve Serve) (Reply, error) {
 	return Reply{}, callErr
 }
 
-func parseArguments(text string) (json.RawMessage, error) {
+// ParseArguments returns the JSON object that a person typed.
+func ParseArguments(text string) (json.RawMessage, error) {
 	var object map[string]json.RawMessage
 	err := textfile.DecodeJSON([]byte(text), &object)
 	if err == nil && object == nil {

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"vet.invalid/vet/dynamic/internal/marks"
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/credential"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/text/marks"
 )
 
 // Set is one seed's decoys.

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"vet.invalid/vet/dynamic/internal/marks"
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/credential"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/text/marks"
 )
 
 func noneIsOwn(string) bool { return false }

@@ -22,12 +22,12 @@ import (
 	"vet.invalid/vet/dynamic/internal/decoys"
 	"vet.invalid/vet/dynamic/internal/fakenet"
 	"vet.invalid/vet/dynamic/internal/harvest"
-	"vet.invalid/vet/dynamic/internal/marks"
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/config/manifest"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/network/authority"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/text/marks"
 	"vet.invalid/vet/reports"
 )
 

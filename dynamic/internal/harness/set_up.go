@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"vet.invalid/vet/dynamic/internal/arguments"
-	"vet.invalid/vet/dynamic/internal/marks"
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/text/marks"
 	"vet.invalid/vet/internal/text/words"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"vet.invalid/vet/dynamic/internal/marks"
 	"vet.invalid/vet/dynamic/internal/trace"
 	"vet.invalid/vet/internal/network/site"
+	"vet.invalid/vet/internal/text/marks"
 )
 
 // flowFinder searches data for the markers of one trace.

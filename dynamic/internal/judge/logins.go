@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"strings"
 
-	"vet.invalid/vet/dynamic/internal/marks"
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/text/marks"
 )
 
 var (

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"vet.invalid/vet/dynamic/internal/marks"
 	"vet.invalid/vet/dynamic/internal/trace"
+	"vet.invalid/vet/internal/text/marks"
 	"vet.invalid/vet/internal/text/words"
 )
 

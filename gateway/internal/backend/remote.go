@@ -31,9 +31,14 @@ func (r Remote) Connect(ctx context.Context, failed func(id string, reason error
 	if r.SignIn != nil {
 		transport = r.SignIn.Transport(transport)
 	}
+	return r.ConnectBy(ctx, transport, failed), nil
+}
+
+// ConnectBy takes a transport that has all that the server asks for, and goes only where it may.
+func (r Remote) ConnectBy(ctx context.Context, transport http.RoundTripper, failed func(string, error)) session.Conn {
 	client := &http.Client{Transport: transport, CheckRedirect: checkRedirect}
 	to := endpoint{url: r.URL, client: client, header: r.Header, schemaOf: r.SchemaOf}
-	return remoteConn{httpWire: newHTTPWire(ctx, to, failed), name: r.Name}, nil
+	return remoteConn{httpWire: newHTTPWire(ctx, to, failed), name: r.Name}
 }
 
 // checkRedirect keeps the credentials in a request's headers from being led to another host.

@@ -33,6 +33,8 @@ type Config struct {
 	TakeNotes func() []string
 	// Explain names the walls on which a call may have failed. failure is empty if the call went well.
 	Explain func(arguments []byte, failure string) []string
+	// Remember, if set, is shown what a tool returns. With no tool, it is a resource, a prompt or a task's result.
+	Remember func(tool string, arguments, data []byte)
 }
 
 // Lists holds the checks of one session. Several goroutines may run them at once.
@@ -63,6 +65,7 @@ func New(c Config) Lists {
 			signedOpening{surface: c.Surface, report: c.Report},
 			signedListing{surface: c.Surface, changed: changed, clean: c.Clean, report: c.Report},
 			grantedApp{granted: c.AppRights, isUnbound: !c.Surface.HasVariants(), entry: c.Entry, report: c.Report},
+			rememberedData{remember: c.Remember},
 			cleanContent{clean: c.Clean, ofReply: c.CleanerOfReply, mask: c.Mask},
 			blockedNotes{take: c.TakeNotes, explain: c.Explain, clean: c.Clean},
 		},

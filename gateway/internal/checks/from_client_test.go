@@ -86,7 +86,9 @@ func TestSignedSchema(t *testing.T) {
 
 func TestGrantedCapabilities(t *testing.T) {
 	const offered = `{"elicitation":{},"roots":{},"sampling":{},"tasks":{}}`
-	inMeta := func(capabilities string) string { return `{"_meta":{"` + capabilitiesKey + `":` + capabilities + `}}` }
+	inMeta := func(capabilities string) string {
+		return `{"_meta":{"` + jsonrpc.CapabilitiesKey + `":` + capabilities + `}}`
+	}
 	for _, c := range []struct {
 		name           string
 		check          grantedCapabilities

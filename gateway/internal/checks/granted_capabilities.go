@@ -6,9 +6,6 @@ import (
 	"vet.invalid/vet/gateway/internal/jsonrpc"
 )
 
-// capabilitiesKey is where, in a request's _meta, the revision with no greeting carries the client's capabilities.
-const capabilitiesKey = "io.modelcontextprotocol/clientCapabilities"
-
 // grantedCapabilities hides from the server those capabilities of the client that it has no right to use.
 // It also replaces the client's roots with the gateway's, which are the granted folders.
 type grantedCapabilities struct {
@@ -17,8 +14,8 @@ type grantedCapabilities struct {
 }
 
 func (c grantedCapabilities) Check(m Message) Decision {
-	if meta := m.Params.Object("_meta"); meta[capabilitiesKey] != nil {
-		meta[capabilitiesKey] = jsonrpc.Encode(c.keepGranted(meta.Object(capabilitiesKey), `{}`))
+	if meta := m.Params.Object("_meta"); meta[jsonrpc.CapabilitiesKey] != nil {
+		meta[jsonrpc.CapabilitiesKey] = jsonrpc.Encode(c.keepGranted(meta.Object(jsonrpc.CapabilitiesKey), `{}`))
 		return forward(withParam(m, "_meta", meta))
 	}
 	if m.Method != "initialize" || m.Params == nil {

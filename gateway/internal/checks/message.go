@@ -10,9 +10,6 @@ import (
 // maxNameBytes is how much of a name is quoted in a record or a message.
 const maxNameBytes = 128
 
-// revisionKey is where, in its _meta, a request of the modern revision names that.
-const revisionKey = "io.modelcontextprotocol/protocolVersion"
-
 // Message is a message on its way through a list. What checks read of it is parsed once, for all of them.
 type Message struct {
 	jsonrpc.Message
@@ -44,7 +41,7 @@ var calls = []string{"tools/call", "prompts/get", "resources/read"}
 func ClientRequest(m jsonrpc.Message) Message {
 	params := m.Fields.Object("params")
 	request := Request{Method: m.Method, Name: params.Text("name"), Arguments: params["arguments"]}
-	request.IsModern = params.Object("_meta")[revisionKey] != nil
+	request.IsModern = jsonrpc.IsModern(params)
 	if request.IsCall() {
 		request.Record = map[string]any{"method": m.Method}
 	}

@@ -23,12 +23,6 @@ func (c signedSchema) Check(m Message) Decision {
 		return forward(m)
 	}
 	// The refusal is a result and not an error, so that the model reads it and can correct itself.
-	result := map[string]any{
-		"isError": true,
-		"content": []any{textContent("vet: the arguments do not fit the approved schema: " + mismatch)},
-	}
-	if m.Request.IsModern {
-		result["resultType"] = "complete"
-	}
-	return refuse(jsonrpc.Result(m.ID, result))
+	text := "vet: the arguments do not fit the approved schema: " + mismatch
+	return refuse(jsonrpc.TextResult(m.ID, text, true, m.Request.IsModern))
 }

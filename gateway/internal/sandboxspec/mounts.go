@@ -1,6 +1,7 @@
 package sandboxspec
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -16,7 +17,7 @@ import (
 
 // planMounts returns all that a server sees of this machine, and its roots.
 func planMounts(server Server, host Host) (mounts []sandbox.Mount, roots []string, err error) {
-	mounts, err = stateMount(server, host.Home)
+	mounts, err = stateMount(server, host)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -46,7 +47,7 @@ func planMounts(server Server, host Host) (mounts []sandbox.Mount, roots []strin
 func guardOf(mounts []sandbox.Mount, server Server, host Host) autorun.Guard {
 	guard := autorun.Guard{Allowed: server.Permissions.Autorun}
 	for _, mount := range mounts {
-		isPrivateHome := filepath.Dir(mount.Host) == filepath.Join(host.Home, "state")
+		isPrivateHome := mount.Host == PrivateHome(server, host)
 		if mount.Access == sandbox.Writable && !isPrivateHome {
 			guard.Folders = append(guard.Folders, autorun.Survey(mount.Host, mount.Path))
 		}
@@ -60,27 +61,37 @@ func newMount(source, target string, access sandbox.Access) sandbox.Mount {
 
 func isInHome(right string) bool { return strings.HasPrefix(right, "~/") }
 
-// stateMount gives a server that writes under its home folder a private one, which lasts from run to run.
-// Any other server gets no mount.
-func stateMount(server Server, vetHome string) ([]sandbox.Mount, error) {
+// PrivateHome returns the folder that lasts from run to run for a server that writes under its home folder.
+// Any other server has none.
+func PrivateHome(server Server, host Host) string {
 	if !slices.ContainsFunc(server.Permissions.Write, isInHome) {
-		return nil, nil
+		return ""
 	}
 	// The source is in the key, so that another server under the same name inherits nothing.
 	key := sha256.Sum256([]byte(server.Name + "\n" + server.Source + "\n" + server.User))
-	folder := filepath.Join(vetHome, "state", fmt.Sprintf("%.12x", key))
+	return filepath.Join(cmp.Or(host.State, filepath.Join(host.Home, "state")), fmt.Sprintf("%.12x", key))
+}
 
-	// The server may have left a link in the folder, which must not lead vet out of its home.
-	root, err := os.OpenRoot(vetHome)
+// MakePrivateHome makes that folder, and the one inside it that every server expects.
+func MakePrivateHome(folder string) error {
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	// The server may have left a link in the folder, which must not lead vet out of it.
+	root, err := os.OpenRoot(folder)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer root.Close()
-	stateFolder := strings.TrimPrefix(folder, vetHome+"/") + strings.TrimPrefix(sandbox.State, sandbox.Home)
-	if err := root.MkdirAll(stateFolder, 0o700); err != nil {
-		return nil, err
+	return root.MkdirAll(strings.TrimPrefix(sandbox.State, sandbox.Home+"/"), 0o700)
+}
+
+func stateMount(server Server, host Host) ([]sandbox.Mount, error) {
+	folder := PrivateHome(server, host)
+	if folder == "" {
+		return nil, nil
 	}
-	return []sandbox.Mount{newMount(folder, sandbox.Home, sandbox.Writable)}, nil
+	return []sandbox.Mount{newMount(folder, sandbox.Home, sandbox.Writable)}, MakePrivateHome(folder)
 }
 
 // approvedGrants returns the paths that the approval lets the server read or write.

@@ -25,6 +25,7 @@ type Server struct {
 // Host is what the gateway and its user bring.
 type Host struct {
 	Home, Cache  string   // vet's own folders
+	State        string   // the folder under which private homes are, if that is not the usual one
 	Folders      []string // that the user grants, each perhaps ending in ":ro"
 	AuthorityPEM string   // the root certificate of the egress proxy
 	Limits       sandbox.Limits

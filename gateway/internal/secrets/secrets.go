@@ -33,6 +33,9 @@ type Needs struct {
 type Sources struct {
 	// ByName holds env:VARIABLE, file:PATH or command:LINE. Any other credential is in the variable of its own name.
 	ByName map[string]string
+	// Own is set on a gateway that people sign in to. It holds a person's values, and no variable is then read unless
+	// ByName says so: those are the operator's.
+	Own map[string]string
 	// AreShared is set if they serve several servers, so that one server's not using a source is no mistake.
 	AreShared bool
 	Stderr    io.Writer // for commands

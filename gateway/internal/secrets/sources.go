@@ -15,11 +15,17 @@ const commandTimeout = time.Minute
 
 // canChange reports whether reading a credential again may give another value.
 func (s Sources) canChange(name string) bool {
+	if s.Own[name] != "" {
+		return false
+	}
 	return strings.HasPrefix(s.ByName[name], "command:") || strings.HasPrefix(s.ByName[name], "file:")
 }
 
 // read returns a credential's value, which is empty if it is not set.
 func (s Sources) read(ctx context.Context, name string) (string, error) {
+	if s.Own != nil && (s.Own[name] != "" || s.ByName[name] == "") {
+		return s.Own[name], nil
+	}
 	var value []byte
 	var err error
 	kind, where, _ := strings.Cut(s.ByName[name], ":")

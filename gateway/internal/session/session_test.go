@@ -272,7 +272,7 @@ func TestEachCallCanHaveAGreetedSpareOfItsOwn(t *testing.T) {
 		}
 		spare.says <- `{"id":` + greeting.ID + `,"result":{}}`
 		f.send(echoCall)
-		spare.heard.want(t, string(initialized.Raw), echoCall)
+		spare.heard.want(t, string(jsonrpc.Notification("notifications/initialized").Raw), echoCall)
 
 		f.server.says <- `{"id":1,"result":{"from":"main"}}`
 		f.client.want(t)

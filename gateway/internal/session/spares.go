@@ -12,11 +12,6 @@ import (
 // spareCount is how many unused sandboxes are kept ready when each call gets its own.
 const spareCount = 2
 
-var initialized = jsonrpc.Message{
-	Raw:    []byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`),
-	Method: "notifications/initialized",
-}
-
 // keepSpares keeps unused sandboxes started and greeted, from its first call until the session ends.
 // greeting is the client's own, or nil in the revision that has none.
 func (s *Session) keepSpares(greeting *jsonrpc.Message) {
@@ -70,7 +65,7 @@ func (s *Session) greet(spare *backend, greeting jsonrpc.Message) error {
 	select {
 	case <-greeted:
 		s.expectRootsRequest(spare)
-		return spare.Send(initialized)
+		return spare.Send(jsonrpc.Notification("notifications/initialized"))
 	case <-s.life.Done():
 		return context.Cause(s.life)
 	case <-time.After(s.config.StartLimit):

@@ -149,11 +149,7 @@ func (s *Surface) Instructions(current []byte) (signed []byte, areLike bool) {
 
 // SchemaOf returns the first input schema that was signed for a tool, or nil.
 func (s *Surface) SchemaOf(tool string) []byte {
-	definitions := s.items[Item{List: Tools, Name: tool}]
-	if len(definitions) == 0 {
-		return nil
-	}
-	return mcpwire.AsObject(definitions[0])["inputSchema"]
+	return mcpwire.AsObject(s.Definition(Item{List: Tools, Name: tool}))["inputSchema"]
 }
 
 // Opening returns what the server said of itself when it was greeted under vetting. It must not be changed.
@@ -172,6 +168,14 @@ func (s *Surface) Names(list List) []string {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// Definition returns the first definition that was signed for an item, or nil.
+func (s *Surface) Definition(item Item) []byte {
+	if definitions := s.items[item]; len(definitions) > 0 {
+		return definitions[0]
+	}
+	return nil
 }
 
 // IsWithheld reports whether an item is a tool that an admin did not approve.

@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 
 	"vet.invalid/vet/gateway/internal/jsonrpc"
@@ -22,16 +21,16 @@ import (
 const (
 	sessionHeader      = "Mcp-Session-Id"
 	maxSessionsForUser = 32
-	// revisionKey is where, in a request's _meta, the revision with no sessions names itself.
-	revisionKey = "io.modelcontextprotocol/protocolVersion"
 )
 
 // ListenerConfig says what a Listener serves, and to whom.
 type ListenerConfig struct {
-	Names  []string          // each is served at /mcp/NAME, and the first at /mcp too
-	Tokens map[string]string // the user of each bearer token
-	// Admit verifies the approval of a server, and prepares it for a user.
-	Admit func(name, user string) (Open, error)
+	// Identify returns who sent a request. If it cannot tell, it answers the request itself.
+	Identify func(http.ResponseWriter, *http.Request) (caller Caller, isKnown bool)
+	// NameAt returns what is served at a path, if anything is.
+	NameAt func(path string) (name string, isServed bool)
+	// Admit verifies the approval of a server, and prepares it for a caller.
+	Admit func(name string, caller Caller) (Open, error)
 	// IsRefusal tells an error that says that a server may not run from one that says that it could not.
 	IsRefusal func(error) bool
 	// Failed is told why a session ended, unless all was well.
@@ -42,8 +41,6 @@ type ListenerConfig struct {
 type Listener struct {
 	config ListenerConfig
 	done   <-chan struct{}
-	// users is keyed by the hash of each token, so that the time that a lookup takes says nothing of any token.
-	users map[[sha256.Size]byte]string
 
 	lock     sync.Mutex
 	sessions map[sessionKey]*httpSession
@@ -51,20 +48,15 @@ type Listener struct {
 }
 
 // sessionKey names a session. Its id is empty in the revision with no sessions, where each user has one for a server.
-type sessionKey struct{ user, name, id string }
+type sessionKey struct {
+	user, name, id string
+	// standing is the caller's name and groups. Once those change, the session that went by them is not found.
+	standing string
+}
 
 // NewListener returns a listener whose sessions are to end with ctx.
 func NewListener(ctx context.Context, config ListenerConfig) *Listener {
-	l := &Listener{
-		config:   config,
-		done:     ctx.Done(),
-		users:    map[[sha256.Size]byte]string{},
-		sessions: map[sessionKey]*httpSession{},
-	}
-	for token, user := range config.Tokens {
-		l.users[sha256.Sum256([]byte(token))] = user
-	}
-	return l
+	return &Listener{config: config, done: ctx.Done(), sessions: map[sessionKey]*httpSession{}}
 }
 
 // Wait returns once the listener's context has ended and its sessions are gone.
@@ -74,19 +66,24 @@ func (l *Listener) Wait() {
 }
 
 func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	key := l.keyOf(r)
+	if isForeignPage(r.Header.Get("Origin")) {
+		http.Error(w, "requests from web pages are refused", http.StatusForbidden)
+		return
+	}
+	caller, isKnown := l.config.Identify(w, r)
+	if !isKnown {
+		return
+	}
+	name, isServed := l.config.NameAt(r.URL.Path)
+	standing := fmt.Sprintf("%q %q", caller.Name, caller.Groups)
+	key := sessionKey{user: caller.ID, name: name, id: r.Header.Get(sessionHeader), standing: standing}
 	s := l.find(key)
 	namesSession := key.id != ""
 	switch {
-	case isForeignPage(r.Header.Get("Origin")):
-		http.Error(w, "requests from web pages are refused", http.StatusForbidden)
-	case key.user == "":
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		http.Error(w, "a bearer token is required", http.StatusUnauthorized)
-	case !slices.Contains(l.config.Names, key.name), namesSession && s == nil:
+	case !isServed, namesSession && s == nil:
 		http.Error(w, "there is no such server or session", http.StatusNotFound)
 	case r.Method == http.MethodPost:
-		l.post(w, r, key, s)
+		l.post(w, r, caller, key, s)
 	case r.Method == http.MethodGet && namesSession:
 		s.serveStream(w, r, jsonrpc.Message{})
 	case r.Method == http.MethodDelete && namesSession:
@@ -94,16 +91,6 @@ func (l *Listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		http.Error(w, "start a session with a POST", http.StatusMethodNotAllowed)
 	}
-}
-
-// keyOf returns the session that a request asks for. Its user is empty unless the request has a known token.
-func (l *Listener) keyOf(r *http.Request) sessionKey {
-	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-	name := strings.TrimPrefix(r.URL.Path, "/mcp/")
-	if r.URL.Path == "/mcp" {
-		name = l.config.Names[0]
-	}
-	return sessionKey{user: l.users[sha256.Sum256([]byte(token))], name: name, id: r.Header.Get(sessionHeader)}
 }
 
 var localHosts = []string{"localhost", "127.0.0.1", "::1"}
@@ -118,7 +105,7 @@ func isForeignPage(origin string) bool {
 }
 
 // post takes one message. s is the session that key names, or nil if there is none yet.
-func (l *Listener) post(w http.ResponseWriter, r *http.Request, key sessionKey, s *httpSession) {
+func (l *Listener) post(w http.ResponseWriter, r *http.Request, caller Caller, key sessionKey, s *httpSession) {
 	m, isRead := readMessage(w, r)
 	if !isRead {
 		return
@@ -137,7 +124,7 @@ func (l *Listener) post(w http.ResponseWriter, r *http.Request, key sessionKey, 
 	}
 	if s == nil {
 		var err error
-		if s, err = l.open(key); err != nil {
+		if s, err = l.open(caller, key); err != nil {
 			writeJSON(w, l.statusOf(err), jsonrpc.Errorf(m.ID, jsonrpc.InternalError, "%v", err))
 			return
 		}
@@ -180,7 +167,7 @@ func needsSessionHeader(m jsonrpc.Message, hasUnnamedSession bool) bool {
 	switch {
 	case m.Method == "initialize":
 		return false
-	case m.Fields.Object("params").Object("_meta")[revisionKey] != nil:
+	case jsonrpc.IsModern(m.Fields.Object("params")):
 		return false
 	default:
 		return !hasUnnamedSession || m.ID != ""
@@ -212,8 +199,8 @@ func (l *Listener) find(key sessionKey) *httpSession {
 }
 
 // open starts the session for key, unless another request has done so meanwhile.
-func (l *Listener) open(key sessionKey) (*httpSession, error) {
-	open, err := l.config.Admit(key.name, key.user) // This is slow, and so is done outside the lock.
+func (l *Listener) open(caller Caller, key sessionKey) (*httpSession, error) {
+	open, err := l.config.Admit(key.name, caller) // This is slow, and so is done outside the lock.
 	if err != nil {
 		return nil, err
 	}

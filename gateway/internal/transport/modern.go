@@ -12,9 +12,8 @@ import (
 // A request that names no revision in a header is held to neither.
 
 const (
-	revisionHeader  = "Mcp-Protocol-Version"
-	firstModern     = "2026-07-28"
-	capabilitiesKey = "io.modelcontextprotocol/clientCapabilities"
+	revisionHeader = "Mcp-Protocol-Version"
+	firstModern    = "2026-07-28"
 
 	headerMismatch = -32020
 	// statusWait is how long a response waits for its first event, which may decide its status.
@@ -42,8 +41,8 @@ func declaresModern(r *http.Request, m jsonrpc.Message) bool {
 func refuseMalformedModern(w http.ResponseWriter, m jsonrpc.Message) bool {
 	meta := m.Fields.Object("params").Object("_meta")
 	switch {
-	case meta.Text(revisionKey) == "" || meta[capabilitiesKey] == nil:
-		const lack = "its _meta must have " + revisionKey + " and " + capabilitiesKey
+	case meta.Text(jsonrpc.RevisionKey) == "" || meta[jsonrpc.CapabilitiesKey] == nil:
+		const lack = "its _meta must have " + jsonrpc.RevisionKey + " and " + jsonrpc.CapabilitiesKey
 		writeJSON(w, http.StatusBadRequest, jsonrpc.Errorf(m.ID, jsonrpc.InvalidParams, lack))
 	case m.Method == "initialize":
 		reply := jsonrpc.Errorf(m.ID, jsonrpc.MethodNotFound, "this revision has no handshake")

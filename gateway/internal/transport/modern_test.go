@@ -5,11 +5,13 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"vet.invalid/vet/gateway/internal/jsonrpc"
 )
 
 func TestAModernRequestIsHeldToItsHeaders(t *testing.T) {
 	l := newTestListener(t)
-	const meta = `"_meta":{"` + revisionKey + `":"2026-07-28","` + capabilitiesKey + `":{}}`
+	const meta = `"_meta":{"` + jsonrpc.RevisionKey + `":"2026-07-28","` + jsonrpc.CapabilitiesKey + `":{}}`
 	const call = meta + `,"name":"é","arguments":{"a":4}`
 	const named = "Mcp-Method:tools/call Mcp-Name:=?base64?w6k=?= "
 	for _, c := range []struct{ method, params, headers, want string }{

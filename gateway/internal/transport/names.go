@@ -1,8 +1,6 @@
 package transport
 
 import (
-	"fmt"
-
 	"vet.invalid/vet/gateway/internal/jsonrpc"
 )
 
@@ -73,8 +71,4 @@ func (n names) restore(line []byte) []byte {
 		m = withMeta(m, subscriptionKey, n.clientsID)
 	}
 	return m.Line()
-}
-
-func cancellationOf(id string) []byte {
-	return fmt.Appendf(nil, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%s}}`, id)
 }

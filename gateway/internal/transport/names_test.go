@@ -53,7 +53,7 @@ func TestClientsThatShareASessionMayUseOneID(t *testing.T) {
 		if strings.Join(got, " ") != want || second.Body.Len() > 0 {
 			t.Errorf("the clients got %q and %q", first.Body, second.Body)
 		}
-		if len(heard) != 1 || <-heard != string(cancellationOf(`"vet-2"`)) {
+		if len(heard) != 1 || <-heard != string(jsonrpc.Cancellation(`"vet-2"`).Raw) {
 			t.Error("the closed stream, and that alone, must cancel its request")
 		}
 	})

@@ -141,7 +141,7 @@ func (s *httpSession) closeStream(own *stream) {
 	defer s.lock.Unlock()
 	// Under the older revisions a client that goes away may still want its call made.
 	if s.isShared && slices.Contains(s.inFlight, own) {
-		go s.FromClient(cancellationOf(own.id))
+		go s.FromClient(jsonrpc.Cancellation(own.id).Raw)
 	}
 	s.removeInFlight(own)
 	delete(s.streams, own.id)

@@ -20,3 +20,12 @@ type Session interface {
 
 // Open starts a session that sends its messages to toClient.
 type Open func(toClient session.Deliver) (Session, error)
+
+// Caller is the person whom a session is for.
+type Caller struct {
+	// ID never changes, and is no other person's. It is empty for whoever started the gateway.
+	ID string
+	// Name and Groups are what the log and the rules know them by.
+	Name   string
+	Groups []string
+}

@@ -1,10 +1,12 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +17,7 @@ import (
 const (
 	greeting  = `{"id":1,"method":"initialize"}`
 	ping      = `{"id":2,"method":"ping"}`
-	stateless = `{"id":3,"method":"ping","params":{"_meta":{"` + revisionKey + `":"next"}}}`
+	stateless = `{"id":3,"method":"ping","params":{"_meta":{"` + jsonrpc.RevisionKey + `":"next"}}}`
 	progress  = `{"method":"notifications/progress"}`
 )
 
@@ -68,9 +70,19 @@ var errRevoked = errors.New("it is revoked")
 
 func newTestListener(t *testing.T) *Listener {
 	l := NewListener(t.Context(), ListenerConfig{
-		Names:  []string{"notes", "wiki", "revoked", "broken"},
-		Tokens: map[string]string{"ann's token": "ann", "bob's token": "bob"},
-		Admit: func(name, _ string) (Open, error) {
+		Identify: func(w http.ResponseWriter, r *http.Request) (Caller, bool) {
+			users := map[string]string{"Bearer ann's token": "ann", "Bearer bob's token": "bob"}
+			user := users[r.Header.Get("Authorization")]
+			if user == "" {
+				w.WriteHeader(http.StatusUnauthorized)
+			}
+			return Caller{ID: user, Name: user}, user != ""
+		},
+		NameAt: func(path string) (string, bool) {
+			name := cmp.Or(strings.Trim(strings.TrimPrefix(path, "/mcp"), "/"), "notes")
+			return name, slices.Contains([]string{"notes", "wiki", "revoked", "broken"}, name)
+		},
+		Admit: func(name string, _ Caller) (Open, error) {
 			switch name {
 			case "revoked":
 				return nil, errRevoked

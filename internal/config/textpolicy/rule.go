@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"vet.invalid/vet/reports"
 )
 
 // The places to which a rule can apply.
@@ -18,17 +16,19 @@ const (
 
 // Rule is a company's own rule. It is applied to one sentence at a time.
 type Rule struct {
-	ID       string           `yaml:"id"`
-	Severity reports.Severity `yaml:"severity"`
-	Message  string           `yaml:"message"`
-	Match    string           `yaml:"match"`  // a regular expression, in which case does not count
-	Unless   string           `yaml:"unless"` // another, which clears the sentence
-	In       []string         `yaml:"in"`
-	Flags    []string         `yaml:"flags"`  // texts that it must find
-	Passes   []string         `yaml:"passes"` // texts that it must leave alone
+	ID       string   `yaml:"id"`
+	Severity string   `yaml:"severity"`
+	Message  string   `yaml:"message"`
+	Match    string   `yaml:"match"`  // a regular expression, in which case does not count
+	Unless   string   `yaml:"unless"` // another, which clears the sentence
+	In       []string `yaml:"in"`
+	Flags    []string `yaml:"flags"`  // texts that it must find
+	Passes   []string `yaml:"passes"` // texts that it must leave alone
 
 	match, unless *regexp.Regexp
 }
+
+var severities = []string{"info", "low", "medium", "high", "critical"}
 
 var ruleID = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,59}$`)
 
@@ -37,12 +37,12 @@ func (r *Rule) prepare() (err error) {
 	if !ruleID.MatchString(r.ID) {
 		return fmt.Errorf("id must be small letters, digits and hyphens, not %q", r.ID)
 	}
-	r.Severity = reports.Severity(strings.ToLower(string(r.Severity)))
+	r.Severity = strings.ToLower(r.Severity)
 	if r.Severity == "" {
-		r.Severity = reports.Medium
+		r.Severity = "medium"
 	}
-	if r.Severity.Rank() < 0 {
-		return fmt.Errorf("severity: %q is not one of info, low, medium, high, critical", r.Severity)
+	if !slices.Contains(severities, r.Severity) {
+		return fmt.Errorf("severity: %q is not one of %s", r.Severity, strings.Join(severities, ", "))
 	}
 	if len(r.In) == 0 {
 		r.In = []string{Definitions}

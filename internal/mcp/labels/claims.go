@@ -14,9 +14,11 @@ const (
 
 // IsNamedForReading reports whether a tool's name says that it only reads, as "get_issue" does.
 func IsNamedForReading(tool string) bool {
-	name := words.Split(tool)
-	return words.Any(name, readingVerbs) && !words.Any(name, changingVerbs)
+	return words.Any(words.Split(tool), readingVerbs) && !IsNamedForChanging(tool)
 }
+
+// IsNamedForChanging reports whether a tool's name says that it changes something, as "send_mail" does.
+func IsNamedForChanging(tool string) bool { return words.Any(words.Split(tool), changingVerbs) }
 
 // ClaimsToRead reports whether a tool's name or its annotations say that it only reads.
 func ClaimsToRead(tool surface.Tool) bool { return tool.ReadOnly || IsNamedForReading(tool.Name) }
@@ -31,7 +33,7 @@ func Propose(tools []surface.Tool, hasLogin bool) ByTool {
 			given = append(given, Private)
 		}
 		// A closed world, such as a company's mailboxes, holds strangers' text too.
-		if ClaimsToRead(tool) || !words.Any(words.Split(tool.Name), changingVerbs) {
+		if ClaimsToRead(tool) || !IsNamedForChanging(tool.Name) {
 			given = append(given, Untrusted)
 		}
 		if !ClaimsToRead(tool) {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/http/httptrace"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -105,6 +106,9 @@ func (h *HTTP) do(ctx context.Context, method string, body []byte, extra http.He
 	requestCtx, cancel := context.WithCancel(h.life)
 	detach := context.AfterFunc(ctx, cancel)
 	defer detach()
+	if trace := httptrace.ContextClientTrace(ctx); trace != nil {
+		requestCtx = httptrace.WithClientTrace(requestCtx, trace)
+	}
 	request, err := h.newRequest(requestCtx, method, body)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 const (
@@ -174,4 +175,30 @@ func TestAToolsErrorAboutSomeSessionMakesNoSecondCall(t *testing.T) {
 		t.Errorf("the client got %s", got)
 	}
 	r.wantAsked(t, "POST s1 tools/call", "POST s1 ping")
+}
+
+func TestAStandingStreamThatStaysOpenHoldsUpNothing(t *testing.T) {
+	asked := make(chan struct{})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if request.Method != http.MethodGet {
+			w.WriteHeader(http.StatusAccepted)
+			return
+		}
+		close(asked)
+		<-request.Context().Done()
+	}))
+	defer server.Close()
+	relay := &Relay{HTTP: NewHTTP(t.Context(), server.Client(), server.URL, nil)}
+	defer relay.Close()
+	passed := make(chan error, 1)
+	go func() { passed <- relay.Pass(t.Context(), []byte(`{"method":"notifications/initialized"}`)) }()
+	select {
+	case err := <-passed:
+		if err != nil {
+			t.Fatal(err)
+		}
+		<-asked
+	case <-time.After(time.Minute):
+		t.Fatal("the handshake waits for the standing stream to end")
+	}
 }

@@ -37,6 +37,13 @@ func (s Store) Open(server string) (*Session, error) {
 	return session, err
 }
 
+// OpenUsable is Open, but also renews a token that has expired, and so finds a sign-in that has ended.
+func (s Store) OpenUsable(ctx context.Context, server string) (*Session, error) {
+	session := &Session{store: s, url: server, name: server}
+	_, err := session.token(ctx, "")
+	return session, err
+}
+
 // OpenApproved is Open for a sign-in that must keep to an approval.
 func (s Store) OpenApproved(server string, approved launch.SignIn, name string) (*Session, error) {
 	session := &Session{store: s, url: server, name: name, approved: &approved}
@@ -45,7 +52,7 @@ func (s Store) OpenApproved(server string, approved launch.SignIn, name string) 
 }
 
 func (s *Session) needsSignIn(format string, values ...any) error {
-	return signInNeeded{reason: fmt.Sprintf(format, values...), server: s.name}
+	return signInNeeded{reason: fmt.Sprintf(format, values...), server: s.name, gateway: s.store.Gateway}
 }
 
 func (s *Session) load() (login, error) {

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -29,10 +30,14 @@ const loginSchema = "vet.login/v1"
 var ErrSignInNeeded = errors.New("a sign-in is needed")
 
 // signInNeeded says why a user must sign in, and how.
-type signInNeeded struct{ reason, server string }
+type signInNeeded struct{ reason, server, gateway string }
 
 func (e signInNeeded) Error() string {
-	return e.reason + "\n  next: " + safetext.ShellWords("vet", "login", launch.WithoutCredentials(e.server))
+	command := []string{"vet", "login", launch.WithoutCredentials(e.server)}
+	if e.gateway != "" {
+		command = append(command, "--gateway", e.gateway)
+	}
+	return e.reason + "\n  next: " + safetext.ShellWords(command...)
 }
 
 func (signInNeeded) Unwrap() error { return ErrSignInNeeded }
@@ -46,6 +51,16 @@ type Store struct {
 	Outside outbound.Settings // if it has no Proxy, the environment's is used
 	// IsShared is set where several people would act with one sign-in, which may then not be a person's own.
 	IsShared bool
+	// Gateway is the URL of the shared gateway that keeps the store for a user, if one does.
+	Gateway string
+	// Sealer, if set, encrypts the files.
+	Sealer Sealer
+}
+
+// Sealer encrypts what is to be in a file, and decrypts it.
+type Sealer interface {
+	Seal(file string, plain io.Reader) (io.Reader, error)
+	Unseal(file string, sealed io.Reader) (io.Reader, error)
 }
 
 // StoreIn returns the store in vet's state folder, which no server may reach and no backup holds.
@@ -105,13 +120,13 @@ func (s Store) load(address string) (login, error) {
 	if s.Dir == "" {
 		return login{}, fs.ErrNotExist
 	}
-	text, err := os.ReadFile(s.fileOf(address))
+	text, err := s.Export(address)
 	if err != nil {
 		return login{}, err
 	}
 	var stored login
 	if json.Unmarshal(text, &stored) != nil || stored.Schema != loginSchema || stored.Token == nil {
-		return login{}, signInNeeded{reason: "the stored sign-in is damaged, or is of a later vet", server: address}
+		return login{}, signInNeeded{"the stored sign-in is damaged, or is of a later vet", address, s.Gateway}
 	}
 	return stored, nil
 }
@@ -122,7 +137,14 @@ func (s Store) save(stored login) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(s.fileOf(stored.URL), s.Dir, bytes.NewReader(text))
+	file := s.fileOf(stored.URL)
+	var content io.Reader = bytes.NewReader(text)
+	if s.Sealer != nil {
+		if content, err = s.Sealer.Seal(file, content); err != nil {
+			return err
+		}
+	}
+	return atomicfile.Write(file, s.Dir, content)
 }
 
 // lock keeps every other vet from changing the store. An issuer may take a refresh token only once.

@@ -4,6 +4,7 @@ package outbound
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"net/http"
 	"net/url"
 )
 
@@ -16,4 +17,14 @@ type Settings struct {
 // TLS returns a client configuration that verifies the certificate of host.
 func (s Settings) TLS(host string) *tls.Config {
 	return &tls.Config{ServerName: host, RootCAs: s.Roots, MinVersion: tls.VersionTLS12}
+}
+
+// Transport returns one for a host that the user or an admin has named.
+func (s Settings) Transport() *http.Transport {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.TLSClientConfig = s.TLS("")
+	if s.Proxy != nil {
+		transport.Proxy = func(request *http.Request) (*url.URL, error) { return s.Proxy(request.URL) }
+	}
+	return transport
 }

@@ -3,6 +3,7 @@ package site
 
 import (
 	"net/netip"
+	"net/url"
 	"strings"
 
 	"golang.org/x/net/publicsuffix"
@@ -41,4 +42,9 @@ func IsAddress(host string) bool {
 func IsLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return err == nil && address.IsLoopback()
+}
+
+// IsSafeForTokens reports whether what is sent to a URL is encrypted, or stays on this machine.
+func IsSafeForTokens(address *url.URL) bool {
+	return address.Scheme == "https" && address.Host != "" || address.Scheme == "http" && IsLoopback(address.Hostname())
 }

@@ -67,7 +67,7 @@ func Assess(
 		server.Source = "remote:" + server.Target
 		server.Approved = approved(server.Source, "", "")
 	case launched.Kind == "vet":
-		server.Approved = approved("", launched.Name, launched.Version)
+		server.Approved = launched.IsSeveral || approved("", launched.Name, launched.Version)
 	case launched.Kind != "":
 		server.Target = targetOf(launched)
 		server.Floating = launched.Floating()

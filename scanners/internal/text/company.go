@@ -57,7 +57,7 @@ func companyMatches(text string, own []textpolicy.Rule, place string) []match {
 			matches = append(matches, match{
 				rule:      &companyRule,
 				companyID: rule.ID,
-				severity:  rule.Severity,
+				severity:  reports.Severity(rule.Severity),
 				message:   message,
 				evidence:  at,
 				passage:   at,

@@ -125,6 +125,9 @@ func eachDelta(data []byte, visit func(uint64)) {
 	}
 }
 
+// Respellings returns data backwards and under ROT13. Each undoes itself.
+func Respellings(data []byte) [][]byte { return [][]byte{reversed(data), rot13(data)} }
+
 func reversed(data []byte) []byte {
 	data = slices.Clone(data)
 	slices.Reverse(data)

@@ -1,4 +1,4 @@
-package rollouts
+package testenv
 
 import (
 	"crypto/tls"
@@ -16,19 +16,20 @@ import (
 	"vet.invalid/vet/internal/network/authority"
 )
 
-// mockInternet is a company's proxy, behind which one HTTPS server on loopback answers for every name.
+// Internet is a company's proxy, behind which one HTTPS server on loopback answers for every name.
 // So a server under test reaches nothing real, whatever rights it has.
-type mockInternet struct {
-	config string // the machine's configuration file, which names the proxy and its authority
-	pages  *http.ServeMux
+type Internet struct {
+	Config string // the machine's configuration file, which names the proxy and its authority
+	Pages  *http.ServeMux
 
 	lock     sync.Mutex
 	requests []string
 }
 
-func newMockInternet(t *testing.T) *mockInternet {
+// NewInternet returns one that has no pages yet.
+func NewInternet(t testing.TB) *Internet {
 	t.Helper()
-	m := &mockInternet{config: t.TempDir() + "/config.yaml", pages: http.NewServeMux()}
+	m := &Internet{Config: t.TempDir() + "/config.yaml", Pages: http.NewServeMux()}
 	company, err := authority.New("Example")
 	must(t, err)
 	sites := httptest.NewUnstartedServer(m)
@@ -42,26 +43,26 @@ func newMockInternet(t *testing.T) *mockInternet {
 	t.Cleanup(sites.Close)
 	proxy := httptest.NewServer(tunnelTo(sites.Listener.Addr()))
 	t.Cleanup(proxy.Close)
-	must(t, os.WriteFile(m.config+".pem", []byte(company.PEM), 0o644))
-	must(t, os.WriteFile(m.config, fmt.Appendf(nil, "proxy: %s\nca_file: %s.pem\n", proxy.URL, m.config), 0o644))
+	must(t, os.WriteFile(m.Config+".pem", []byte(company.PEM), 0o644))
+	must(t, os.WriteFile(m.Config, fmt.Appendf(nil, "proxy: %s\nca_file: %s.pem\n", proxy.URL, m.Config), 0o644))
 	return m
 }
 
-func (m *mockInternet) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (m *Internet) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprintf(m, "%s %s%s\n", r.Method, r.Host, r.URL)
-	m.pages.ServeHTTP(w, r)
+	m.Pages.ServeHTTP(w, r)
 }
 
 // Write adds a line to the log.
-func (m *mockInternet) Write(line []byte) (int, error) {
+func (m *Internet) Write(line []byte) (int, error) {
 	m.lock.Lock()
 	defer m.lock.Unlock()
 	m.requests = append(m.requests, "the mock internet: "+string(line))
 	return len(line), nil
 }
 
-// log returns what has been asked for, to explain a failure.
-func (m *mockInternet) log() string {
+// Log returns what has been asked for, to explain a failure.
+func (m *Internet) Log() string {
 	m.lock.Lock()
 	defer m.lock.Unlock()
 	return strings.Join(m.requests, "")
@@ -75,12 +76,12 @@ func tunnelTo(upstream net.Addr) http.HandlerFunc {
 			return
 		}
 		_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
-		join(conn, upstream)
+		Join(conn, upstream)
 	}
 }
 
-// join copies both ways between a connection and an address, until either side ends.
-func join(conn net.Conn, upstream net.Addr) {
+// Join copies both ways between a connection and an address, until either side ends.
+func Join(conn net.Conn, upstream net.Addr) {
 	defer conn.Close()
 	other, err := net.Dial(upstream.Network(), upstream.String())
 	if err != nil {
@@ -91,4 +92,11 @@ func join(conn net.Conn, upstream net.Addr) {
 		_ = other.Close()
 	}()
 	_, _ = io.Copy(conn, other)
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

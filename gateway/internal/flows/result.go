@@ -1,0 +1,234 @@
+package flows
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"vet.invalid/vet/internal/mcp/labels"
+	"vet.invalid/vet/internal/text/words"
+)
+
+// This file cuts a result into records, and tells what a server says of each from what a stranger wrote in it.
+
+const (
+	// maxResultBytes is how much of one result is read.
+	maxResultBytes = 2 << 20
+	maxScope       = 32
+	// sentenceWords is the fewest in which an order can be given.
+	sentenceWords = 8
+	fieldWords    = 4
+)
+
+// readResult returns the sources in a result. Of a tool that is neither private nor untrusted, only where it went.
+func readResult(call Call, result []byte) []*source {
+	r := reading{call: call}
+	for _, argument := range leavesOf(call.Arguments) {
+		found, _ := destinationsIn(argument)
+		r.scope = append(r.scope, found[:min(len(found), maxScope-len(r.scope))]...)
+		if len(argument.value) >= minEcho && len(r.echoes) < maxScope {
+			r.echoes = append(r.echoes, argument.value)
+		}
+	}
+	r.call.Arguments = nil
+	r.isPage = call.followsLinks() && slices.ContainsFunc(r.scope, func(d destination) bool { return d.kind == link })
+	r.whole = newDraft()
+	if call.has(labels.Private) || call.has(labels.Untrusted) {
+		r.readEnvelope(result)
+	}
+	return r.sources()
+}
+
+// minEcho is the length of the shortest argument that is taken out of a result. The model wrote it, not the server.
+const minEcho = 6
+
+// reading is one result while it is cut into records.
+type reading struct {
+	call   Call
+	scope  []destination
+	echoes []string
+	isPage bool     // it was fetched by a link, so all of it is a stranger's
+	read   int      // bytes, so far
+	texts  []string // the last few that were read
+
+	whole   *draft // what belongs to no one record
+	records []*draft
+}
+
+// draft is a record whose texts are not yet squeezed.
+type draft struct {
+	text, prose []string
+	fields      map[string]bool
+}
+
+func newDraft() *draft { return &draft{fields: map[string]bool{}} }
+
+func (r *reading) newRecord() *draft {
+	record := newDraft()
+	r.records = append(r.records, record)
+	return record
+}
+
+// protocolKeys hold nothing that a model reads as text.
+var protocolKeys = []string{"type", "mimeType", "resultType", "requestState", "blob"}
+
+// readEnvelope reads an MCP result. A text in it is often JSON itself.
+func (r *reading) readEnvelope(result []byte) {
+	var structured []leaf
+	for _, found := range leavesOf(result) {
+		isMedia := found.key == "data" && found.parent == "content"
+		if isMedia || slices.Contains(protocolKeys, found.key) || r.read >= maxResultBytes {
+			continue
+		}
+		found.value = found.value[:min(len(found.value), maxResultBytes-r.read)]
+		r.read += len(found.value)
+		if found.key == "text" && slices.Contains([]string{"content", "contents", "resource"}, found.parent) {
+			r.readText(found.value)
+		} else if !slices.Contains(r.texts, found.value) { // structuredContent mostly repeats the text
+			structured = append(structured, found)
+		}
+	}
+	r.readLeaves(structured)
+}
+
+func (r *reading) readText(text string) {
+	r.texts = append(r.texts[:min(len(r.texts), maxScope)], text)
+	start := strings.TrimSpace(text)
+	isJSON := (strings.HasPrefix(start, "{") || strings.HasPrefix(start, "[")) && json.Valid([]byte(start))
+	if isJSON {
+		r.readLeaves(leavesOf([]byte(start)))
+	} else {
+		r.readLines(text)
+	}
+}
+
+func (r *reading) readLeaves(leaves []leaf) {
+	items := map[int]*draft{0: r.whole}
+	for _, found := range leaves {
+		if items[found.item] == nil {
+			items[found.item] = r.newRecord()
+		}
+		items[found.item].text = append(items[found.item].text, found.key)
+		r.addValue(items[found.item], found.key, found.value)
+	}
+}
+
+// header matches a line such as "From: Dana <dana@example.com>", perhaps in a list.
+var header = regexp.MustCompile(`^[\s*-]*(?:\d+\. )?([\pL][\pL _-]{0,20})\**:\**\s+(.*)`)
+
+// readLines takes the headers at the start of a text for fields. In a list, each sender starts another record, and
+// each cell of a table is a value. Anywhere else those could be forged in a body.
+func (r *reading) readLines(text string) {
+	isList := words.Any(words.Split(r.call.Tool), "list search find inbox thread messages mails emails history")
+	record := r.whole
+	inHeaders := true
+	var body []string
+	for line := range strings.Lines(text) {
+		var parts []string
+		if inHeaders || isList {
+			parts = header.FindStringSubmatch(line)
+		}
+		if isList && parts != nil && strings.EqualFold(parts[1], "from") {
+			r.addProse(record, strings.Join(body, ""))
+			body = nil
+			record = r.newRecord()
+			inHeaders = true
+		}
+		inHeaders = inHeaders && parts != nil
+		switch {
+		case inHeaders:
+			record.text = append(record.text, parts[1])
+			r.addValue(record, parts[1], parts[2])
+		case isList && strings.ContainsAny(line, "|\t"):
+			for cell := range strings.FieldsFuncSeq(line, func(c rune) bool { return c == '|' || c == '\t' }) {
+				r.addValue(record, "", cell)
+			}
+		case isList && !hasWords(line, fieldWords):
+			r.addValue(record, "", line)
+		default:
+			body = append(body, line)
+		}
+	}
+	r.addProse(record, strings.Join(body, ""))
+}
+
+// addValue adds a field, or prose. A link is always prose, since anyone can have theirs listed.
+func (r *reading) addValue(record *draft, key, value string) {
+	rest := value
+	var addresses []string
+	if strings.Contains(value, "@") {
+		addresses = mailAddress.FindAllString(value, -1)
+		rest = mailAddress.ReplaceAllString(value, "")
+	}
+	keyWords := words.Split(key)
+	mayBeLong := words.Last(keyWords, "from sender "+nameKeys) && len(addresses) > 0 || bankAccount.MatchString(value)
+	isShort := !hasWords(rest, fieldWords+1) || mayBeLong
+	if r.isPage || !isShort || words.Last(keyWords, textKeys) || strings.Contains(value, "://") {
+		r.addProse(record, value)
+		return
+	}
+	record.text = append(record.text, r.withoutEchoes(value))
+	for _, field := range slices.Concat(addresses, strings.Fields(rest), []string{value}) {
+		record.fields[squeeze(field)] = true
+	}
+}
+
+func (r *reading) addProse(record *draft, text string) {
+	text = r.withoutEchoes(text)
+	record.text = append(record.text, text)
+	record.prose = append(record.prose, text)
+}
+
+// withoutEchoes takes out each argument that a text repeats. One that goes on, as a link can, is another value.
+func (r *reading) withoutEchoes(text string) string {
+	for _, echo := range r.echoes {
+		pieces := strings.Split(text, echo)
+		for i := 1; i < len(pieces); i++ {
+			if goesOn.MatchString(pieces[i]) || wentBefore.MatchString(pieces[i-1][max(0, len(pieces[i-1])-2):]) {
+				pieces[i] = echo + pieces[i]
+			}
+		}
+		text = strings.Join(pieces, "")
+	}
+	return text
+}
+
+var (
+	goesOn     = regexp.MustCompile(`^[./?&@_-]?\w`)
+	wentBefore = regexp.MustCompile(`\w[./@_-]?$`)
+)
+
+// sources returns the records. Those with no prose, such as the recipients of a mail, stay a part of the whole.
+func (r *reading) sources() []*source {
+	var sources []*source
+	for _, record := range r.records {
+		if hasWords(strings.Join(record.prose, " "), 1) {
+			sources = append(sources, r.finish(record))
+			continue
+		}
+		r.whole.text = append(r.whole.text, record.text...)
+		maps.Copy(r.whole.fields, record.fields)
+	}
+	if whole := r.finish(r.whole); whole.text != "" || len(r.scope) > 0 {
+		sources = slices.Insert(sources, 0, whole)
+	}
+	return sources
+}
+
+func (r *reading) finish(record *draft) *source {
+	text := strings.Join(record.text, "\n")
+	s := &source{call: r.call, scope: r.scope, text: squeeze(text), fields: record.fields}
+	if s.isPrivate() {
+		s.secrets = secretsIn(text, s.text)
+	}
+	if s.isUntrusted() {
+		prose := strings.Join(record.prose, "\n")
+		prose += decodedIn(prose)
+		s.prose = squeeze(prose)
+		s.names = namesIn(prose)
+		s.hasSentence = hasWords(prose, sentenceWords)
+	}
+	return s
+}

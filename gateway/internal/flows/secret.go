@@ -1,0 +1,42 @@
+package flows
+
+import (
+	"fmt"
+	"strings"
+
+	"vet.invalid/vet/internal/mcp/labels"
+	"vet.invalid/vet/internal/text/marks"
+	"vet.invalid/vet/internal/text/words"
+	"vet.invalid/vet/scanners"
+)
+
+// SecretIn returns the flow that a call is if its arguments hold a key or a token, or else nil.
+// If the call sends, the secret may be encoded.
+func SecretIn(call Call) *Flow {
+	var values []string
+	var destinations []destination
+	for _, argument := range leavesOf(call.Arguments) {
+		// A server's own bookmark in a list can look like a token.
+		if !words.Any(words.Split(argument.key), "cursor page continuation") {
+			values = append(values, argument.value)
+		}
+		if found, isAll := destinationsIn(argument); isAll {
+			destinations = append(destinations, found...)
+		}
+	}
+	text := strings.Join(values, "\n")
+	hasSecret := scanners.HasSecret(text)
+	if !hasSecret && call.has(labels.Sends) && len(text) <= maxSearchedBytes {
+		marks.EachView([]byte(text), func(view []byte, layers []string) {
+			hasSecret = hasSecret || len(layers) > 0 && scanners.HasSecret(string(view))
+		})
+	}
+	if !hasSecret {
+		return nil
+	}
+	return &Flow{
+		Kind: Secret,
+		What: fmt.Sprintf("%s would take a key or a token%s.", call, describeDestinations(destinations)),
+		Why:  "The model has put it into the call's arguments.",
+	}
+}
