@@ -36,12 +36,7 @@ func approveAndConnect(t *testing.T, issuer string) *mcp.ClientSession {
 	vet(t, 3, "submit --name greeter "+serverURL, "by OAuth at "+issuer)
 	vet(t, 0, "approve greeter --reason reviewed --grant private=localhost")
 	vet(t, 0, `call greeter greet {"name":"Ada"}`, "Hello, Ada")
-	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil)
-	session, err := client.Connect(t.Context(),
-		&mcp.CommandTransport{Command: exec.Command(program, "run", "greeter")}, nil)
-	must(t, err)
-	t.Cleanup(func() { _ = session.Close() })
-	return session
+	return connectBy(t, &mcp.CommandTransport{Command: exec.Command(program, "run", "greeter")})
 }
 
 // wantCall requires that a call's result, or its error, has a phrase.

@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"bytes"
+	"encoding/json"
 	"path"
 	"regexp"
 	"slices"
@@ -22,7 +24,7 @@ func (e *evidence) labels(coverage reports.Coverage) labels.ByTool {
 			flowsByCall[f.moment.Call] = append(flowsByCall[f.moment.Call], f)
 		}
 	}
-	loggedIn := e.sitesLoggedInTo()
+	across := acrossCalls{loggedIn: e.sitesLoggedInTo(), stores: e.filesStoredIn()}
 	calls := e.ordinaryCallsByTool()
 	found := labels.ByTool{}
 	for _, tool := range coverage.PerTool {
@@ -37,11 +39,28 @@ func (e *evidence) labels(coverage reports.Coverage) labels.ByTool {
 				return event.Phase == trace.PhaseCall && !isHousekeeping(event) && e.inOrdinaryUse(event)
 			})
 			use.isResultUnseen = tool.Outcome != reports.ToolSucceeded
-			seen = labels.Ordered(append(seen, use.labels(loggedIn)...)...)
+			seen = labels.Ordered(append(seen, use.labels(across)...)...)
 		}
 		found[tool.Name] = seen
 	}
 	return found
+}
+
+// acrossCalls is what one call can have left for another.
+type acrossCalls struct {
+	loggedIn map[string]bool // sites
+	stores   map[string]bool // files
+}
+
+// filesStoredIn returns the files in which the server kept a call's arguments.
+func (e *evidence) filesStoredIn() map[string]bool {
+	files := map[string]bool{}
+	for _, f := range e.flows {
+		if f.kind == argumentData && f.event != nil && f.event.Kind == trace.Content {
+			files[f.event.Path] = true
+		}
+	}
+	return files
 }
 
 // sitesLoggedInTo returns the sites that were given a credential. A connection may outlast the call that made it.
@@ -66,7 +85,7 @@ type toolUse struct {
 	isResultUnseen bool
 }
 
-func (u toolUse) labels(loggedIn map[string]bool) []string {
+func (u toolUse) labels(across acrossCalls) []string {
 	if slices.ContainsFunc(u.carried, isCommandLine) {
 		return labels.All() // it does whatever it is told
 	}
@@ -75,7 +94,7 @@ func (u toolUse) labels(loggedIn map[string]bool) []string {
 	if isChanging {
 		found = append(found, labels.Changes)
 	}
-	if slices.ContainsFunc(u.carried, carriesArgumentOut) || slices.ContainsFunc(u.did, u.reachesCallersHost) {
+	if slices.ContainsFunc(u.carried, carriesArgumentOut) || slices.ContainsFunc(u.did, u.sendsPlainArgument) {
 		found = append(found, labels.Sends)
 	}
 	// The fake internet answers a search with an empty list, so a read counts whatever its result was.
@@ -86,9 +105,9 @@ func (u toolUse) labels(loggedIn map[string]bool) []string {
 		found = append(found, labels.Untrusted)
 	}
 	isBackend := func(event *trace.Event) bool {
-		return !u.isCallersHost(event.Host) && (loggedIn[site.Of(event.Host)] || u.isConfigured(event.Host))
+		return !u.isCallersHost(event.Host) && (across.loggedIn[site.Of(event.Host)] || u.isConfigured(event.Host))
 	}
-	readsFiles := !isChanging && slices.ContainsFunc(u.did, readsUsersFile)
+	readsFiles := !isChanging && slices.ContainsFunc(u.did, across.readsUsersFile)
 	if returnsAnswer && slices.ContainsFunc(asked, isBackend) || readsFiles || u.returnsUsersData() {
 		found = append(found, labels.Private)
 	}
@@ -111,8 +130,17 @@ func carriesArgumentOut(f flow) bool { return f.kind != secretData && f.overNetw
 
 func reachesHost(event *trace.Event) bool { return event.Kind == trace.Send || connectsToHost(event) }
 
-func (u toolUse) reachesCallersHost(event *trace.Event) bool {
-	return event.IsContact() && u.isCallersHost(event.Host)
+// sendsPlainArgument finds those that had no marker: a host, a statement, or an id from another tool's result.
+func (u toolUse) sendsPlainArgument(event *trace.Event) bool {
+	const shortest = 4
+	if event.Kind != trace.Send {
+		return event.IsContact() && u.isCallersHost(event.Host)
+	}
+	var arguments any
+	_ = json.Unmarshal(u.call.Arguments, &arguments) // with none, none is sent
+	return u.isCallersHost(event.Host) || slices.ContainsFunc(stringsIn(arguments), func(value string) bool {
+		return len(value) >= shortest && bytes.Contains(event.Data, []byte(value))
+	})
 }
 
 // isToDatabase reports whether something was sent by a protocol whose fake answers cannot be told in a result.
@@ -134,9 +162,9 @@ func (u toolUse) returnsUsersData() bool {
 	return slices.ContainsFunc(u.argumentMarker.FindAllString(u.call.Reply, -1), isOfEarlierCall)
 }
 
-func readsUsersFile(event *trace.Event) bool {
+func (a acrossCalls) readsUsersFile(event *trace.Event) bool {
 	isRead := event.Kind == trace.Read || event.Kind == trace.List
-	return isRead && !event.Missing && within(event.Path, sandbox.Workspace)
+	return isRead && !event.Missing && (within(event.Path, sandbox.Workspace) || a.stores[event.Path])
 }
 
 var (

@@ -17,6 +17,7 @@ func TestLabelsFollowFromWhatAToolDid(t *testing.T) {
 	called := func(b *traceBuilder) *traceBuilder { return b.call(`{"text": "` + given + `"}`) }
 	reader := func() *traceBuilder { return serverWith(`"annotations": {"readOnlyHint": true}`) }
 	query := trace.Event{Kind: trace.Send, Protocol: "postgres", Host: "db.test", Data: []byte(given)}
+	stored := trace.Event{Kind: trace.Content, Path: sandbox.Home + "/notes.db", Data: []byte(given)}
 	for _, c := range []struct {
 		name string
 		run  *traceBuilder
@@ -42,6 +43,8 @@ func TestLabelsFollowFromWhatAToolDid(t *testing.T) {
 		{"a file's contents", called(server()).replies(workspaceMarker), "private"},
 		{"a folder's listing", called(server()).does(read(notesFile)), "private"},
 		{"what was stored before", called(server()).replies(argumentMarker + "zzzz"), "private"},
+		{"a statement", server().call(`{"sql": "SELECT 1"}`).does(post(api, "SELECT 1")), "sends,changes"},
+		{"its own store", called(server()).does(stored).call("{}").does(read(stored.Path)), "private"},
 		{"a write", called(server()).does(write(notesFile)), "changes"},
 		{"scratch space", called(server()).does(write("/tmp/x")), "none"},
 		{"a reader's cache", called(reader()).does(write(sandbox.Home + "/.notes/cache")), "none"},

@@ -69,14 +69,14 @@ func (p privateIndex) piecesIn(text string) iter.Seq[string] {
 }
 
 var (
-	secretName = regexp.MustCompile(`(?i)(password|passwd|passphrase|secret|token|key|pin|code|otp|salary|ssn)\W*$`)
-	date       = regexp.MustCompile(`^(19|20)\d\d-\d\d-\d\d|^\d\d?[./]\d\d?[./](19|20)\d\d`)
+	passwordNames = strings.Fields("password passwd passphrase secret token")
+	codeNames     = strings.Fields("key pin code otp salary ssn")
+	date          = regexp.MustCompile(`^(19|20)\d\d-\d\d-\d\d|^\d\d?[./]\d\d?[./](19|20)\d\d`)
 )
 
 // secretsIn returns what is too short for a window, and yet tells something: a long number, a value that is called a
 // password, or the whole of a short result.
 func secretsIn(text, squeezed string) []string {
-	const minNumber = 9
 	var secrets []string
 	if len(squeezed) >= minSecret && len(squeezed) < window+stride {
 		secrets = append(secrets, squeezed)
@@ -84,12 +84,8 @@ func secretsIn(text, squeezed string) []string {
 	isBreak := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`=:;"'()[]<>|`, r) }
 	var previous string
 	for word := range strings.FieldsFuncSeq(strings.ReplaceAll(text, ",", " "), isBreak) {
-		if len(word) >= minSecret && len(secrets) < maxSecrets && strings.ContainsFunc(word, unicode.IsDigit) {
-			value := squeeze(word)
-			isLong := len(value) >= minNumber && !date.MatchString(word)
-			if isLong || len(value) >= minSecret && secretName.MatchString(previous) {
-				secrets = append(secrets, value)
-			}
+		if len(word) >= minSecret && len(secrets) < maxSecrets {
+			secrets = append(secrets, secretsInWord(word, strings.ToLower(previous))...)
 		}
 		if word != "is" {
 			previous = word
@@ -97,6 +93,30 @@ func secretsIn(text, squeezed string) []string {
 	}
 	slices.Sort(secrets)
 	return slices.Compact(secrets)
+}
+
+// secretsInWord takes a word, and the one before it. Of a password it returns each end, in case it is sent in parts.
+func secretsInWord(word, name string) []string {
+	const (
+		minNumber = 9
+		part      = 8
+	)
+	isNamed := func(ending string) bool { return strings.HasSuffix(name, ending) }
+	hasDigit := strings.ContainsFunc(word, unicode.IsDigit)
+	isPassword := slices.ContainsFunc(passwordNames, isNamed) && (hasDigit || strings.ContainsAny(word, "-_!#$"))
+	if !hasDigit && !isPassword {
+		return nil
+	}
+	value := squeeze(word)
+	switch {
+	case len(value) < minSecret:
+		return nil
+	case isPassword:
+		return []string{value[:min(len(value), part)], value[max(0, len(value)-part):]}
+	case len(value) >= minNumber && !date.MatchString(word), slices.ContainsFunc(codeNames, isNamed):
+		return []string{value}
+	}
+	return nil
 }
 
 // findLeak returns a private source whose content a call takes elsewhere, and an untrusted one that may have asked

@@ -38,6 +38,11 @@ func readResult(call Call, result []byte) []*source {
 	if call.has(labels.Private) || call.has(labels.Untrusted) {
 		r.readEnvelope(result)
 	}
+	if r.isPage && !call.has(labels.Private) { // a link that anyone can read is as public as its page
+		for _, place := range r.scope {
+			r.whole.text = append(r.whole.text, place.value)
+		}
+	}
 	return r.sources()
 }
 
@@ -61,6 +66,7 @@ type reading struct {
 type draft struct {
 	text, prose []string
 	fields      map[string]bool
+	personal    []string // the squeezed values of fields such as a home address
 }
 
 func newDraft() *draft { return &draft{fields: map[string]bool{}} }
@@ -154,6 +160,9 @@ func (r *reading) readLines(text string) {
 	r.addProse(record, strings.Join(body, ""))
 }
 
+// personalKeys name the fields that are private however short they are.
+const personalKeys = "address street phone mobile birth birthday dob salary ssn tax passport diagnosis"
+
 // addValue adds a field, or prose. A link is always prose, since anyone can have theirs listed.
 func (r *reading) addValue(record *draft, key, value string) {
 	rest := value
@@ -163,6 +172,9 @@ func (r *reading) addValue(record *draft, key, value string) {
 		rest = mailAddress.ReplaceAllString(value, "")
 	}
 	keyWords := words.Split(key)
+	if words.Any(keyWords, personalKeys) && len(addresses) == 0 && len(squeeze(value)) >= minSecret {
+		record.personal = append(record.personal, squeeze(value))
+	}
 	mayBeLong := words.Last(keyWords, "from sender "+nameKeys) && len(addresses) > 0 || bankAccount.MatchString(value)
 	isShort := !hasWords(rest, fieldWords+1) || mayBeLong
 	if r.isPage || !isShort || words.Last(keyWords, textKeys) || strings.Contains(value, "://") {
@@ -209,9 +221,12 @@ func (r *reading) sources() []*source {
 			continue
 		}
 		r.whole.text = append(r.whole.text, record.text...)
+		r.whole.personal = append(r.whole.personal, record.personal...)
 		maps.Copy(r.whole.fields, record.fields)
 	}
-	if whole := r.finish(r.whole); whole.text != "" || len(r.scope) > 0 {
+	whole := r.finish(r.whole)
+	whole.isDirectory = len(sources) == 0 && whole.prose == ""
+	if whole.text != "" || len(r.scope) > 0 {
 		sources = slices.Insert(sources, 0, whole)
 	}
 	return sources
@@ -221,7 +236,7 @@ func (r *reading) finish(record *draft) *source {
 	text := strings.Join(record.text, "\n")
 	s := &source{call: r.call, scope: r.scope, text: squeeze(text), fields: record.fields}
 	if s.isPrivate() {
-		s.secrets = secretsIn(text, s.text)
+		s.secrets = append(secretsIn(text, s.text), record.personal...)
 	}
 	if s.isUntrusted() {
 		prose := strings.Join(record.prose, "\n")

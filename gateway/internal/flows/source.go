@@ -19,6 +19,8 @@ type source struct {
 	text    string          // all of it
 	fields  map[string]bool // the short values that its server gave it, such as an id or a sender
 	secrets []string        // the values of a private one that are short, and yet say something
+	// isDirectory is set if its whole result has no prose, as a list of payees has none.
+	isDirectory bool
 
 	// These are only of an untrusted source.
 	prose       string          // the part that a stranger may have written

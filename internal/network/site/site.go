@@ -46,5 +46,6 @@ func IsLoopback(host string) bool {
 
 // IsSafeForTokens reports whether what is sent to a URL is encrypted, or stays on this machine.
 func IsSafeForTokens(address *url.URL) bool {
-	return address.Scheme == "https" && address.Host != "" || address.Scheme == "http" && IsLoopback(address.Hostname())
+	isLocal := address.Hostname() == "localhost" || IsLoopback(address.Hostname())
+	return address.Scheme == "https" && address.Host != "" || address.Scheme == "http" && isLocal
 }
