@@ -9,7 +9,7 @@ FUZZ_TIME ?= 30s
 PYTHON ?= python3
 MEANING := scanners/internal/text/meaning
 
-.PHONY: build install dist demo test test-short fuzz conformance bench accuracy rollouts thefts survey model text-figures docs record-release lint
+.PHONY: build install dist cross demo test test-short fuzz conformance bench accuracy rollouts thefts survey model text-figures docs record-release lint
 
 build:
 	go build -o bin/ ./cmd/...
@@ -21,6 +21,11 @@ install: build
 
 dist:
 	deploy/dist
+
+# Checks that vet builds for the systems that have no sandbox.
+cross:
+	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/vet
+	GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/vet
 
 # The hostile example must be rejected, which is exit status 1.
 demo: build

@@ -82,6 +82,7 @@ require (
 
 require (
 	filippo.io/age v1.4.0
+	github.com/gofrs/flock v0.13.2
 	github.com/google/cel-go v0.31.0
 	github.com/moby/buildkit v0.23.2
 	github.com/moby/patternmatcher v0.6.1

@@ -11,7 +11,9 @@ import (
 )
 
 func (Choice) openEngine(context.Context, string) (box.Engine, error) {
-	return nil, errors.New("vet has sandboxes only on Linux\n  next: have a service vet it, with --registry URL")
+	return nil, errors.New("this needs a sandbox, and vet has those only on Linux\n" +
+		"  next: to vet a server, have a service do it, with --registry URL; " +
+		"to use one, reach your company's gateway with vet connect URL")
 }
 
 // ImageBuilder returns what builds Dockerfiles, which only Linux has.

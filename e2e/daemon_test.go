@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"syscall"
+	"testing"
 )
 
 // daemon is a vet that runs until it is stopped.
@@ -102,9 +103,9 @@ func (s *served) person(name, role string) *user {
 	return u
 }
 
-func freePort(u *user) int {
+func freePort(t testing.TB) int {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(u.T, err)
+	must(t, err)
 	defer listener.Close()
 	return listener.Addr().(*net.TCPAddr).Port
 }

@@ -33,7 +33,7 @@ func needPrograms(t testing.TB, programs ...string) {
 	testenv.NeedPrograms(t, programs...)
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

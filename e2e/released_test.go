@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"strings"
 	"testing"
 
 	"vet.invalid/vet/internal/sandbox"
@@ -60,7 +61,11 @@ func TestWhatEarlierReleasesStoredStillOpens(t *testing.T) {
 		// Its source is gone, which is an error. Its image is run again all the same, and must show nothing new.
 		u.vet(2, args("rescan --format json"), `"status": "error"`)
 		u.vet(0, args("audit log"), "ran-again")
-		u.vet(0, args("verify notes"))
+		u.vet(0, args("verify notes --format json"), `"labels"`)
+		u.vet(2, args("rescan --format json"), `"changes": []`)
+		if log := u.vet(0, args("audit log --format json")).stdout; strings.Count(log, "their first labels") != 1 {
+			t.Errorf("want the labels to be signed once:\n%s", log)
+		}
 		u.vet(0, args("audit verify"))
 	}
 }

@@ -78,7 +78,7 @@ func TestTwoPeopleShareAGatewayAndNothingElse(t *testing.T) {
 		if len(inTheClear)+len(withToken) > 0 {
 			t.Errorf("these are not encrypted:\n%s%s", inTheClear, withToken)
 		}
-		vet(t, 0, "audit --format json", `"ada@corp.test"`, `"bo@corp.test"`, "finance-only")
+		vet(t, 0, "audit log --format json", `"ada@corp.test"`, `"bo@corp.test"`, "finance-only")
 
 		startSharedGateway(t)
 		wantCall(t, connectFromLaptop(t, "ada"), "diary__read", "it has Ada")

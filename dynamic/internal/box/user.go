@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 
 	"vet.invalid/vet/internal/sandbox"
 )
@@ -68,8 +67,7 @@ func chownTree(folder string) error {
 		if err != nil {
 			return unlessVanished(err)
 		}
-		var stat syscall.Stat_t
-		if syscall.Lstat(path, &stat) == nil && stat.Uid == SpareID {
+		if isSpares(path) {
 			return nil
 		}
 		return unlessVanished(os.Lchown(path, SpareID, SpareID))

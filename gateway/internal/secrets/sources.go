@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os/exec"
+	"runtime"
 	"strings"
 	"time"
 
@@ -49,6 +50,9 @@ func (s Sources) runCommand(ctx context.Context, line string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	command := exec.CommandContext(ctx, "/bin/sh", "-c", line)
+	if runtime.GOOS == "windows" {
+		command = exec.CommandContext(ctx, "powershell", "-NoProfile", "-Command", line)
+	}
 	command.Stderr = s.Stderr
 	command.WaitDelay = time.Second
 	return command.Output()

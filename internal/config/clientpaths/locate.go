@@ -1,6 +1,7 @@
 package clientpaths
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,7 +39,7 @@ func Expand(path string) string {
 		return path
 	}
 	home, _ := os.UserHomeDir() // with none, it is a path at which nothing is found
-	return filepath.Join("/", home, rest)
+	return filepath.Join(cmp.Or(home, "/"), rest)
 }
 
 // ServerFiles returns those that exist of the files in which a client may list servers for this user, or for some

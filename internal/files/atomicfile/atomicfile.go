@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 )
 
 // Write puts content at path, replacing what was there. The file is staged in
@@ -52,6 +53,9 @@ func publish(path, staging string, content io.Reader, place func(staged, final s
 
 // syncFolder makes the names in a folder survive a power cut.
 func syncFolder(path string) error {
+	if runtime.GOOS == "windows" {
+		return nil // it syncs no folder, and keeps a journal of names itself
+	}
 	folder, err := os.Open(path)
 	if err != nil {
 		return err

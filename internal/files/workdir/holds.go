@@ -3,7 +3,6 @@ package workdir
 import (
 	"os"
 	"sync"
-	"syscall"
 	"time"
 )
 
@@ -25,8 +24,8 @@ func (h *Holds) Hold(path string) bool {
 	if err != nil {
 		return false
 	}
-	_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_SH)
-	if !isStillAt(folder, path) { // it was pruned while Flock waited
+	share(folder)
+	if !isStillAt(folder, path) { // it was pruned during the wait
 		_ = folder.Close()
 		return false
 	}

@@ -9,9 +9,10 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
-	"syscall"
 
+	"github.com/gofrs/flock"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	_ "modernc.org/sqlite" // registers the driver
@@ -106,15 +107,12 @@ func OpenPostgres(ctx context.Context, address string) (*sqldb.DB, error) {
 // OpenFile opens or creates an SQLite file, and brings its schema up to date.
 func OpenFile(ctx context.Context, path string) (*sqldb.DB, error) {
 	// SQLite does not wait its turn when several processes switch a new file to WAL.
-	lock, err := os.OpenFile(path+".lock", os.O_CREATE|os.O_RDONLY, 0o600)
-	if err != nil {
+	lock := flock.New(path + ".lock")
+	if err := lock.Lock(); err != nil {
 		return nil, err
 	}
-	defer lock.Close()
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
-		return nil, err
-	}
-	address := url.URL{Scheme: "file", Path: path, RawQuery: sqliteOptions}
+	defer func() { _ = lock.Unlock() }()
+	address := fileURL(path, sqliteOptions)
 	pool, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return nil, err
@@ -134,7 +132,7 @@ func ReadFile(ctx context.Context, path string) (*sqldb.DB, error) {
 	if log, err := os.Stat(path + "-wal"); err == nil && log.Size() > 0 {
 		options = "mode=ro&_pragma=busy_timeout(60000)"
 	}
-	address := url.URL{Scheme: "file", Path: path, RawQuery: options}
+	address := fileURL(path, options)
 	pool, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return nil, err
@@ -187,4 +185,12 @@ func (d dialect) migrate(ctx context.Context, tx *sqldb.Tx) error {
 		}
 	}
 	return nil
+}
+
+// fileURL names a file as SQLite wants it, which on Windows is as in file:///C:/vet/registry.db.
+func fileURL(path, options string) url.URL {
+	if filepath.VolumeName(path) != "" {
+		path = "/" + filepath.ToSlash(path)
+	}
+	return url.URL{Scheme: "file", Path: path, RawQuery: options}
 }

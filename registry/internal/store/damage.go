@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"golang.org/x/sys/unix"
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 )
@@ -45,12 +44,6 @@ func checkNotLost(home string) error {
 	return nil
 }
 
-// isReadOnly reports whether a folder exists, and nothing can be made in it.
-func isReadOnly(folder string) bool {
-	err := unix.Access(folder, unix.W_OK)
-	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
-}
-
 // explain puts what went wrong with the database's file into words, with the next step.
 func explain(err error, home string) error {
 	var failure *sqlite.Error
@@ -69,11 +62,6 @@ func explain(err error, home string) error {
 }
 
 func isNearlyFull(folder string) bool { return !hasRoom(folder, reserveBytes) }
-
-func hasRoom(folder string, bytes uint64) bool {
-	var disk unix.Statfs_t
-	return unix.Statfs(folder, &disk) != nil || disk.Bavail*uint64(disk.Bsize) >= bytes
-}
 
 // keepReserve sets some of the disk aside, if there is plenty. Without it, only a revocation on a full disk fails.
 func keepReserve(home string) {
