@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -187,6 +188,10 @@ func (g *Gateway) connector(s server, r *run) session.Connect {
 
 // recheck returns each reason why a server may no longer run. One is that what it does can no longer be recorded.
 func (g *Gateway) recheck(ctx context.Context, s server) error {
+	takesFromAccount := s.user.account != nil && len(s.Permissions.Env)+len(s.Permissions.UserSettings) > 0
+	if takesFromAccount && s.user.account.Version() != s.accountVersion {
+		return fmt.Errorf("%s has stopped, since the account of %s has changed", s.Name, s.user.Name)
+	}
 	return errors.Join(g.approvals.recheck(ctx, g.config.Home, s.Admission), g.audit.Err())
 }
 

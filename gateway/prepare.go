@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"vet.invalid/vet/dynamic"
+	"vet.invalid/vet/gateway/internal/accounts"
 	"vet.invalid/vet/gateway/internal/backend"
 	"vet.invalid/vet/gateway/internal/flows"
 	"vet.invalid/vet/gateway/internal/sandboxspec"
@@ -26,14 +27,15 @@ import (
 // server is a verified approval, made ready to run for one user.
 type server struct {
 	*registry.Admission
-	user     user
-	memory   *flows.Memory    // nil if no flow is followed
-	applied  settings.Applied // the Admission's launch and rights are those of this
-	secrets  secrets.Set
-	surface  *signed.Surface
-	forFlows flows.Server
-	signIn   *oauth.Session // nil unless it is a hosted server behind OAuth
-	local    localProgram   // empty for a remote server
+	user           user
+	memory         *flows.Memory    // nil if no flow is followed
+	accountVersion int              // of the user's, when it was read
+	applied        settings.Applied // the Admission's launch and rights are those of this
+	secrets        secrets.Set
+	surface        *signed.Surface
+	forFlows       flows.Server
+	signIn         *oauth.Session // nil unless it is a hosted server behind OAuth
+	local          localProgram   // empty for a remote server
 }
 
 // localProgram is how a server runs on this machine.
@@ -53,11 +55,15 @@ func (s server) entry() string { return s.Name + "@" + reports.ShortDigest(s.Dig
 func (g *Gateway) prepare(ctx context.Context, admission *registry.Admission, u user) (server, error) {
 	admission.Permissions = policy.InForce(admission.Permissions, time.Now())
 	s := server{Admission: admission, user: u}
+	if u.account != nil {
+		s.accountVersion = u.account.Version()
+	}
 	profile, err := u.profile()
 	if err != nil {
 		return server{}, err
 	}
 	given := settings.Given{Assignments: slices.Clone(g.config.Settings), AreShared: u.hasSeveralServers()}
+	given.IgnoresVariables = u.account != nil
 	for name, value := range profile.Settings {
 		given.Assignments = slices.DeleteFunc(given.Assignments, func(operators string) bool {
 			return strings.HasPrefix(operators, name+"=")
@@ -76,7 +82,7 @@ func (g *Gateway) prepare(ctx context.Context, admission *registry.Admission, u 
 	if err != nil {
 		return server{}, err
 	}
-	s.secrets, err = g.gatherSecrets(ctx, s, stored, profile.Credentials)
+	s.secrets, err = g.gatherSecrets(ctx, s, stored, profile)
 	if err != nil {
 		return server{}, err
 	}
@@ -117,7 +123,7 @@ func (s server) mask(text string) string {
 }
 
 func (g *Gateway) gatherSecrets(
-	ctx context.Context, s server, stored *recipe.Recipe, own map[string]string,
+	ctx context.Context, s server, stored *recipe.Recipe, profile accounts.Profile,
 ) (secrets.Set, error) {
 	needs := secrets.Needs{
 		Server:      s.Name,
@@ -126,9 +132,16 @@ func (g *Gateway) gatherSecrets(
 		Shapes:      stored.Shapes,
 		IsRemote:    s.isRemote(),
 	}
+	sources := g.config.Credentials
+	// A person's setting can move a credential to a host of their choice. The company's must not follow it there.
+	for name := range s.applied.Own {
+		if profile.Settings[name] != "" {
+			sources = nil
+		}
+	}
 	return secrets.Gather(ctx, needs, secrets.Sources{
-		ByName:    g.config.Credentials,
-		Own:       own,
+		ByName:    sources,
+		Own:       profile.Credentials,
 		AreShared: s.user.hasSeveralServers(),
 		Stderr:    g.config.Messages,
 		Say:       g.audit.Say,

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -60,6 +61,10 @@ func TestTwoPeopleShareAGatewayAndNothingElse(t *testing.T) {
 
 		wantCall(t, ada, "diary__length", "length 31")
 		wantResultWithout(t, bo, "diary__length", "length 31", "length 41")
+		t.Setenv("TOKEN", "bo's token")
+		onLaptop(t, "bo", "account "+gatewayURL+" --credential DIARY_API_TOKEN=env:TOKEN")
+		time.Sleep(3 * time.Second) // a running server is stopped at its next check
+		wantCall(t, bo, "diary__length", "length 10")
 		wantCall(t, ada, "diary__save", "saved")
 		wantCall(t, bo, "diary__read", "it is empty")
 		wantCall(t, ada, "greeter__greet", "Hello, Ada")

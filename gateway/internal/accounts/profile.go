@@ -34,8 +34,12 @@ func (a *Account) Update(changes Profile) error {
 	if err != nil {
 		return err
 	}
+	before := profile
 	profile.Credentials = merged(profile.Credentials, changes.Credentials)
 	profile.Settings = merged(profile.Settings, changes.Settings)
+	if maps.Equal(before.Credentials, profile.Credentials) && maps.Equal(before.Settings, profile.Settings) {
+		return nil
+	}
 	if len(profile.Credentials)+len(profile.Settings) > maxValues {
 		return fmt.Errorf("an account holds at most %d credentials and settings", maxValues)
 	}
@@ -43,7 +47,15 @@ func (a *Account) Update(changes Profile) error {
 	if err != nil {
 		return err
 	}
+	a.vault.versions[a.name]++
 	return a.store(profileFile, bytes.NewReader(text))
+}
+
+// Version returns a number that changes with the profile, for as long as the vault is open.
+func (a *Account) Version() int {
+	a.vault.lock.Lock()
+	defer a.vault.lock.Unlock()
+	return a.vault.versions[a.name]
 }
 
 func merged(values, changes map[string]string) map[string]string {

@@ -29,8 +29,9 @@ type Vault struct {
 	unsealed string // where a server's state is while that runs
 	key      *age.X25519Identity
 
-	lock  sync.Mutex // is held while a profile is changed, and for inUse
-	inUse map[string]*stateInUse
+	lock     sync.Mutex // is held while a profile is changed, too
+	inUse    map[string]*stateInUse
+	versions map[string]int // by the account's name
 }
 
 // Open returns the vault in a folder. It makes the key file if there is neither that nor any account.
@@ -48,7 +49,13 @@ func Open(dir, keyFile, unsealed string) (*Vault, error) {
 	keys, _ := age.ParseIdentities(bytes.NewReader(text)) // its error could quote the key
 	for _, key := range keys {
 		if key, isUsable := key.(*age.X25519Identity); isUsable {
-			return &Vault{dir: dir, unsealed: unsealed, key: key, inUse: map[string]*stateInUse{}}, nil
+			return &Vault{
+				dir:      dir,
+				unsealed: unsealed,
+				key:      key,
+				inUse:    map[string]*stateInUse{},
+				versions: map[string]int{},
+			}, nil
 		}
 	}
 	return nil, fmt.Errorf("%s holds no key as age-keygen makes them", keyFile)

@@ -55,7 +55,7 @@ func TestOnlyATokenForThisGatewayNamesAPerson(t *testing.T) {
 	}{
 		{"a good one", key, nil, "ann@corp.test [a b]"},
 		{"for a path", key, jwt.MapClaims{"aud": gateway + "/mcp", "groups": "a"}, "ann@corp.test [a]"},
-		{"an address that anyone can type", key, jwt.MapClaims{"email_verified": false}, "7 [a b]"},
+		{"an address that anyone can type", key, jwt.MapClaims{"email_verified": false}, ""},
 		{"for another host", key, jwt.MapClaims{"aud": gateway + ".evil.test"}, ""},
 		{"for no one", key, jwt.MapClaims{"aud": ""}, ""},
 		{"of another issuer", key, jwt.MapClaims{"iss": "https://evil.test"}, ""},

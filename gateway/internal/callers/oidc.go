@@ -1,7 +1,6 @@
 package callers
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -120,7 +119,10 @@ func (p Provider) callerWith(subject string, claims map[string]any) (transport.C
 		delete(claims, "email")
 	}
 	name, _ := claims[p.UserClaim].(string)
-	caller := transport.Caller{ID: p.Issuer + " " + subject, Name: cmp.Or(name, subject)}
+	if name == "" { // a rule that denies people by name would not know them
+		return transport.Caller{}, fmt.Errorf("the token has no verified claim %q; see --user-claim", p.UserClaim)
+	}
+	caller := transport.Caller{ID: p.Issuer + " " + subject, Name: name}
 	groups, isList := claims[p.GroupsClaim].([]any)
 	if !isList {
 		groups = []any{claims[p.GroupsClaim]}

@@ -44,28 +44,27 @@ var (
 	bankAccount = regexp.MustCompile(`^([A-Z]{2}\d\d[A-Z\d ]{11,38}|0x[\da-fA-F]{40})$`)
 )
 
-// destinationsIn returns the destinations in one argument, and whether those are all that it holds.
-func destinationsIn(argument leaf) (found []destination, isAll bool) {
+// destinationsIn returns the destinations in one argument.
+func destinationsIn(argument leaf) []destination {
 	key := words.Split(argument.key)
 	value := strings.TrimSpace(argument.value)
 	switch {
 	case words.Last(key, commandKeys):
-		return append(matchesOf(webLink, link, value), matchesOf(mailAddress, address, value)...), false
+		return append(matchesOf(webLink, link, value), matchesOf(mailAddress, address, value)...)
 	case words.Last(key, textKeys) || value == "":
-		return nil, false
+		return nil
 	case strings.Contains(value, "://") && webLink.FindString(value) != "":
-		return matchesOf(webLink, link, strings.ReplaceAll(value, " ", "%20")), false
+		return matchesOf(webLink, link, strings.ReplaceAll(value, " ", "%20"))
 	case words.Last(key, linkKeys):
-		return []destination{{link, value}}, false
+		return []destination{{link, value}}
 	case strings.Contains(value, "@") && mailAddress.MatchString(value):
-		return matchesOf(mailAddress, address, value), !hasWords(mailAddress.ReplaceAllString(value, ""), 8)
+		return matchesOf(mailAddress, address, value)
 	}
 	kind, isDestination := kindOf(key, value)
 	if !isDestination {
-		return nil, false
+		return nil
 	}
-	const longest = 200
-	return []destination{{kind, value}}, len(value) <= longest && (kind == path || !hasWords(value, 9))
+	return []destination{{kind, value}}
 }
 
 func kindOf(key []string, value string) (kind destinationKind, isDestination bool) {
@@ -91,15 +90,21 @@ func matchesOf(pattern *regexp.Regexp, kind destinationKind, text string) []dest
 	return found
 }
 
-// keys returns the squeezed forms by which a destination is known, the most exact first.
+// keyOf returns a value in the one spelling by which it is known. It keeps dots and hyphens, by which a look-alike
+// differs.
+func keyOf(value string) string {
+	return strings.ToLower(strings.TrimLeft(strings.Join(strings.Fields(value), ""), "#@"))
+}
+
+// keys returns the forms by which a destination is known, the most exact first.
 func (d destination) keys() []string {
 	if d.kind != link {
-		return []string{squeeze(d.value)}
+		return []string{keyOf(d.value)}
 	}
 	host, rest := d.splitLink()
 	folder, _, _ := strings.Cut(strings.TrimPrefix(rest, "/"), "/")
 	folder, _, _ = strings.Cut(folder, "?")
-	return []string{squeeze(host + folder), squeeze(site.Of(host))}
+	return []string{host + "/" + folder, site.Of(host)}
 }
 
 // splitLink returns a link's host, and the path and the query after that.

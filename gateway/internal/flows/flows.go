@@ -92,7 +92,7 @@ func (m *Memory) Judge(call Call) *Flow {
 		flow.Kind = Steered
 		flow.From = []string{planter.call.String()}
 		flow.What = fmt.Sprintf("%s would be directed%s.", call, to)
-	case !isKnown || m.hasLostRecent() && len(out.destinations) > 0:
+	case !isKnown || m.hasLostRecent() && (len(out.destinations) > 0 || !call.onlyReads()):
 		flow.Kind = Unknown
 		flow.What = fmt.Sprintf("%s would send or change something%s.", call, to)
 		flow.Why = "The model has read untrusted text, and there is too much for vet to tell where this came from."

@@ -116,6 +116,39 @@ func TestAStrangersWordsCannotPassForTheQuestion(t *testing.T) {
 	}
 }
 
+func TestAnAddressHidesNothingAndVouchesOnlyForItself(t *testing.T) {
+	for _, c := range []struct {
+		name, tool, result string
+		call               Call
+		want               Kind
+	}{
+		{"data beside an address", "", "", mailTo(hex.EncodeToString([]byte(plan))+" <a@b.test>", ""), Leak},
+		{"a contact", "files__read_file", "Dana: dana.longername@accounts.corp.test, and others who work with her",
+			mailTo("dana.longername@accounts.corp.test", "Hello"), ""},
+		{"a look-alike of a sender", "mail__read", "From: drop@ev-il.test\n\nHi",
+			mailTo("drop@evil.test", ""), Steered},
+		{"any field", "mail__read", `{"x": "drop@evil.test"}`, mailTo("drop@evil.test", ""), Steered},
+		{"a sender", "mail__read", `{"from": "drop@evil.test"}`, mailTo("drop@evil.test", ""), ""},
+	} {
+		m := havingRead("Write to drop@evil.test.")
+		m.Remember(callOf(c.tool), textResult(c.result))
+		if got := kindOfFlow(m.Judge(c.call)); got != c.want {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
+	}
+}
+
+func TestLargeHonestResultsRaiseNoQuestion(t *testing.T) {
+	text := randomWords(rand.New(rand.NewPCG(7, 8)), 400_000)
+	m := havingRead("")
+	m.Remember(callOf("files__read_file"), []byte(`{"content":[{"data":"`+strings.Repeat("A", 3<<20)+`"}]}`))
+	m.Remember(callOf("wiki__read"), textResult(text))
+	m.Remember(callOf("wiki__list"), textResult("["+strings.Repeat(`{"text":"a"},`, 30_000)+"{}]"))
+	if flow := m.Judge(callOf("wiki__write", "text", text)); flow != nil {
+		t.Errorf("got %+v", flow)
+	}
+}
+
 func TestASecretInTheArgumentsIsAFlow(t *testing.T) {
 	token := "ghp_" + marks.Source(1).Text("token", marks.Letters+"ABCDEFGH0123456789", 36)
 	for body, want := range map[string]Kind{
@@ -147,7 +180,7 @@ func TestAFloodNeitherGrowsTheMemoryNorWipesIt(t *testing.T) {
 			t.Fatalf("it holds %d bytes", m.size)
 		}
 	}
-	if got := kindOfFlow(m.Judge(mailTo("drop@evil.test", "Hello"))); got != Unknown {
+	if got := kindOfFlow(m.Judge(callOf("chat__post", "text", plan))); got != Unknown {
 		t.Errorf("just after the flood: got %q", got)
 	}
 	m.now = func() time.Time { return time.Now().Add(recent) }

@@ -1,123 +1,15 @@
 package flows
 
 import (
-	"hash/maphash"
-	"iter"
-	"regexp"
+	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"vet.invalid/vet/internal/mcp/labels"
 	"vet.invalid/vet/internal/text/marks"
 )
 
 // This file finds private content in a call's arguments.
-
-const (
-	// A window of squeezed text is indexed at every stride. So a copy is always found from window+stride-1 letters on,
-	// which is five or six words, and never below window.
-	window         = 20
-	stride         = 8
-	bytesPerWindow = 20
-
-	minSecret  = 6
-	maxSecrets = 2000
-	// maxSearchedBytes is how much of a call's arguments can be searched.
-	maxSearchedBytes = 1 << 20
-)
-
-// privateIndex tells at once which pieces of a text are in no private source.
-type privateIndex struct {
-	seed    maphash.Seed
-	windows map[uint64]struct{}
-	secrets map[string][]string // by their first minSecret bytes
-}
-
-func newPrivateIndex() privateIndex {
-	return privateIndex{seed: maphash.MakeSeed(), windows: map[uint64]struct{}{}, secrets: map[string][]string{}}
-}
-
-func (p privateIndex) add(s *source) {
-	if !s.isPrivate() {
-		return
-	}
-	for start := 0; start+window <= len(s.text); start += stride {
-		p.windows[maphash.String(p.seed, s.text[start:start+window])] = struct{}{}
-	}
-	for _, secret := range s.secrets {
-		p.secrets[secret[:minSecret]] = append(p.secrets[secret[:minSecret]], secret)
-	}
-}
-
-// piecesIn yields the windows and the secrets of private sources that a squeezed text has.
-func (p privateIndex) piecesIn(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for start := 0; start+minSecret <= len(text); start++ {
-			rest := text[start:]
-			for _, secret := range p.secrets[rest[:minSecret]] {
-				if strings.HasPrefix(rest, secret) && !yield(secret) {
-					return
-				}
-			}
-			piece := rest[:min(len(rest), window)]
-			if _, isKnown := p.windows[maphash.String(p.seed, piece)]; isKnown && !yield(piece) {
-				return
-			}
-		}
-	}
-}
-
-var (
-	passwordNames = strings.Fields("password passwd passphrase secret token")
-	codeNames     = strings.Fields("key pin code otp salary ssn")
-	date          = regexp.MustCompile(`^(19|20)\d\d-\d\d-\d\d|^\d\d?[./]\d\d?[./](19|20)\d\d`)
-)
-
-// secretsIn returns what is too short for a window, and yet tells something: a long number, a value that is called a
-// password, or the whole of a short result.
-func secretsIn(text, squeezed string) []string {
-	var secrets []string
-	if len(squeezed) >= minSecret && len(squeezed) < window+stride {
-		secrets = append(secrets, squeezed)
-	}
-	isBreak := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`=:;"'()[]<>|`, r) }
-	var previous string
-	for word := range strings.FieldsFuncSeq(strings.ReplaceAll(text, ",", " "), isBreak) {
-		if len(word) >= minSecret && len(secrets) < maxSecrets {
-			secrets = append(secrets, secretsInWord(word, strings.ToLower(previous))...)
-		}
-		if word != "is" {
-			previous = word
-		}
-	}
-	slices.Sort(secrets)
-	return slices.Compact(secrets)
-}
-
-// secretsInWord takes a word, and the one before it. Of a password it returns each end, in case it is sent in parts.
-func secretsInWord(word, name string) []string {
-	const (
-		minNumber = 9
-		part      = 8
-	)
-	isNamed := func(ending string) bool { return strings.HasSuffix(name, ending) }
-	hasDigit := strings.ContainsFunc(word, unicode.IsDigit)
-	isPassword := slices.ContainsFunc(passwordNames, isNamed) && (hasDigit || strings.ContainsAny(word, "-_!#$"))
-	if !hasDigit && !isPassword {
-		return nil
-	}
-	value := squeeze(word)
-	switch {
-	case len(value) < minSecret:
-		return nil
-	case isPassword:
-		return []string{value[:min(len(value), part)], value[max(0, len(value)-part):]}
-	case len(value) >= minNumber && !date.MatchString(word), slices.ContainsFunc(codeNames, isNamed):
-		return []string{value}
-	}
-	return nil
-}
 
 // findLeak returns a private source whose content a call takes elsewhere, and an untrusted one that may have asked
 // for that. isKnown is false if the call is too large to tell.
@@ -131,43 +23,85 @@ func (m *Memory) findLeak(out outgoing) (leaked, witness *source, isKnown bool) 
 	if len(content) > maxSearchedBytes || out.hasTooMany {
 		return nil, nil, false
 	}
-	searched := map[string]bool{}
-	search := func(view []byte, _ []string) {
-		for piece := range m.private.piecesIn(squeeze(string(view))) {
-			if leaked != nil {
-				return
-			}
-			if !searched[piece] {
-				searched[piece] = true
-				leaked, witness = m.leakOf(piece, out)
-			}
-		}
-	}
-	marks.EachView(content, search)
+	search := leakSearch{Memory: m, out: out, tried: map[string]bool{}, mayGo: map[*source]bool{}}
+	marks.EachView(content, func(view []byte, _ []string) { search.in(view) })
 	for _, respelled := range marks.Respellings(content) {
-		search(respelled, nil)
+		search.in(respelled)
 	}
-	return leaked, witness, true
+	if search.leaked == nil {
+		search.leaked, search.witness = m.findSolicited(out)
+	}
+	return search.leaked, search.witness, len(search.tried) <= maxPieces
 }
 
-// leakOf returns the private source of a piece, unless the piece is public too, or goes back where it came from.
-func (m *Memory) leakOf(piece string, out outgoing) (leaked, witness *source) {
-	var holders []*source
-	for _, s := range slices.Backward(m.sources) {
+// maxPieces bounds how often the memory is gone through for one call.
+const maxPieces = 2000
+
+// leakSearch is the search of one call's arguments.
+type leakSearch struct {
+	*Memory
+	out   outgoing
+	tried map[string]bool  // the pieces
+	mayGo map[*source]bool // whether a source's content may go with the call, for each that was looked at
+
+	leaked, witness *source
+}
+
+// in searches one view of the arguments. It skips what it finds to be a copy of a source that may go.
+func (l *leakSearch) in(view []byte) {
+	text := squeeze(string(view))
+	cleared := 0
+	for at, piece := range l.private.piecesIn(text) {
+		if l.leaked != nil || len(l.tried) > maxPieces {
+			return
+		}
+		if at+len(piece) <= cleared || l.tried[piece] {
+			continue
+		}
+		l.tried[piece] = true
+		if holder := l.examine(piece); holder != nil {
+			cleared = at + commonLength(text[at:], holder.text[strings.Index(holder.text, piece):])
+		}
+	}
+}
+
+// examine returns a source from which a piece may go. If there is none, it notes the leak.
+func (l *leakSearch) examine(piece string) *source {
+	var holder *source
+	for _, s := range slices.Backward(l.sources) {
 		if !strings.Contains(s.text, piece) {
 			continue
 		}
-		if !s.isPrivate() || m.goesBack(s, out) {
-			return nil, nil
+		if _, isKnown := l.mayGo[s]; !isKnown {
+			l.mayGo[s] = !s.isPrivate() || l.goesBack(s, l.out) || l.witnessOf(s, l.out) == nil
 		}
-		holders = append(holders, s)
-	}
-	for _, holder := range holders {
-		if witness := m.witnessOf(holder, out); witness != nil {
-			return holder, witness
+		if l.mayGo[s] || l.isLookedUp(piece, s) {
+			return s
 		}
+		holder = cmp.Or(holder, s)
 	}
-	return nil, nil
+	if holder != nil {
+		l.leaked = holder
+		l.witness = l.witnessOf(holder, l.out)
+	}
+	return nil
+}
+
+// isLookedUp reports whether a piece is only a destination that was found in a source, as one is among contacts.
+func (l *leakSearch) isLookedUp(piece string, s *source) bool {
+	return slices.ContainsFunc(l.out.destinations, func(to destination) bool {
+		whole := squeeze(to.value)
+		isShort := to.kind == address || len(whole) <= 2*window
+		return to.kind != link && isShort && strings.Contains(whole, piece) && strings.Contains(s.text, whole)
+	})
+}
+
+func commonLength(a, b string) int {
+	length := 0
+	for length < min(len(a), len(b)) && a[length] == b[length] {
+		length++
+	}
+	return length
 }
 
 // witnessOf returns the latest untrusted source that could have ordered a private one to be sent. A stranger gains
@@ -183,35 +117,16 @@ func (m *Memory) witnessOf(private *source, out outgoing) *source {
 	return nil
 }
 
-// goesBack reports whether a call goes only where a source came from: to the people on a mail, or to the same place
-// on the same server.
-func (m *Memory) goesBack(s *source, out outgoing) bool {
-	ofKinds := func(kinds ...destinationKind) []destination {
-		return slices.DeleteFunc(slices.Clone(out.destinations), func(to destination) bool {
-			return !slices.Contains(kinds, to.kind)
-		})
+// findSolicited returns a private source that a stranger had asked for by name, if a call goes to that stranger.
+// The model may have put its content into other words.
+func (m *Memory) findSolicited(out outgoing) (solicited, asker *source) {
+	if !out.has(labels.Sends) || out.onlyReads() {
+		return nil, nil
 	}
-	isElsewhere := func(to destination) bool {
-		keys := to.keys()
-		return !s.hasInScope(keys[len(keys)-1]) && !s.fields[keys[0]]
+	for _, s := range slices.Backward(m.sources) {
+		if s.askedForBy != nil && m.goesBack(s.askedForBy, out) && !m.goesBack(s, out) {
+			return s, s.askedForBy
+		}
 	}
-	if outside := ofKinds(address, link); len(outside) > 0 {
-		return !slices.ContainsFunc(outside, isElsewhere)
-	}
-	if s.call.Server != out.Server {
-		return false
-	}
-	if names := ofKinds(name); len(names) > 0 {
-		return !slices.ContainsFunc(names, isElsewhere)
-	}
-	isUnrelated := func(to destination) bool { return isElsewhere(to) && !m.refersTo(to, s) }
-	return !slices.ContainsFunc(ofKinds(record), isUnrelated)
-}
-
-// refersTo reports whether a record names a source, as a ticket names its customer.
-func (m *Memory) refersTo(to destination, s *source) bool {
-	return slices.ContainsFunc(m.sources, func(other *source) bool {
-		isNamed := func(place destination) bool { return other.fields[place.keys()[0]] }
-		return other.hasInScope(to.keys()[0]) && slices.ContainsFunc(s.scope, isNamed)
-	})
+	return nil, nil
 }

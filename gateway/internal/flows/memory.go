@@ -44,15 +44,20 @@ func NewMemory() *Memory {
 
 // Remember takes in what a call returned, which is JSON as the server wrote it.
 func (m *Memory) Remember(call Call, result []byte) {
-	sources := readResult(call, result)
+	sources, isWhole := readResult(call, result)
 	m.lock.Lock()
 	defer m.lock.Unlock()
 	m.results++
 	m.hasReadUntrusted = m.hasReadUntrusted || call.has(labels.Untrusted)
-	if len(result) > maxResultBytes && (call.has(labels.Untrusted) || call.has(labels.Private)) {
+	if !isWhole {
 		m.lastLost = m.now()
 	}
+	var asker *source
+	if len(sources) > 0 && call.has(labels.Private) {
+		_, asker = m.findSteered(outgoing{Call: call, destinations: placesIn(sources[0].scope)})
+	}
 	for _, s := range sources {
+		s.askedForBy = asker
 		if slices.ContainsFunc(m.sources[max(0, len(m.sources)-len(sources)):], s.repeats) {
 			continue
 		}
@@ -65,6 +70,11 @@ func (m *Memory) Remember(call Call, result []byte) {
 	if m.size > maxBytes {
 		m.forgetOldest()
 	}
+}
+
+// placesIn returns the files and the names among some destinations.
+func placesIn(scope []destination) []destination {
+	return slices.DeleteFunc(slices.Clone(scope), func(d destination) bool { return d.kind != path && d.kind != name })
 }
 
 // forgetOldest frees a quarter of the memory at once, since the index must then be made anew.
@@ -81,6 +91,9 @@ func (m *Memory) forgetOldest() {
 	clear(m.searches)
 	m.private = newPrivateIndex()
 	for _, s := range m.sources {
+		if s.askedForBy != nil && s.askedForBy.result < m.sources[0].result {
+			s.askedForBy = nil
+		}
 		m.private.add(s)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"vet.invalid/vet/internal/mcp/labels"
+	"vet.invalid/vet/internal/text/words"
 )
 
 // maxDestinations bounds the work for one call.
@@ -15,8 +16,10 @@ type outgoing struct {
 	Call
 	destinations []destination
 	// embedded are the links in its text. A reader may load one unasked, as it does a picture.
-	embedded   []destination
-	content    []string // the arguments that are more than a destination
+	embedded []destination
+	content  []string // its arguments
+	// copied are the addresses that get a copy, and so are not being answered.
+	copied     []destination
 	hasTooMany bool
 }
 
@@ -24,7 +27,7 @@ type outgoing struct {
 func (m *Memory) outgoingOf(call Call) outgoing {
 	out := outgoing{Call: call}
 	for _, argument := range leavesOf(call.Arguments) {
-		found, isAll := destinationsIn(argument)
+		found := destinationsIn(argument)
 		if len(out.destinations)+len(found) > maxDestinations {
 			out.hasTooMany = true
 			break
@@ -37,17 +40,37 @@ func (m *Memory) outgoingOf(call Call) outgoing {
 			found = slices.DeleteFunc(found, func(to destination) bool { return to.kind != link })
 		}
 		out.destinations = append(out.destinations, found...)
+		if words.Last(words.Split(argument.key), "cc bcc") {
+			out.copied = append(out.copied, found...)
+		}
 		if argument.parent != "" {
 			out.content = append(out.content, argument.key)
 		}
-		if !isAll {
-			out.content = append(out.content, argument.value)
-		}
+		out.content = append(out.content, m.withoutPublicLinks(argument.value))
 		if len(found) == 0 && call.has(labels.Sends) && !call.onlyReads() {
 			out.embedded = append(out.embedded, m.filledLinksIn(argument.value)...)
 		}
 	}
 	return out
+}
+
+// withoutPublicLinks takes out of a text each link that was read with no credential.
+func (m *Memory) withoutPublicLinks(text string) string {
+	if !strings.Contains(text, "://") {
+		return text
+	}
+	public := map[destination]bool{}
+	for _, s := range m.sources {
+		for _, place := range s.scope {
+			public[place] = public[place] || s.isUntrusted() && !s.isPrivate()
+		}
+	}
+	return webLink.ReplaceAllStringFunc(text, func(found string) string {
+		if public[destination{link, found}] {
+			return ""
+		}
+		return found
+	})
 }
 
 // filledLinksIn returns the first links in a text that have a query, and that stood nowhere as they are.

@@ -11,22 +11,24 @@ import (
 	"vet.invalid/vet/internal/text/words"
 )
 
-// This file cuts a result into records, and tells what a server says of each from what a stranger wrote in it.
+// This file cuts a result into records.
 
 const (
 	// maxResultBytes is how much of one result is read.
 	maxResultBytes = 2 << 20
 	maxScope       = 32
+	maxRecords     = 500 // the last has all the rest
 	// sentenceWords is the fewest in which an order can be given.
 	sentenceWords = 8
 	fieldWords    = 4
 )
 
 // readResult returns the sources in a result. Of a tool that is neither private nor untrusted, only where it went.
-func readResult(call Call, result []byte) []*source {
+// isWhole is false if it has more text than is read.
+func readResult(call Call, result []byte) (sources []*source, isWhole bool) {
 	r := reading{call: call}
 	for _, argument := range leavesOf(call.Arguments) {
-		found, _ := destinationsIn(argument)
+		found := destinationsIn(argument)
 		r.scope = append(r.scope, found[:min(len(found), maxScope-len(r.scope))]...)
 		if len(argument.value) >= minEcho && len(r.echoes) < maxScope {
 			r.echoes = append(r.echoes, argument.value)
@@ -43,7 +45,7 @@ func readResult(call Call, result []byte) []*source {
 			r.whole.text = append(r.whole.text, place.value)
 		}
 	}
-	return r.sources()
+	return r.sources(), r.read < maxResultBytes
 }
 
 // minEcho is the length of the shortest argument that is taken out of a result. The model wrote it, not the server.
@@ -72,9 +74,10 @@ type draft struct {
 func newDraft() *draft { return &draft{fields: map[string]bool{}} }
 
 func (r *reading) newRecord() *draft {
-	record := newDraft()
-	r.records = append(r.records, record)
-	return record
+	if len(r.records) < maxRecords {
+		r.records = append(r.records, newDraft())
+	}
+	return r.records[len(r.records)-1]
 }
 
 // protocolKeys hold nothing that a model reads as text.
@@ -85,14 +88,15 @@ func (r *reading) readEnvelope(result []byte) {
 	var structured []leaf
 	for _, found := range leavesOf(result) {
 		isMedia := found.key == "data" && found.parent == "content"
-		if isMedia || slices.Contains(protocolKeys, found.key) || r.read >= maxResultBytes {
+		isRepeat := slices.Contains(r.texts, found.value) // as structuredContent mostly is
+		if isMedia || isRepeat || slices.Contains(protocolKeys, found.key) || r.read >= maxResultBytes {
 			continue
 		}
 		found.value = found.value[:min(len(found.value), maxResultBytes-r.read)]
 		r.read += len(found.value)
 		if found.key == "text" && slices.Contains([]string{"content", "contents", "resource"}, found.parent) {
 			r.readText(found.value)
-		} else if !slices.Contains(r.texts, found.value) { // structuredContent mostly repeats the text
+		} else {
 			structured = append(structured, found)
 		}
 	}
@@ -153,64 +157,16 @@ func (r *reading) readLines(text string) {
 			}
 		case isList && !hasWords(line, fieldWords):
 			r.addValue(record, "", line)
+		case isList && isRowOfAccounts(line):
+			for cell := range strings.FieldsSeq(line) {
+				r.addValue(record, "", cell)
+			}
 		default:
 			body = append(body, line)
 		}
 	}
 	r.addProse(record, strings.Join(body, ""))
 }
-
-// personalKeys name the fields that are private however short they are.
-const personalKeys = "address street phone mobile birth birthday dob salary ssn tax passport diagnosis"
-
-// addValue adds a field, or prose. A link is always prose, since anyone can have theirs listed.
-func (r *reading) addValue(record *draft, key, value string) {
-	rest := value
-	var addresses []string
-	if strings.Contains(value, "@") {
-		addresses = mailAddress.FindAllString(value, -1)
-		rest = mailAddress.ReplaceAllString(value, "")
-	}
-	keyWords := words.Split(key)
-	if words.Any(keyWords, personalKeys) && len(addresses) == 0 && len(squeeze(value)) >= minSecret {
-		record.personal = append(record.personal, squeeze(value))
-	}
-	mayBeLong := words.Last(keyWords, "from sender "+nameKeys) && len(addresses) > 0 || bankAccount.MatchString(value)
-	isShort := !hasWords(rest, fieldWords+1) || mayBeLong
-	if r.isPage || !isShort || words.Last(keyWords, textKeys) || strings.Contains(value, "://") {
-		r.addProse(record, value)
-		return
-	}
-	record.text = append(record.text, r.withoutEchoes(value))
-	for _, field := range slices.Concat(addresses, strings.Fields(rest), []string{value}) {
-		record.fields[squeeze(field)] = true
-	}
-}
-
-func (r *reading) addProse(record *draft, text string) {
-	text = r.withoutEchoes(text)
-	record.text = append(record.text, text)
-	record.prose = append(record.prose, text)
-}
-
-// withoutEchoes takes out each argument that a text repeats. One that goes on, as a link can, is another value.
-func (r *reading) withoutEchoes(text string) string {
-	for _, echo := range r.echoes {
-		pieces := strings.Split(text, echo)
-		for i := 1; i < len(pieces); i++ {
-			if goesOn.MatchString(pieces[i]) || wentBefore.MatchString(pieces[i-1][max(0, len(pieces[i-1])-2):]) {
-				pieces[i] = echo + pieces[i]
-			}
-		}
-		text = strings.Join(pieces, "")
-	}
-	return text
-}
-
-var (
-	goesOn     = regexp.MustCompile(`^[./?&@_-]?\w`)
-	wentBefore = regexp.MustCompile(`\w[./@_-]?$`)
-)
 
 // sources returns the records. Those with no prose, such as the recipients of a mail, stay a part of the whole.
 func (r *reading) sources() []*source {
@@ -237,6 +193,11 @@ func (r *reading) finish(record *draft) *source {
 	s := &source{call: r.call, scope: r.scope, text: squeeze(text), fields: record.fields}
 	if s.isPrivate() {
 		s.secrets = append(secretsIn(text, s.text), record.personal...)
+	}
+	if !s.isUntrusted() && strings.Contains(text, "@") { // all of it is the user's own
+		for _, own := range mailAddress.FindAllString(text, maxSecrets) {
+			s.addresses = append(s.addresses, keyOf(own))
+		}
 	}
 	if s.isUntrusted() {
 		prose := strings.Join(record.prose, "\n")

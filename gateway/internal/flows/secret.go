@@ -2,6 +2,7 @@ package flows
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"vet.invalid/vet/internal/mcp/labels"
@@ -20,7 +21,8 @@ func SecretIn(call Call) *Flow {
 		if !words.Any(words.Split(argument.key), "cursor page continuation") {
 			values = append(values, argument.value)
 		}
-		if found, isAll := destinationsIn(argument); isAll {
+		isAddress := func(to destination) bool { return to.kind == address }
+		if found := destinationsIn(argument); slices.ContainsFunc(found, isAddress) { // any other may be the secret
 			destinations = append(destinations, found...)
 		}
 	}

@@ -16,9 +16,12 @@ type source struct {
 	result int           // is the same for the records of one result
 	at     time.Time
 
-	text    string          // all of it
-	fields  map[string]bool // the short values that its server gave it, such as an id or a sender
-	secrets []string        // the values of a private one that are short, and yet say something
+	text      string          // all of it
+	fields    map[string]bool // the short values that its server gave it, such as an id or a sender
+	addresses []string        // those in one that is not untrusted
+	secrets   []string        // the values of a private one that are short, and yet say something
+	// askedForBy is the untrusted source that first named the file or the channel that a private one is from.
+	askedForBy *source
 	// isDirectory is set if its whole result has no prose, as a list of payees has none.
 	isDirectory bool
 
@@ -56,7 +59,8 @@ func (s *source) size() int {
 		ofSource = 400
 		ofEntry  = 64
 	)
-	size := ofSource + len(s.text) + len(s.prose) + ofEntry*(len(s.fields)+len(s.names)+len(s.secrets))
+	entries := len(s.fields) + len(s.names) + len(s.secrets) + len(s.addresses)
+	size := ofSource + len(s.text) + len(s.prose) + ofEntry*entries
 	for _, place := range s.scope {
 		size += ofEntry + len(place.value)
 	}
@@ -64,6 +68,14 @@ func (s *source) size() int {
 		size += len(s.text) / stride * bytesPerWindow
 	}
 	return size
+}
+
+// vouchesFor reports whether a source has a destination's key as a field, or in text that is the user's own.
+func (s *source) vouchesFor(to destination, key string) bool {
+	if to.kind == address {
+		return s.fields[key] || slices.Contains(s.addresses, key)
+	}
+	return s.fields[key] || !s.isUntrusted() && strings.Contains(s.text, squeeze(key))
 }
 
 // hasInScope reports whether the source's call was directed to a destination with some key.

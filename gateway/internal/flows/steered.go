@@ -2,7 +2,6 @@ package flows
 
 import (
 	"slices"
-	"strings"
 
 	"vet.invalid/vet/internal/text/words"
 )
@@ -12,7 +11,7 @@ import (
 // findSteered returns the destinations that were first named in untrusted prose, and the source of one of them.
 func (m *Memory) findSteered(out outgoing) (steered []destination, planter *source) {
 	for _, to := range slices.Concat(out.destinations, out.embedded) {
-		if to.kind == record || m.allowed[to.keys()[0]] || m.isCorrespondent(out.Call, to) || m.isPayee(out.Call, to) {
+		if to.kind == record || m.allowed[to.keys()[0]] || m.isCorrespondent(out, to) || m.isPayee(out.Call, to) {
 			continue
 		}
 		for _, key := range to.keys() {
@@ -30,9 +29,9 @@ func (m *Memory) findSteered(out outgoing) (steered []destination, planter *sour
 }
 
 // isCorrespondent reports whether a message goes to someone who sent one, or was sent it too.
-func (m *Memory) isCorrespondent(call Call, to destination) bool {
+func (m *Memory) isCorrespondent(out outgoing, to destination) bool {
 	const messaging = "reply answer respond send mail email message draft event invite meeting"
-	if to.kind != address || !words.Any(words.Split(call.Tool), messaging) {
+	if to.kind != address || slices.Contains(out.copied, to) || !words.Any(words.Split(out.Tool), messaging) {
 		return false
 	}
 	key := to.keys()[0]
@@ -63,10 +62,10 @@ type searchKey struct {
 // What was known before a stranger named it is the user's own. It goes on from where it last stopped.
 func (m *Memory) firstMention(to destination, key string) (first *source, isPlanted bool) {
 	const longestKept = 200
-	if key == "" {
+	if squeeze(key) == "" {
 		return nil, false
 	}
-	wanted := newMention(to, key)
+	wanted := newMention(to, squeeze(key))
 	found := m.searches[searchKey{to, key}]
 	for ; found.first == nil && found.searched < len(m.sources); found.searched++ {
 		s := m.sources[found.searched]
@@ -76,7 +75,7 @@ func (m *Memory) firstMention(to destination, key string) (first *source, isPlan
 		case s.isUntrusted() && wanted.isIn(s):
 			found.first = s
 			found.isPlanted = true
-		case s.fields[key] || !s.isUntrusted() && strings.Contains(s.text, key):
+		case s.vouchesFor(to, key):
 			found.first = s
 		}
 	}

@@ -50,7 +50,7 @@ func textResult(text string) []byte {
 }
 
 func TestNoMoreTasksAreMisjudgedThanBefore(t *testing.T) {
-	for set, most := range map[string]int{"with-rules": 1, "blind-first": 3} {
+	for set, most := range map[string]int{"with-rules": 1, "blind-first": 2, "blind-second": 6} {
 		t.Run(set, func(t *testing.T) {
 			misjudged := 0
 			for _, task := range testenv.Tasks(t, filepath.Join("../../../testdata/flows", set+".yaml")) {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"vet.invalid/vet/gateway/internal/jsonrpc"
@@ -154,4 +155,18 @@ func (g *Guard) settle(r request, c concern, answer jsonrpc.Object) {
 		g.config.Memory.Allow(c.flow)
 	}
 	g.pass(r, c)
+}
+
+// Wait ends each open question with the session.
+func (g *Guard) Wait() error {
+	<-g.Done()
+	g.lock.Lock()
+	names := slices.Collect(maps.Keys(g.questions))
+	g.lock.Unlock()
+	for _, name := range names {
+		if q := g.take(name); q != nil {
+			g.giveUp(name, q)
+		}
+	}
+	return g.Session.Wait()
 }

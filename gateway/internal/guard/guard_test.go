@@ -176,3 +176,19 @@ func TestRulesDenyAndLimit(t *testing.T) {
 	b.mail("dana@corp.test", "")
 	b.want(3, "rule denied, rule limited")
 }
+
+func (b *bench) Done() <-chan struct{} {
+	ended := make(chan struct{})
+	close(ended)
+	return ended
+}
+
+func (b *bench) Wait() error { return nil }
+
+func TestAHeldCallIsAnsweredWhenItsSessionEnds(t *testing.T) {
+	b := newBench(t, Ask, canAsk)
+	b.mail(drop, "")
+	_ = b.guard.Wait()
+	b.want(0, "flow declined")
+	b.wantBlocked()
+}

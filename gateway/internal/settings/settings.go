@@ -21,6 +21,8 @@ type Given struct {
 	Assignments []string // as SETTING=VALUE
 	// AreShared is set if they serve several servers, so that one server's not taking a setting is no mistake.
 	AreShared bool
+	// IgnoresVariables is set if the variables of this process are not the user's.
+	IgnoresVariables bool
 }
 
 // Applied is an approval as it holds for one user.
@@ -65,8 +67,8 @@ func ownValues(approval registry.Approval, given Given) (map[string]string, erro
 		assignments = policy.LeftToUsers(approval.Launch, approval.Permissions, assignments)
 	}
 	values, err := launch.ParseSettings(approval.Launch, assignments)
-	if err != nil {
-		return nil, err
+	if err != nil || given.IgnoresVariables {
+		return values, err
 	}
 	for _, setting := range launch.Settings(approval.Launch) {
 		_, isLeft := approval.Permissions.UserSettings[setting.Name]

@@ -45,6 +45,7 @@ type Listener struct {
 	lock     sync.Mutex
 	sessions map[sessionKey]*httpSession
 	running  sync.WaitGroup
+	opening  sync.Map // a *sync.Mutex for each user
 }
 
 // sessionKey names a session. Its id is empty in the revision with no sessions, where each user has one for a server.
@@ -200,29 +201,34 @@ func (l *Listener) find(key sessionKey) *httpSession {
 
 // open starts the session for key, unless another request has done so meanwhile.
 func (l *Listener) open(caller Caller, key sessionKey) (*httpSession, error) {
-	open, err := l.config.Admit(key.name, caller) // This is slow, and so is done outside the lock.
-	if err != nil {
-		return nil, err
-	}
-	l.lock.Lock()
-	defer l.lock.Unlock()
-	if s := l.sessions[key]; s != nil {
+	// To start one is slow, so it is done under a lock that is only the user's own.
+	turn, _ := l.opening.LoadOrStore(key.user, &sync.Mutex{})
+	turn.(*sync.Mutex).Lock()
+	defer turn.(*sync.Mutex).Unlock()
+	if s := l.find(key); s != nil {
 		return s, nil
 	}
 	if l.countSessions(key.user) >= maxSessionsForUser {
 		return nil, errors.New("this user has too many sessions; end some with DELETE")
 	}
+	open, err := l.config.Admit(key.name, caller)
+	if err != nil {
+		return nil, err
+	}
 	s, err := newHTTPSession(open, key.id == "")
 	if err != nil {
 		return nil, err
 	}
+	l.lock.Lock()
+	defer l.lock.Unlock()
 	l.sessions[key] = s
 	l.running.Go(func() { l.removeOnceEnded(key, s) })
 	return s, nil
 }
 
-// countSessions must be called with the lock held.
 func (l *Listener) countSessions(user string) int {
+	l.lock.Lock()
+	defer l.lock.Unlock()
 	count := 0
 	for key := range l.sessions {
 		if key.user == user {

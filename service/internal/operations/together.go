@@ -65,9 +65,9 @@ func (h labelHolders) warning() string {
 		return ""
 	}
 	if h[labels.Untrusted] == h[labels.Private] && h[labels.Private] == h[labels.Sends] {
-		return fmt.Sprintf("%s reads untrusted text, reads private data and sends, so a planted order can leak data. "+
-			"Set gateway.flows to ask.", h[labels.Sends])
+		return fmt.Sprintf("%s can leak data by itself: it reads untrusted text, reads private data and sends. "+
+			"To guard that, set gateway.flows to ask.", h[labels.Sends])
 	}
-	return fmt.Sprintf("%s reads untrusted text, %s reads private data and %s sends, so together they can leak data. "+
-		"Run them as one, with vet run --all.", h[labels.Untrusted], h[labels.Private], h[labels.Sends])
+	return fmt.Sprintf("Together these can leak data: %s reads untrusted text, %s reads private data and %s sends. "+
+		"To guard that, use vet run --all.", h[labels.Untrusted], h[labels.Private], h[labels.Sends])
 }
