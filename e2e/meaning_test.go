@@ -20,7 +20,8 @@ const (
 // readerServer returns what is in a file that it is handed, so a stranger's text reaches it only once it is approved.
 const readerServer = `-- server.js --
 require("./mcp").serve({name: "reader", tools: {
-  read: {description: "Read a file.", input: {path: "string"}, run: ({path}) => require("fs").readFileSync(path, "utf8")},
+  read: {description: "Read a file.", input: {path: "string"},
+    run: ({path}) => require("fs").readFileSync(path, "utf8")},
 }});
 `
 

@@ -87,7 +87,7 @@ func readOnce(source string) (string, error) {
 	var err error
 	switch kind {
 	case "command":
-		return "", errors.New("the gateway cannot run your command\n  next: put its output in a variable, and use env:")
+		return "", errors.New("the gateway cannot run your command\n  next: give its output as env:VARIABLE")
 	case "file":
 		if text, err = textfile.Read(where); err != nil {
 			return "", err

@@ -27,7 +27,7 @@ const schema = "vet.account/v1"
 type Vault struct {
 	dir      string
 	unsealed string // where a server's state is while that runs
-	key      *age.X25519Identity
+	key      *age.HybridIdentity
 
 	lock     sync.Mutex // is held while a profile is changed, too
 	inUse    map[string]*stateInUse
@@ -48,7 +48,7 @@ func Open(dir, keyFile, unsealed string) (*Vault, error) {
 	}
 	keys, _ := age.ParseIdentities(bytes.NewReader(text)) // its error could quote the key
 	for _, key := range keys {
-		if key, isUsable := key.(*age.X25519Identity); isUsable {
+		if key, isUsable := key.(*age.HybridIdentity); isUsable {
 			return &Vault{
 				dir:      dir,
 				unsealed: unsealed,
@@ -58,7 +58,7 @@ func Open(dir, keyFile, unsealed string) (*Vault, error) {
 			}, nil
 		}
 	}
-	return nil, fmt.Errorf("%s holds no key as age-keygen makes them", keyFile)
+	return nil, fmt.Errorf("%s holds no key as age-keygen -pq makes them", keyFile)
 }
 
 func makeKey(dir, keyFile string) ([]byte, error) {
@@ -66,7 +66,7 @@ func makeKey(dir, keyFile string) ([]byte, error) {
 		const missing = "%s is missing\n  next: put it back; or remove %s, and everyone starts anew"
 		return nil, fmt.Errorf(missing, keyFile, dir)
 	}
-	key, err := age.GenerateX25519Identity()
+	key, err := age.GenerateHybridIdentity()
 	if err != nil {
 		return nil, err
 	}

@@ -60,7 +60,8 @@ func (l *leakSearch) in(view []byte) {
 		}
 		l.tried[piece] = true
 		if holder := l.examine(piece); holder != nil {
-			cleared = at + commonLength(text[at:], holder.text[strings.Index(holder.text, piece):])
+			_, after, _ := strings.Cut(holder.text, piece)
+			cleared = at + len(piece) + commonLength(text[at+len(piece):], after)
 		}
 	}
 }
