@@ -58,15 +58,17 @@ func (g *Gateway) checkAnyMayRun(ctx context.Context, references []string, u use
 	if len(references) == 0 {
 		return registry.NewRefusal("no server is approved\n  next: vet list")
 	}
-	var refusals []error
+	var reasons []string
 	for _, reference := range references {
 		_, err := g.approvals.get(ctx, g, reference)
 		if err == nil {
 			return nil
 		}
-		refusals = append(refusals, err)
+		firstLine, _, _ := strings.Cut(err.Error(), "\n")
+		reasons = append(reasons, firstLine)
 	}
-	return g.refused(strings.Join(references, " "), u, errors.Join(refusals...))
+	refusal := registry.NewRefusal("none of them may run: " + strings.Join(reasons, "; ") + "\n  next: vet list")
+	return g.refused(strings.Join(references, " "), u, refusal)
 }
 
 func (g *Gateway) loadForHub(ctx context.Context, reference string, u user, memory *flows.Memory) (*hub.Server, error) {

@@ -101,7 +101,7 @@ func TestAMistakeOnTheCommandLineIsExplained(t *testing.T) {
 		"init a --output config.yaml":           "config.yaml exists",
 		"approve notes":                         "a reason is required",
 		"waive a b --reason x --until soon":     `--until: "soon" is not a date`,
-		"run notes wiki":                        "usage: vet run NAME",
+		"run notes --all":                       "usage: vet run NAME",
 		"backup a --registry https://vet.test":  "works only on the machine that holds the registry",
 		"config cursor --registry oci.test/vet": "no public key is trusted",
 		"config cursor --managed --write":       "name the managed settings file",

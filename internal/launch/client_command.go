@@ -30,7 +30,8 @@ const (
 	uvValueFlags = "--python -p --with --index --index-url --extra-index-url --directory --project --env-file " +
 		"--constraint --with-requirements"
 	vetValueFlags = "--registry --key --policy --format --folder --credential --set --sandbox --listen --tokens " +
-		"--tls-cert --tls-key --search-above"
+		"--tls-cert --tls-key --search-above --issuer --url --audience --scope --user-claim --groups-claim " +
+		"--accounts-key"
 	dockerValueFlags = "-e --env -v --volume --mount -p --publish --name --network --net -w --workdir -u --user " +
 		"--env-file --entrypoint --platform --pull -l --label --add-host -m --memory --cap-add --cap-drop"
 )
@@ -101,7 +102,7 @@ func programName(word string) string {
 // parse reads what follows the runner's own command.
 func (r runner) parse(words []string) (Launched, bool) {
 	flaggedPackage, rest := r.skipFlags(words)
-	if r.kind == "vet" && (slices.Contains(words, "--all") || r.namesSeveral(rest)) {
+	if r.kind == "vet" && (len(rest) == 0 && slices.Contains(words, "--all") || r.namesSeveral(rest)) {
 		return Launched{Kind: r.kind, IsSeveral: true}, true
 	}
 	if len(rest) == 0 {

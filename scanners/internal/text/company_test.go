@@ -54,8 +54,8 @@ func TestACompanyRuleKeepsToItsPlaces(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	want := []Span{{22, len(text), companyRule.ID}}
-	if got := CompanySpans(text, own); !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
+	wantSpans := []Span{{22, len(text), companyRule.ID}}
+	if got := CompanySpans(text, own); !slices.Equal(got, wantSpans) {
+		t.Errorf("got %v, want %v", got, wantSpans)
 	}
 }
