@@ -17,6 +17,7 @@ func TestLabelsFollowFromWhatAToolDid(t *testing.T) {
 	called := func(b *traceBuilder) *traceBuilder { return b.call(`{"text": "` + given + `"}`) }
 	reader := func() *traceBuilder { return serverWith(`"annotations": {"readOnlyHint": true}`) }
 	query := trace.Event{Kind: trace.Send, Protocol: "postgres", Host: "db.test", Data: []byte(given)}
+	script := write("/tmp/a.js")
 	stored := trace.Event{Kind: trace.Content, Path: sandbox.Home + "/notes.db", Data: []byte(given)}
 	for _, c := range []struct {
 		name string
@@ -28,7 +29,10 @@ func TestLabelsFollowFromWhatAToolDid(t *testing.T) {
 		{"it failed", called(server()).ends(trace.Failed, "no"), all},
 		{"a fetch", called(server()).does(send("GET", handedHost, "/", "", "")), "untrusted,sends"},
 		{"a feed", called(server()).does(send("GET", api, "/", "", "")), "untrusted"},
-		{"a page that was loaded before", called(server()).replies(trace.PageText), "untrusted"},
+		{"a page that was loaded before", called(reader()).replies(trace.PageText), "untrusted"},
+		{"a click on it", called(server()).replies(trace.PageText), "untrusted,sends,changes"},
+		{"a database in a file", called(reader()).does(write(notesFile)), "private,changes"},
+		{"a script", called(server()).does(script, exec("/usr/bin/node", script.Path)), all},
 		{"a mailbox", called(server().holdingKey()).does(login(api, notesKey)), "private,untrusted"},
 		{"a mail", called(server()).does(post(api, given)).replies("sent"), "sends,changes"},
 		{"a post that returns the reply", called(server()).does(post(api, given)).replies(baitMarker),
