@@ -24,6 +24,10 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	flag.Parse()
+	if *sets == "" {
+		os.Exit(m.Run()) // it skips, and so needs no programs
+	}
 	os.Exit(testenv.RunWithPrograms(m, func(built testenv.Programs) {
 		program = filepath.Join(built.Bin, "vet")
 		cache = built.Cache
