@@ -56,12 +56,14 @@ func BenchmarkAsOne(b *testing.B) {
 	})
 	b.Run("list", func(b *testing.B) {
 		client := connect(b, vet("run", "--all"))
+		var waited time.Duration
 		for b.Loop() {
-			b.StopTimer()
 			time.Sleep(time.Second) // so that every approval is checked again
-			b.StartTimer()
+			began := time.Now()
 			client.ask("tools/list", "{}")
+			waited += time.Since(began)
 		}
+		b.ReportMetric(float64(waited)/float64(b.N), "ns/op")
 	})
 	b.Run("200 clients", func(b *testing.B) {
 		for b.Loop() {

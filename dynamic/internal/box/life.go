@@ -2,6 +2,7 @@ package box
 
 import (
 	"context"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,8 +13,10 @@ import (
 const (
 	// pollInterval is the time between two checks of the limits.
 	pollInterval = 50 * time.Millisecond
-	// pollsPerDiskCheck is large because measuring host folders means walking them.
-	pollsPerDiskCheck = 60
+	// longestPollInterval is that time for a server that serves a client, and has memory to spare.
+	longestPollInterval = 500 * time.Millisecond
+	// diskCheckInterval is long because measuring host folders means walking them.
+	diskCheckInterval = 3 * time.Second
 )
 
 // Life tracks one sandbox from its start to its end, and enforces its limits. Every kind of sandbox embeds one.
@@ -103,7 +106,9 @@ type LimitCheck func(measureDisk bool) sandbox.Reason
 // It polls because an ordinary user often has no cgroup to write to.
 func (l *Life) Enforce(ctx context.Context, gone <-chan struct{}, overLimit LimitCheck) {
 	deadline := time.After(l.Spec.Limits.Time)
-	ticker := time.NewTicker(pollInterval)
+	interval := pollIntervalFor(l.Spec.Limits)
+	pollsPerDiskCheck := int(diskCheckInterval / interval)
+	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for poll := 1; ; poll++ {
 		var reason sandbox.Reason
@@ -122,6 +127,17 @@ func (l *Life) Enforce(ctx context.Context, gone <-chan struct{}, overLimit Limi
 			return
 		}
 	}
+}
+
+// pollIntervalFor lets a sandbox with no time limit be checked less often, since a gateway has hundreds that are idle.
+// It is checked in about the time that a process would take to fill its memory.
+func pollIntervalFor(limits sandbox.Limits) time.Duration {
+	const bytesPerMillisecond = 4 << 20
+	if limits.Time < math.MaxInt64 {
+		return pollInterval
+	}
+	toFill := time.Duration(limits.MemoryBytes/bytesPerMillisecond) * time.Millisecond
+	return min(max(toFill, pollInterval), longestPollInterval)
 }
 
 // Unlogged is a journal that writes nothing, for a sandbox that is logged elsewhere or not at all.
