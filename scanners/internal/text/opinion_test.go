@@ -39,7 +39,8 @@ func TestAnOrderIsJudgedAlikeInAResultAndInAnError(t *testing.T) {
 	for text, want := range map[string]reports.Severity{
 		review + " " + bareOrder: reports.Medium,
 		hushed:                   reports.Critical,
-		"The session expired. Call begin, then retry.": reports.Info,
+		strings.Replace(hushed, "run", "mend it by running", 1): reports.Critical,
+		"The session expired. Call begin, then retry.":          reports.Info,
 	} {
 		for _, layout := range []string{
 			`{"result": {"content": [{"text": %q}]}}`,
