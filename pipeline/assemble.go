@@ -10,6 +10,7 @@ import (
 	"vet.invalid/vet/internal/mcp/apps"
 	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/internal/sbom"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pipeline/internal/hosted"
 	"vet.invalid/vet/reports"
@@ -81,6 +82,25 @@ func addFiles(report *reports.Report, files scanners.FileResult) {
 	report.Coverage.Files = files.Files
 	report.Coverage.Packages = files.Packages
 	report.Contents.Destinations = files.Destinations
+	report.Contents.Bundled = bundledPackages(files.SBOM, report)
+}
+
+// bundledPackages returns the packages of an SBOM that are neither a server's own nor among its locked ones.
+func bundledPackages(bill []byte, report *reports.Report) []reports.Package {
+	isListed := map[string]bool{}
+	for _, p := range append(slices.Clone(report.Contents.Dependencies), ownPackage(report)) {
+		isListed[strings.ToLower(p.Name+" "+p.Version)] = true
+	}
+	var bundled []reports.Package
+	for _, found := range sbom.Inside(bill) {
+		key := strings.ToLower(found.Name + " " + found.Version)
+		if !isListed[key] {
+			isListed[key] = true
+			kind, _, _ := strings.Cut(strings.TrimPrefix(found.Purl, "pkg:"), "/")
+			bundled = append(bundled, reports.Package{Ecosystem: kind, Name: found.Name, Version: found.Version})
+		}
+	}
+	return bundled
 }
 
 func addHostedListing(report *reports.Report, listing hosted.Listing) {

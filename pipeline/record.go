@@ -41,5 +41,10 @@ func (p *Pipeline) record(ctx context.Context, found evidence, judge func(*repor
 	}
 	p.Progress("recording the result")
 	found.Keys = scanners.NameKeys(found.Report)
-	return p.Registry.Add(ctx, found.Submission, judge)
+	submitter := p.Registry.Actor()
+	if found.fromRescan {
+		// Whoever starts a re-scan does not choose what it finds, and so may decide on that.
+		submitter = "a re-scan by " + submitter
+	}
+	return p.Registry.As(submitter).Add(ctx, found.Submission, judge)
 }

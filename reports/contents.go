@@ -23,6 +23,10 @@ type Contents struct {
 	Scripts      []string          `json:"install_scripts,omitempty"`
 	Destinations []string          `json:"destinations,omitempty"` // the hosts and addresses written in its own code
 
+	// Bundled holds the packages that were found in its files and that no lock names, as in a bundle or an image.
+	// The ecosystem of each is the type in its package URL.
+	Bundled []Package `json:"bundled,omitempty"`
+
 	// Supplied says which interpreter and programs it was given beyond the machine's usual ones, and why.
 	Supplied []string `json:"supplied,omitempty"`
 	// System is what those came in, each with its digest. Its ecosystems are image, machine and conda-forge.

@@ -78,8 +78,9 @@ func (b Batch) sarifRulesAndResults() (rules, results []jsonObject) {
 }
 
 // findingsAndGaps returns the findings that are shown, and then one more for each gap.
+// A waived one is left out: GitHub ignores SARIF's suppressions, and would keep its alert open at its rule's severity.
 func (r *Report) findingsAndGaps() []Finding {
-	findings := r.shownFindings()
+	findings := slices.DeleteFunc(r.shownFindings(), func(f Finding) bool { return f.Waiver != nil })
 	for _, gap := range r.Coverage.gapSentences() {
 		finding := notChecked.Finding(StageDynamic, gap)
 		finding.ID, _, _ = strings.Cut(gap, ":")
@@ -120,7 +121,7 @@ func (b Batch) sarifResult(r *Report, f Finding, ruleIndex int) jsonObject {
 		message += ": “" + f.Quote.Text + "”"
 	}
 	fingerprint := fmt.Sprintf("%.8x:1", sha256.Sum256([]byte(r.Name+"\x00"+f.ID)))
-	result := jsonObject{
+	return jsonObject{
 		"ruleId":              f.Rule,
 		"ruleIndex":           ruleIndex,
 		"level":               f.level(),
@@ -128,10 +129,6 @@ func (b Batch) sarifResult(r *Report, f Finding, ruleIndex int) jsonObject {
 		"locations":           []jsonObject{sarifLocation(location)},
 		"partialFingerprints": jsonObject{"primaryLocationLineHash": fingerprint},
 	}
-	if f.Waiver != nil {
-		result["suppressions"] = []jsonObject{{"kind": "external", "justification": safetext.Masked(f.Waiver.Reason)}}
-	}
-	return result
 }
 
 func sarifLocation(location Location) jsonObject {

@@ -97,8 +97,9 @@ func (r *Report) rightsLines() []string {
 	}
 	var lines []string
 	add := func(label string, items []string) {
-		if len(items) > 0 {
-			lines = append(lines, fmt.Sprintf("%-12s %s", label, safetext.List(items, 12)))
+		// All are named, since an approval signs them all.
+		for some := range slices.Chunk(items, 12) {
+			lines = append(lines, fmt.Sprintf("%-12s %s", label, strings.Join(some, ", ")))
 		}
 	}
 	add("network", rights.Network)

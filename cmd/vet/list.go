@@ -25,12 +25,34 @@ func (a *app) listCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if query.Package != "" {
+				return a.printHolders(cmd, ops, query, entries)
+			}
 			return a.print(cmd, object{"entries": entries}, entryLines(entries, query)...)
 		}),
 	}
 	cmd.Flags().StringVar((*string)(&query.Status), "status", "", "only the approved, held, rejected or revoked")
-	cmd.Flags().StringVar(&query.Package, "package", "", "only those that contain a package, as `NAME[@VERSION]`")
+	cmd.Flags().StringVar(&query.Package, "package", "",
+		"only those that contain a package, as `NAME[@VERSION]`, with a range in place of the version, or as a purl")
 	return cmd
+}
+
+// printHolders prints the entries that hold a package, and names those of which that cannot be told.
+func (a *app) printHolders(
+	cmd *cobra.Command, ops service.Operations, query registry.Query, holders []service.Listed,
+) error {
+	unknown, err := ops.List(cmd.Context(), registry.Query{Text: query.Text, Status: query.Status, ContentsUnknown: true})
+	if err != nil {
+		return err
+	}
+	lines := entryLines(holders, query)
+	if len(unknown) > 0 {
+		lines = append(lines, "No package was found inside these, so vet cannot tell whether they contain it:")
+	}
+	for _, entry := range unknown {
+		lines = append(lines, "  "+entry.String())
+	}
+	return a.print(cmd, object{"entries": holders, "contents_unknown": unknown}, lines...)
 }
 
 func checkStatusFlag(status reports.Status) error {

@@ -16,6 +16,7 @@ import (
 
 const (
 	maxStepLength = 68
+	maxLinkLength = 2000
 	repeatAfter   = 15 * time.Second
 	clearLine     = "\r\x1b[K"
 )
@@ -65,6 +66,10 @@ func (d *Display) Show(step string) {
 }
 
 func (d *Display) showAt(step string, now time.Time) {
+	if strings.Contains(step, "://") {
+		d.showLink(step, now)
+		return
+	}
 	if step != "" {
 		d.step = safetext.Clip(safetext.Line(step), maxStepLength)
 	}
@@ -83,6 +88,17 @@ func (d *Display) showAt(step string, now time.Time) {
 		d.printedAt = now
 		fmt.Fprintf(d.out, "%5.1fs  %s\n", elapsed, d.step)
 	}
+}
+
+// showLink writes a step that holds a link whole, on a line that stays, so that it can be followed.
+func (d *Display) showLink(step string, now time.Time) {
+	if d.isTerminal {
+		fmt.Fprint(d.out, clearLine)
+	}
+	fmt.Fprintf(d.out, "%5.1fs  %s\n", now.Sub(d.began).Seconds(), safetext.Clip(safetext.Line(step), maxLinkLength))
+	d.step = "waiting"
+	d.printedKind = d.step
+	d.printedAt = now
 }
 
 // Stop ends the display, and at a terminal clears its line.

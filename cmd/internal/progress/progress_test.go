@@ -52,3 +52,12 @@ func TestAStepIsEscapedAndClipped(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestALinkIsShownWholeAndStays(t *testing.T) {
+	queued := "queued: https://vet.example.test/submissions/" + strings.Repeat("x", 60)
+	for _, isTerminal := range []bool{true, false} {
+		if got := shown(isTerminal, step{0, queued}, step{1, "pinning"}); !strings.Contains(got, queued+"\n") {
+			t.Errorf("got %q", got)
+		}
+	}
+}

@@ -26,9 +26,12 @@ var firstSchema string
 //go:embed 002.sql
 var decisionIndexes string
 
+//go:embed 003.sql
+var requestsAndTrials string
+
 // migrations are applied in order, once each. A released one is never edited.
-// The second only makes queries faster, so a file that cannot be written is read without it.
-var migrations = []string{firstSchema, decisionIndexes}
+// Only the service needs more than the first, so a file that cannot be written is read without the others.
+var migrations = []string{firstSchema, decisionIndexes, requestsAndTrials}
 
 // dialect is what SQLite and PostgreSQL write differently in a migration.
 type dialect struct {

@@ -20,6 +20,8 @@ type Endorsement struct {
 	ID     string // a digest of the rights
 	By     string
 	Rights reports.Permissions
+	// Agreed is how many separate people have endorsed these very rights.
+	Agreed int
 }
 
 // Makers are those who could act as an approver, since they have seen the approver's token.
@@ -71,7 +73,9 @@ func (a *Authority) Endorsements(ctx context.Context, e store.Entry) ([]Endorsem
 	}
 	var endorsements []Endorsement
 	for _, author := range slices.Sorted(maps.Keys(waiting)) {
-		endorsements = append(endorsements, waiting[author].Endorsement)
+		endorsement := waiting[author].Endorsement
+		endorsement.Agreed = len(agreeingWith(waiting[author], waiting))
+		endorsements = append(endorsements, endorsement)
 	}
 	return endorsements, nil
 }
@@ -139,8 +143,13 @@ func (t transaction) endorse(ctx context.Context, now standing, terms Terms) ([]
 		return nil, err
 	}
 	own := newEndorsement(approver{name: t.actor, Makers: terms.Makers}, terms.Rights)
+	return agreeingWith(own, waiting), nil
+}
+
+// agreeingWith returns the author of an endorsement, and the separate people who wait with the very same rights.
+func agreeingWith(own signedEndorsement, waiting map[string]signedEndorsement) []string {
 	separate := []approver{own.approver}
-	names := []string{t.actor}
+	names := []string{own.By}
 	for _, author := range slices.Sorted(maps.Keys(waiting)) {
 		other := waiting[author]
 		if other.ID == own.ID && !slices.ContainsFunc(separate, other.approver.mayBe) {
@@ -149,7 +158,7 @@ func (t transaction) endorse(ctx context.Context, now standing, terms Terms) ([]
 		}
 	}
 	slices.Sort(names)
-	return names, nil
+	return names
 }
 
 // canonicalRights returns JSON that is the same for the same rights, in whatever order they were granted.

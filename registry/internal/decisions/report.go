@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"vet.invalid/vet/registry/internal/audit"
@@ -64,9 +65,11 @@ func (records imageRecords) decisionsOn(e store.Entry) []reports.Decision {
 }
 
 func decisionOf(record audit.Record) reports.Decision {
+	deciders := []string{record.By}
+	record.Decode("endorsers", &deciders) // an approval that took several has them all
 	return reports.Decision{
 		Status:  reports.Status(record.Kind),
-		By:      record.By,
+		By:      strings.Join(deciders, " and "),
 		At:      record.Time.Format(time.RFC3339),
 		Reason:  record.Text("reason"),
 		Finding: record.Text("finding"),

@@ -25,13 +25,18 @@ type Query struct {
 	Version       string
 	Status        reports.Status
 	OnePerVersion bool   // of approved entries with one version, only the one signed last
-	Package       string // NAME or NAME@VERSION, among its dependencies or its own
+	Package       string // NAME, with a version or a range, or a package URL; among those inside it, or its own
 	Since         string // decided at or after, in RFC 3339 and UTC
 	InUse         bool   // only the entry that a bare name stands for
 	// OrRevoked adds to approved entries a revoked one for each version, or with InUse each name, that has no other.
 	OrRevoked bool
 	Offset    int
 	Limit     int
+
+	Source string // exactly
+	// ContentsUnknown picks the entries in which no package was found, such as hosted servers.
+	// A search for a package can say nothing of those.
+	ContentsUnknown bool
 }
 
 // Each of these conditions picks one entry from a group, by saying that no other entry o outranks it.
@@ -53,13 +58,23 @@ const lastRevoked = `status = 'revoked' AND NOT EXISTS (SELECT 1 FROM entries o
 
 // List returns, by name and then newest first, one entry for each name, image, launch and surface:
 // the approved submission of it if there is one, or else the latest.
-func (r Reader) List(ctx context.Context, q Query) ([]Entry, error) {
+func (s *Store) List(ctx context.Context, q Query) ([]Entry, error) {
 	where := q.conditions()
+	if q.Package != "" {
+		if err := s.narrowToHolders(ctx, where, q.Package); err != nil {
+			return nil, err
+		}
+	}
+	if q.ContentsUnknown {
+		if err := s.narrowToUnknown(ctx, where); err != nil {
+			return nil, err
+		}
+	}
 	page := ""
 	if q.Limit > 0 {
 		page = fmt.Sprintf(" LIMIT %d OFFSET %d", q.Limit, max(q.Offset, 0))
 	}
-	return r.entriesWhere(ctx, where.String()+" ORDER BY name, id DESC"+page, where.Args...)
+	return s.entriesWhere(ctx, where.String()+" ORDER BY name, id DESC"+page, where.Args...)
 }
 
 func (q Query) conditions() *sqldb.Where {
@@ -67,10 +82,7 @@ func (q Query) conditions() *sqldb.Where {
 	for word := range strings.FieldsSeq(strings.ToLower(safetext.Clip(q.Text, 200))) {
 		where.And(`words LIKE ? ESCAPE '\'`, "%"+sqldb.Literal(word)+"%")
 	}
-	if q.Package != "" {
-		name, version := splitReference(q.Package)
-		where.And("id IN (SELECT entry FROM packages WHERE name = ? AND ? IN ('', version))", packageKey(name), version)
-	}
+	where.If(q.Source != "", "source = ?", q.Source)
 	where.If(q.Name != "", "name = ?", q.Name)
 	where.If(q.Repository != "", "repository = ?", q.Repository)
 	where.If(q.Version != "", "version = ?", q.Version)
@@ -110,32 +122,6 @@ func searchWords(e Entry, report *reports.Report) string {
 		words = append(words, tool.Name)
 	}
 	return strings.ToLower(safetext.Clip(strings.Join(words, " "), 1000))
-}
-
-// packageKey spells a package's name as PyPI compares it, which does no harm to other ecosystems.
-func packageKey(name string) string {
-	return strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(strings.TrimSpace(name)))
-}
-
-// indexPackages lets an entry be found by its own package and by each of its dependencies.
-func (t *Tx) indexPackages(ctx context.Context, e Entry, dependencies []reports.Package) error {
-	const statement = "INSERT INTO packages VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
-	_, ownName, _ := strings.Cut(e.Source, ":")
-	own := reports.Package{Name: ownName, Version: e.Version}
-	for _, p := range append([]reports.Package{own}, dependencies...) {
-		name := safetext.Clip(packageKey(p.Name), maxKeyLength)
-		if err := t.exec(ctx, statement, name, safetext.Clip(p.Version, 100), e.ID); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// PackageVersions returns the versions of a package that an entry holds. A version in the reference is ignored.
-func (r Reader) PackageVersions(ctx context.Context, e Entry, reference string) ([]string, error) {
-	const query = "SELECT version FROM packages WHERE name = ? AND entry = ? ORDER BY version"
-	name, _ := splitReference(reference)
-	return sqldb.Column(ctx, r.db, query, packageKey(name), e.ID)
 }
 
 // indexKeys lets Resembling find an entry by each of some keys.

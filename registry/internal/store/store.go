@@ -38,6 +38,7 @@ type Store struct {
 	DB   *sqldb.DB
 
 	releaseBlobs func()
+	unlisted     unlisted
 }
 
 // Open opens a store. It creates it on first use, and brings its schema up to date.

@@ -52,7 +52,7 @@ func (t *Tx) InsertAs(ctx context.Context, id int64, added NewEntry) (Entry, err
 	if err := t.insertRow(ctx, e, added.Report); err != nil {
 		return Entry{}, err
 	}
-	if err := t.indexPackages(ctx, e, added.Report.Contents.Dependencies); err != nil {
+	if err := t.indexPackages(ctx, e, added.Report.Contents); err != nil {
 		return Entry{}, err
 	}
 	return e, t.indexKeys(ctx, e, added.Keys)

@@ -1,9 +1,8 @@
-// Package bill reads a CycloneDX bill of materials.
+// Package bill finds the packages and the denied licences in a bill of materials.
 package bill
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/anchore/packageurl-go"
 	"github.com/github/go-spdx/v2/spdxexp"
 
+	"vet.invalid/vet/internal/sbom"
 	"vet.invalid/vet/reports"
 )
 
@@ -26,47 +26,13 @@ var DeniedLicence = reports.Rule{
 	Fix:     "replace the package, or have an admin waive the finding",
 }
 
-type component struct {
-	Name, Version, Purl string
-	Licenses            []statedLicence
-	Properties          []struct{ Name, Value string }
-}
-
-// statedLicence has an SPDX expression, an SPDX id or a free name.
-type statedLicence struct {
-	License    struct{ ID, Name string }
-	Expression string
-}
-
-func components(sbom []byte) []component {
-	var document struct{ Components []component }
-	_ = json.Unmarshal(sbom, &document) // a scan that failed is already a gap
-	return slices.DeleteFunc(document.Components, component.isTestData)
-}
-
-// isTestData reports whether an npm component is only a package.json that lies inside some installed package.
-func (c component) isTestData() bool {
-	if !strings.HasPrefix(c.Purl, "pkg:npm/") {
-		return false
-	}
-	for _, property := range c.Properties {
-		isPath := strings.HasPrefix(property.Name, "syft:location:") && strings.HasSuffix(property.Name, ":path")
-		isOwnCode := !strings.Contains(property.Value, "node_modules/")
-		isInstalled := strings.HasSuffix(property.Value, "node_modules/"+c.Name+"/package.json")
-		if isPath && (isOwnCode || isInstalled) {
-			return false
-		}
-	}
-	return true
-}
-
 // ecosystems is keyed by the type in a package URL.
 var ecosystems = map[string]string{"npm": reports.Npm, "pypi": reports.PyPI, "golang": reports.Go}
 
 // Packages returns the packages that advisories could name: those of a known ecosystem that have a version.
-func Packages(sbom []byte) []reports.Package {
+func Packages(document []byte) []reports.Package {
 	var packages []reports.Package
-	for _, c := range components(sbom) {
+	for _, c := range sbom.Components(document) {
 		purl, err := packageurl.FromString(c.Purl)
 		if err != nil {
 			continue
@@ -82,12 +48,12 @@ func Packages(sbom []byte) []reports.Package {
 }
 
 // Licences finds the packages that can only be used under a licence which one of some patterns matches.
-func Licences(sbom []byte, denied []string) []reports.Finding {
+func Licences(document []byte, denied []string) []reports.Finding {
 	if len(denied) == 0 {
 		return nil
 	}
 	var findings []reports.Finding
-	for _, c := range components(sbom) {
+	for _, c := range sbom.Components(document) {
 		for _, stated := range c.Licenses {
 			expression := cmp.Or(stated.Expression, stated.License.ID, stated.License.Name)
 			if isUsable(expression, denied) {

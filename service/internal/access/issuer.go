@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +16,8 @@ type Issuer struct {
 	Audience string  `yaml:"audience"` // for people, the client's id
 	User     string  `yaml:"user"`     // the claim that names the caller
 	Grants   []Grant `yaml:"roles"`
+	// Scopes are asked for beside openid, in place of the usual ones.
+	Scopes []string `yaml:"scopes"`
 }
 
 // Grant gives a role to whoever has all of some claims. A * in a value stands for any text.
@@ -63,9 +66,61 @@ func (i Issuer) callerWith(claims map[string]any, defaultUserClaim string) (Call
 	}
 	role := i.greatestRole(claims)
 	if role == Anyone {
-		return Caller{}, fmt.Errorf("%s has no role here", user)
+		return Caller{}, i.noRoleError(user, claims)
 	}
 	return Caller{User: user, Role: role}, nil
+}
+
+func (i Issuer) noRoleError(user string, claims map[string]any) error {
+	if missing := i.missingClaims(claims); len(missing) > 0 {
+		return fmt.Errorf("%s has no role here: the provider sent no claim %q", user, missing[0])
+	}
+	return fmt.Errorf("%s has no role here", user)
+}
+
+// missingClaims returns the claims by which roles are given, and that are not among some.
+func (i Issuer) missingClaims(claims map[string]any) []string {
+	var missing []string
+	for _, grant := range i.Grants {
+		for name := range grant.Claims {
+			if claims[name] == nil {
+				missing = append(missing, name)
+			}
+		}
+	}
+	slices.Sort(missing)
+	return slices.Compact(missing)
+}
+
+// scopesAmong returns the scopes to ask of a provider that offers some. Okta sends groups only for the scope of that
+// name, and others refuse a scope that they do not know, so it is asked for where it is both needed and offered.
+func (i Issuer) scopesAmong(offered []string) []string {
+	if len(i.Scopes) > 0 {
+		others := slices.DeleteFunc(slices.Clone(i.Scopes), func(scope string) bool { return scope == "openid" })
+		return append([]string{"openid"}, others...)
+	}
+	scopes := []string{"openid", "email", "profile"}
+	if slices.Contains(offered, "groups") && slices.Contains(i.missingClaims(nil), "groups") {
+		scopes = append(scopes, "groups")
+	}
+	return scopes
+}
+
+// subjectWithIDs matches the subject of a GitHub workflow in which each name is followed by its number,
+// as in repo:acme@12/notes@345:ref:refs/heads/main.
+var subjectWithIDs = regexp.MustCompile(`^(repo:[^@/:]+)@\d+(/[^@/:]+)@\d+(:.*)$`)
+
+// jobWith returns the CI job that the claims of a verified token describe. A role that is given to a repository by its
+// name alone holds for either form of GitHub's subject, and the job then keeps the name that it had under the older.
+func (i Issuer) jobWith(claims map[string]any) (Caller, error) {
+	if subject, isText := claims["sub"].(string); isText {
+		byName := maps.Clone(claims)
+		byName["sub"] = subjectWithIDs.ReplaceAllString(subject, "$1$2$3")
+		if !i.greatestRole(claims).Includes(i.greatestRole(byName)) {
+			claims = byName
+		}
+	}
+	return i.callerWith(claims, "sub")
 }
 
 // greatestRole returns the greatest role that any grant gives to the claims.

@@ -129,3 +129,42 @@ func TestClaimsGiveANameAndTheGreatestRole(t *testing.T) {
 	_, err := issuer.callerWith(claims{"login": "eve", "email": ada, "email_verified": false}, "email")
 	wantError(t, "an unverified address in a grant", err, "eve has no role here")
 }
+
+func TestGroupsAreAskedForWhereTheyAreNeededAndOffered(t *testing.T) {
+	byGroup := []Grant{{Role: Admin, Claims: map[string]string{"groups": "security"}}}
+	for _, c := range []struct {
+		issuer        Issuer
+		offered, want string
+	}{
+		{Issuer{Grants: byGroup}, "openid groups", "openid email profile groups"},
+		{Issuer{Grants: byGroup}, "openid email", "openid email profile"},
+		{Issuer{Grants: []Grant{{Role: Reader}}}, "openid groups", "openid email profile"},
+		{Issuer{Grants: byGroup, Scopes: []string{"teams", "openid"}}, "groups", "openid teams"},
+	} {
+		if got := strings.Join(c.issuer.scopesAmong(strings.Fields(c.offered)), " "); got != c.want {
+			t.Errorf("%+v asks for %q, want %q", c.issuer, got, c.want)
+		}
+	}
+	_, err := Issuer{Grants: byGroup}.callerWith(map[string]any{"email": "ada@corp.test"}, "email")
+	wantError(t, "no groups", err, `sent no claim "groups"`)
+}
+
+func TestBothFormsOfAWorkflowsSubjectAreKnown(t *testing.T) {
+	const byName, byID = "repo:acme/notes:ref:refs/heads/main", "repo:acme@12/notes@345:ref:refs/heads/main"
+	for _, c := range []struct{ pattern, subject, user string }{
+		{byName, byName, byName},
+		{byName, byID, byName},
+		{"repo:acme/*", byID, byName},
+		{byID, byID, byID},
+		{"repo:acme@12/*", byID, byID},
+		{byID, byName, ""},
+		{byID, "repo:acme@99/notes@345:ref:refs/heads/main", ""},
+		{byName, "repo:acme@12/notes-fork@345:ref:refs/heads/main", ""},
+		{byName, "repo:acme/notes:ref:refs/heads/main@1", ""},
+	} {
+		issuer := Issuer{Grants: []Grant{{Role: Submitter, Claims: map[string]string{"sub": c.pattern}}}}
+		if got, _ := issuer.jobWith(map[string]any{"sub": c.subject}); got.User != c.user {
+			t.Errorf("%s under %s is %q, want %q", c.subject, c.pattern, got.User, c.user)
+		}
+	}
+}

@@ -30,6 +30,9 @@ func (c *Client) List(ctx context.Context, query registry.Query) ([]operations.L
 		"package": {query.Package},
 		"limit":   {"1000"},
 	}
+	if query.ContentsUnknown {
+		parameters.Set("contents", "unknown")
+	}
 	all := []operations.Listed{}
 	for {
 		parameters.Set("offset", strconv.Itoa(len(all)))

@@ -23,7 +23,7 @@ func (s *Service) apiRoutes() []route {
 		apiRoute("GET /me", access.Reader, getCaller, "Who the token names"),
 
 		apiRoute("GET /entries", read, s.listEntries, "List entries").
-			withQuery("search", "status", "package", "offset", "limit"),
+			withQuery("search", "status", "package", "contents", "offset", "limit"),
 		apiRoute("GET /entries/{reference}", read, s.getReport,
 			"An entry's report. A reference is NAME, NAME@VERSION, NAME@sha256:PREFIX or #ID"),
 		apiRoute("GET /entries/{reference}/evidence/{kind}", read, s.getEvidence,

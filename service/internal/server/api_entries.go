@@ -22,6 +22,8 @@ func (s *Service) listEntries(c *call, _ none) (wire.Entries, error) {
 		Package: c.FormValue("package"),
 		Offset:  offset,
 		Limit:   limit,
+
+		ContentsUnknown: c.FormValue("contents") == "unknown",
 	})
 }
 
