@@ -1,56 +1,13 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/chromedp/chromedp"
 )
-
-// browser is one tab of a headless Chromium that can reach only loopback.
-type browser struct {
-	*testing.T
-	tab context.Context // it is how chromedp names a tab
-}
-
-func newBrowser(t *testing.T) *browser {
-	t.Helper()
-	needPrograms(t, "chromium")
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath("chromium"),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.WSURLReadTimeout(patience),
-		chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-		chromedp.Flag("no-proxy-server", true),
-	)
-	program, quit := chromedp.NewExecAllocator(context.Background(), options...)
-	tab, closeTab := chromedp.NewContext(program)
-	t.Cleanup(func() {
-		closeTab()
-		quit()
-	})
-	must(t, chromedp.Do(tab))
-	return &browser{T: t, tab: tab}
-}
-
-// load takes some steps that lead to another page, and returns its text.
-func (b *browser) load(steps ...chromedp.Action[chromedp.Void]) string {
-	b.Helper()
-	ctx, cancel := context.WithTimeout(b.tab, patience)
-	defer cancel()
-	_, err := chromedp.RunResponse(ctx, steps...)
-	must(b.T, err)
-	text, err := chromedp.Run(ctx, chromedp.Evaluate[string]("document.body.innerText"))
-	must(b.T, err)
-	return text
-}
 
 func TestFromAPullRequestToARevocation(t *testing.T) {
 	c := newCatalogue(t)
@@ -86,12 +43,12 @@ func TestFromAPullRequestToARevocation(t *testing.T) {
 	link := regexp.MustCompile(`http://\S+/entries/\d+`).FindString(read(t, reports+"/vet.json"))
 
 	b := newBrowser(t)
-	c.contains(b.load(chromedp.Navigate(link)), "Sign in with your company account")
-	c.contains(b.load(chromedp.Click("#sso")),
-		"NEEDS REVIEW", "mail-team", "api.postbox.test:443", "send_email", "admin@company.test",
+	c.contains(b.open(link), "Sign in with your company account")
+	c.contains(b.press("#sso"),
+		"May it be used", "mail-team", "api.postbox.test:443", "send_email", "admin@company.test",
 		"repo:company/catalogue")
-	c.contains(b.load(chromedp.SendKeys("#approve input[name=reason]", "ticket 4411\r")),
-		"by admin@company.test: ticket 4411", "Use it")
+	b.fill("#decision [name=reason]", "ticket 4411")
+	c.contains(b.press("#sign"), "approved by admin@company.test: ticket 4411", "Use it")
 	c.job(actionScript(t), 0, append(pullRequest, "VET_MODE=check", "VET_BASE="+c.base), "Since postbox 1.0.0")
 
 	laptop := service.person("laptop", "reader")
@@ -102,7 +59,9 @@ func TestFromAPullRequestToARevocation(t *testing.T) {
 	laptop.contains(running.ask("tools/list", "{}"), "Send an email.")
 	laptop.contains(running.call("send_email", `{"to": 1}`), "approved schema")
 
-	b.load(chromedp.Click("#revoke summary"), chromedp.SendKeys("#revoke input[name=reason]", "compromised\r"))
+	b.toggle("#revoke summary")
+	b.fill("#revoke [name=reason]", "compromised")
+	b.press("#revoke button")
 	if status := running.await(); status != 1 {
 		t.Errorf("exit status %d: %s", status, running.said())
 	}
@@ -110,7 +69,7 @@ func TestFromAPullRequestToARevocation(t *testing.T) {
 
 	// Who ran this digest?
 	image := regexp.MustCompile(`sha256:\w{12}`).FindString(laptop.vet(0, args("list")).stdout)
-	c.contains(b.load(chromedp.Navigate(service.url+"/audit?user=laptop&server="+image)), "run-end", "send_email")
+	c.contains(b.open(service.url+"/audit?user=laptop&server="+image), "run-end", "send_email")
 	export := service.person("auditor", "admin").vet(0, args("audit export --user laptop --server "+image)).stdout
 	service.stop()
 	write(t, keys+".jsonl", export)

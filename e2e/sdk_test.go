@@ -108,12 +108,7 @@ func (u *user) cancelALongCallAmongOthers() {
 // useTypeScriptClient requires that testdata/clients/client.mjs succeeds with the official TypeScript SDK.
 func (u *user) useTypeScriptClient(project string) {
 	u.Helper()
-	dir := u.TempDir()
-	install := exec.Command("npm", "install", "--ignore-scripts", "--no-audit", "--prefix", dir,
-		"@modelcontextprotocol/sdk@1.32.3")
-	if out, err := install.CombinedOutput(); err != nil {
-		u.Fatalf("%v: %s", err, out)
-	}
+	dir := npmInstall(u.T, "@modelcontextprotocol/sdk@1.32.3")
 	write(u.T, dir+"/client.mjs", read(u.T, "../testdata/clients/client.mjs"))
 	client := exec.Command("node", dir+"/client.mjs", bin+"/vet", project)
 	client.Env = u.command().Env

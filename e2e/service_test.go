@@ -150,9 +150,9 @@ func (u *user) api(url, body string) map[string]any {
 	return reply
 }
 
-func TestTheServiceSpeaksTLS(t *testing.T) {
-	t.Parallel()
-	host := newUser(t)
+// certifyLoopback returns a file with a certificate for 127.0.0.1 and its key, and one with their authority.
+func certifyLoopback(t *testing.T) (both, ca string) {
+	t.Helper()
 	dir := t.TempDir()
 	company, err := authority.New("Example")
 	must(t, err)
@@ -160,13 +160,20 @@ func TestTheServiceSpeaksTLS(t *testing.T) {
 	must(t, err)
 	key, err := x509.MarshalPKCS8PrivateKey(certificate.PrivateKey)
 	must(t, err)
-	both := pemBlock("CERTIFICATE", certificate.Certificate[0]) + pemBlock("PRIVATE KEY", key)
-	must(t, os.WriteFile(dir+"/both.pem", []byte(both), 0o600))
+	blocks := pemBlock("CERTIFICATE", certificate.Certificate[0]) + pemBlock("PRIVATE KEY", key)
+	must(t, os.WriteFile(dir+"/both.pem", []byte(blocks), 0o600))
 	write(t, dir+"/ca.pem", company.PEM)
-	host.configureMachine(fmt.Sprintf("service: {tls_cert: %s/both.pem, tls_key: %[1]s/both.pem}", dir))
+	return dir + "/both.pem", dir + "/ca.pem"
+}
+
+func TestTheServiceSpeaksTLS(t *testing.T) {
+	t.Parallel()
+	host := newUser(t)
+	both, ca := certifyLoopback(t)
+	host.configureMachine(fmt.Sprintf("service: {tls_cert: %s, tls_key: %[1]s}", both))
 	reader := host.serve(0).person("reader", "reader")
 	reader.vet(2, args("list"), "certificate")
-	reader.configureMachine("ca_file: " + dir + "/ca.pem")
+	reader.configureMachine("ca_file: " + ca)
 	reader.vet(0, args("list"), "is empty")
 	reader.vet(2, args("list --registry http://vet.test"), "https")
 }

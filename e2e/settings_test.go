@@ -103,6 +103,18 @@ func TestAClientsEntryHoldsAllThatAUserNeeds(t *testing.T) {
 	write(t, file, realToken+"\r\n")
 	written := w.vet(0, args("config claude-desktop --set WIKI_URL="+w.url+" --credential WIKI_TOKEN=file:"+file))
 	w.lacks(written.stdout+written.stderr, realToken, "needs")
+	cmd := asClientStarts(t, written.stdout, "wiki", "HOME="+t.TempDir())
+	w.contains(connect(t, cmd).call("pages", "{}"), "Handbook")
+
+	command, err := json.Marshal(cmd.Args)
+	must(t, err)
+	allowList := w.vet(0, args("config claude-code --managed")).stdout
+	w.contains(strings.Join(strings.Fields(allowList), ""), string(command))
+}
+
+// asClientStarts returns the command of an entry in a client's file, with few variables, as a desktop starts it.
+func asClientStarts(t *testing.T, file, name string, env ...string) *exec.Cmd {
+	t.Helper()
 	var config struct {
 		McpServers map[string]struct {
 			Command string
@@ -110,19 +122,14 @@ func TestAClientsEntryHoldsAllThatAUserNeeds(t *testing.T) {
 			Env     map[string]string
 		}
 	}
-	must(t, json.Unmarshal([]byte(written.stdout), &config))
-	entry := config.McpServers["wiki"]
+	must(t, json.Unmarshal([]byte(file), &config))
+	entry := config.McpServers[name]
 	cmd := exec.Command(entry.Command, entry.Args...)
-	cmd.Env = []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")} // as a desktop starts it
-	for name, value := range entry.Env {
-		cmd.Env = append(cmd.Env, name+"="+value)
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH")}, env...)
+	for variable, value := range entry.Env {
+		cmd.Env = append(cmd.Env, variable+"="+value)
 	}
-	w.contains(connect(t, cmd).call("pages", "{}"), "Handbook")
-
-	command, err := json.Marshal(cmd.Args)
-	must(t, err)
-	allowList := w.vet(0, args("config claude-code --managed")).stdout
-	w.contains(strings.Join(strings.Fields(allowList), ""), string(command))
+	return cmd
 }
 
 func TestAFailedCallNamesTheWallThatItMet(t *testing.T) {

@@ -49,6 +49,10 @@ type Config struct {
 	Messages    io.Writer // for the user
 	// Upload, if set, takes the audit log to the service.
 	Upload func(context.Context) error
+
+	// Given, unless it is nil, holds the values of the credentials. This process's variables are then someone else's:
+	// no credential, setting or webhook is taken from them.
+	Given map[string]string
 }
 
 // DefaultSearchAbove is as many tools as some clients take at all.
@@ -77,9 +81,13 @@ func New(config Config) (*Gateway, error) {
 		return nil, err
 	}
 	go content.Preload()
+	webhook := config.Policy.Webhook()
+	if config.Given != nil {
+		webhook = config.Policy.Alerts.Webhook
+	}
 	writer := audit.NewWriter(audit.Config{
 		Store:    config.Local,
-		Webhook:  config.Policy.Webhook(),
+		Webhook:  webhook,
 		Messages: config.Messages,
 		Upload:   config.Upload,
 	})

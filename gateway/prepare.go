@@ -63,7 +63,7 @@ func (g *Gateway) prepare(ctx context.Context, admission *registry.Admission, u 
 		return server{}, err
 	}
 	given := settings.Given{Assignments: slices.Clone(g.config.Settings), AreShared: u.hasSeveralServers()}
-	given.IgnoresVariables = u.account != nil
+	given.IgnoresVariables = profile.Credentials != nil
 	for name, value := range profile.Settings {
 		given.Assignments = slices.DeleteFunc(given.Assignments, func(operators string) bool {
 			return strings.HasPrefix(operators, name+"=")

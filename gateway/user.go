@@ -24,12 +24,16 @@ type user struct {
 	// account holds what they have given a gateway that people sign in to, which is at gatewayURL. Elsewhere it is nil.
 	account    *accounts.Account
 	gatewayURL string
+	// given stands in place of an account, for a gateway's own user who has none of its variables.
+	given map[string]string
 	// isInHub is set if the server is one of several that are served as one.
 	isInHub bool
 }
 
 // ownUser returns whoever started the gateway, as against a user whom a listener knows.
-func (g *Gateway) ownUser() user { return user{Caller: transport.Caller{Name: g.config.User}} }
+func (g *Gateway) ownUser() user {
+	return user{Caller: transport.Caller{Name: g.config.User}, given: g.config.Given}
+}
 
 // hasSeveralServers reports whether what the user gave is for other servers too, so that one need not take all of it.
 func (u user) hasSeveralServers() bool { return u.ID != "" || u.isInHub }
@@ -50,10 +54,10 @@ func (u user) named(detail map[string]any) map[string]any {
 	return detail
 }
 
-// profile has no map of credentials unless the user has an account.
+// profile has no map of credentials if the process's variables are the user's own.
 func (u user) profile() (accounts.Profile, error) {
 	if u.account == nil {
-		return accounts.Profile{}, nil
+		return accounts.Profile{Credentials: u.given}, nil
 	}
 	profile, err := u.account.Profile()
 	if profile.Credentials == nil {

@@ -10,8 +10,10 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/google/go-containerregistry/pkg/name"
 	"golang.org/x/mod/module"
 
+	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/pinning/internal/dockerfile"
 )
 
@@ -127,6 +129,33 @@ func parseReference(source string) (target, error) {
 	}
 	return t, nil
 }
+
+// SourceOf returns the source that the report of a package or a URL would have, and the version that it names, if any.
+// It fetches nothing. A path of this machine is an error.
+func SourceOf(text string) (source, version string, err error) {
+	if image, isImage := strings.CutPrefix(text, "oci:"); isImage {
+		// parseTarget would look on the disk first.
+		reference, err := name.ParseReference(image, name.WithDefaultTag(""))
+		if err != nil || strings.HasPrefix(image, "/") || strings.HasPrefix(image, ".") {
+			return "", "", fmt.Errorf("%q is not the name of an image in a registry", image)
+		}
+		return "oci:" + reference.Context().Name(), reference.Identifier(), nil
+	}
+	if !fetchedTarget.MatchString(text) {
+		return "", "", fmt.Errorf("%q is not a package or a URL", text)
+	}
+	t, err := parseReference(text)
+	if err != nil {
+		return "", "", err
+	}
+	if t.kind == remoteTarget {
+		return "remote:" + launch.WithoutCredentials(t.name), "", nil
+	}
+	return t.origin(), t.version, nil
+}
+
+// fetchedTarget matches the start of a package or a URL.
+var fetchedTarget = regexp.MustCompile(`^((npm|pypi|go):|(git\+|mcpb\+)?https?://|git\+ssh://)`)
 
 // parsePackageTarget reads NAME or NAME@VERSION.
 func parsePackageTarget(kind targetKind, text string) (target, error) {

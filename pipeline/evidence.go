@@ -25,6 +25,7 @@ type evidence struct {
 	run        *dynamic.Observation // nil for a hosted server
 	staleLock  bool                 // the folder's vet.lock does not describe what was examined
 	fromRescan bool                 // a re-scan found it upstream, and no one submitted it
+	fromReader bool
 }
 
 // gather turns an examination into evidence. First it examines a Python package again, if that needs older
@@ -79,6 +80,7 @@ func (e *examiner) gather(ctx context.Context, s submission, examined examinatio
 		run:        examined.seen.observation,
 		staleLock:  staleLock,
 		fromRescan: s.earlier != nil,
+		fromReader: s.FromReader,
 	}, nil
 }
 

@@ -119,6 +119,7 @@ func keepObservations(report *reports.Report) {
 		Contents:  report.Contents,
 		Behaviour: report.Behaviour,
 		Flows:     report.Flows,
+		Labels:    report.Labels,
 		Timings:   report.Timings,
 
 		Provenance: report.Provenance,
@@ -140,16 +141,19 @@ func keepObservations(report *reports.Report) {
 }
 
 // holdToEvidence judges a worker's trace again, or else its listing, and adds each finding that its report lacks.
+// The labels are those of that judgement.
 func holdToEvidence(report *reports.Report, trace []byte) {
 	judged := &reports.Report{}
 	var observation dynamic.Observation
 	if json.Unmarshal(trace, &observation) == nil {
 		addObservation(judged, &observation, observation.Judge())
 		report.Variants = judged.Variants
+		report.Labels = judged.Labels
 	} else {
 		judged.Variants = report.Variants
 		if report.Digests.Surface != "" {
 			addSurface(judged, report.Surface)
+			report.Labels = hostedLabels(report)
 		}
 		if len(report.Coverage.Gaps) == 0 { // a hosted server has one that says as much
 			report.Coverage.AddGaps(reports.Gap{Kind: reports.GapUnread,

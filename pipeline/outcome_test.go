@@ -80,3 +80,13 @@ func TestWhatAWorkerLeftOutIsFoundInItsEvidence(t *testing.T) {
 		t.Errorf("it has the findings %v and the gaps %q", report.Findings, report.Coverage.Gaps)
 	}
 }
+
+func TestAWorkersLabelsAreWorkedOutAgain(t *testing.T) {
+	report := &reports.Report{Labels: map[string][]string{"send_mail": {}}}
+	addSurface(report, []byte(`{"tools":[{"name":"send_mail","description":"Send a mail."}]}`))
+	keepObservations(report)
+	holdToEvidence(report, nil)
+	if got := fmt.Sprint(report.Labels); got != fmt.Sprint(hostedLabels(report)) || len(report.Labels["send_mail"]) == 0 {
+		t.Errorf("its labels are %s", got)
+	}
+}

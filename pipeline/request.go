@@ -32,6 +32,9 @@ type Request struct {
 	// MayUseSignIn lets a service's worker, or a re-scan, list a hosted server with this machine's sign-in.
 	MayUseSignIn bool `json:",omitempty"`
 
+	// FromReader is set if someone who may not submit has asked a service for it. It is then never signed unseen.
+	FromReader bool `json:",omitempty"`
+
 	DefaultOwner string // used if neither the request nor the manifest names an owner
 }
 

@@ -48,6 +48,7 @@ func (p *Pipeline) conclude(ctx context.Context, found evidence) (int64, error) 
 	circumstances := policy.Circumstances{
 		Predecessor:    predecessor,
 		FromRescan:     found.fromRescan,
+		FromReader:     found.fromReader,
 		RefusedForLock: p.isRefusedForItsLock(found),
 	}
 	judge := func(report *reports.Report) { p.Policy.JudgeSubmission(report, circumstances) }

@@ -130,6 +130,7 @@ func loadEvidence(store registry.Blobs, task Task, outcome Outcome) (evidence, e
 		},
 		staleLock:  outcome.Stale,
 		fromRescan: task.Earlier != nil,
+		fromReader: task.Request.FromReader,
 	}
 	if found.SBOM, err = getUnlessEmpty(store, outcome.SBOM); err != nil {
 		return evidence{}, err

@@ -22,6 +22,9 @@ type Amendment struct {
 	Set          []string       // the company's values, as SETTING=VALUE
 	UserSettings []string       // those that each user gives, as SETTING or SETTING=PATTERN
 	Labels       []string       // a tool's labels in place of those that it has, as TOOL=LABEL,LABEL or TOOL=none
+
+	// Ends holds when single rights end, by KIND=VALUE. The zero time takes an end away.
+	Ends map[string]time.Time
 }
 
 // Apply returns the amended rights. home is vet's state folder, which no right may reach.
@@ -34,6 +37,8 @@ func (a Amendment) Apply(rights reports.Permissions, home string) (reports.Permi
 			return rights, err
 		}
 	}
+	// An end is set before the settings, so that it moves with its host, and again for what is granted after them.
+	endedBefore := a.applyEnds(&rights)
 	rights, err := a.applySettings(rights)
 	if err != nil {
 		return rights, err
@@ -42,6 +47,10 @@ func (a Amendment) Apply(rights reports.Permissions, home string) (reports.Permi
 		if err := a.grant(&rights, right); err != nil {
 			return rights, err
 		}
+	}
+	ended := append(a.applyEnds(&rights), endedBefore...)
+	if unheld := notIn(slices.Sorted(maps.Keys(a.Ends)), ended); len(unheld) > 0 {
+		return rights, fmt.Errorf("cannot give %s an end: it is not among the rights", unheld[0])
 	}
 	for _, correction := range a.Labels {
 		if err := a.relabel(&rights, correction); err != nil {
@@ -61,6 +70,26 @@ func (a Amendment) Apply(rights reports.Permissions, home string) (reports.Permi
 		return rights, err
 	}
 	return rights, checkPaths("write", rights.Write, home)
+}
+
+// applyEnds sets the end of each right in Ends that is among some rights, and returns those.
+func (a Amendment) applyEnds(rights *reports.Permissions) (applied []string) {
+	for _, held := range FormatRights(*rights) {
+		for right, end := range a.Ends {
+			kind, value, _ := strings.Cut(right, "=")
+			heldValue, isOfKind := strings.CutPrefix(held, kind+"=")
+			if !isOfKind || asListed(kind, value, []string{heldValue}) != heldValue {
+				continue
+			}
+			applied = append(applied, right)
+			if end.IsZero() {
+				delete(rights.Expires, held)
+			} else {
+				rights.Expires[held] = end
+			}
+		}
+	}
+	return applied
 }
 
 // copyOf is maps.Clone, but gives an empty map for a nil one.

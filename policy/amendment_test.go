@@ -147,3 +147,21 @@ func TestARightThatWasSeenAndCanNeverMatchIsNamed(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestSingleRightsGetAndLoseTheirEnds(t *testing.T) {
+	end := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	asked := askedRights()
+	asked.Expires = map[string]time.Time{"env=KEY": end}
+	amendment := Amendment{
+		Grant: []string{"exec=git"},
+		Ends:  map[string]time.Time{"network=NOTES.test:443": end, "exec=git": end, "env=KEY": {}},
+	}
+	rights, err := amendment.Apply(asked, t.TempDir())
+	if got := fmt.Sprint(slices.Sorted(maps.Keys(rights.Expires)), err); got != "[exec=git network=notes.test:443] <nil>" {
+		t.Errorf("got %s", got)
+	}
+	_, err = Amendment{Ends: map[string]time.Time{"exec=git": end}}.Apply(asked, t.TempDir())
+	if !strings.Contains(fmt.Sprint(err), "not among the rights") {
+		t.Errorf("an end for what is not granted: %v", err)
+	}
+}

@@ -13,6 +13,8 @@ type Circumstances struct {
 	Predecessor *reports.Report
 	// FromRescan is set if a re-scan found the server upstream, and no one submitted it.
 	FromRescan bool
+	// FromReader is set if it was asked for by someone who may not submit.
+	FromReader bool
 	// RefusedForLock is set if the submission is turned away because its vet.lock does not describe it.
 	RefusedForLock bool
 }
@@ -36,6 +38,10 @@ func (p Policy) JudgeSubmission(report *reports.Report, c Circumstances) {
 	if c.FromRescan && report.Verdict == reports.Pass {
 		report.Verdict = reports.Review
 		report.Reason = "nothing was found, but a re-scan signs nothing that it finds upstream"
+	}
+	if c.FromReader && report.Verdict == reports.Pass {
+		report.Verdict = reports.Review
+		report.Reason = "nothing was found, but what a reader asks for takes an admin's approval"
 	}
 	// This holds whatever severity the policy gives the rule stale-lock.
 	if c.RefusedForLock {

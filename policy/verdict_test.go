@@ -166,3 +166,13 @@ func TestWhenAnUpdateHasWaited(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatAReaderAsksForIsNeverSignedUnseen(t *testing.T) {
+	for want, fromReader := range map[reports.Verdict]bool{reports.Pass: false, reports.Review: true} {
+		report := &reports.Report{Digests: reports.Digests{Surface: "sha256:listed"}}
+		Default().JudgeSubmission(report, Circumstances{FromReader: fromReader})
+		if report.Verdict != want {
+			t.Errorf("from a reader is %t, and the verdict %s: %s", fromReader, report.Verdict, report.Reason)
+		}
+	}
+}

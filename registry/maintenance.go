@@ -37,6 +37,12 @@ func (r *Registry) PastResults(ctx context.Context, name string, limit int) ([]P
 	return r.store.PastResults(ctx, name, limit)
 }
 
+// NotableResults returns the results since some time that found something, the latest first.
+// One that came again and again is returned once, with its last time. A name, unless it is empty, narrows them.
+func (r *Registry) NotableResults(ctx context.Context, name string, since time.Time) ([]PastResult, error) {
+	return r.store.NotableResults(ctx, name, since)
+}
+
 // QueueAlerts keeps alerts until they are sent. One whose key was seen before is dropped.
 func (r *Registry) QueueAlerts(ctx context.Context, alerts ...Alert) error {
 	return r.store.QueueAlerts(ctx, alerts)

@@ -115,3 +115,38 @@ func terms(hosts ...string) registry.Terms {
 		Blocking: func([]reports.Finding) []reports.Finding { return nil },
 	}
 }
+
+func TestThePackagesOfAnEarlierReleasesBundleAreReadFromItsSBOM(t *testing.T) {
+	r, err := registry.Open(t.Context(), t.TempDir(), "ada", registry.Storage{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	const own = `{"name": "own", "version": "1", "purl": "pkg:pypi/own@1"},
+		{"name": "python", "version": "3.13.1", "purl": "pkg:generic/python@3.13.1"}`
+	const library = `, {"name": "Left_Pad", "version": "1.2", "purl": "pkg:pypi/left-pad@1.2"}`
+	names := func(query registry.Query) (found string) {
+		entries, err := r.List(t.Context(), query)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, e := range entries {
+			found += e.Name + " "
+		}
+		return found
+	}
+	for name, components := range map[string]string{"bundle": own + library, "opaque": own} {
+		submission := testenv.Submission(t, name, "1")
+		submission.Report.Contents.Dependencies = nil
+		submission.SBOM = []byte(`{"components": [` + components + `]}`)
+		if _, err := r.Add(t.Context(), submission, testenv.Verdict(reports.Pass)); err != nil {
+			t.Fatal(err)
+		}
+		names(registry.Query{Package: "any"}) // what is stored after a search is found by the next
+	}
+	got := names(registry.Query{Package: "left-pad<2"}) + "/" + names(registry.Query{Package: "left-pad>=2"}) + "/" +
+		names(registry.Query{ContentsUnknown: true})
+	if got != "bundle //opaque " {
+		t.Errorf("it finds %q", got)
+	}
+}

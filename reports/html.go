@@ -49,6 +49,12 @@ func (b Batch) writeHTML(w io.Writer) error { return htmlTemplate().Execute(w, b
 // WriteHTML writes the report as one element, with no style, for a page to hold.
 func (r *Report) WriteHTML(w io.Writer) error { return htmlTemplate().ExecuteTemplate(w, "report", r) }
 
+// WriteSectionHTML writes one section of the report, for a page that arranges them in its own way:
+// "changes", "findings" or "gaps", each with no heading, or "evidence", which is what was declared and observed.
+func (r *Report) WriteSectionHTML(w io.Writer, section string) error {
+	return htmlTemplate().ExecuteTemplate(w, "section "+section, r)
+}
+
 // StyleSheet returns the CSS of a report, for a page that shows one.
 func StyleSheet() string { return theme.Report }
 

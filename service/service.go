@@ -53,7 +53,7 @@ func RunWorker(ctx context.Context, settings Settings, home pipeline.Home, paral
 		return err
 	}
 	defer release()
-	worker := &jobs.Worker{DB: db, Store: store, Home: home, Log: log}
+	worker := &jobs.Worker{DB: db, Store: store, Home: home, Log: log, Outside: settings.Outside}
 	return worker.Run(ctx, max(parallel, 1))
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/cmd/internal/toolcall"
+	"vet.invalid/vet/internal/mcp/toolcall"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
 )

@@ -115,6 +115,7 @@ func (a *app) clientEntries(
 	if err != nil {
 		return nil, err
 	}
+	setup.References = names
 	planned, err := setup.Entries(approvals)
 	if err != nil {
 		return nil, err

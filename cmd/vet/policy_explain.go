@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"vet.invalid/vet/cmd/internal/toolcall"
 	"vet.invalid/vet/gateway"
 	"vet.invalid/vet/internal/config/callrules"
 	"vet.invalid/vet/internal/mcp/labels"
+	"vet.invalid/vet/internal/mcp/toolcall"
 	"vet.invalid/vet/registry"
 )
 

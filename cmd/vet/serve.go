@@ -27,7 +27,10 @@ func (a *app) serveCommand() *cobra.Command {
 }
 
 func (a *app) serve(cmd *cobra.Command, r *registry.Registry, address string) error {
-	settings := a.config.Service
+	settings, err := a.serviceSettings()
+	if err != nil {
+		return err
+	}
 	security := listener.TLS{CertFile: settings.TLSCert, KeyFile: settings.TLSKey, BehindProxy: settings.BehindTLSProxy}
 	socket, err := listener.Open(address, security, "set service.tls_cert and tls_key, or service.behind_tls_proxy")
 	if err != nil {
@@ -54,6 +57,13 @@ func (a *app) serve(cmd *cobra.Command, r *registry.Registry, address string) er
 	return service.Serve(cmd.Context(), socket, config, cmd.OutOrStdout())
 }
 
+func (a *app) serviceSettings() (service.Settings, error) {
+	settings := a.config.Service
+	outside, err := a.config.Outbound()
+	settings.Outside = outside
+	return settings, err
+}
+
 // serviceURL returns the address under which the service is known. Only on loopback can the socket's own serve as that.
 func serviceURL(configured string, socket listener.Socket) (string, error) {
 	if configured != "" {
@@ -72,7 +82,11 @@ func (a *app) workerCommand() *cobra.Command {
 		Short: "Vet what a service has queued; it needs service.database and service.store, and no key",
 		Args:  exactly(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return service.RunWorker(cmd.Context(), a.config.Service, a.home, int(parallel), newLogger(cmd))
+			settings, err := a.serviceSettings()
+			if err != nil {
+				return err
+			}
+			return service.RunWorker(cmd.Context(), settings, a.home, int(parallel), newLogger(cmd))
 		},
 	}
 	cmd.Flags().UintVar(&parallel, "parallel", 1, "how many tasks to work on at once")

@@ -18,7 +18,11 @@ func Scrub(env, args []string) (cleanEnv, cleanArgs []string) {
 	for _, assignment := range env {
 		name, value, _ := strings.Cut(assignment, "=")
 		p.setVariable(name, manifest.Variable{Value: value})
-		cleanEnv = append(cleanEnv, name+"="+p.Env[name])
+		clean := p.Env[name]
+		if value == "" && slices.Contains(p.MadeUp.Env, name) {
+			clean = "" // or whoever vets it would take the made-up value for one that was given
+		}
+		cleanEnv = append(cleanEnv, name+"="+clean)
 	}
 	return cleanEnv, p.scrubArguments(args)
 }

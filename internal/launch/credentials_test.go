@@ -76,3 +76,10 @@ func TestATargetIsShownWithoutItsLogin(t *testing.T) {
 		t.Errorf("it shows %q", got)
 	}
 }
+
+func TestAValueThatIsLeftForVetToMakeUpIsNotMadeUpEarly(t *testing.T) {
+	env, _ := Scrub([]string{"WIKI_URL=", "WIKI_TOKEN="}, nil)
+	if len(env) != 2 || env[0] != "WIKI_URL=" || env[1] != "WIKI_TOKEN=${WIKI_TOKEN}" {
+		t.Errorf("got %q", env)
+	}
+}

@@ -14,6 +14,9 @@ import (
 var holdsNoSecret = regexp.MustCompile(`(?i)^((Bearer|Basic|Token) )?` +
 	`(\$\{.*\}|\$\w+|%\w+%|<.*>|\{\{.*\}\}|op://.*|your[_ -].*|.*[_-]here|x{3,}|)$`)
 
+// IsPlaceholder reports whether a value in a client's file only stands for one, as <YOUR_TEAM> and $TEAM do.
+func IsPlaceholder(value string) bool { return holdsNoSecret.MatchString(value) }
+
 // Mask hides the credentials in a command line and in some named values.
 // It returns the line, and each credential as NAME=MASKED, which shows only its kind.
 func Mask(line []string, values map[string]string) (masked, secrets []string) {

@@ -33,6 +33,9 @@ func (s Setting) NeedsRealValue() bool {
 	return s.MadeUp && !isInSandbox && !isSwitch
 }
 
+// IsCredential reports whether the whole value is a reference to a credential.
+func (s Setting) IsCredential() bool { return isReference(s.Value) }
+
 // IsInWorkspace reports whether the value is a path in the user's first folder.
 func (s Setting) IsInWorkspace() bool { return strings.HasPrefix(s.Value+"/", sandbox.Workspace+"/") }
 

@@ -58,7 +58,7 @@ func ParseSettings(l Launch, assignments []string) (map[string]string, error) {
 
 // CheckSettable refuses a setting to which no one may give another value.
 func (s Setting) CheckSettable() error {
-	if isReference(s.Value) {
+	if s.IsCredential() {
 		return fmt.Errorf("%s is a credential, and settings are signed and published\n"+
 			"  next: each user gives it in the variable %s, or with vet run --credential %[2]s=file:PATH",
 			s.Name, strings.Trim(s.Value, "${}"))

@@ -27,11 +27,17 @@ func Components(bill []byte) []Component {
 	return slices.DeleteFunc(document.Components, Component.isTestData)
 }
 
-// Inside returns the packages that were found inside a server: the components that have a package URL.
-// A bill with only one names the server itself, and so says nothing of what is inside.
+// Inside returns the packages that a server is made of: the components that have a package URL and a version.
+// It returns none if the bill names only the server itself and its interpreter, since that says nothing of the rest.
 func Inside(bill []byte) []Component {
-	packages := slices.DeleteFunc(Components(bill), func(c Component) bool { return c.Purl == "" })
-	if len(packages) <= 1 {
+	packages := slices.DeleteFunc(Components(bill), func(c Component) bool { return c.Purl == "" || c.Version == "" })
+	libraries := 0
+	for _, p := range packages {
+		if !strings.HasPrefix(p.Purl, "pkg:generic/") {
+			libraries++
+		}
+	}
+	if libraries <= 1 {
 		return nil
 	}
 	return packages

@@ -22,6 +22,8 @@ type Setup struct {
 	Env     map[string]string
 	Passed  []string
 	Choices Choices
+	// References are the servers as the user named them. One that names a version stays at that.
+	References []string
 }
 
 // Entry is how a client is to start a server, and what the user must still give it.
@@ -76,7 +78,7 @@ func (s Setup) checkAllAreTaken(approvals []*registry.Approval) error {
 func (s Setup) entry(approval *registry.Approval) (Entry, error) {
 	e := Entry{Entry: clientconfig.Entry{
 		Name:    approval.Name,
-		Command: append([]string{s.Program, "run", approval.Name}, s.RunFlags...),
+		Command: append([]string{s.Program, "run", s.referenceTo(approval.Name)}, s.RunFlags...),
 		Env:     map[string]string{},
 		Passed:  slices.Clone(s.Passed),
 	}}
@@ -91,6 +93,15 @@ func (s Setup) entry(approval *registry.Approval) (Entry, error) {
 		return Entry{}, err
 	}
 	return e, nil
+}
+
+func (s Setup) referenceTo(name string) string {
+	for _, reference := range s.References {
+		if launch.NameOf(reference) == name {
+			return reference
+		}
+	}
+	return name
 }
 
 func (e *Entry) addCredentials(approval *registry.Approval, sources map[string]string) error {

@@ -25,11 +25,13 @@ func (s Setup) Reference(server clientconfig.Server) string {
 
 // IsAmong reports whether a reference can mean one of some entries.
 func IsAmong(reference string, entries []registry.Entry) bool {
-	return slices.ContainsFunc(entries, func(entry registry.Entry) bool {
-		version, hasVersion := strings.CutPrefix(reference, entry.Name+"@")
-		isOfVersion := version == entry.Version || strings.HasPrefix(entry.Image, version)
-		return reference == entry.Name || hasVersion && isOfVersion
-	})
+	return slices.ContainsFunc(entries, func(entry registry.Entry) bool { return isMeant(reference, entry) })
+}
+
+func isMeant(reference string, entry registry.Entry) bool {
+	version, hasVersion := strings.CutPrefix(reference, entry.Name+"@")
+	isOfVersion := version == entry.Version || strings.HasPrefix(entry.Image, version)
+	return reference == entry.Name || hasVersion && isOfVersion
 }
 
 // registryIn returns the value of --registry among some words, or "".

@@ -18,7 +18,7 @@ import (
 	"vet.invalid/vet/registry"
 )
 
-// Pick returns the entry that vet run starts for each name, or with no names, for each approved one.
+// Pick returns the entry that vet run starts for each reference, or with none, for each approved one.
 // approved has the one signed last first. A name that is not approved is refused.
 func Pick(approved []registry.Entry, names []string) ([]registry.Entry, error) {
 	if len(names) == 0 {
@@ -26,7 +26,7 @@ func Pick(approved []registry.Entry, names []string) ([]registry.Entry, error) {
 	}
 	var picked []registry.Entry
 	for _, name := range names {
-		at := slices.IndexFunc(approved, func(entry registry.Entry) bool { return entry.Name == name })
+		at := slices.IndexFunc(approved, func(entry registry.Entry) bool { return isMeant(name, entry) })
 		if at < 0 {
 			return nil, registry.NewRefusal(fmt.Sprintf("%q is not approved\n  next: vet list", name))
 		}

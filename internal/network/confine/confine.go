@@ -82,6 +82,25 @@ func CheckURL(ctx context.Context, address string) error {
 	return nil
 }
 
+// Named returns the bounds without the patterns that name no domain, such as *. Whoever picks a host under one of
+// those can point it anywhere.
+func (b Bounds) Named() Bounds {
+	b.Hosts = slices.DeleteFunc(slices.Clone(b.Hosts), func(pattern string) bool {
+		host, _, _ := strings.Cut(pattern, ":")
+		labels := strings.Split(host, ".")
+		domain := strings.Join(labels[max(0, len(labels)-2):], ".")
+		return strings.ContainsAny(domain, `*?[\`)
+	})
+	return b
+}
+
+// AllowsPort reports whether the bounds cover HOST:PORT.
+func (b Bounds) AllowsPort(destination string) bool {
+	host, port, _ := strings.Cut(strings.ToLower(destination), ":")
+	isUsual := port == "443" || port == "80"
+	return b.allows(host+":"+port) || isUsual && b.allows(host)
+}
+
 // allows reports whether a pattern covers host, which has a port only if that is not the usual one.
 func (b Bounds) allows(host string) bool {
 	for _, pattern := range b.Hosts {

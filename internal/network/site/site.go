@@ -44,6 +44,17 @@ func IsLoopback(host string) bool {
 	return err == nil && address.IsLoopback()
 }
 
+// IsInternal reports whether a host, by its spelling alone, is this machine or inside a company: an address that is
+// not public, localhost, or a number such as 2130706433 or 0x7f.1, which many programs read as an address.
+func IsInternal(host string) bool {
+	host = strings.TrimSuffix(strings.ToLower(host), ".")
+	if address, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
+		return !IsPublic(address)
+	}
+	last := host[strings.LastIndexByte(host, '.')+1:]
+	return last == "localhost" || last == "" || last[0] >= '0' && last[0] <= '9'
+}
+
 // IsSafeForTokens reports whether what is sent to a URL is encrypted, or stays on this machine.
 func IsSafeForTokens(address *url.URL) bool {
 	isLocal := address.Hostname() == "localhost" || IsLoopback(address.Hostname())

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"vet.invalid/vet/internal/sqldb"
@@ -46,19 +47,30 @@ type AuditFilter struct {
 	Kind      string `json:"-"`
 	// Mentions is a text in the record. Like Kind, it has no index, so more should narrow the search.
 	Mentions string `json:"-"`
+	// MentionsAny holds texts, one on each line, of which one must be in the record.
+	MentionsAny string `json:"-"`
+	// IgnoresCase has Server, User and Mentions match in any case.
+	IgnoresCase bool `json:"-"`
 }
 
 func (f AuditFilter) query() (query string, args []any) {
 	var where sqldb.Where
 	// The index of entries leaves out 0, and is used only if the query does so too.
 	where.If(f.Entry != 0, "entry != 0 AND entry = ?", f.Entry)
-	where.If(f.Server != "", "subject = ?", f.Server)
+	where.If(f.Server != "", f.compare("subject", "="), f.Server)
 	where.If(f.OfEntries, "entry != 0")
 	where.If(f.Kind != "", `record LIKE ? ESCAPE '\'`, `%,"kind":"`+sqldb.Literal(f.Kind)+`","subject":%`)
-	where.If(f.Mentions != "", `record LIKE ? ESCAPE '\'`, "%"+sqldb.Literal(f.Mentions)+"%")
+	where.If(f.Mentions != "", f.compare("record", "LIKE")+` ESCAPE '\'`, "%"+sqldb.Literal(f.Mentions)+"%")
+	if f.MentionsAny != "" {
+		var patterns []any
+		for text := range strings.SplitSeq(f.MentionsAny, "\n") {
+			patterns = append(patterns, "%"+sqldb.Literal(text)+"%")
+		}
+		where.And("(false"+strings.Repeat(` OR record LIKE ? ESCAPE '\'`, len(patterns))+")", patterns...)
+	}
 	where.If(f.Image != "" && f.OfEntries, "image = ?", f.Image)
 	where.If(f.Image != "" && !f.OfEntries, `image LIKE ? ESCAPE '\'`, sqldb.Literal(f.Image)+"%")
-	where.If(f.User != "", "(actor = ? OR client = ?)", f.User, f.User)
+	where.If(f.User != "", "("+f.compare("actor", "=")+" OR "+f.compare("client", "=")+")", f.User, f.User)
 	where.If(!f.Since.IsZero(), "at >= ?", f.Since.Unix())
 	where.If(!f.Until.IsZero(), "at < ?", f.Until.Unix())
 	where.If(f.After != 0, "seq > ?", f.After)
@@ -74,6 +86,14 @@ func (f AuditFilter) query() (query string, args []any) {
 		query += fmt.Sprint(" LIMIT ", f.Limit)
 	}
 	return query, where.Args
+}
+
+// compare returns the condition that holds a column against one argument.
+func (f AuditFilter) compare(column, operator string) string {
+	if f.IgnoresCase {
+		return "lower(" + column + ") " + operator + " lower(?)"
+	}
+	return column + " " + operator + " ?"
 }
 
 func scanAuditRow(rows *sql.Rows) (AuditRow, error) {

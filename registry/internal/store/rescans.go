@@ -70,6 +70,17 @@ func (r Reader) PastResults(ctx context.Context, name string, limit int) ([]Past
 	return sqldb.All(ctx, r.db, scanPastResult, query, append(where.Args, limit)...)
 }
 
+// NotableResults returns the results since some time that found something, the latest first.
+// One that came again and again is returned once, with its last time. A name, unless it is empty, narrows them.
+func (r Reader) NotableResults(ctx context.Context, name string, since time.Time) ([]PastResult, error) {
+	var where sqldb.Where
+	where.And("NOT quiet AND at >= ?", since.Unix())
+	where.If(name != "", "entry IN (SELECT id FROM entries WHERE name = ?)", name)
+	query := "SELECT entry, max(at), result FROM rescan_results WHERE " + where.String() +
+		" GROUP BY entry, result ORDER BY max(rescan) DESC, entry"
+	return sqldb.All(ctx, r.db, scanPastResult, query, where.Args...)
+}
+
 func scanPastResult(rows *sql.Rows) (PastResult, error) {
 	var past PastResult
 	var raw []byte

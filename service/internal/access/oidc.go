@@ -71,7 +71,7 @@ func (o *OIDC) StartSignIn(callback string) (address, secret string, err error) 
 
 // FinishSignIn returns the person whom the provider sent back with state and code.
 func (o *OIDC) FinishSignIn(ctx context.Context, callback, secret, state, code string) (Caller, error) {
-	if secret == "" || state != stateOf(secret) {
+	if !IsOwnSignIn(secret, state) {
 		return Caller{}, errors.New("this sign-in was not started in this browser, or took too long")
 	}
 	provider, err := o.provider(o.People.URL)
@@ -115,6 +115,9 @@ func addUserInfo(ctx context.Context, provider *oidc.Provider, tokens *oauth2.To
 		}
 	}
 }
+
+// IsOwnSignIn reports whether a provider's answer with some state is to the browser that has a secret.
+func IsOwnSignIn(secret, state string) bool { return secret != "" && state == stateOf(secret) }
 
 func stateOf(secret string) string { return hashOf("state " + secret) }
 

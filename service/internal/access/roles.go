@@ -43,6 +43,8 @@ type Caller struct {
 	TokenID string `json:"-"` // the id of the token or session, if there is one
 	// Makers could act as this caller, since they have seen the token.
 	Makers registry.Makers `json:"-"`
+	// HasToken is set for a session that was opened with an API token, and not through the provider.
+	HasToken bool `json:"-"`
 
 	until time.Time // when the token or session ends
 }

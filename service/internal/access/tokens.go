@@ -144,7 +144,8 @@ func (t Tokens) identify(ctx context.Context, secret string, isSession bool) (Ca
 		}
 		g.makers = token.makers
 	}
-	return Caller{User: g.User, Role: g.Role, TokenID: id, Makers: g.makers, until: g.Expires}, nil
+	hasToken := parent != ""
+	return Caller{User: g.User, Role: g.Role, TokenID: id, Makers: g.makers, HasToken: hasToken, until: g.Expires}, nil
 }
 
 // List returns the API tokens that are in force.

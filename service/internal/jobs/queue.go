@@ -84,7 +84,19 @@ func migrate(ctx context.Context, db *sqldb.DB) error {
 
 // Add queues a task. actor is who submitted it. It is empty for a task that is no submission, which Await collects.
 func (q *Queue) Add(ctx context.Context, task pipeline.Task, actor string) error {
-	text, err := json.Marshal(task)
+	row := taskRow{id: task.Run, actor: actor, target: task.Request.Target, upload: task.Upload, task: task}
+	return q.insert(ctx, row, river.QueueDefault)
+}
+
+// taskRow is a new row of the tasks table.
+type taskRow struct {
+	id, actor, target, upload string
+	task                      any
+}
+
+// insert stores a task, and gives it a job in one of River's queues.
+func (q *Queue) insert(ctx context.Context, row taskRow, queue string) error {
+	text, err := json.Marshal(row.task)
 	if err != nil {
 		return err
 	}
@@ -92,17 +104,22 @@ func (q *Queue) Add(ctx context.Context, task pipeline.Task, actor string) error
 		"VALUES (?, ?, ?, ?, ?, ?, 0, ?, 0)"
 	return sqldb.InTransaction(ctx, q.db, func(tx *sqldb.Tx) error {
 		_, err := tx.ExecContext(ctx, insert,
-			task.Run, actor, task.Request.Target, task.Upload, string(text), Queued, time.Now().Unix())
+			row.id, row.actor, row.target, row.upload, string(text), Queued, time.Now().Unix())
 		if err != nil {
 			return err
 		}
-		return q.dispatch(ctx, tx, task.Run, actor)
+		return q.dispatch(ctx, tx, row.id, row.actor, queue)
 	})
 }
 
+// forget deletes a task that is no submission. If that fails, Sweep does it later.
+func (q *Queue) forget(ctx context.Context, id string) {
+	_, _ = q.db.ExecContext(context.WithoutCancel(ctx), "DELETE FROM tasks WHERE id = ?", id)
+}
+
 // dispatch gives a task a new job in River. A worker that still holds an earlier job of the task thereby loses it.
-func (q *Queue) dispatch(ctx context.Context, tx *sqldb.Tx, id, actor string) error {
-	options := &river.InsertOpts{MaxAttempts: 1, Priority: submissionPriority}
+func (q *Queue) dispatch(ctx context.Context, tx *sqldb.Tx, id, actor, queue string) error {
+	options := &river.InsertOpts{MaxAttempts: 1, Priority: submissionPriority, Queue: queue}
 	if actor == "" {
 		options.Priority = rescanPriority
 	}
@@ -120,10 +137,7 @@ func (q *Queue) Await(ctx context.Context, task pipeline.Task) (pipeline.Outcome
 	if err := q.Add(ctx, task, ""); err != nil {
 		return pipeline.Outcome{}, err
 	}
-	defer func() {
-		// If this fails, Sweep removes the task later.
-		_, _ = q.db.ExecContext(context.WithoutCancel(ctx), "DELETE FROM tasks WHERE id = ?", task.Run)
-	}()
+	defer q.forget(ctx, task.Run)
 	for {
 		var text []byte
 		row := q.db.QueryRowContext(ctx, "SELECT outcome FROM tasks WHERE id = ?", task.Run)
@@ -138,7 +152,7 @@ func (q *Queue) Await(ctx context.Context, task pipeline.Task) (pipeline.Outcome
 }
 
 // saveOutcome marks a task as examined. Of a task that was done twice, the first outcome is kept.
-func saveOutcome(ctx context.Context, db sqldb.Querier, id string, outcome pipeline.Outcome) error {
+func saveOutcome(ctx context.Context, db sqldb.Querier, id string, outcome any) error {
 	text, err := json.Marshal(outcome)
 	if err != nil {
 		return err

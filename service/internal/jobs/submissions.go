@@ -4,11 +4,11 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"fmt"
 
 	"vet.invalid/vet/internal/sqldb"
-	"vet.invalid/vet/registry"
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
+	"vet.invalid/vet/service/internal/operations"
 )
 
 // Submission is how far a task has got.
@@ -33,7 +33,7 @@ func (q *Queue) Find(ctx context.Context, id string) (*Submission, error) {
 		return nil, err
 	}
 	if len(found) == 0 {
-		return nil, fmt.Errorf("%w: the submission %q", registry.ErrNotFound, id)
+		return nil, operations.NotFoundf("there is no such submission as %q; one is kept for a week", safetext.Clip(id, 80))
 	}
 	return &found[0], nil
 }

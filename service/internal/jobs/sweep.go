@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/riverqueue/river"
+
 	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/pipeline"
 )
@@ -70,7 +72,7 @@ func (q *Queue) recoverLost(ctx context.Context, tx *sqldb.Tx) error {
 
 func (q *Queue) retryOrGiveUp(ctx context.Context, tx *sqldb.Tx, task Submission) error {
 	if task.attempts < maxAttempts {
-		return q.dispatch(ctx, tx, task.ID, task.By)
+		return q.dispatch(ctx, tx, task.ID, task.By, river.QueueDefault)
 	}
 	reason := fmt.Sprintf("%d workers in turn stopped before they had finished it; the last said: %s",
 		task.attempts, task.Progress)

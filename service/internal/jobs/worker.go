@@ -12,10 +12,12 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"vet.invalid/vet/internal/network/outbound"
 	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/registry"
+	"vet.invalid/vet/service/internal/trial"
 )
 
 const heartbeatEvery = 2 * time.Second
@@ -27,6 +29,8 @@ type Worker struct {
 	Store registry.Blobs
 	Home  pipeline.Home
 	Log   *slog.Logger
+	// Outside is how a trial call reaches its hosts.
+	Outside outbound.Settings
 }
 
 // Run works on up to parallel tasks at a time until its context ends, and then hands back those that it has.
@@ -36,9 +40,10 @@ func (w *Worker) Run(ctx context.Context, parallel int) error {
 	}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, w)
+	queues := map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: parallel}, trialQueue: {MaxWorkers: 1}}
 	client, err := river.NewClient(driverOf(w.DB), &river.Config{
 		Workers:           workers,
-		Queues:            map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: parallel}},
+		Queues:            queues,
 		JobTimeout:        -1, // none, since a task has limits of its own
 		PollOnly:          true,
 		FetchPollInterval: pollEvery,
@@ -62,51 +67,53 @@ func (warningsOnly) Enabled(_ context.Context, level slog.Level) bool { return l
 
 // Work implements river.Worker. A task that it does not finish is left for Sweep.
 func (w *Worker) Work(ctx context.Context, job *river.Job[examineArgs]) error {
-	task, err := w.claim(ctx, job.Args.Task, job.ID)
+	id := job.Args.Task
+	text, err := w.claim(ctx, id, job.ID)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil // the task is finished, or has gone to a later job
 	}
 	if err != nil {
 		return err
 	}
-	w.Log.Info("working", "task", task.Run, "step", task.Step, "target", safetext.Masked(task.Request.Target))
-	outcome, err := w.perform(ctx, task, job.ID)
+	outcome, err := w.perform(ctx, id, text, job.ID)
 
 	// What became of the task is written down even if the worker is being stopped.
 	uninterrupted := context.WithoutCancel(ctx)
 	switch {
 	case err == nil:
-		return saveOutcome(uninterrupted, w.DB, task.Run, outcome)
+		return saveOutcome(uninterrupted, w.DB, id, outcome)
 	case ctx.Err() != nil:
-		return w.handBack(uninterrupted, task.Run, job.ID)
+		return w.handBack(uninterrupted, id, job.ID)
 	default:
-		return w.noteFailure(uninterrupted, task.Run, job.ID, err)
+		return w.noteFailure(uninterrupted, id, job.ID, err)
 	}
 }
 
-// claim marks a task as running, and returns it. The error is sql.ErrNoRows unless the task is queued for this job.
-func (w *Worker) claim(ctx context.Context, id string, jobID int64) (pipeline.Task, error) {
+// claim marks a task as running, and returns its JSON. The error is sql.ErrNoRows unless it is queued for this job.
+func (w *Worker) claim(ctx context.Context, id string, jobID int64) ([]byte, error) {
 	const update = "UPDATE tasks SET state = ?, seen = ?, attempts = attempts + 1 " +
 		"WHERE id = ? AND state = ? AND job = ? RETURNING task"
-	var text []byte
-	if err := w.DB.QueryRowContext(ctx, update, Running, time.Now().Unix(), id, Queued, jobID).Scan(&text); err != nil {
-		return pipeline.Task{}, err
-	}
-	var task pipeline.Task
-	err := json.Unmarshal(text, &task)
-	return task, err
+	return sqldb.Value[[]byte](ctx, w.DB, update, Running, time.Now().Unix(), id, Queued, jobID)
 }
 
-// perform does a task for as long as this job holds it.
-func (w *Worker) perform(ctx context.Context, task pipeline.Task, jobID int64) (pipeline.Outcome, error) {
+// perform does a task for as long as this job holds it, and returns its outcome.
+func (w *Worker) perform(ctx context.Context, id string, text []byte, jobID int64) (any, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var progress atomic.Value
 	progress.Store("starting")
 	go func() {
-		w.keepLease(ctx, task.Run, jobID, &progress)
+		w.keepLease(ctx, id, jobID, &progress)
 		stop()
 	}()
+	var task pipeline.Task
+	if err := json.Unmarshal(text, &task); err != nil {
+		return nil, err
+	}
+	if task.Schema == trial.Schema {
+		return w.performTrial(ctx, id, text)
+	}
+	w.Log.Info("working", "task", id, "step", task.Step, "target", safetext.Masked(task.Request.Target))
 	upload := openUpload(ctx, w.DB, task.Upload, task.By)
 	return pipeline.Perform(ctx, w.Home, w.Store, task, upload, func(step string) { progress.Store(step) })
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"vet.invalid/vet/internal/mcp/labels"
 	"vet.invalid/vet/internal/mcp/surface"
@@ -19,21 +18,51 @@ import (
 // approve signs an entry with the proposed rights, as the decision amends them.
 // Where the policy asks for more admins than have approved those rights, it only endorses them.
 func (l Local) approve(ctx context.Context, entry registry.Entry, decision Decision) (Decided, error) {
-	if err := l.checkNotOwnSubmission(ctx, entry); err != nil {
+	if err := l.CheckNotOwnSubmission(ctx, entry); err != nil {
 		return Decided{}, err
 	}
-	report, err := l.Registry.Report(ctx, entry)
+	preview, err := l.Preview(ctx, entry, decision)
 	if err != nil {
 		return Decided{}, err
+	}
+	// The rights were worked out from this report, so they are signed only if nothing was decided since it was read.
+	entry = registry.AsSeen(entry, cmp.Or(decision.IfState, preview.Report.State))
+	decided := Decided{Rights: &preview.Rights}
+	for _, note := range preview.Notes {
+		decided.Notes = append(decided.Notes, note.String())
+	}
+	decided.Awaited, err = l.Registry.Approve(ctx, entry, registry.Terms{
+		Rights:    preview.Rights,
+		Reason:    decision.Reason,
+		Approvers: l.Policy.Approvers,
+		Blocking:  l.Policy.Blocking,
+		Makers:    l.Caller.Makers,
+	})
+	return decided, err
+}
+
+// Preview is what an approval would sign.
+type Preview struct {
+	Report *reports.Report // as it stands before the approval
+	Rights reports.Permissions
+	Notes  []Note
+}
+
+// Preview works out an approval, and changes nothing.
+func (l Local) Preview(ctx context.Context, entry registry.Entry, decision Decision) (Preview, error) {
+	report, err := l.Registry.Report(ctx, entry)
+	if err != nil {
+		return Preview{}, err
 	}
 	proposed, err := l.ProposedRights(ctx, entry, report, decision.Second)
 	if err != nil {
-		return Decided{}, err
+		return Preview{}, err
 	}
 	amendment := policy.Amendment{
 		Grant:        decision.Grant,
 		Drop:         decision.Drop,
 		Until:        decision.Until,
+		Ends:         decision.Ends,
 		Refused:      report.Refused,
 		Launch:       report.Launch,
 		Set:          decision.Set,
@@ -45,7 +74,7 @@ func (l Local) approve(ctx context.Context, entry registry.Entry, decision Decis
 	}
 	rights, err := amendment.Apply(proposed, string(l.Home))
 	if err != nil {
-		return Decided{}, registry.Mistake{Reason: err}
+		return Preview{}, registry.Mistake{Reason: err}
 	}
 	notes := slices.Concat(
 		approvalNotes(report, rights),
@@ -53,19 +82,10 @@ func (l Local) approve(ctx context.Context, entry registry.Entry, decision Decis
 		ineffectiveNotes(decision, report, rights),
 		l.otherVersionNotes(ctx, entry, decision.Drop),
 		l.lostGrantNotes(ctx, entry, rights),
-		policy.Unmatchable(rights),
+		unmatchableNotes(rights),
 		madeUpWarnings(report, rights),
 	)
-	// These rights were worked out from this report, so they are signed only if nothing was decided since it was read.
-	entry = registry.AsSeen(entry, cmp.Or(decision.IfState, report.State))
-	awaited, err := l.Registry.Approve(ctx, entry, registry.Terms{
-		Rights:    rights,
-		Reason:    decision.Reason,
-		Approvers: l.Policy.Approvers,
-		Blocking:  l.Policy.Blocking,
-		Makers:    l.Caller.Makers,
-	})
-	return Decided{Rights: &rights, Awaited: awaited, Notes: notes}, err
+	return Preview{Report: report, Rights: rights, Notes: notes}, nil
 }
 
 // ProposedRights returns the rights that an approval starts from:
@@ -94,7 +114,7 @@ func RightsInWords(rights reports.Permissions) string {
 	words := policy.FormatRights(rights)
 	for i, right := range words {
 		if end, isLimited := rights.Expires[right]; isLimited {
-			words[i] += " until " + strings.TrimSuffix(end.UTC().Format(time.RFC3339), "T00:00:00Z")
+			words[i] += " until " + FormatTime(end)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(rights.Credentials)) {

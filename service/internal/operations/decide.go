@@ -39,6 +39,8 @@ type Decision struct {
 	UserSettings []string `json:"user_settings,omitempty" jsonschema:"settings that each user gives, as SETTING or SETTING=PATTERN"`
 	Labels       []string `json:"labels,omitempty" jsonschema:"a tool's labels in place of those that it has, as TOOL=LABEL,LABEL or TOOL=none"`
 
+	Ends map[string]time.Time `json:"ends,omitempty" jsonschema:"when single rights of an approval end, by KIND=VALUE; the zero time takes an end away"`
+
 	IfState int64 `json:"if_state,omitempty" jsonschema:"the state in the report that was looked at; the decision is refused if that has moved"`
 }
 
@@ -166,7 +168,7 @@ func (l Local) unwaive(ctx context.Context, entry registry.Entry, decision Decis
 }
 
 func (l Local) waive(ctx context.Context, entry registry.Entry, decision Decision) (Decided, error) {
-	if err := l.checkNotOwnSubmission(ctx, entry); err != nil {
+	if err := l.CheckNotOwnSubmission(ctx, entry); err != nil {
 		return Decided{}, err
 	}
 	expires := decision.Until
@@ -177,9 +179,9 @@ func (l Local) waive(ctx context.Context, entry registry.Entry, decision Decisio
 	return Decided{Waived: waived, Expires: expires}, err
 }
 
-// checkNotOwnSubmission refuses, where duties are separated, an actor who is among an entry's submitters,
+// CheckNotOwnSubmission refuses, where duties are separated, an actor who is among an entry's submitters,
 // or whose token one of them made through the service.
-func (l Local) checkNotOwnSubmission(ctx context.Context, entry registry.Entry) error {
+func (l Local) CheckNotOwnSubmission(ctx context.Context, entry registry.Entry) error {
 	if !l.SeparateDuties {
 		return nil
 	}

@@ -153,8 +153,8 @@ func TestAnApprovalNotesACredentialThatGoesNowhere(t *testing.T) {
 		Status:    reports.Approved,
 		Decisions: []reports.Decision{{Status: reports.Approved}},
 	}
-	want := []string{"UNBOUND goes to no host now; to send it, approve again with --grant env=UNBOUND@HOST"}
-	if got := approvalNotes(approvedBefore, rights); !slices.Equal(got, want) {
+	const want = "UNBOUND goes to no host now; to send it, approve again with --grant env=UNBOUND@HOST"
+	if got := approvalNotes(approvedBefore, rights); len(got) != 1 || got[0].String() != want || got[0].Weight != Grave {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -53,3 +53,8 @@ func ParseTime(text string) (time.Time, error) {
 	}
 	return time.Time{}, Mistakef("%q is not a date, as YYYY-MM-DD or in RFC 3339", text)
 }
+
+// FormatTime writes a time as ParseTime reads it: as a date if it is midnight in UTC.
+func FormatTime(t time.Time) string {
+	return strings.TrimSuffix(t.UTC().Format(time.RFC3339), "T00:00:00Z")
+}

@@ -16,78 +16,125 @@ import (
 
 // This file words what an approval does that the admin may not have meant.
 
+// Note is one such thing.
+type Note struct {
+	Text   string
+	Advice string // for the command line
+	Weight Weight
+}
+
+// Weight says how a page treats a note.
+type Weight int
+
+// The weights.
+const (
+	Routine Weight = iota // the form shows it already
+	Notable               // it is told after the approval
+	Grave                 // the server would not work, or a refusal not hold, so the admin must confirm it first
+)
+
+// String returns the note as the command line prints it.
+func (n Note) String() string {
+	if n.Advice == "" {
+		return n.Text
+	}
+	return n.Text + "; " + n.Advice
+}
+
+func unmatchableNotes(rights reports.Permissions) []Note {
+	var notes []Note
+	for _, text := range policy.Unmatchable(rights) {
+		notes = append(notes, Note{Text: text, Weight: Grave})
+	}
+	return notes
+}
+
 // approvalNotes tells of a rejection or a revocation that is undone, and of a credential with no host to go to.
-func approvalNotes(report *reports.Report, rights reports.Permissions) []string {
-	var notes []string
+func approvalNotes(report *reports.Report, rights reports.Permissions) []Note {
+	var notes []Note
 	last, wasRuledOn := report.LastRuling()
 	if wasRuledOn && last.Status == report.Status && report.Status != reports.Approved {
-		note := fmt.Sprintf("this undoes a decision: it was %s by %s: %s", last.Status, last.By, last.Reason)
-		notes = append(notes, note)
+		text := fmt.Sprintf("this undoes a decision: it was %s by %s: %s", last.Status, last.By, last.Reason)
+		notes = append(notes, Note{Text: text, Weight: Notable})
 	}
 	for _, name := range rights.Env {
 		if len(rights.Places[name]) > 0 && len(rights.Credentials[name]) == 0 {
-			note := fmt.Sprintf("%s goes to no host now; to send it, approve again with --grant env=%[1]s@HOST", name)
-			notes = append(notes, note)
+			notes = append(notes, Note{
+				Text:   name + " goes to no host now",
+				Advice: "to send it, approve again with --grant env=" + name + "@HOST",
+				Weight: Grave,
+			})
 		}
 	}
 	return notes
 }
 
 // madeUpWarnings names each made-up value that an approval signs, and the flags that settle it.
-func madeUpWarnings(report *reports.Report, rights reports.Permissions) []string {
-	var warnings []string
+func madeUpWarnings(report *reports.Report, rights reports.Permissions) []Note {
+	var warnings []Note
 	for _, setting := range launch.Unsettled(report.Launch, rights.Settings, rights.UserSettings) {
 		set := "--set " + safetext.ShellWords(setting.Name+"=VALUE")
 		advice := "approve again with " + set + ", or with --user-setting " + safetext.ShellWords(setting.Name)
 		if setting.IsInWorkspace() {
 			advice = "each user puts their own folder there with vet run --folder, or approve again with " + set
 		}
-		warning := fmt.Sprintf("%s is still %s, which vet made up; %s", setting.Name, setting.Value, advice)
+		warning := Note{Text: fmt.Sprintf("%s is still %s, which vet made up", setting.Name, setting.Value), Advice: advice}
+		if setting.NeedsRealValue() {
+			warning.Weight = Grave
+		}
 		warnings = append(warnings, warning)
 	}
 	return warnings
 }
 
 // refusedNotes names each right that the server asks for and does not get, for an earlier decision's sake.
-func refusedNotes(report *reports.Report, rights reports.Permissions) []string {
-	var notes []string
+func refusedNotes(report *reports.Report, rights reports.Permissions) []Note {
+	var notes []Note
 	granted := policy.FormatRights(rights)
 	for _, right := range report.Refused {
 		if !slices.Contains(granted, right) {
-			notes = append(notes, "an admin refused "+right+" before, so it is left out; --grant gives it")
+			notes = append(notes, Note{
+				Text:   "an admin refused " + right + " before, so it is left out",
+				Advice: "--grant gives it",
+			})
 		}
 	}
 	inForce := policy.FormatRights(policy.InForce(rights, time.Now()))
 	for _, right := range granted {
 		if !slices.Contains(inForce, right) {
-			notes = append(notes, "the time for "+right+" has run out; --grant gives it anew")
+			notes = append(notes, Note{
+				Text:   "the time for " + right + " has run out",
+				Advice: "--grant gives it anew",
+				Weight: Notable,
+			})
 		}
 	}
 	return notes
 }
 
 // ineffectiveNotes tells of a refusal that a wider right undoes, and of an end date that limits nothing.
-func ineffectiveNotes(decision Decision, report *reports.Report, rights reports.Permissions) []string {
-	var notes []string
+func ineffectiveNotes(decision Decision, report *reports.Report, rights reports.Permissions) []Note {
+	var notes []Note
 	granted := policy.FormatRights(rights)
 	for _, right := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(decision.Drop, report.Refused)))) {
 		if wider := policy.Covering(rights, right); wider != "" && !slices.Contains(granted, right) {
-			notes = append(notes, fmt.Sprintf("%s was refused, but %s still allows it", right, wider))
+			text := fmt.Sprintf("%s was refused, but %s still allows it", right, wider)
+			notes = append(notes, Note{Text: text, Weight: Grave})
 		}
 	}
 	if !decision.Until.IsZero() && len(decision.Grant) == 0 && len(rights.Network) == 0 {
-		notes = append(notes, "the end date limits nothing, since it has no host and nothing was granted")
+		notes = append(notes, Note{Text: "the end date limits nothing, since it has no host and nothing was granted"})
 	}
 	return notes
 }
 
 // otherVersionNotes names each other approved version that keeps something which is dropped here.
-func (l Local) otherVersionNotes(ctx context.Context, entry registry.Entry, dropped []string) []string {
+func (l Local) otherVersionNotes(ctx context.Context, entry registry.Entry, dropped []string) []Note {
 	if len(dropped) == 0 {
 		return nil
 	}
 	others, _ := l.Registry.List(ctx, registry.Query{Name: entry.Name, Status: reports.Approved}) // only for notes
-	var notes []string
+	var notes []Note
 	for _, other := range others {
 		report, err := l.Registry.Report(ctx, other)
 		if err != nil || other.Image == entry.Image {
@@ -101,7 +148,8 @@ func (l Local) otherVersionNotes(ctx context.Context, entry registry.Entry, drop
 		}
 		for _, right := range dropped {
 			if slices.Contains(held, right) {
-				notes = append(notes, fmt.Sprintf("%s is approved too, and still has %s", other, right))
+				text := fmt.Sprintf("%s is approved too, and still has %s", other, right)
+				notes = append(notes, Note{Text: text, Weight: Notable})
 			}
 		}
 	}
@@ -109,27 +157,21 @@ func (l Local) otherVersionNotes(ctx context.Context, entry registry.Entry, drop
 }
 
 // lostGrantNotes names each right that an admin added to the approved version, and that its update does not get.
-func (l Local) lostGrantNotes(ctx context.Context, update registry.Entry, rights reports.Permissions) []string {
-	// These are only notes, so what cannot be read gives none.
-	approved, err := l.Registry.FindSigned(ctx, update.Name)
-	if err != nil || !approved.Signed || update.Signed {
-		return nil
+func (l Local) lostGrantNotes(ctx context.Context, update registry.Entry, rights reports.Permissions) []Note {
+	before, err := l.PredecessorOf(ctx, update)
+	if err != nil || before == nil {
+		return nil // these are only notes, so what cannot be read gives none
 	}
-	granted, err := l.Registry.Report(ctx, approved)
-	if err != nil {
-		return nil
-	}
-	asked, err := l.Registry.Observed(ctx, approved)
-	if err != nil {
-		return nil
-	}
-	notLost := slices.Concat(policy.FormatRights(policy.InheritSettings(asked, granted)), policy.FormatRights(rights))
-	var notes []string
-	for _, right := range policy.FormatRights(policy.InForce(granted.Permissions, time.Now())) {
-		if !slices.Contains(notLost, right) {
-			grant := safetext.ShellWords("--grant", right)
-			notes = append(notes, fmt.Sprintf("%s was also granted %s; to keep that, add %s", approved, right, grant))
+	var notes []Note
+	for _, right := range before.AddedBeyond(rights) {
+		flags := []string{"--grant", right}
+		if end, isLimited := before.Granted.Permissions.Expires[right]; isLimited {
+			flags = append(flags, "--until", FormatTime(end))
 		}
+		notes = append(notes, Note{
+			Text:   fmt.Sprintf("%s was also granted %s", before.Entry, right),
+			Advice: "to keep that, add " + safetext.ShellWords(flags...),
+		})
 	}
 	return notes
 }

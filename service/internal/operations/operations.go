@@ -59,3 +59,12 @@ type Listed struct {
 func Mistakef(format string, values ...any) error {
 	return registry.Mistake{Reason: fmt.Errorf(format, values...)}
 }
+
+// NotFoundf returns registry.ErrNotFound in other words, for what is not an entry.
+func NotFoundf(format string, values ...any) error { return notFound(fmt.Sprintf(format, values...)) }
+
+type notFound string
+
+func (n notFound) Error() string { return string(n) }
+
+func (notFound) Unwrap() error { return registry.ErrNotFound }

@@ -118,20 +118,25 @@ func checkRole(caller access.Caller, needed access.Role) error {
 	return nil
 }
 
+var errForeignForm = statusError{http.StatusForbidden,
+	"this form did not come from one of the service's pages; go back, reload it and try again"}
+
 // checkForm guards against cross-site request forgery.
 // A form must not come from another origin, and within a session it must hold that session's key.
 func checkForm(c *call) error {
-	const reason = "this form did not come from one of the service's pages; go back, reload it and try again"
 	if err := http.NewCrossOriginProtection().Check(c.Request); err != nil {
-		return statusError{http.StatusForbidden, reason}
+		return errForeignForm
 	}
 	if c.session == "" {
 		return nil
 	}
-	if subtle.ConstantTimeCompare([]byte(c.PostFormValue("key")), []byte(formKey(c.session))) != 1 {
-		return statusError{http.StatusForbidden, reason}
+	if subtle.ConstantTimeCompare([]byte(c.PostFormValue("key")), []byte(formKey(c.session))) == 1 {
+		return nil
 	}
-	return nil
+	if c.Header.Get("Sec-Fetch-Site") == "same-origin" { // as after signing in again on another tab
+		return errOtherSession
+	}
+	return errForeignForm
 }
 
 // formKey returns the CSRF token of a session, which shows that a form came from one of that session's pages.

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"vet.invalid/vet/internal/network/alert"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/registry"
@@ -29,6 +30,9 @@ func (s *Service) chores() []chore {
 	chores := []chore{
 		{name: "record a submission", pause: 150 * time.Millisecond, do: s.concludeSubmissions},
 		{name: "look for lost tasks", pause: 2 * time.Second, do: s.queue.Sweep},
+		{name: "follow the requests", pause: 2 * time.Second, do: s.requests.AdvanceAll},
+		{name: "send the alerts", pause: 5 * time.Second, do: s.sendAlerts},
+		{name: "re-scan as an admin asked", pause: 200 * time.Millisecond, do: s.rescanIfAsked},
 		{name: "publish the approvals", pause: 2 * time.Second, do: s.newPublisher()},
 		{name: "hold the database to the audit log", pause: time.Hour, do: s.Registry.CheckIndex},
 	}
@@ -50,7 +54,7 @@ func (s *Service) runChores(ctx context.Context) error {
 	}
 	if s.Workers > 0 {
 		db, store := s.Registry.Stores()
-		worker := &jobs.Worker{DB: db, Store: store, Home: s.Home, Log: s.Log}
+		worker := &jobs.Worker{DB: db, Store: store, Home: s.Home, Log: s.Log, Outside: s.Outside}
 		group.Go(func() error { return worker.Run(ctx, int(s.Workers)) })
 	}
 	return group.Wait()
@@ -78,6 +82,10 @@ func (s *Service) concludeSubmissions(ctx context.Context) error {
 		return s.as(user).Pipeline().Conclude(ctx, task, outcome)
 	}
 	return s.queue.ConcludeReady(ctx, conclude)
+}
+
+func (s *Service) sendAlerts(ctx context.Context) error {
+	return alert.Deliver(ctx, s.Registry, s.Policy.Webhook())
 }
 
 // newPublisher returns the chore that pushes the approvals to the policy's repository:
@@ -108,7 +116,12 @@ func (s *Service) rescanIfDue(ctx context.Context) error {
 	if !isRescanDue(runs, time.Duration(s.RescanEvery)) {
 		return nil
 	}
-	summary, err := s.rescan(ctx, "nightly", nil)
+	return s.rescanInBackground(ctx, "nightly", nil)
+}
+
+// rescanInBackground is rescan for when nobody waits for the summary. Its results are stored.
+func (s *Service) rescanInBackground(ctx context.Context, user string, names []string) error {
+	summary, err := s.rescan(ctx, user, names)
 	if err != nil {
 		return err
 	}

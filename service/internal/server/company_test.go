@@ -41,6 +41,7 @@ func newCompany(t testing.TB, change func(*Config)) *company {
 			OpenTo:            OpenToCatalogue,
 			MaxUpload:         1 << 16,
 			RequestsPerSecond: 1e6,
+			AsksPerDay:        3,
 		},
 		Registry: must(registry.Open(t.Context(), home, "service", registry.Storage{})),
 		Home:     pipeline.Home(home),
@@ -115,11 +116,27 @@ func (c *company) want(status int, reply *httptest.ResponseRecorder, phrases ...
 	return text
 }
 
+// follow opens the page that a reply leads on to, with the cookies that it set.
+func (c *company) follow(role access.Role, reply *httptest.ResponseRecorder) *httptest.ResponseRecorder {
+	c.Helper()
+	c.want(http.StatusSeeOther, reply)
+	return c.ask(role, "GET "+reply.Header().Get("Location"), "", "Cookie", c.cookiesAfter(role, reply))
+}
+
+func (c *company) cookiesAfter(role access.Role, reply *httptest.ResponseRecorder) string {
+	cookies := "__Host-vet-session=" + c.sessions[role]
+	for _, set := range reply.Header().Values("Set-Cookie") {
+		cookie, _, _ := strings.Cut(set, ";")
+		cookies += "; " + cookie
+	}
+	return cookies
+}
+
 var basisField = regexp.MustCompile(`name="basis" value="(\w+)"`)
 
 // approve sends the review page's own form, with only the boxes ticked that fields names.
 func (c *company) approve(id int64, fields string) *httptest.ResponseRecorder {
-	page := c.ask(access.Admin, fmt.Sprint("GET /entries/", id), "").Body.String()
+	page := c.ask(access.Admin, fmt.Sprint("GET /entries/", id, "?edit"), "").Body.String()
 	basis := basisField.FindStringSubmatch(page)[1]
 	return c.ask(access.Admin, fmt.Sprint("POST /entries/", id), "action=approve&reason=fine&basis="+basis+fields)
 }

@@ -64,21 +64,53 @@ func (s *Service) writeError(c *call, r route, err error) {
 	}
 	switch {
 	case r.isPage && status == http.StatusUnauthorized:
-		redirectToSignIn(c)
-	case r.isPage || strings.Contains(c.Header.Get("Accept"), "text/html"):
-		_ = c.render(status, "problem", http.StatusText(status), reason) // if this fails, there is no one left to tell
+		c.redirect("/sign-in?next=" + url.QueryEscape(c.URL.RequestURI()))
+	case r.isPage || wantsPage(c.Request):
+		c.problem = withoutAdvice(reason)
+		_ = c.render(status, "failure", failureTitle(status), status) // if this fails, there is no one left to tell
 	default:
 		writeProblem(c, status, reason)
 	}
 }
 
-// redirectToSignIn sends a browser to sign in, and afterwards back to the page that it asked for.
-func redirectToSignIn(c *call) {
-	next := "/"
-	if c.Method == http.MethodGet {
-		next = c.URL.RequestURI()
+func wantsPage(request *http.Request) bool {
+	return strings.Contains(request.Header.Get("Accept"), "text/html")
+}
+
+func failureTitle(status int) string {
+	switch status {
+	case http.StatusNotFound:
+		return "That was not found"
+	case http.StatusForbidden:
+		return "You may not do that"
+	case http.StatusBadRequest:
+		return "That link cannot be followed"
+	case http.StatusTooManyRequests:
+		return "Wait a moment"
 	}
-	c.redirect("/sign-in?next=" + url.QueryEscape(next))
+	return "That did not work"
+}
+
+// noteProblem has the next page show an error, if the user can mend it. It then returns the status for that page.
+func (c *call) noteProblem(err error) (status int, isUsers bool) {
+	if err == nil {
+		return http.StatusOK, false
+	}
+	status = statusOf(err)
+	if status != http.StatusBadRequest && status != http.StatusConflict && status != http.StatusTooManyRequests {
+		return status, false
+	}
+	c.problem = withoutAdvice(err.Error())
+	return status, true
+}
+
+// withoutAdvice drops the line that says what to do next, if that is for the command line.
+func withoutAdvice(reason string) string {
+	cause, advice, _ := strings.Cut(reason, "\n  next: ")
+	if advice == "" || strings.Contains(advice, "--") || strings.Contains(advice, "vet ") || strings.Contains(advice, "'") {
+		return cause
+	}
+	return cause + "; " + advice
 }
 
 func writeProblem(c *call, status int, reason string) {

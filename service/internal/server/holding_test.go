@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"vet.invalid/vet/e2e/testenv"
+	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/service/internal/access"
 )
@@ -19,7 +20,7 @@ var hiddenField = regexp.MustCompile(`name="(basis|state)" value="(\w+)"`)
 // openPage returns the hidden fields of the first entry's page, as a browser would send them.
 func (c *company) openPage() string {
 	var fields string
-	for _, field := range hiddenField.FindAllStringSubmatch(c.ask(access.Admin, "GET /entries/1", "").Body.String(),
+	for _, field := range hiddenField.FindAllStringSubmatch(c.ask(access.Admin, "GET /entries/1?edit", "").Body.String(),
 		2) {
 		fields += "&" + field[1] + "=" + field[2]
 	}
@@ -107,4 +108,17 @@ func TestAnAdminIsToldOfWhatADecisionDoesNotDo(t *testing.T) {
 		"but network=*:443 still allows it", "is approved too, and still has network=api.notes.test:443")
 	c.want(http.StatusBadRequest, c.decideOnNotes(approval+`"grant":["tool=share"],"until":"2099-01-01T00:00:00Z"}`),
 		"for a time")
+}
+
+func TestAnAdminStartsFromAnothersEndorsementBeforeTheirOwn(t *testing.T) {
+	endorsements := []registry.Endorsement{{ID: "first", By: "ada"}, {ID: "second", By: "bob"}}
+	for user, want := range map[string]string{"ada": "second", "bob": "first", "cy": "first"} {
+		if got := endorsementToStartFrom(endorsements, user, ""); got != want {
+			t.Errorf("%s starts from %q, want %q", user, got, want)
+		}
+	}
+	got := endorsementToStartFrom(endorsements[:1], "ada", "") + " " + endorsementToStartFrom(endorsements, "cy", "second")
+	if got != "first second" {
+		t.Errorf("with only her own, and with a choice: %s", got)
+	}
 }

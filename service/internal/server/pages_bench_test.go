@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -24,6 +25,7 @@ func BenchmarkPages(b *testing.B) {
 		}
 		c.add(testenv.Submission(b, fmt.Sprint("server-", i%names), fmt.Sprint(1+i/names, ".0")), verdict)
 	}
+	addRequestsAndDrift(b, c)
 	for _, page := range []struct {
 		name, path string
 		most       int
@@ -33,7 +35,15 @@ func BenchmarkPages(b *testing.B) {
 		{"search", "/catalogue?search=server-%d", names},
 		{"search-in-vain", "/catalogue?status=any&search=absent-%d", names},
 		{"review", "/entries/%d", entries},
+		{"use", "/entries/%d/use", entries},
 		{"package", "/packages?search=library-%d", 19},
+		{"package-range", "/packages?search=library-%d@<2", 19},
+		{"requests", "/requests?%d", 1},
+		{"request", "/requests/%d", 200},
+		{"rescans", "/rescans?offset=%d", 180},
+		{"audit-blocked", "/audit?kind=blocked&%d", 1},
+		{"audit-in-vain", "/audit?text=absent-%d", names},
+		{"audit-of-server", "/audit?server=SERVER-%d", names},
 		{"audit", "/audit?before=%d", entries},
 		{"registry-api", "/v0.1/servers?cursor=%d", 7900},
 	} {
@@ -50,5 +60,27 @@ func BenchmarkPages(b *testing.B) {
 			slices.Sort(times)
 			b.ReportMetric(times[len(times)*95/100], "p95-ms")
 		})
+	}
+}
+
+// addRequestsAndDrift adds 200 open requests, and two weeks of re-scans that each found the same of 200 entries.
+func addRequestsAndDrift(b *testing.B, c *company) {
+	c.requests.PerDay = 200
+	for i := range 200 {
+		c.want(303, c.ask(access.Admin, "POST /requests", fmt.Sprint("purpose=work&server=npm:wanted-", i)))
+	}
+	for range 14 {
+		run := must(c.Registry.BeginRescan(b.Context(), ""))
+		for i := range 200 {
+			entry := must(c.Registry.Find(b.Context(), fmt.Sprint("#", i+1)))
+			change := reports.Change{Kind: "finding", Message: strings.Repeat("a new finding ", 50)}
+			result := reports.RescanResult{Name: entry.Name, Status: reports.Unchanged, Changes: []reports.Change{change}}
+			if err := run.Save(b.Context(), entry, result, nil); err != nil {
+				b.Fatal(err)
+			}
+		}
+		if err := run.Finish(b.Context()); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

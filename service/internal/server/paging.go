@@ -61,7 +61,12 @@ type listing struct {
 
 // loadListing returns the page of a query's entries that the call's offset picks.
 func (s *Service) loadListing(c *call, query registry.Query) (listing, error) {
-	offset, err := c.number("offset", 0, maxOffset)
+	return s.loadListingAt(c, "offset", query)
+}
+
+// loadListingAt is loadListing for a list whose offset is in some parameter.
+func (s *Service) loadListingAt(c *call, parameter string, query registry.Query) (listing, error) {
+	offset, err := c.number(parameter, 0, maxOffset)
 	if err != nil {
 		return listing{}, err
 	}
@@ -72,11 +77,17 @@ func (s *Service) loadListing(c *call, query registry.Query) (listing, error) {
 		return listing{}, err
 	}
 	list := listing{Entries: page.Entries, Search: c.FormValue("search")}
-	if page.More {
-		list.Next = c.linkWith("offset", offset+pageSize)
-	}
-	if offset > 0 {
-		list.Previous = c.linkWith("offset", max(0, offset-pageSize))
-	}
+	list.Previous, list.Next = c.neighbours(parameter, offset, pageSize, page.More)
 	return list, nil
+}
+
+// neighbours returns the links to the pages before and after the one at an offset. Either may be empty.
+func (c *call) neighbours(parameter string, offset, size int, hasMore bool) (previous, next string) {
+	if offset > 0 {
+		previous = c.linkWith(parameter, max(0, offset-size))
+	}
+	if hasMore {
+		next = c.linkWith(parameter, offset+size)
+	}
+	return previous, next
 }

@@ -3,8 +3,10 @@ package server
 import (
 	"bytes"
 	"embed"
-	"encoding/json"
 	"html/template"
+	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -12,7 +14,9 @@ import (
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/service/internal/access"
-	"vet.invalid/vet/service/internal/operations"
+	"vet.invalid/vet/service/internal/flash"
+	"vet.invalid/vet/service/internal/requests"
+	"vet.invalid/vet/service/internal/wording"
 )
 
 //go:embed pages
@@ -21,15 +25,22 @@ var pageFiles embed.FS
 // templates parses the pages when one is first shown, so that no other command pays for it.
 var templates = sync.OnceValue(func() *template.Template {
 	functions := template.FuncMap{
-		"brief":   brief,
-		"clip":    safetext.Clip,
-		"count":   safetext.Count,
-		"inWords": operations.RightsInWords,
-		"lines":   splitLines,
-		"report":  reportHTML,
-		"short":   reports.ShortDigest,
-		"shown":   safetext.Masked,
-		"when":    formatTime,
+		"advised":         withoutAdvice,
+		"verbatim":        verbatim,
+		"capital":         capitalised,
+		"changes":         changesHTML,
+		"clip":            safetext.Clip,
+		"count":           safetext.Count,
+		"credentialField": credentialField,
+		"findings":        findingsHTML,
+		"join":            strings.Join,
+		"lines":           splitLines,
+		"report":          reportHTML,
+		"section":         sectionHTML,
+		"sentence":        wording.Record,
+		"short":           reports.ShortDigest,
+		"shown":           safetext.Masked,
+		"when":            formatTime,
 	}
 	return template.Must(template.New("").Funcs(functions).ParseFS(pageFiles, "pages/*.html"))
 })
@@ -42,7 +53,21 @@ type view struct {
 	Role    access.Role
 	IsAdmin bool
 	FormKey string
-	Data    any // the page's own
+	Address string     // of the page, to which its forms are sent
+	Query   url.Values // of that address
+	Problem string
+	News    []requests.Request
+	flash.Flash
+	HasToken bool
+	Data     any // the page's own
+}
+
+// TypedFor returns what was typed into a field, if the form that was sent asked for one of some actions.
+func (v view) TypedFor(field string, actions ...string) string {
+	if !slices.Contains(actions, v.Typed.Get("action")) {
+		return ""
+	}
+	return v.Typed.Get(field)
 }
 
 // render answers a call with the named template, inside the frame that all pages share.
@@ -54,7 +79,14 @@ func (c *call) render(status int, name, title string, data any) error {
 		Role:    c.Role,
 		IsAdmin: c.Role == access.Admin,
 		FormKey: formKey(c.session),
-		Data:    data,
+		Address: safeRedirect(c.URL.RequestURI()),
+		Query:   c.URL.Query(),
+		Problem: c.problem,
+		News:    c.news,
+		Flash:   c.flash,
+
+		HasToken: c.HasToken,
+		Data:     data,
 	}
 	var whole bytes.Buffer // so that a failure half way shows no half page
 	for _, part := range []string{"top", name, "bottom"} {
@@ -93,18 +125,43 @@ func reportHTML(report *reports.Report) (template.HTML, error) {
 	return template.HTML(escaped.String()), nil
 }
 
-// brief shortens a value of an audit record's detail, to be read at a glance. An export has all of it.
-func brief(value any) string {
-	text, isText := value.(string)
-	if !isText {
-		encoded, _ := json.Marshal(value) // it was decoded from JSON
-		return safetext.Clip(string(encoded), 40)
+// sectionHTML is reportHTML for one section.
+func sectionHTML(report *reports.Report, section string) (template.HTML, error) {
+	var escaped strings.Builder
+	if err := report.WriteSectionHTML(&escaped, section); err != nil {
+		return "", err
 	}
-	if strings.HasPrefix(text, "sha256:") {
-		return reports.ShortDigest(text)
-	}
-	return safetext.Clip(text, 160)
+	return template.HTML(escaped.String()), nil
 }
+
+func changesHTML(changes []reports.Change) (template.HTML, error) {
+	return sectionHTML(&reports.Report{Changes: &reports.Diff{Changes: changes}}, "changes")
+}
+
+func findingsHTML(findings []reports.Finding) (template.HTML, error) {
+	return sectionHTML(&reports.Report{Findings: findings}, "findings")
+}
+
+// verbatim keeps a text's lines, and spells out what cannot be seen in each.
+func verbatim(text string) string {
+	var lines []string
+	for line := range strings.Lines(strings.TrimSpace(text)) {
+		lines = append(lines, safetext.Masked(strings.TrimRight(line, "\r\n")))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// capitalised makes a sentence of a message. One that starts with a name, and not with a plain word, keeps its case.
+func capitalised(message string) string {
+	first, _, _ := strings.Cut(message, " ")
+	if plainWord.MatchString(first) {
+		message = strings.ToUpper(message[:1]) + message[1:]
+	}
+	return strings.TrimSuffix(message, ".") + "."
+}
+
+var plainWord = regexp.MustCompile(
+	`^(a|an|it|its|that|the|there|this|no|nothing|you|your|cannot|choose|say|name|too|policy|tool|status)$`)
 
 // formatTime shows a time in UTC, whether it is stored as a time.Time, in Unix seconds or in RFC 3339.
 func formatTime(stored any) string {

@@ -8,6 +8,8 @@ import (
 	"vet.invalid/vet/internal/network/stall"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/service/internal/access"
+	"vet.invalid/vet/service/internal/flash"
+	"vet.invalid/vet/service/internal/requests"
 )
 
 // route is a handler with the least role that may call it. It is the only way to add one, so none can lack a role.
@@ -29,6 +31,11 @@ type call struct {
 	access.Caller
 	w       http.ResponseWriter
 	session string // the session's secret, if the call came from a browser that is signed in
+
+	// These are for pages.
+	flash   flash.Flash
+	news    []requests.Request // the user's, that have ended since they last looked
+	problem string             // why the form that was just sent was refused
 }
 
 // object is a JSON object, or the data of a template, that needs no type of its own.
@@ -43,6 +50,9 @@ func (c *call) redirect(address string) {
 	http.Redirect(c.w, c.Request, address, http.StatusSeeOther)
 }
 
+// reloadSoon has a browser ask for the page again, since it shows something that is still going on.
+func (c *call) reloadSoon() { c.w.Header().Set("Refresh", "3") }
+
 func (s *Service) routes() []route {
 	return slices.Concat(s.apiRoutes(), s.mcpRegistryRoutes(), s.pageRoutes(), s.signInRoutes(), []route{
 		{pattern: "GET /v2/", role: s.readRole(), serve: serveWith(s.Registry.Distribution())},
@@ -53,25 +63,40 @@ func (s *Service) routes() []route {
 
 func (s *Service) newHandler() http.Handler {
 	mux := http.NewServeMux()
-	fallback := route{pattern: "/", role: access.Anyone, serve: serveNotFound}
-	for _, r := range append(s.routes(), fallback) {
+	for _, r := range s.routes() {
 		mux.HandleFunc(r.pattern, func(w http.ResponseWriter, request *http.Request) {
 			s.handle(&call{Request: request, w: w}, r)
 		})
 	}
+	mux.HandleFunc("/", func(w http.ResponseWriter, request *http.Request) {
+		isForPage := request.Method == http.MethodGet && wantsPage(request)
+		s.handle(&call{Request: request, w: w}, route{pattern: "/", serve: serveNotFound, isPage: isForPage})
+	})
 	return stall.Guard(mux, stall.Patience)
 }
 
 // handle takes every request through the same steps.
 func (s *Service) handle(c *call, r route) {
 	s.setSecurityHeaders(c.w.Header())
-	if err := s.admit(c, r); err != nil {
-		s.writeError(c, r, err)
-		return
+	err := s.admit(c, r)
+	switch {
+	case err == nil:
+		err = s.serve(c, r)
+	case r.isPage && c.Method == http.MethodPost && isOfEndedSession(err):
+		err = s.keepForm(c)
 	}
-	if err := r.serve(c); err != nil {
+	if err != nil {
 		s.writeError(c, r, err)
 	}
+}
+
+func (s *Service) serve(c *call, r route) error {
+	if r.isPage {
+		if err := s.prepareFrame(c); err != nil {
+			return err
+		}
+	}
+	return r.serve(c)
 }
 
 func (s *Service) setSecurityHeaders(header http.Header) {
@@ -93,7 +118,7 @@ func serveWith(standard http.Handler) handler {
 }
 
 func serveNotFound(*call) error {
-	return statusError{http.StatusNotFound, "there is no such page"}
+	return statusError{http.StatusNotFound, "there is no such page; the link may have been cut short"}
 }
 
 func serveHealth(c *call) error {

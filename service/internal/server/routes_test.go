@@ -52,6 +52,7 @@ var whoMay = map[access.Role][]string{
 		"GET /rescans",
 		"GET /entries/{id}",
 		"GET /entries/{id}/{kind}",
+		"GET /entries/{id}/use",
 	},
 	access.Reader: {
 		"GET /api/v1/me",
@@ -59,6 +60,10 @@ var whoMay = map[access.Role][]string{
 		"POST /api/v1/audit/spools",
 		"GET /submissions/{id}",
 		"POST /sign-out",
+		"GET /requests",
+		"POST /requests",
+		"GET /requests/{id}",
+		"POST /entries/{id}/use",
 	},
 	access.Submitter: {
 		"POST /api/v1/uploads",
@@ -74,6 +79,8 @@ var whoMay = map[access.Role][]string{
 		"POST /api/v1/tokens",
 		"DELETE /api/v1/tokens/{id}",
 		"POST /entries/{id}",
+		"POST /requests/{id}",
+		"POST /rescans",
 		"GET /audit",
 		"GET /tokens",
 		"POST /tokens",

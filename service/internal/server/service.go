@@ -12,8 +12,10 @@ import (
 	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/service/internal/access"
+	"vet.invalid/vet/service/internal/flash"
 	"vet.invalid/vet/service/internal/jobs"
 	"vet.invalid/vet/service/internal/operations"
+	"vet.invalid/vet/service/internal/requests"
 	"vet.invalid/vet/service/internal/telemetry"
 )
 
@@ -37,6 +39,10 @@ type Service struct {
 	tokens  access.Tokens
 	oidc    *access.OIDC
 	limiter *limiter
+
+	requests    *requests.Tracker
+	flashes     flash.Store
+	askedRescan askedRescan
 }
 
 // New sets up the queue and the routes.
@@ -53,7 +59,16 @@ func New(ctx context.Context, config Config) (*Service, error) {
 		tokens:  access.Tokens{Registry: config.Registry},
 		oidc:    &access.OIDC{People: config.SignIn, Jobs: config.CI},
 		limiter: newLimiter(config.RequestsPerSecond),
+		flashes: flash.Store{DB: db},
 	}
+	s.requests = requests.NewTracker(requests.Config{
+		Registry:    config.Registry,
+		Queue:       queue,
+		NewTask:     s.as("").Pipeline().NewTask,
+		FetchHosts:  config.FetchHosts,
+		PerDay:      config.AsksPerDay,
+		SendsAlerts: config.Policy.Webhook() != "",
+	})
 	if err := s.tokens.Rebuild(ctx); err != nil {
 		config.Log.Error("hold the tokens to the audit log", "error", err)
 	}
@@ -82,13 +97,19 @@ func (s *Service) delegate(ctx context.Context, task pipeline.Task) (pipeline.Ou
 
 // decide is the one way in which a decision is taken, on a page or through the API.
 func (s *Service) decide(c *call, reference string, decision operations.Decision) (*operations.Decided, error) {
-	shared, err := s.isShared(c.Context())
+	decider, err := s.asDecider(c)
 	if err != nil {
 		return nil, err
 	}
-	asUser := s.asCaller(c)
-	asUser.SeparateDuties = shared
-	return asUser.Decide(c.Context(), reference, decision)
+	return decider.Decide(c.Context(), reference, decision)
+}
+
+// asDecider is asCaller, with the duties separated if the service is shared.
+func (s *Service) asDecider(c *call) (operations.Local, error) {
+	decider := s.asCaller(c)
+	shared, err := s.isShared(c.Context())
+	decider.SeparateDuties = shared
+	return decider, err
 }
 
 // isShared reports whether anything suggests that more than one person works with the service.

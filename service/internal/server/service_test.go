@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"vet.invalid/vet/e2e/testenv"
+	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 	"vet.invalid/vet/service/internal/access"
@@ -25,9 +26,10 @@ func TestAnAdminNarrowsRightsAndToolsOnThePage(t *testing.T) {
 	if len(rights.Withheld) != 3 || fmt.Sprint(rights.Network) != "[real.test:443]" {
 		t.Errorf("it was granted %+v", rights)
 	}
-	c.want(200, c.ask(access.Reader, "GET /entries/1", ""), "--registry", "!<form method=\"post\"><input")
+	c.want(200, c.ask(access.Reader, "GET /entries/1", ""), "real.test:443", `!name="state"`)
+	c.want(200, c.ask(access.Reader, "GET /entries/1/use", ""), "--registry")
 	c.want(200, c.ask(access.Reader, "GET /packages?search=library-3", ""), ">notes</a>")
-	c.want(400, c.ask(access.Admin, "POST /entries/1", "action=revoke-all&reason=+"), "a reason is required")
+	c.want(400, c.ask(access.Admin, "POST /entries/1", "action=revoke-all&reason=+"), "A reason is required")
 	c.want(303, c.ask(access.Admin, "POST /entries/1", "action=revoke-all&reason=gone"))
 	c.want(200, c.ask(access.Reader, "GET /packages?search=library-3", ""), "No approved server")
 }
@@ -133,7 +135,10 @@ func hostileSubmission(t *testing.T) registry.Submission {
 	report.Findings[0].Message = hostile
 	report.Permissions.Network = []string{hostile}
 	report.Surface = fmt.Appendf(nil, `{"tools": [{"name": %s, "description": %[1]s}]}`, must(json.Marshal(hostile)))
+	report.Digests.Surface = surface.Digest(report.Surface)
 	report.Contents.Dependencies[0].Name = hostile
+	report.Permissions.Env = []string{hostile}
+	report.Launch = reports.Launch{Command: []string{"notes", hostile}, Env: map[string]string{hostile: hostile}}
 	report.Flows = []reports.Flow{{Data: hostile, To: hostile, Tool: hostile}}
 	return submission
 }
@@ -154,9 +159,10 @@ func TestAServersTextStaysTextOnEveryPage(t *testing.T) {
 	if err := json.Unmarshal(reply.Body.Bytes(), &queued); err != nil {
 		t.Fatal(err)
 	}
+	c.want(303, c.ask(access.Admin, "POST /requests", "server=npm:other&purpose="+url.QueryEscape(hostile)))
 	for _, path := range []string{
 		"/", "/catalogue", "/entries/1", "/entries/2", "/packages?search=library-1", "/rescans", "/audit",
-		"/submissions/" + queued.ID,
+		"/submissions/" + queued.ID, "/entries/1?edit", "/entries/1/use", "/requests", "/requests/1",
 	} {
 		page := c.ask(access.Admin, "GET "+path, "")
 		c.want(200, page, "&lt;script&gt;", "!<script", "!<a href=java", "!\u202e", "!\u200b", "!\U000e0041")
@@ -211,8 +217,11 @@ func TestAFailureInsideIsExplainedOnlyToAnAdmin(t *testing.T) {
 func TestTokensAreMadeAndRevokedOnTheirPage(t *testing.T) {
 	t.Parallel()
 	c := newCompany(t, nil)
-	c.want(200, c.ask(access.Admin, "POST /tokens", "user=+newcomer+&role=reader"), "The token for newcomer is")
-	c.want(400, c.ask(access.Admin, "POST /tokens", "user=other&role=reader&until=soon"), "is not a date")
+	made := c.ask(access.Admin, "POST /tokens", "user=+newcomer+&role=reader")
+	c.want(200, c.follow(access.Admin, made), "The token for newcomer is", `id="secret">vet_`)
+	c.want(200, c.follow(access.Admin, made), `!id="secret"`)
+	c.want(400, c.ask(access.Admin, "POST /tokens", "user=other&role=reader&until=soon"), "is not a date", `value="other"`)
 	leaver := c.signIn(access.Reader, "leaver")
-	c.want(200, c.ask(access.Admin, "POST /tokens", "revoke="+leaver.ID), "newcomer", "!leaver", `!id="secret"`)
+	revoked := c.ask(access.Admin, "POST /tokens", "revoke="+leaver.ID)
+	c.want(200, c.follow(access.Admin, revoked), "newcomer", "!leaver", `!id="secret"`)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"vet.invalid/vet/internal/network/outbound"
 	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/service/internal/access"
@@ -41,6 +42,11 @@ type Settings struct {
 	CI                []access.Issuer `yaml:"ci"`
 	MaxUpload         policy.Size     `yaml:"max_upload"`
 	RequestsPerSecond uint            `yaml:"requests_per_second"`
+	// AsksPerDay is for how many servers one person may ask in a day. With 0, nobody can.
+	AsksPerDay uint `yaml:"asks_per_day"`
+
+	// Outside is how a trial call reaches its hosts. It comes from the rest of the machine's configuration.
+	Outside outbound.Settings `yaml:"-"`
 }
 
 // DefaultSettings returns the settings of a machine with no configuration.
@@ -51,6 +57,7 @@ func DefaultSettings() Settings {
 		RescanEvery:       policy.Wait(24 * time.Hour),
 		MaxUpload:         1 << 30,
 		RequestsPerSecond: 50,
+		AsksPerDay:        10,
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/service/internal/access"
 )
 
@@ -29,15 +30,17 @@ func (s *Service) signInRoutes() []route {
 }
 
 func (s *Service) showSignIn(c *call) error {
-	return s.renderSignIn(c, http.StatusOK, "")
+	if c.URL.Query().Has("lapsed") {
+		const lapsed = "Your sign-in has lapsed. What you entered is kept for an hour, and is there once you sign in."
+		c.flash.Notices = []string{lapsed}
+	}
+	return s.renderSignIn(c, http.StatusOK, "", c.FormValue("next"))
 }
 
-func (s *Service) renderSignIn(c *call, status int, problem string) error {
-	return c.render(status, "sign-in", "Sign in", object{
-		"Next":    safeRedirect(c.FormValue("next")),
-		"OIDC":    s.SignIn != nil,
-		"Problem": problem,
-	})
+// renderSignIn shows the ways to sign in, each of which leads on to the page next.
+func (s *Service) renderSignIn(c *call, status int, problem, next string) error {
+	c.problem = problem
+	return c.render(status, "sign-in", "Sign in", object{"Next": safeRedirect(next), "OIDC": s.SignIn != nil})
 }
 
 func (s *Service) signInWithToken(c *call) error {
@@ -46,7 +49,7 @@ func (s *Service) signInWithToken(c *call) error {
 		return err
 	}
 	if caller.User == "" {
-		return s.renderSignIn(c, http.StatusBadRequest, "That token is unknown, expired or revoked.")
+		return s.renderSignIn(c, http.StatusBadRequest, "That token is unknown, expired or revoked.", c.FormValue("next"))
 	}
 	return s.openSession(c, caller, c.FormValue("next"))
 }
@@ -61,7 +64,10 @@ func (s *Service) startOIDC(c *call) error {
 	}
 	provider, secret, err := s.oidc.StartSignIn(s.callbackURL())
 	if err != nil {
-		return err
+		s.Log.Error("start a sign-in", "error", safetext.Masked(err.Error()))
+		problem := "The company's sign-in provider, " + s.SignIn.URL + ", cannot be reached or is not set up rightly. " +
+			"Try again in a moment, or use an API token."
+		return s.renderSignIn(c, http.StatusBadGateway, problem, c.FormValue("next"))
 	}
 	kept := url.Values{"secret": {secret}, "next": {c.FormValue("next")}}
 	s.setCookie(c, signInCookie, kept.Encode(), signInLife)
@@ -75,10 +81,17 @@ func (s *Service) finishOIDC(c *call) error {
 	}
 	kept, _ := url.ParseQuery(s.cookieValue(c, signInCookie)) // without a secret in it, the sign-in is refused
 	s.deleteCookie(c, signInCookie)
+	refusal := strings.TrimSpace(c.FormValue("error") + " " + c.FormValue("error_description"))
+	// Without the state, anyone could have the page show their words as the provider's.
+	if refusal != "" && access.IsOwnSignIn(kept.Get("secret"), c.FormValue("state")) {
+		problem := "The provider did not sign you in: " + safetext.Clip(refusal, 300)
+		return s.renderSignIn(c, http.StatusBadRequest, problem, kept.Get("next"))
+	}
 	caller, err := s.oidc.FinishSignIn(
 		c.Context(), s.callbackURL(), kept.Get("secret"), c.FormValue("state"), c.FormValue("code"))
 	if err != nil {
-		return s.renderSignIn(c, http.StatusBadRequest, "You were not signed in: "+err.Error())
+		problem := "You were not signed in: " + safetext.Clip(err.Error(), 500)
+		return s.renderSignIn(c, http.StatusBadRequest, problem, kept.Get("next"))
 	}
 	return s.openSession(c, caller, kept.Get("next"))
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"vet.invalid/vet/service/internal/access"
+	"vet.invalid/vet/service/internal/flash"
 	"vet.invalid/vet/service/internal/operations"
 	"vet.invalid/vet/service/internal/wire"
 )
@@ -26,30 +27,36 @@ func (s *Service) revokeToken(c *call, _ none) (none, error) {
 	return none{}, s.as(c.User).RevokeToken(c.Context(), c.PathValue("id"))
 }
 
-func (s *Service) showTokens(c *call) error {
-	return s.renderTokens(c, nil)
-}
+func (s *Service) showTokens(c *call) error { return s.renderTokens(c, http.StatusOK) }
 
-// renderTokens lists the tokens in force, below the secret of one that was just made, if any.
-func (s *Service) renderTokens(c *call, made *access.Token) error {
+func (s *Service) renderTokens(c *call, status int) error {
 	tokens, err := s.tokens.List(c.Context())
 	if err != nil {
 		return err
 	}
-	return c.render(http.StatusOK, "tokens", "API tokens", object{"Tokens": tokens, "Made": made})
+	roles := []access.Role{access.Reader, access.Submitter, access.Admin}
+	return c.render(status, "tokens", "API tokens", object{"Tokens": tokens, "Roles": roles})
 }
 
 // takeTokenForm takes either form of the tokens page: the one that revokes a token, or the one that makes one.
 func (s *Service) takeTokenForm(c *call) error {
+	done, err := s.changeTokens(c)
+	if status, isUsers := c.noteProblem(err); isUsers {
+		return s.renderTokens(c, status)
+	}
+	if err != nil {
+		return err
+	}
+	return s.redirectWith(c, "/tokens", done)
+}
+
+func (s *Service) changeTokens(c *call) (flash.Flash, error) {
 	if id := c.PostFormValue("revoke"); id != "" {
-		if err := s.as(c.User).RevokeToken(c.Context(), id); err != nil {
-			return err
-		}
-		return s.showTokens(c)
+		return flash.Flash{Notices: []string{"The token is revoked."}}, s.as(c.User).RevokeToken(c.Context(), id)
 	}
 	expires, err := operations.ParseTime(c.PostFormValue("until"))
 	if err != nil {
-		return err
+		return flash.Flash{}, err
 	}
 	made, err := s.createToken(c, access.Token{
 		User:    strings.TrimSpace(c.PostFormValue("user")),
@@ -57,7 +64,7 @@ func (s *Service) takeTokenForm(c *call) error {
 		Expires: expires,
 	})
 	if err != nil {
-		return err
+		return flash.Flash{}, err
 	}
-	return s.renderTokens(c, made)
+	return flash.Flash{Notices: []string{"The token for " + made.User + " is made."}, Secret: made.Secret}, nil
 }

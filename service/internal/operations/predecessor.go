@@ -1,0 +1,64 @@
+package operations
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"vet.invalid/vet/policy"
+	"vet.invalid/vet/registry"
+	"vet.invalid/vet/reports"
+)
+
+// Predecessor is the approved entry whose place an update would take.
+type Predecessor struct {
+	Entry   registry.Entry
+	Granted *reports.Report // with the rights that were signed
+
+	asked reports.Permissions // those that it asked for, under the settings that were signed
+}
+
+// PredecessorOf returns nil for an entry that is signed itself, or whose name has no approval in force.
+func (l Local) PredecessorOf(ctx context.Context, update registry.Entry) (*Predecessor, error) {
+	approved, err := l.Registry.FindSigned(ctx, update.Name)
+	if errors.Is(err, registry.ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil || !approved.Signed || update.Signed {
+		return nil, err
+	}
+	granted, err := l.Registry.Report(ctx, approved)
+	if err != nil {
+		return nil, err
+	}
+	observed, err := l.Registry.Observed(ctx, approved)
+	if err != nil {
+		return nil, err
+	}
+	return &Predecessor{Entry: approved, Granted: granted, asked: policy.InheritSettings(observed, granted)}, nil
+}
+
+// AddedBeyond returns what an admin added to the predecessor and some rights lack, each as a grant is written.
+func (p *Predecessor) AddedBeyond(rights reports.Permissions) []string {
+	granted := policy.InForce(p.Granted.Permissions, time.Now())
+	notAdded := slices.Concat(policy.FormatRights(p.asked), policy.FormatRights(rights))
+	added := slices.DeleteFunc(policy.FormatRights(granted), func(right string) bool {
+		return slices.Contains(notAdded, right)
+	})
+	for _, name := range slices.Sorted(maps.Keys(granted.Credentials)) {
+		for _, host := range granted.Credentials[name] {
+			isBound := slices.Contains(p.asked.Credentials[name], host) || slices.Contains(rights.Credentials[name], host)
+			if isBound || !slices.Contains(granted.Env, name) {
+				continue
+			}
+			binding := "env=" + name + "@" + host
+			if places := granted.Places[name]; len(places) == 1 && !slices.Equal(places, rights.Places[name]) {
+				binding += "," + places[0]
+			}
+			added = append(added, binding)
+		}
+	}
+	return added
+}
