@@ -105,8 +105,8 @@ func (b *browser) text(selector string) string {
 // value returns what a field holds, or for a checkbox, "true" or "false".
 func (b *browser) value(selector string) string {
 	b.Helper()
-	return evaluate[string](b, `{ const e = document.querySelector(%q); e.type == "checkbox" ? "" + e.checked : e.value }`,
-		selector)
+	const read = `{ const e = document.querySelector(%q); e.type == "checkbox" ? "" + e.checked : e.value }`
+	return evaluate[string](b, read, selector)
 }
 
 // tabTo presses Tab until an element has the focus, which must then be visible.

@@ -222,8 +222,8 @@ func TestSearchesTokensAndBadLinksMisleadNobody(t *testing.T) {
 
 	for path, cause := range map[string]string{
 		"/entries/77": "no entry", "/entries/1…": "cut short", "/nowhere": "no such page",
-		"/catalogue?offset=x": "whole number", "/submissions/gone": "no such submission", "/requests/9": "no such request",
-		"/sign-in/callback?code=old": "not set up",
+		"/catalogue?offset=x": "whole number", "/submissions/gone": "no such submission",
+		"/requests/9": "no such request", "/sign-in/callback?code=old": "not set up",
 	} {
 		host.contains(b.open(service.url+path), cause, "You can go on to", "ada · admin")
 		if b.status/100 != 4 {

@@ -86,7 +86,8 @@ func TestAWorkersLabelsAreWorkedOutAgain(t *testing.T) {
 	addSurface(report, []byte(`{"tools":[{"name":"send_mail","description":"Send a mail."}]}`))
 	keepObservations(report)
 	holdToEvidence(report, nil)
-	if got := fmt.Sprint(report.Labels); got != fmt.Sprint(hostedLabels(report)) || len(report.Labels["send_mail"]) == 0 {
+	got := fmt.Sprint(report.Labels)
+	if got != fmt.Sprint(hostedLabels(report)) || len(report.Labels["send_mail"]) == 0 {
 		t.Errorf("its labels are %s", got)
 	}
 }

@@ -157,7 +157,8 @@ func TestSingleRightsGetAndLoseTheirEnds(t *testing.T) {
 		Ends:  map[string]time.Time{"network=NOTES.test:443": end, "exec=git": end, "env=KEY": {}},
 	}
 	rights, err := amendment.Apply(asked, t.TempDir())
-	if got := fmt.Sprint(slices.Sorted(maps.Keys(rights.Expires)), err); got != "[exec=git network=notes.test:443] <nil>" {
+	got := fmt.Sprint(slices.Sorted(maps.Keys(rights.Expires)), err)
+	if got != "[exec=git network=notes.test:443] <nil>" {
 		t.Errorf("got %s", got)
 	}
 	_, err = Amendment{Ends: map[string]time.Time{"exec=git": end}}.Apply(asked, t.TempDir())

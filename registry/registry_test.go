@@ -18,6 +18,7 @@ import (
 
 // suite is what a registry must do alike on either kind of storage.
 var suite = map[string]func(*fixture){
+	"searches of the log": theLogIsSearchedByKindAndInAnyCase,
 	"decisions":           decisions,
 	"submitting again":    submittingAgain,
 	"search":              search,

@@ -250,3 +250,33 @@ func newerFormat(f *fixture) {
 	_, err := registry.Open(f.Context(), f.home, "ann", f.storage)
 	storetest.Fails(f.T, err, "upgrade vet")
 }
+
+func theLogIsSearchedByKindAndInAnyCase(f *fixture) {
+	for _, event := range []registry.Event{
+		{Kind: "call", Subject: "Notes", Detail: map[string]any{"outcome": "ok", "tool": `"outcome":"denied"`}},
+		{Kind: "call", Subject: "wiki", Detail: map[string]any{"outcome": "refused", "user": "Dana"}},
+		{Kind: "flow", Subject: "mail", Detail: map[string]any{"outcome": "could not ask", "kind": "run"}},
+		{Kind: "run", Subject: "maps"},
+		{Kind: "run-end", Subject: "time"},
+	} {
+		if err := f.Log(f.Context(), event); err != nil {
+			f.Fatal(err)
+		}
+	}
+	for want, filter := range map[string]registry.Filter{
+		"wiki mail ":  {Kinds: "stopped"},
+		"Notes maps ": {Kinds: "call run"},
+		"Notes ":      {Server: "nOTES", Mentions: "DENIED", IgnoresCase: true},
+		"wiki ":       {User: "dana", IgnoresCase: true},
+		"":            {User: "dana"},
+	} {
+		got := ""
+		err := f.ReadLog(f.Context(), filter, func(record registry.Record) error {
+			got += record.Subject + " "
+			return nil
+		})
+		if err != nil || got != want {
+			f.Errorf("%+v finds %q, %v", filter, got, err)
+		}
+	}
+}

@@ -41,7 +41,8 @@ func (a *app) listCommand() *cobra.Command {
 func (a *app) printHolders(
 	cmd *cobra.Command, ops service.Operations, query registry.Query, holders []service.Listed,
 ) error {
-	unknown, err := ops.List(cmd.Context(), registry.Query{Text: query.Text, Status: query.Status, ContentsUnknown: true})
+	opaque := registry.Query{Text: query.Text, Status: query.Status, ContentsUnknown: true}
+	unknown, err := ops.List(cmd.Context(), opaque)
 	if err != nil {
 		return err
 	}

@@ -38,3 +38,9 @@ CREATE INDEX notable_rescan_results ON rescan_results (at) WHERE NOT quiet;
 CREATE INDEX audit_by_any_subject ON audit (lower(subject), seq);
 CREATE INDEX audit_by_any_actor ON audit (lower(actor), seq);
 CREATE INDEX audit_by_any_client ON audit (lower(client), seq);
+
+-- The audit log cannot be given a column, since its rows cannot be written again. This must stay as store.kindStart is.
+$INSTR
+CREATE INDEX audit_by_kind ON audit ((CASE
+	WHEN substr(record, instr(record, '"outcome":"') + 11, 4) IN ('refu', 'bloc', 'deni', 'limi', 'decl', 'coul')
+	THEN 'stoppe' ELSE substr(record, instr(record, ',"kind":"') + 9, 6) END), seq);

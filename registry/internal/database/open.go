@@ -45,6 +45,7 @@ var sqliteDialect = dialect{
 		"$SERIAL", "INTEGER PRIMARY KEY AUTOINCREMENT",
 		"$BYTES", "BLOB",
 		"$SORTED", "TEXT",
+		"$INSTR", "",
 		"$AUDIT_IS_APPEND_ONLY", `
 CREATE TRIGGER audit_is_not_edited BEFORE UPDATE ON audit BEGIN SELECT RAISE(ABORT, 'the audit log is append-only'); `+
 			`END;
@@ -59,6 +60,7 @@ var postgresDialect = dialect{
 		"$SERIAL", "BIGSERIAL PRIMARY KEY",
 		"$BYTES", "BYTEA",
 		"$SORTED", `TEXT COLLATE "C"`,
+		"$INSTR", "CREATE FUNCTION instr(TEXT, TEXT) RETURNS INT IMMUTABLE LANGUAGE SQL AS 'SELECT strpos($1, $2)';",
 		"$AUDIT_IS_APPEND_ONLY", `
 CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''the audit log is append-only''; `+
 			`END';

@@ -47,11 +47,18 @@ type AuditFilter struct {
 	Kind      string `json:"-"`
 	// Mentions is a text in the record. Like Kind, it has no index, so more should narrow the search.
 	Mentions string `json:"-"`
-	// MentionsAny holds texts, one on each line, of which one must be in the record.
-	MentionsAny string `json:"-"`
+	// Kinds holds several kinds, with spaces between. Here a call, a rule or a flow whose outcome was that the call did
+	// not go through has the kind "stopped". Kinds are told apart by their first six characters.
+	Kinds string `json:"-"`
 	// IgnoresCase has Server, User and Mentions match in any case.
 	IgnoresCase bool `json:"-"`
 }
+
+// kindStart is what the index audit_by_kind holds of a record. No server's text can steer it, since a quotation mark
+// in that is escaped.
+const kindStart = `(CASE
+	WHEN substr(record, instr(record, '"outcome":"') + 11, 4) IN ('refu', 'bloc', 'deni', 'limi', 'decl', 'coul')
+	THEN 'stoppe' ELSE substr(record, instr(record, ',"kind":"') + 9, 6) END)`
 
 func (f AuditFilter) query() (query string, args []any) {
 	var where sqldb.Where
@@ -61,12 +68,12 @@ func (f AuditFilter) query() (query string, args []any) {
 	where.If(f.OfEntries, "entry != 0")
 	where.If(f.Kind != "", `record LIKE ? ESCAPE '\'`, `%,"kind":"`+sqldb.Literal(f.Kind)+`","subject":%`)
 	where.If(f.Mentions != "", f.compare("record", "LIKE")+` ESCAPE '\'`, "%"+sqldb.Literal(f.Mentions)+"%")
-	if f.MentionsAny != "" {
-		var patterns []any
-		for text := range strings.SplitSeq(f.MentionsAny, "\n") {
-			patterns = append(patterns, "%"+sqldb.Literal(text)+"%")
+	if f.Kinds != "" {
+		var starts []any
+		for kind := range strings.FieldsSeq(f.Kinds) {
+			starts = append(starts, (kind + `","subject"`)[:6])
 		}
-		where.And("(false"+strings.Repeat(` OR record LIKE ? ESCAPE '\'`, len(patterns))+")", patterns...)
+		where.And(kindStart+" IN (?"+strings.Repeat(", ?", len(starts)-1)+")", starts...)
 	}
 	where.If(f.Image != "" && f.OfEntries, "image = ?", f.Image)
 	where.If(f.Image != "" && !f.OfEntries, `image LIKE ? ESCAPE '\'`, sqldb.Literal(f.Image)+"%")

@@ -110,7 +110,8 @@ func (s *Store) narrowToHolders(ctx context.Context, where *sqldb.Where, search 
 	if err != nil {
 		return err
 	}
-	holders := "SELECT entry FROM packages WHERE name = ? AND version IN (NULL" + strings.Repeat(", ?", len(args)-1) + ")"
+	admitted := "NULL" + strings.Repeat(", ?", len(args)-1)
+	holders := "SELECT entry FROM packages WHERE name = ? AND version IN (" + admitted + ")"
 	where.And("(id IN ("+holders+") OR "+isAmong(others)+")", args...)
 	return nil
 }

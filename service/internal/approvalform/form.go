@@ -70,7 +70,8 @@ func (f *Form) Restore(typed url.Values) {
 // own holds the values that were typed for settings which are left to each user; only a trial call takes those.
 func (f Form) Decision(typed url.Values) (decision operations.Decision, own []string, err error) {
 	if !f.Fits(typed) {
-		return decision, nil, operations.Mistakef("its rights were changed while this page was open; look at them again")
+		const changed = "its rights were changed while this page was open; look at them again"
+		return decision, nil, operations.Mistakef(changed)
 	}
 	f = f.clone()
 	f.Restore(typed)

@@ -21,7 +21,8 @@ func TestEachThingIsToldOnceAndNoneIsLost(t *testing.T) {
 	moved := reports.Candidate{Kind: reports.Drift, Image: "c"}
 	got := ""
 	for _, f := range Gather([]registry.PastResult{
-		night(1, []reports.Candidate{newer, moved}, "waiver", "expired", "update", "rejected", "text", "b", "drift", "moved"),
+		night(1, []reports.Candidate{newer, moved},
+			"waiver", "expired", "update", "rejected", "text", "b", "drift", "moved"),
 		night(2, nil, "finding", "other"),
 		night(1, []reports.Candidate{newer}, "waiver", "expired", "finding", "once", "update", "held", "text", "b"),
 	}) {

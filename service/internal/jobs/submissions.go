@@ -33,7 +33,8 @@ func (q *Queue) Find(ctx context.Context, id string) (*Submission, error) {
 		return nil, err
 	}
 	if len(found) == 0 {
-		return nil, operations.NotFoundf("there is no such submission as %q; one is kept for a week", safetext.Clip(id, 80))
+		const gone = "there is no such submission as %q; one is kept for a week"
+		return nil, operations.NotFoundf(gone, safetext.Clip(id, 80))
 	}
 	return &found[0], nil
 }

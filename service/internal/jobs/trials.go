@@ -56,7 +56,7 @@ func (q *Queue) AwaitTrial(ctx context.Context, call trial.Call, credentials map
 }
 
 func (q *Queue) sealTo(ctx context.Context, id, recipient string, credentials map[string]string) error {
-	key, err := age.ParseX25519Recipient(recipient)
+	key, err := age.ParseHybridRecipient(recipient)
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (w *Worker) performTrial(ctx context.Context, id string, text []byte) (tria
 // receiveCredentials names a new key, and waits for what the service encrypts to it.
 // Only one worker gets to name one, so a call that may have changed something is never made twice.
 func (w *Worker) receiveCredentials(ctx context.Context, id string) (map[string]string, error) {
-	key, err := age.GenerateX25519Identity()
+	key, err := age.GenerateHybridIdentity()
 	if err != nil {
 		return nil, err
 	}

@@ -154,7 +154,8 @@ func TestAnApprovalNotesACredentialThatGoesNowhere(t *testing.T) {
 		Decisions: []reports.Decision{{Status: reports.Approved}},
 	}
 	const want = "UNBOUND goes to no host now; to send it, approve again with --grant env=UNBOUND@HOST"
-	if got := approvalNotes(approvedBefore, rights); len(got) != 1 || got[0].String() != want || got[0].Weight != Grave {
+	got := approvalNotes(approvedBefore, rights)
+	if len(got) != 1 || got[0].String() != want || got[0].Weight != Grave {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -78,7 +78,8 @@ func madeUpWarnings(report *reports.Report, rights reports.Permissions) []Note {
 		if setting.IsInWorkspace() {
 			advice = "each user puts their own folder there with vet run --folder, or approve again with " + set
 		}
-		warning := Note{Text: fmt.Sprintf("%s is still %s, which vet made up", setting.Name, setting.Value), Advice: advice}
+		text := fmt.Sprintf("%s is still %s, which vet made up", setting.Name, setting.Value)
+		warning := Note{Text: text, Advice: advice}
 		if setting.NeedsRealValue() {
 			warning.Weight = Grave
 		}

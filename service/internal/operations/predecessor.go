@@ -49,7 +49,7 @@ func (p *Predecessor) AddedBeyond(rights reports.Permissions) []string {
 	})
 	for _, name := range slices.Sorted(maps.Keys(granted.Credentials)) {
 		for _, host := range granted.Credentials[name] {
-			isBound := slices.Contains(p.asked.Credentials[name], host) || slices.Contains(rights.Credentials[name], host)
+			isBound := slices.Contains(slices.Concat(p.asked.Credentials[name], rights.Credentials[name]), host)
 			if isBound || !slices.Contains(granted.Env, name) {
 				continue
 			}

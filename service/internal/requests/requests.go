@@ -109,7 +109,8 @@ func (t *Tracker) Ask(ctx context.Context, user string, wish Wish, purpose strin
 		return 0, false, err
 	}
 	detail := map[string]any{"request": id, "purpose": purpose}
-	return id, joined, t.Registry.As(user).Log(ctx, registry.Event{Kind: "requested", Subject: wish.Target, Detail: detail})
+	event := registry.Event{Kind: "requested", Subject: wish.Target, Detail: detail}
+	return id, joined, t.Registry.As(user).Log(ctx, event)
 }
 
 func (t *Tracker) checkRate(ctx context.Context, tx *sqldb.Tx, user string) error {
@@ -173,7 +174,8 @@ func (t *Tracker) Decline(ctx context.Context, admin string, id int64, reason st
 	if r.State != Waiting {
 		return registry.NewRefusal(fmt.Sprintf("the request is %s by now, and can no longer be declined", r.State))
 	}
-	event := registry.Event{Kind: "declined", Subject: r.Target, Detail: map[string]any{"request": id, "reason": reason}}
+	detail := map[string]any{"request": id, "reason": reason}
+	event := registry.Event{Kind: "declined", Subject: r.Target, Detail: detail}
 	if err := t.Registry.As(admin).Log(ctx, event); err != nil {
 		return err
 	}

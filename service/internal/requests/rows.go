@@ -27,13 +27,14 @@ func (t *Tracker) find(ctx context.Context, id int64) (Request, error) {
 
 // Of returns the latest requests that someone made or joined.
 func (t *Tracker) Of(ctx context.Context, user string) ([]Request, error) {
-	return t.where(ctx, "id IN (SELECT request FROM requesters WHERE actor = ?) ORDER BY id DESC LIMIT ?", user, maxListed)
+	const isOwn = "id IN (SELECT request FROM requesters WHERE actor = ?)"
+	return t.where(ctx, isOwn+" ORDER BY id DESC LIMIT ?", user, maxListed)
 }
 
 // News returns someone's requests that have ended since they last looked at them.
 func (t *Tracker) News(ctx context.Context, user string) ([]Request, error) {
-	const isNews = "closed != 0 AND id IN (SELECT request FROM requesters WHERE actor = ? AND NOT told) ORDER BY id LIMIT ?"
-	return t.where(ctx, isNews, user, maxListed)
+	const isNews = "closed != 0 AND id IN (SELECT request FROM requesters WHERE actor = ? AND NOT told)"
+	return t.where(ctx, isNews+" ORDER BY id LIMIT ?", user, maxListed)
 }
 
 // MarkTold notes that someone has seen how a request ended.
@@ -84,13 +85,14 @@ func scanRequest(rows *sql.Rows) (Request, error) {
 	var r Request
 	var wish []byte
 	var created, closed int64
-	if err := rows.Scan(&r.ID, &wish, &r.State, &r.task, &r.Entry, &r.Reason, &r.DecidedBy, &created, &closed); err != nil {
+	err := rows.Scan(&r.ID, &wish, &r.State, &r.task, &r.Entry, &r.Reason, &r.DecidedBy, &created, &closed)
+	if err != nil {
 		return Request{}, err
 	}
 	r.Created = time.Unix(created, 0)
 	if closed != 0 {
 		r.Closed = time.Unix(closed, 0)
 	}
-	err := json.Unmarshal(wish, &r.Wish)
+	err = json.Unmarshal(wish, &r.Wish)
 	return r, err
 }

@@ -85,18 +85,20 @@ func readWish(text, packageRegistry string) (Wish, error) {
 	return Wish{Target: target}, err
 }
 
+// pageAddress matches an address with no scheme, whatever its query.
+func pageAddress(pattern string) *regexp.Regexp {
+	return regexp.MustCompile("^" + pattern + `/?(?:[?#].*)?$`)
+}
+
 // packagePages turns the address of a package's page into its target.
 var packagePages = []struct {
 	address *regexp.Regexp
 	target  string
 }{
-	{regexp.MustCompile(`^(?:www\.)?npmjs\.com/package/((?:@[^/]+/)?[^/?#]+)(?:/v/([^/?#]+))?/?(?:[?#].*)?$`), "npm:$1@$2"},
-	{regexp.MustCompile(`^pypi\.org/project/([^/?#]+)(?:/([^/?#]+))?/?(?:[?#].*)?$`), "pypi:$1@$2"},
-	{
-		regexp.MustCompile(`^(github\.com/[^/]+/[^/?#]+)/tree/([^/?#]+)(?:/([^?#]*?))?/?(?:[?#].*)?$`),
-		"git+https://$1#$2:$3",
-	},
-	{regexp.MustCompile(`^((?:github|gitlab)\.com/[^/]+/[^/?#]+?)(?:\.git)?/?(?:[?#].*)?$`), "git+https://$1"},
+	{pageAddress(`(?:www\.)?npmjs\.com/package/((?:@[^/]+/)?[^/?#]+)(?:/v/([^/?#]+))?`), "npm:$1@$2"},
+	{pageAddress(`pypi\.org/project/([^/?#]+)(?:/([^/?#]+))?`), "pypi:$1@$2"},
+	{pageAddress(`(github\.com/[^/]+/[^/?#]+)/tree/([^/?#]+)(?:/([^?#]*?))?`), "git+https://$1#$2:$3"},
+	{pageAddress(`((?:github|gitlab)\.com/[^/]+/[^/?#]+?)(?:\.git)?`), "git+https://$1"},
 }
 
 var pathStart = regexp.MustCompile(`^([/\\~]|\.\.?([/\\]|$)|[A-Za-z]:[/\\]|(git\+)?file:)`)
@@ -128,7 +130,7 @@ func checkTarget(target string) error {
 		return fmt.Errorf("the server's name or URL has more than %d bytes", maxTarget)
 	}
 	if launch.WithoutCredentials(target) != target {
-		return errors.New("the URL holds what looks like a credential; take that out, since a request is shown to others")
+		return errors.New("the URL holds what looks like a credential; take it out, since others see a request")
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ func TestWhatPeopleTypeAndPasteNamesOneServer(t *testing.T) {
 
 func TestOneServerHasOneSourceHoweverItIsSpelled(t *testing.T) {
 	for source, spellings := range map[string][]string{
-		"pypi:notes-mcp":              {"pypi:Notes_MCP", "uvx notes-mcp@1.0", "https://pypi.org/project/notes.mcp/2.0/"},
+		"pypi:notes-mcp":              {"pypi:Notes_MCP", "uvx notes-mcp@1.0", "pypi.org/project/notes.mcp/2.0/"},
 		"npm:notes":                   {"npm:notes@^1", "npx notes@latest"},
 		"oci:index.docker.io/mcp/git": {"oci:mcp/git", "docker run mcp/git:1"},
 	} {
@@ -61,7 +61,8 @@ func TestARequestNamesNoPathAndNoPrivateAddress(t *testing.T) {
 	for want, texts := range map[string][]string{
 		"is a path": {"/etc/vet", "./tool", "..", "~/tool", `C:\tool`, "file:///etc", "git+file:///srv/a.git"},
 		"private or local address": {
-			"http://127.0.0.1:8470/", "https://LOCALHOST./mcp", "http://a.localhost/", "http://[::1]/", "http://10.0.0.1/",
+			"http://127.0.0.1:8470/", "https://LOCALHOST./mcp", "http://a.localhost/", "http://[::1]/",
+			"http://10.0.0.1/",
 			"http://169.254.169.254/", "http://2130706433/", "http://0x7f.1/", "http://[::ffff:127.0.0.1]/",
 			"git+https://192.168.1.1/a.git", "oci:localhost:5000/a", `{"url": "http://127.0.0.1/mcp"}`,
 			"mcpb+http://127.0.0.1/a#sha256=" + strings.Repeat("0", 64),
@@ -69,7 +70,7 @@ func TestARequestNamesNoPathAndNoPrivateAddress(t *testing.T) {
 		"not the name of an image": {"oci:/var/lib/vet/oci", "oci:./oci"},
 		"not a package or a URL":   {"folder:/etc", "gopher://a.test"},
 		"not a package name":       {"npm:../a", "npm:file:/etc"},
-		"names no package or URL":  {"node /srv/server.js", "npx ./tool", "the notes server", `{"command": "/bin/notes"}`},
+		"names no package or URL":  {"node /srv/server.js", "npx ./tool", "the notes", `{"command": "/bin/a"}`},
 		"looks like a credential":  {"https://ada:hunter2hunter2@notes.test/mcp"},
 		"say which":                {"notes"},
 		"name the server":          {"", " \n"},

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 
 	"vet.invalid/vet/internal/text/safetext"
@@ -104,10 +105,12 @@ func (c *call) noteProblem(err error) (status int, isUsers bool) {
 	return status, true
 }
 
+var commandLineAdvice = regexp.MustCompile(`--|\bvet |single quotes`)
+
 // withoutAdvice drops the line that says what to do next, if that is for the command line.
 func withoutAdvice(reason string) string {
 	cause, advice, _ := strings.Cut(reason, "\n  next: ")
-	if advice == "" || strings.Contains(advice, "--") || strings.Contains(advice, "vet ") || strings.Contains(advice, "'") {
+	if advice == "" || commandLineAdvice.MatchString(advice) {
 		return cause
 	}
 	return cause + "; " + advice

@@ -79,7 +79,7 @@ func (s *Service) keepForm(c *call) error {
 	if err := c.ParseForm(); err != nil {
 		return statusError{http.StatusBadRequest, "the form cannot be read"}
 	}
-	const notice = "Your sign-in had lapsed, so nothing was done. What you entered is below: check it, and send it again."
+	const notice = "Your sign-in had lapsed, so nothing was done. Check what you entered below, and send it again."
 	err := s.keep(c, c.URL.Path, flash.Flash{Typed: c.PostForm, Notices: []string{notice}})
 	if errors.Is(err, flash.ErrTooLarge) {
 		const advice = "your sign-in has lapsed; sign in on another tab, and then go back in this one"

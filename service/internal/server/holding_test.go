@@ -20,8 +20,8 @@ var hiddenField = regexp.MustCompile(`name="(basis|state)" value="(\w+)"`)
 // openPage returns the hidden fields of the first entry's page, as a browser would send them.
 func (c *company) openPage() string {
 	var fields string
-	for _, field := range hiddenField.FindAllStringSubmatch(c.ask(access.Admin, "GET /entries/1?edit", "").Body.String(),
-		2) {
+	page := c.ask(access.Admin, "GET /entries/1?edit", "").Body.String()
+	for _, field := range hiddenField.FindAllStringSubmatch(page, 2) {
 		fields += "&" + field[1] + "=" + field[2]
 	}
 	return fields
@@ -117,7 +117,8 @@ func TestAnAdminStartsFromAnothersEndorsementBeforeTheirOwn(t *testing.T) {
 			t.Errorf("%s starts from %q, want %q", user, got, want)
 		}
 	}
-	got := endorsementToStartFrom(endorsements[:1], "ada", "") + " " + endorsementToStartFrom(endorsements, "cy", "second")
+	got := endorsementToStartFrom(endorsements[:1], "ada", "")
+	got += " " + endorsementToStartFrom(endorsements, "cy", "second")
 	if got != "first second" {
 		t.Errorf("with only her own, and with a choice: %s", got)
 	}

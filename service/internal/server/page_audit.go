@@ -57,7 +57,7 @@ func auditPageFilter(c *call) (registry.Filter, error) {
 		if !isKnown {
 			return filter, operations.Mistakef("there is no kind of record %q", safetext.Clip(key, 40))
 		}
-		filter.MentionsAny = topic.Mentions()
+		filter.Kinds = topic.Kinds
 	}
 	// The text is sought as a record's JSON spells it.
 	spelled, _ := json.Marshal(safetext.Clip(strings.TrimSpace(c.FormValue("text")), 200)) // a string cannot fail

@@ -74,7 +74,7 @@ func addRequestsAndDrift(b *testing.B, c *company) {
 		for i := range 200 {
 			entry := must(c.Registry.Find(b.Context(), fmt.Sprint("#", i+1)))
 			change := reports.Change{Kind: "finding", Message: strings.Repeat("a new finding ", 50)}
-			result := reports.RescanResult{Name: entry.Name, Status: reports.Unchanged, Changes: []reports.Change{change}}
+			result := reports.RescanResult{Name: entry.Name, Changes: []reports.Change{change}}
 			if err := run.Save(b.Context(), entry, result, nil); err != nil {
 				b.Fatal(err)
 			}

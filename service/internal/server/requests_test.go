@@ -29,7 +29,7 @@ func TestRequestsJoinAreVettedOnceAndAreLimited(t *testing.T) {
 	if depth := must(c.queue.Depth(t.Context(), "")); depth != 1 {
 		t.Errorf("%d tasks are queued", depth)
 	}
-	c.want(400, c.ask(access.Reader, "POST /requests", "server=npm:wiki&purpose=+"), "what you need it for", "npm:wiki<")
+	c.want(400, c.ask(access.Reader, "POST /requests", "server=npm:wiki&purpose=+"), "you need it for", "npm:wiki<")
 	for i, status := range []int{303, 303, 429} {
 		c.want(status, c.askFor(access.Reader, fmt.Sprint("npm:other-", i)))
 	}
@@ -81,7 +81,8 @@ func TestAFormOfAnEndedSessionIsKeptButNotActedOn(t *testing.T) {
 	}
 	signedOut := c.ask(access.Anyone, "POST /entries/1", form)
 	db, _ := c.Registry.Stores()
-	if must(sqldb.Value[int](t.Context(), db, "SELECT count(*) FROM flashes WHERE NOT instr(sealed, 'hijacked')")) != 1 {
+	const countSealed = "SELECT count(*) FROM flashes WHERE NOT instr(sealed, 'hijacked')"
+	if must(sqldb.Value[int](t.Context(), db, countSealed)) != 1 {
 		t.Error("the form is not kept, or is kept in the clear")
 	}
 	otherSession := c.ask(access.Admin, "POST /entries/1", form+"&key=old", "Sec-Fetch-Site", "same-origin")

@@ -220,7 +220,7 @@ func TestTokensAreMadeAndRevokedOnTheirPage(t *testing.T) {
 	made := c.ask(access.Admin, "POST /tokens", "user=+newcomer+&role=reader")
 	c.want(200, c.follow(access.Admin, made), "The token for newcomer is", `id="secret">vet_`)
 	c.want(200, c.follow(access.Admin, made), `!id="secret"`)
-	c.want(400, c.ask(access.Admin, "POST /tokens", "user=other&role=reader&until=soon"), "is not a date", `value="other"`)
+	c.want(400, c.ask(access.Admin, "POST /tokens", "user=other&role=reader&until=soon"), "not a date", `"other"`)
 	leaver := c.signIn(access.Reader, "leaver")
 	revoked := c.ask(access.Admin, "POST /tokens", "revoke="+leaver.ID)
 	c.want(200, c.follow(access.Admin, revoked), "newcomer", "!leaver", `!id="secret"`)

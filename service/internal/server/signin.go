@@ -31,7 +31,7 @@ func (s *Service) signInRoutes() []route {
 
 func (s *Service) showSignIn(c *call) error {
 	if c.URL.Query().Has("lapsed") {
-		const lapsed = "Your sign-in has lapsed. What you entered is kept for an hour, and is there once you sign in."
+		const lapsed = "Your sign-in has lapsed. What you entered is kept for an hour, until you sign in."
 		c.flash.Notices = []string{lapsed}
 	}
 	return s.renderSignIn(c, http.StatusOK, "", c.FormValue("next"))
@@ -65,8 +65,8 @@ func (s *Service) startOIDC(c *call) error {
 	provider, secret, err := s.oidc.StartSignIn(s.callbackURL())
 	if err != nil {
 		s.Log.Error("start a sign-in", "error", safetext.Masked(err.Error()))
-		problem := "The company's sign-in provider, " + s.SignIn.URL + ", cannot be reached or is not set up rightly. " +
-			"Try again in a moment, or use an API token."
+		problem := "The company's sign-in provider, " + s.SignIn.URL + ", cannot be reached, " +
+			"or is not set up rightly. Try again in a moment, or use an API token."
 		return s.renderSignIn(c, http.StatusBadGateway, problem, c.FormValue("next"))
 	}
 	kept := url.Values{"secret": {secret}, "next": {c.FormValue("next")}}

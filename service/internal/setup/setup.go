@@ -170,7 +170,7 @@ func (g Guide) Through(gateway string) []Step {
 		line := safetext.ShellWords("vet", "login", g.Approval.Name, "--gateway", gateway)
 		steps = append(steps, Step{Key: "login", Text: "Sign in to the server.", Lines: line})
 	}
-	const text = "Add the gateway to your client, and start that anew. It then runs vet connect, for all approved servers."
+	const text = "Add the gateway to your client, and start that anew. It runs vet connect, for all servers."
 	line := safetext.ShellWords("vet", "config", g.Client, "--gateway", gateway, "--write")
 	return append(steps, Step{Key: "config", Text: text, Lines: line})
 }
@@ -194,7 +194,8 @@ func (g Guide) folderFlag() string {
 func (g Guide) ownFlags() string {
 	var flags strings.Builder
 	for _, name := range g.Approval.Permissions.Env {
-		flags.WriteString(nextLine + safetext.ShellWords("--credential", name+"=file:") + pathOf(g.credentialFile(name)))
+		file := pathOf(g.credentialFile(name))
+		flags.WriteString(nextLine + safetext.ShellWords("--credential", name+"=file:") + file)
 	}
 	for _, setting := range g.OwnSettings() {
 		if value := g.Own[setting.Name]; value != "" {

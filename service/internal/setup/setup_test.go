@@ -44,7 +44,8 @@ func TestAShellReadsTheStepsAsTheyAreMeant(t *testing.T) {
 	g.Folder = "~/my $(project)"
 	g.Own = map[string]string{"URL": "https://a.corp.test/it's"}
 	const own = "--credential|TOKEN=file:/h/.config/vet/@acme_tracker.TOKEN|--set|URL=https://a.corp.test/it's|"
-	if got := wordsOf(t, g.Local(), "config"); got != "config|cursor|@acme/tracker|--write|--folder|/h/my $(project)|"+own {
+	got := wordsOf(t, g.Local(), "config")
+	if got != "config|cursor|@acme/tracker|--write|--folder|/h/my $(project)|"+own {
 		t.Errorf("on the user's machine: %s", got)
 	}
 	if got := wordsOf(t, g.Through("https://mcp.test"), "account"); got != "account|https://mcp.test|"+own {

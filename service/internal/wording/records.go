@@ -56,7 +56,7 @@ var sentences = map[string]func(registry.Record) string{
 	"redacted":    pattern("Took {what} out of a reply of {subject}"),
 	"quarantined": pattern("Put {subject} in quarantine: {reason}"),
 	"rule":        pattern("The rule {rule} met a call of the tool {tool} of {subject}, with the outcome: {outcome}"),
-	"flow":        pattern("A call of the tool {tool} of {subject} used what came from {from}, with the outcome: {outcome}"),
+	"flow":        pattern("A call of {tool} of {subject} used what came from {from}, with the outcome: {outcome}"),
 	"account":     pattern("Changed their account at a shared gateway"),
 
 	"signed-in":      pattern("Signed in with the role {role}"),

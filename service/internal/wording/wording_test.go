@@ -2,7 +2,6 @@ package wording
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 	"testing"
 
@@ -10,17 +9,16 @@ import (
 	"vet.invalid/vet/reports"
 )
 
-func TestARecordIsASentenceAndHasItsTopics(t *testing.T) {
-	for _, c := range []struct{ kind, detail, sentence, topics string }{
-		{"call", `{"tool": "read", "outcome": "ok"}`, "Called the tool read of notes, with the outcome: ok.", "calls"},
-		{"call", `{"tool": "{subject}", "outcome": "refused"}`, "tool {subject} of notes", "blocked calls"},
-		{"call", `{"tool": "\"outcome\":\"denied\"", "outcome": "ok"}`, "outcome: ok.", "calls"},
-		{"flow", `{"tool": "send", "kind": "run-refused", "from": ["a", "b"], "outcome": "logged"}`, "from a, b,", "calls"},
-		{"rule", `{"tool": "pay", "rule": "finance", "outcome": "denied"}`, "The rule finance met", "blocked calls"},
-		{"violation", `{"what": "blocked a.test. If it is needed, ask", "times": 4}`, "a.test (4 times so far).", "blocked"},
-		{"approved", `{"endorsers": ["ada", "bo"], "reason": "fine."}`, "ada and bo approved notes: fine. Rights", "decisions"},
-		{"waived", `{"finding": "F1", "expires": "2030-01-02T00:00:00Z"}`, "F1 of notes until 2030-01-02", "decisions"},
-		{"novel", `{"count": 3, "of": {"a": true}}`, "novel notes: count 3; of a true.", ""},
+func TestARecordIsASentence(t *testing.T) {
+	for _, c := range []struct{ kind, detail, sentence string }{
+		{"call", `{"tool": "read", "outcome": "ok"}`, "Called the tool read of notes, with the outcome: ok."},
+		{"call", `{"tool": "{subject}", "outcome": "refused"}`, "tool {subject} of notes"},
+		{"flow", `{"tool": "send", "kind": "run-refused", "from": ["a", "b"], "outcome": "logged"}`, "from a, b,"},
+		{"rule", `{"tool": "pay", "rule": "finance", "outcome": "denied"}`, "The rule finance met"},
+		{"violation", `{"what": "blocked a.test. If it is needed, ask", "times": 4}`, "a.test (4 times so far)."},
+		{"approved", `{"endorsers": ["ada", "bo"], "reason": "fine."}`, "ada and bo approved notes: fine. Rights"},
+		{"waived", `{"finding": "F1", "expires": "2030-01-02T00:00:00Z"}`, "F1 of notes until 2030-01-02"},
+		{"novel", `{"count": 3, "of": {"a": true}}`, "novel notes: count 3; of a true."},
 	} {
 		record := registry.Record{Event: registry.Event{Kind: c.kind, Subject: "notes"}}
 		if err := json.Unmarshal([]byte(c.detail), &record.Detail); err != nil {
@@ -28,17 +26,6 @@ func TestARecordIsASentenceAndHasItsTopics(t *testing.T) {
 		}
 		if got := Record(record); !strings.Contains(got, c.sentence) {
 			t.Errorf("%s: got %q", c.detail, got)
-		}
-		stored, _ := json.Marshal(record)
-		isMentioned := func(text string) bool { return strings.Contains(string(stored), text) }
-		var topics []string
-		for _, topic := range Topics() {
-			if slices.ContainsFunc(strings.Split(topic.Mentions(), "\n"), isMentioned) {
-				topics = append(topics, topic.Key)
-			}
-		}
-		if got := strings.Join(topics, " "); got != c.topics {
-			t.Errorf("%s is under %q", c.detail, got)
 		}
 	}
 }
