@@ -195,6 +195,25 @@ func TestAGatewaysRecordsArriveOnceAndDecideNothing(t *testing.T) {
 	storetest.Fails(t, err, "at most 500 records")
 }
 
+func TestWhatAGatewayStoppedReachesTheService(t *testing.T) {
+	kinds := []string{"run-refused", "egress", "violation", "rule", "flow", "quarantined"}
+	gateway := newFixture(t)
+	gateway.add(kinds...)
+	spool := audit.Spool{Key: storetest.Must(gateway.keys.Ring()).Present().Public}
+	for _, record := range gateway.records() {
+		spool.Records = append(spool.Records, record.Signed)
+	}
+	service := newFixture(t)
+	storetest.Must(service.Countersign(t.Context(), "laptop", spool))
+	var arrived []string
+	for _, record := range service.records() {
+		arrived = append(arrived, record.Kind)
+	}
+	if !slices.Equal(arrived, kinds) {
+		t.Errorf("of %v, only %v arrived", kinds, arrived)
+	}
+}
+
 func TestUploadAsksFirstAndStopsIfNothingIsTaken(t *testing.T) {
 	f := newFixture(t)
 	f.add("run", "call", "run-end")

@@ -26,7 +26,7 @@ type Spool struct {
 // So it cannot put a decision into the service's log.
 var gatewayKinds = []string{
 	"run", "run-end", "run-refused", "call", "egress", "violation", "redacted", "quarantined",
-	"sandbox-start", "sandbox-end",
+	"sandbox-start", "sandbox-end", "rule", "flow", "account",
 }
 
 // Upload gives send the records that the service lacks, a spool at a time.
