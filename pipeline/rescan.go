@@ -15,6 +15,7 @@ import (
 	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/network/alert"
 	"vet.invalid/vet/internal/network/confine"
+	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )
@@ -23,10 +24,9 @@ import (
 // their upstreams. What an interrupted re-scan finished is not done again.
 func (p *Pipeline) Rescan(ctx context.Context, names []string, parallel int) (*reports.Rescan, error) {
 	ctx = confine.ForOwnUser(ctx)
-	unlock, err := workdir.Lock(string(p.Home), false)
+	unlock, err := p.lockRescans(ctx)
 	if err != nil {
-		busy := errors.New("another re-scan of this registry is running\n  next: wait for it to end")
-		return nil, registry.Mistake{Reason: busy}
+		return nil, err
 	}
 	defer unlock()
 	approved, err := p.Registry.Approved(ctx)
@@ -60,6 +60,28 @@ func (p *Pipeline) Rescan(ctx context.Context, names []string, parallel int) (*r
 		summary.Errors = append(summary.Errors, err.Error())
 	}
 	return summary, run.Finish(ctx)
+}
+
+// lockRescans keeps out the re-scans of this machine's other processes, and of the machines that share the database.
+func (p *Pipeline) lockRescans(ctx context.Context) (unlock func(), err error) {
+	busy := errors.New("another re-scan of this registry is running\n  next: wait for it to end")
+	unlockHome, err := workdir.Lock(string(p.Home), false)
+	if err != nil {
+		return nil, registry.Mistake{Reason: busy}
+	}
+	db, _ := p.Registry.Stores()
+	unlockDatabase, err := db.TryLock(ctx, "rescan")
+	if err != nil {
+		unlockHome()
+		if errors.Is(err, sqldb.ErrLocked) {
+			return nil, registry.Mistake{Reason: busy}
+		}
+		return nil, err
+	}
+	return func() {
+		unlockDatabase()
+		unlockHome()
+	}, nil
 }
 
 // chooseEntries returns the approved entries that some references pick, or with none, all of them.

@@ -45,7 +45,7 @@ type Registry struct {
 // Storage says where a registry is kept, if not wholly in its home.
 type Storage struct {
 	Database   string // a PostgreSQL URL
-	Repository string // an OCI repository for the blobs
+	Repository string // an OCI repository for the blobs, or a bucket as s3://BUCKET/PREFIX
 	// Watch, if set, is told of each audit record once it is stored.
 	Watch func(Record)
 	// Warn, if set, is told when rows of the database had been edited, and were put right from the audit log.
@@ -129,7 +129,7 @@ func OpenExisting(ctx context.Context, home string) (*Registry, error) {
 	return Open(ctx, home, "", Storage{})
 }
 
-// ConnectStores reaches the PostgreSQL database and the OCI repository of a registry, for a worker.
+// ConnectStores reaches the PostgreSQL database and the shared blobs of a registry, for a worker.
 // It reads no key and leaves the schema as it is. The caller calls the returned function when it is done with both.
 func ConnectStores(ctx context.Context, home string, storage Storage) (*sqldb.DB, Blobs, func(), error) {
 	s, err := store.Connect(ctx, storage.location(home))

@@ -45,7 +45,7 @@ func Serve(ctx context.Context, socket net.Listener, config Config, out io.Write
 func RunWorker(ctx context.Context, settings Settings, home pipeline.Home, parallel int, log *slog.Logger) error {
 	storage := settings.Storage()
 	if storage.Database == "" || storage.Repository == "" {
-		return errors.New("a worker shares PostgreSQL and an OCI repository with the service\n" +
+		return errors.New("a worker shares PostgreSQL and a store of blobs with the service\n" +
 			"  next: set service.database and service.store; without them, vet serve does the work itself")
 	}
 	db, store, release, err := registry.ConnectStores(ctx, string(home), storage)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Querier is a database or a transaction.
@@ -20,6 +21,8 @@ type Querier interface {
 type DB struct {
 	dialect
 	SQL *sql.DB
+
+	turns sync.Map // of chan struct{}, by the name of a lock
 }
 
 // SQLite returns the DB of an open SQLite file.
@@ -118,7 +121,7 @@ func InTransaction(ctx context.Context, db *DB, work func(*Tx) error) error {
 // runAsOnlyWriter takes a lock only in PostgreSQL. SQLite is opened so that a transaction begins with its write lock.
 func (tx *Tx) runAsOnlyWriter(ctx context.Context, work func(*Tx) error) error {
 	if tx.Postgres {
-		if _, err := tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock(?)", writerLock); err != nil {
+		if _, err := tx.ExecContext(ctx, "SELECT "+watchPeer+", pg_advisory_xact_lock(?)", writerLock); err != nil {
 			return err
 		}
 	}

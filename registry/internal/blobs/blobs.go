@@ -27,13 +27,13 @@ type Layout struct {
 	// Staging returns a folder on the same file system, for files being written.
 	Staging func() (string, error)
 	// Remote, if set, holds every blob too.
-	Remote *Remote
+	Remote Remote
 }
 
 // InHome returns the layout of a state folder, and a function that removes its staging folder.
-// With a repository, the blobs are kept there too.
-func InHome(home, repository string) (layout Layout, release func(), err error) {
-	remote, err := NewRemote(repository)
+// With the address of a remote store, the blobs are kept there too.
+func InHome(home, address string) (layout Layout, release func(), err error) {
+	remote, err := NewRemote(address)
 	if err != nil {
 		return Layout{}, nil, err
 	}
@@ -111,7 +111,7 @@ func (l Layout) Put(data []byte) (string, error) {
 }
 
 // PutFrom stores a blob of any size, and returns its digest.
-// with names stored blobs that it refers to, which go to the remote repository together with it.
+// with names stored blobs that it refers to, which go to the remote store together with it.
 func (l Layout) PutFrom(content io.ReadSeeker, with ...v1.Hash) (string, error) {
 	digest, _, err := v1.SHA256(content)
 	if err != nil {

@@ -33,6 +33,10 @@ CREATE TABLE flashes (id TEXT PRIMARY KEY, sealed $BYTES NOT NULL, created BIGIN
 ALTER TABLE tasks ADD COLUMN recipient TEXT NOT NULL DEFAULT '';
 ALTER TABLE tasks ADD COLUMN sealed $BYTES;
 
+-- What the replicas of a service share: the re-scan that was last started on the page, and the lists that they serve.
+CREATE TABLE asked_rescan (actor TEXT NOT NULL, name TEXT NOT NULL, failure TEXT NOT NULL);
+CREATE TABLE list_parts (id $SERIAL, digest TEXT NOT NULL, content $BYTES NOT NULL);
+
 CREATE INDEX entries_by_source ON entries (source);
 CREATE INDEX notable_rescan_results ON rescan_results (at) WHERE NOT quiet;
 CREATE INDEX audit_by_any_subject ON audit (lower(subject), seq);

@@ -19,6 +19,12 @@ func (p Publisher) Publish(ctx context.Context, repository string) (int, error) 
 	if err != nil {
 		return 0, err
 	}
+	// Of two that publish at once, the one with the older list might push last.
+	unlock, err := p.Store.DB.Lock(ctx, "publish")
+	if err != nil {
+		return 0, err
+	}
+	defer unlock()
 	list, err := p.list(ctx)
 	if err != nil {
 		return 0, err

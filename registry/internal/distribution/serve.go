@@ -1,7 +1,6 @@
 package distribution
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -15,10 +14,7 @@ import (
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/types"
-
-	"vet.invalid/vet/registry/internal/blobs"
 )
 
 // ServedRepository is the path under which a Publisher's handler serves what Publish would push.
@@ -94,7 +90,7 @@ func (h *handler) serve(w http.ResponseWriter, r *http.Request, wanted pull) err
 		return err
 	}
 	if wanted.repository == ServedRepository+"/"+listRepository {
-		return serveList(w, r, current.list, wanted)
+		return h.serveList(w, r, current.list, wanted)
 	}
 	// Only what one of these tags leads to is served, since the store holds rejected images too.
 	tags := tagsOf(current.entries[wanted.repository])
@@ -156,66 +152,6 @@ func (h *handler) serveStored(w http.ResponseWriter, r *http.Request, digest, me
 	}
 	serveContent(w, r, digest, mediaType, file)
 	return file.Close()
-}
-
-// serveList serves the parts of the signed list's image, which is only in memory.
-func serveList(w http.ResponseWriter, r *http.Request, list v1.Image, wanted pull) error {
-	switch wanted.kind {
-	case "manifests":
-		return serveListManifest(w, r, list, wanted.reference)
-	case "blobs":
-		return serveListBlob(w, r, list, wanted.reference)
-	}
-	return errNotServed
-}
-
-func serveListManifest(w http.ResponseWriter, r *http.Request, list v1.Image, reference string) error {
-	descriptor, err := partial.Descriptor(list)
-	if err != nil {
-		return err
-	}
-	digest := descriptor.Digest.String()
-	if reference != "latest" && reference != digest {
-		return errNotServed
-	}
-	manifest, err := list.RawManifest()
-	if err != nil {
-		return err
-	}
-	serveContent(w, r, digest, string(descriptor.MediaType), bytes.NewReader(manifest))
-	return nil
-}
-
-func serveListBlob(w http.ResponseWriter, r *http.Request, list v1.Image, wanted string) error {
-	parts, err := blobs.PartsOf(list)
-	if err != nil {
-		return err
-	}
-	for _, part := range parts {
-		digest, err := part.Digest()
-		if err != nil {
-			return err
-		}
-		if digest.String() != wanted {
-			continue
-		}
-		content, err := readLayer(part)
-		if err != nil {
-			return err
-		}
-		serveContent(w, r, wanted, blobMediaType, bytes.NewReader(content))
-		return nil
-	}
-	return errNotServed
-}
-
-func readLayer(layer v1.Layer) ([]byte, error) {
-	stream, err := layer.Compressed()
-	if err != nil {
-		return nil, err
-	}
-	defer stream.Close()
-	return io.ReadAll(stream)
 }
 
 func serveContent(w http.ResponseWriter, r *http.Request, digest, mediaType string, content io.ReadSeeker) {

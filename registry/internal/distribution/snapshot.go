@@ -2,12 +2,11 @@ package distribution
 
 import (
 	"context"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
-
-	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"vet.invalid/vet/registry/internal/blobs"
 	"vet.invalid/vet/registry/internal/store"
@@ -20,7 +19,7 @@ const snapshotLife = 10 * time.Minute
 type snapshot struct {
 	version snapshotVersion
 	made    time.Time
-	list    v1.Image                 // signed
+	list    servedList
 	entries map[string][]store.Entry // by repository, the one signed last first
 }
 
@@ -51,7 +50,17 @@ func (h *handler) currentSnapshot(ctx context.Context) (*snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	h.snapshot = &snapshot{version: version, made: time.Now(), list: signed, entries: byRepository(list.entries())}
+	served, err := newServedList(signed)
+	if err != nil {
+		return nil, err
+	}
+	// Only PostgreSQL has replicas, and a file on a full disk must not keep a revocation from being served.
+	if h.publisher.Store.DB.Postgres {
+		if err := h.publisher.Store.PutListParts(ctx, slices.Collect(maps.Values(served.parts))); err != nil {
+			return nil, err
+		}
+	}
+	h.snapshot = &snapshot{version: version, made: time.Now(), list: served, entries: byRepository(list.entries())}
 	return h.snapshot, nil
 }
 

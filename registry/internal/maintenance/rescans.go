@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/base64"
 	"strings"
-	"sync"
 
 	"vet.invalid/vet/internal/network/alert"
 	"vet.invalid/vet/registry/internal/audit"
@@ -53,14 +52,15 @@ func (r Rescan) Save(ctx context.Context, e store.Entry, result reports.RescanRe
 // Finish marks the run as one that need not be resumed.
 func (r Rescan) Finish(ctx context.Context) error { return r.store.FinishRescan(ctx, r.id) }
 
-// sending keeps a service's chore and its re-scan from each sending the same alert.
-var sending sync.Mutex
-
 // SendAlerts gives send each alert that is waiting, with a signature of its body in base64.
 // It stops at the first that cannot be sent, which goes on waiting.
 func SendAlerts(ctx context.Context, s *store.Store, folder *keys.Folder, send func(alert.Alert, string) error) error {
-	sending.Lock()
-	defer sending.Unlock()
+	// A re-scan and each replica's chore would otherwise all send the same alert.
+	unlock, err := s.DB.Lock(ctx, "alerts")
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	waiting, err := s.WaitingAlerts(ctx)
 	if err != nil || len(waiting) == 0 {
 		return err

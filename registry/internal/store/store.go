@@ -22,7 +22,7 @@ const DatabaseFile = "registry.db"
 type Location struct {
 	Home       string
 	Database   string // a PostgreSQL URL; with none, the database is a file in Home
-	Repository string // an OCI repository for the blobs; with none, they are only in Home
+	Repository string // an OCI repository or a bucket for the blobs; with none, they are only in Home
 }
 
 // Reader has the queries that change nothing. Both a Store and a Tx are one.

@@ -74,6 +74,12 @@ func Open(ctx context.Context, db *sqldb.DB) (*Queue, error) {
 }
 
 func migrate(ctx context.Context, db *sqldb.DB) error {
+	// Replicas start together, and River does not keep two of its migrators apart.
+	unlock, err := db.Lock(ctx, "migrate the queue")
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	migrator, err := rivermigrate.New(driverOf(db), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return err

@@ -19,6 +19,9 @@ import (
 	"vet.invalid/vet/service/internal/operations"
 )
 
+// advancing names the lock of whoever moves a request on.
+const advancing = "requests"
+
 // step is where a request goes next.
 type step struct {
 	state      State
@@ -28,8 +31,11 @@ type step struct {
 
 // AdvanceAll moves each open request on as far as it can go. One that fails does not stop the others.
 func (t *Tracker) AdvanceAll(ctx context.Context) error {
-	t.advancing.Lock()
-	defer t.advancing.Unlock()
+	unlock, err := t.db.Lock(ctx, advancing)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	open, err := t.Open(ctx)
 	if err != nil {
 		return err
@@ -43,8 +49,11 @@ func (t *Tracker) AdvanceAll(ctx context.Context) error {
 
 // Follow moves one request on, and returns it as it then is.
 func (t *Tracker) Follow(ctx context.Context, id int64) (Request, error) {
-	t.advancing.Lock()
-	defer t.advancing.Unlock()
+	unlock, err := t.db.Lock(ctx, advancing)
+	if err != nil {
+		return Request{}, err
+	}
+	defer unlock()
 	r, err := t.find(ctx, id)
 	if err != nil || !r.IsOpen() {
 		return r, err

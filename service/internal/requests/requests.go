@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -76,8 +75,7 @@ type Config struct {
 // Tracker keeps the requests.
 type Tracker struct {
 	Config
-	db        *sqldb.DB
-	advancing sync.Mutex
+	db *sqldb.DB
 }
 
 // NewTracker returns the tracker of a registry's requests.
@@ -165,8 +163,11 @@ func (t *Tracker) Decline(ctx context.Context, admin string, id int64, reason st
 	if strings.TrimSpace(reason) == "" {
 		return operations.Mistakef("a reason is required, for those who asked")
 	}
-	t.advancing.Lock()
-	defer t.advancing.Unlock()
+	unlock, err := t.db.Lock(ctx, advancing)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	r, err := t.find(ctx, id)
 	if err != nil {
 		return err

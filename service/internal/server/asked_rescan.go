@@ -2,57 +2,64 @@ package server
 
 import (
 	"context"
-	"sync"
+	"database/sql"
+	"errors"
+	"strings"
 
+	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/registry"
 )
 
-// askedRescan hands a re-scan that an admin started on the page to the chore that does it.
+// askedRescan is a re-scan that an admin started on the page. It is in the database, so that any replica can show it
+// and do it.
 type askedRescan struct {
-	lock sync.Mutex
-	askedRescanState
-	names []string
-}
-
-// askedRescanState is what the page shows of it.
-type askedRescanState struct {
 	By      string // empty unless one is waiting or running
 	Failure string // of the last one
+	name    string // empty for all servers
 }
 
-func (a *askedRescan) state() askedRescanState {
-	a.lock.Lock()
-	defer a.lock.Unlock()
-	return a.askedRescanState
-}
-
-func (a *askedRescan) ask(user string, names []string) error {
-	a.lock.Lock()
-	defer a.lock.Unlock()
-	if a.By != "" {
-		return registry.NewRefusal("the re-scan that " + a.By + " started is still running")
+func loadAskedRescan(ctx context.Context, db sqldb.Querier) (askedRescan, error) {
+	var asked askedRescan
+	row := db.QueryRowContext(ctx, "SELECT actor, name, failure FROM asked_rescan")
+	err := row.Scan(&asked.By, &asked.name, &asked.Failure)
+	if errors.Is(err, sql.ErrNoRows) {
+		return askedRescan{}, nil
 	}
-	a.askedRescanState = askedRescanState{By: user}
-	a.names = names
-	return nil
+	return asked, err
 }
 
-// rescanIfAsked is the chore.
+// queueRescan leaves a re-scan for the chore, unless one is there already.
+func (s *Service) queueRescan(ctx context.Context, user, name string) error {
+	return sqldb.InTransaction(ctx, s.db, func(tx *sqldb.Tx) error {
+		earlier, err := loadAskedRescan(ctx, tx)
+		if err != nil {
+			return err
+		}
+		if earlier.By != "" {
+			return registry.NewRefusal("the re-scan that " + earlier.By + " started is still running")
+		}
+		if _, err := tx.ExecContext(ctx, "DELETE FROM asked_rescan"); err != nil {
+			return err
+		}
+		_, err = tx.ExecContext(ctx, "INSERT INTO asked_rescan VALUES (?, ?, '')", user, name)
+		return err
+	})
+}
+
+// rescanIfAsked is the chore. A re-scan that is interrupted stays asked for, and so is resumed.
 func (s *Service) rescanIfAsked(ctx context.Context) error {
-	a := &s.askedRescan
-	a.lock.Lock()
-	user := a.By
-	names := a.names
-	a.lock.Unlock()
-	if user == "" {
-		return nil
+	asked, err := loadAskedRescan(ctx, s.db)
+	if err != nil || asked.By == "" {
+		return err
 	}
-	err := s.rescanInBackground(ctx, user, names)
-	a.lock.Lock()
-	defer a.lock.Unlock()
-	a.askedRescanState = askedRescanState{}
-	if err != nil {
-		a.Failure = err.Error()
+	failure := s.rescanInBackground(ctx, asked.By, strings.Fields(asked.name))
+	if ctx.Err() != nil {
+		return failure
 	}
-	return err
+	message := ""
+	if failure != nil {
+		message = failure.Error()
+	}
+	_, err = s.db.ExecContext(ctx, "UPDATE asked_rescan SET actor = '', failure = ?", message)
+	return errors.Join(failure, err)
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"vet.invalid/vet/internal/network/alert"
+	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/registry"
@@ -28,19 +29,34 @@ type chore struct {
 
 func (s *Service) chores() []chore {
 	chores := []chore{
-		{name: "record a submission", pause: 150 * time.Millisecond, do: s.concludeSubmissions},
+		{name: "record a submission", pause: 150 * time.Millisecond, do: s.alone("conclude", s.concludeSubmissions)},
 		{name: "look for lost tasks", pause: 2 * time.Second, do: s.queue.Sweep},
 		{name: "follow the requests", pause: 2 * time.Second, do: s.requests.AdvanceAll},
 		{name: "send the alerts", pause: 5 * time.Second, do: s.sendAlerts},
-		{name: "re-scan as an admin asked", pause: 200 * time.Millisecond, do: s.rescanIfAsked},
+		{name: "re-scan as an admin asked", pause: 200 * time.Millisecond, do: s.alone("asked", s.rescanIfAsked)},
 		{name: "publish the approvals", pause: 2 * time.Second, do: s.newPublisher()},
 		{name: "hold the database to the audit log", pause: time.Hour, do: s.Registry.CheckIndex},
 	}
 	if s.RescanEvery > 0 {
 		pause := min(time.Duration(s.RescanEvery), time.Minute)
-		chores = append(chores, chore{name: "re-scan", pause: pause, do: s.rescanIfDue})
+		chores = append(chores, chore{name: "re-scan", pause: pause, do: s.alone("nightly", s.rescanIfDue)})
 	}
 	return chores
+}
+
+// alone returns work that is left out while any replica does work of the same name.
+func (s *Service) alone(name string, work func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		unlock, err := s.db.TryLock(ctx, "chore "+name)
+		if errors.Is(err, sqldb.ErrLocked) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		defer unlock()
+		return work(ctx)
+	}
 }
 
 // runChores repeats each chore, and runs the service's own workers, until the context ends.

@@ -34,14 +34,18 @@ type rescansPage struct {
 	Cards          []driftCard
 	Previous, Next string
 	Runs           []registry.PastRescan
-	Asked          askedRescanState
+	Asked          askedRescan
 }
 
 func (s *Service) showRescans(c *call) error { return s.renderRescans(c, http.StatusOK) }
 
 func (s *Service) renderRescans(c *call, status int) error {
 	// This is read first, so that a re-scan which has ended is shown with all that it found.
-	page := rescansPage{Asked: s.askedRescan.state()}
+	asked, err := loadAskedRescan(c.Context(), s.db)
+	if err != nil {
+		return err
+	}
+	page := rescansPage{Asked: asked}
 	offset, err := c.number("offset", 0, maxOffset)
 	if err != nil {
 		return err
@@ -106,7 +110,7 @@ func (s *Service) takeRescanForm(c *call) error {
 
 func (s *Service) askForRescan(c *call, name string) error {
 	if name == "" {
-		return s.askedRescan.ask(c.User, nil)
+		return s.queueRescan(c.Context(), c.User, "")
 	}
 	entry, err := s.Registry.FindSigned(c.Context(), name)
 	if errors.Is(err, registry.ErrNotFound) {
@@ -118,5 +122,5 @@ func (s *Service) askForRescan(c *call, name string) error {
 	if !entry.Signed {
 		return operations.Mistakef("%s is %s, and only approved servers are re-scanned", entry.Name, entry.Status)
 	}
-	return s.askedRescan.ask(c.User, []string{name})
+	return s.queueRescan(c.Context(), c.User, name)
 }

@@ -69,6 +69,11 @@ func shutDownWhenDone(ctx context.Context, server *http.Server) error {
 
 // createFirstAdmin makes a token if there is no other way for an admin to sign in. Otherwise it returns nil.
 func (s *Service) createFirstAdmin(ctx context.Context) (*access.Token, error) {
+	unlock, err := s.db.Lock(ctx, "first admin")
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	tokens, err := s.tokens.List(ctx)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"vet.invalid/vet/internal/network/confine"
+	"vet.invalid/vet/internal/sqldb"
 	"vet.invalid/vet/pipeline"
 	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
@@ -35,14 +36,14 @@ type Config struct {
 type Service struct {
 	Config
 	http.Handler
+	db      *sqldb.DB
 	queue   *jobs.Queue
 	tokens  access.Tokens
 	oidc    *access.OIDC
 	limiter *limiter
 
-	requests    *requests.Tracker
-	flashes     flash.Store
-	askedRescan askedRescan
+	requests *requests.Tracker
+	flashes  flash.Store
 }
 
 // New sets up the queue and the routes.
@@ -55,6 +56,7 @@ func New(ctx context.Context, config Config) (*Service, error) {
 	}
 	s := &Service{
 		Config:  config,
+		db:      db,
 		queue:   queue,
 		tokens:  access.Tokens{Registry: config.Registry},
 		oidc:    &access.OIDC{People: config.SignIn, Jobs: config.CI},
