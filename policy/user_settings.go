@@ -58,6 +58,19 @@ func LeftToUsers(approved reports.Launch, rights reports.Permissions, assignment
 	return left
 }
 
+// HostsOfUsers returns, for each setting that is left to users and names a host, the host that stands for theirs
+// in the rights.
+func HostsOfUsers(vetted reports.Launch, rights reports.Permissions) map[string]string {
+	hosts := map[string]string{}
+	for _, change := range carry.Plan(launch.WithSettings(vetted, rights.Settings), rights.Network, nil) {
+		if _, isLeft := rights.UserSettings[change.Name]; isLeft && change.Part == carry.Host {
+			at, _ := endpoint.Parse(change.Value)
+			hosts[change.Name] = at.Host
+		}
+	}
+	return hosts
+}
+
 func checkUsersValue(entry string, change carry.Change, patterns map[string]string) error {
 	pattern, isLeft := patterns[change.Name]
 	wider := approveCommand(entry, "--user-setting", change.Name+"=PATTERN")

@@ -14,6 +14,7 @@ import (
 
 	"vet.invalid/vet/internal/config/autorun"
 	"vet.invalid/vet/internal/mcp/apps"
+	"vet.invalid/vet/internal/network/endpoint"
 	"vet.invalid/vet/reports"
 )
 
@@ -28,8 +29,15 @@ func Unmatchable(rights reports.Permissions) []string {
 			sentences = append(sentences, fmt.Sprintf("%s can never match: %v", right, err))
 		}
 	}
+	// A user's value moves a network right to any host within its pattern.
+	reachable := slices.Clone(rights.Network)
+	for _, text := range rights.UserSettings {
+		if pattern, err := endpoint.ParsePattern(text); err == nil {
+			reachable = append(reachable, net.JoinHostPort(pattern.Host(), "*"))
+		}
+	}
 	for _, host := range rights.Private {
-		if !slices.ContainsFunc(rights.Network, func(right string) bool { return mayBeSameHost(host, right) }) {
+		if !slices.ContainsFunc(reachable, func(right string) bool { return mayBeSameHost(host, right) }) {
 			sentences = append(sentences, fmt.Sprintf("private=%s does nothing without a network= right for it", host))
 		}
 	}

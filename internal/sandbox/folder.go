@@ -11,9 +11,10 @@ func SplitFolder(granted string) (server, folder string) {
 	server, folder, hasServer := strings.Cut(granted, "=")
 	_, err := os.Stat(strings.TrimSuffix(granted, ":ro"))
 	if !hasServer || err == nil || strings.IndexAny(granted, "/.~") == 0 {
-		return "", granted
+		server, folder = "", granted
 	}
-	if rest, isInHome := strings.CutPrefix(folder, "~/"); isInHome { // a shell expands none after the sign
+	// No shell expands the sign in a client's configuration, or after the server's name.
+	if rest, isInHome := strings.CutPrefix(folder, "~/"); isInHome {
 		home, _ := os.UserHomeDir()
 		folder = home + "/" + rest
 	}

@@ -35,6 +35,9 @@ func ParsePattern(text string) (Pattern, error) {
 	}, nil
 }
 
+// Host returns the part of the pattern that is for the host.
+func (p Pattern) Host() string { return p.host }
+
 // Matches reports whether an endpoint is within the pattern.
 func (p Pattern) Matches(e Endpoint) bool {
 	switch {

@@ -118,6 +118,7 @@ func (e *stepError) advice() string {
 			next = "the registry refused " + request + "; check the name, and the host's token for it"
 		case decision.Status == http.StatusNotFound:
 			missing := safetext.Line(strings.TrimPrefix(decision.Request, "GET /"))
+			missing = strings.ReplaceAll(missing, "%2f", "/") // as npm writes the one after a scope
 			next = "the registry has no " + missing + "; check the name and version"
 		}
 	}

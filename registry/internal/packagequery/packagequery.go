@@ -5,11 +5,10 @@ package packagequery
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
 	"github.com/anchore/packageurl-go"
-	pep440 "github.com/aquasecurity/go-pep440-version"
 
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry/internal/refusal"
@@ -25,8 +24,10 @@ var (
 	nameAndVersions = regexp.MustCompile(`^(@?\w[\w.+/-]*)(?:\[[\w, .-]*\])?(?:\s*@|\s+|$|([<>=!~^]))\s*(.*)$`)
 	registryPrefix  = regexp.MustCompile(`(?i)^(npm|pypi|go):\s*`)
 	advisoryID      = regexp.MustCompile(`(?i)^((CVE|MAL|PYSEC|GO)-\d{4}-\d+|GHSA(-\w{4}){3})$`)
-	// oneVersion matches a version of any scheme, such as Debian's 1:3.0.11-1~deb12u2.
-	oneVersion = regexp.MustCompile(`^v?\d[\w.:+~!-]*$`)
+	// installedPrefix matches the start of a key in a lock file, as in "node_modules/a/node_modules/b".
+	installedPrefix = regexp.MustCompile(`^.*node_modules/`)
+	// fileName takes apart "notes-1.2.3" and "notes-1.2.3.tgz".
+	fileName = regexp.MustCompile(`^(@?[\w./-]+?)-(\d+\.\d+\.\d[\w.+-]*?)(?:\.tgz|\.tar\.gz|-[\w.]+-\w+-[\w.]+\.whl)?$`)
 	// typeset holds what a web page or a word processor makes of a range.
 	typeset = strings.NewReplacer("≤", "<=", "≥", ">=", "–", "-", "\u00a0", " ", "\u200b", "")
 )
@@ -35,12 +36,10 @@ var (
 type Query struct {
 	Name string
 
-	versions string // as they were written; empty for all
-	asSemver *semver.Constraints
-	asPEP440 *pep440.Specifiers
+	ranges []versionRange // none for all versions
 }
 
-// Parse reads NAME, NAME@VERSION, a name with a range of npm's or pip's, or a package URL.
+// Parse reads NAME, NAME@VERSION, a name with versions and ranges of npm's or pip's, or a package URL.
 func Parse(text string) (Query, error) {
 	text = strings.Trim(strings.TrimSpace(typeset.Replace(text)), "\"'`“”‘’")
 	if len(text) > maxLength {
@@ -53,19 +52,16 @@ func Parse(text string) (Query, error) {
 	if err != nil {
 		return Query{}, refusal.Mistakef("%q cannot be searched for: %v; %s", safetext.Clip(text, 80), err, advice)
 	}
-	q := Query{Name: name, versions: versions}
+	q := Query{Name: name}
 	if versions == "" {
 		return q, nil
 	}
-	if constraints, err := semver.NewConstraint(versions); err == nil {
-		constraints.IncludePrerelease = true
-		q.asSemver = constraints
-	}
-	if specifiers, err := pep440.NewSpecifiers(versions, pep440.WithPreRelease(true)); err == nil {
-		q.asPEP440 = &specifiers
-	}
-	if q.asSemver == nil && q.asPEP440 == nil && !oneVersion.MatchString(versions) {
-		return Query{}, refusal.Mistakef("%q is not a version or a range; %s", safetext.Clip(versions, 80), advice)
+	for _, alternative := range alternatives(versions) {
+		parsed, isReadable := parseRange(alternative)
+		if !isReadable {
+			return Query{}, refusal.Mistakef("%q is not a version or a range; %s", safetext.Clip(versions, 80), advice)
+		}
+		q.ranges = append(q.ranges, parsed)
 	}
 	return q, nil
 }
@@ -74,7 +70,8 @@ func split(text string) (name, versions string, err error) {
 	if strings.HasPrefix(strings.ToLower(text), "pkg:") {
 		return splitPackageURL(text)
 	}
-	parts := nameAndVersions.FindStringSubmatch(registryPrefix.ReplaceAllString(text, ""))
+	text = installedPrefix.ReplaceAllString(registryPrefix.ReplaceAllString(text, ""), "")
+	parts := nameAndVersions.FindStringSubmatch(fileName.ReplaceAllString(text, "$1@$2"))
 	if parts == nil || strings.HasSuffix(parts[1], "/") {
 		return "", "", errors.New("it does not start with a package's name")
 	}
@@ -101,24 +98,5 @@ func splitPackageURL(text string) (name, version string, err error) {
 // Admits reports whether a version is among those that are sought.
 // One that cannot be compared with a range is, so that a person gets to judge it.
 func (q Query) Admits(version string) bool {
-	if q.versions == "" || version == q.versions || isBuildOf(version, q.versions) {
-		return true
-	}
-	if parsed, err := semver.NewVersion(version); err == nil && q.asSemver != nil {
-		return q.asSemver.Check(parsed)
-	}
-	if parsed, err := pep440.Parse(version); err == nil && q.asPEP440 != nil {
-		return q.asPEP440.Check(parsed)
-	}
-	areTwoVersions := oneVersion.MatchString(q.versions) && oneVersion.MatchString(version)
-	return !areTwoVersions
-}
-
-// isBuildOf reports whether a distribution's version, such as 1:3.0.11-1~deb12u2, is of a release, such as 3.0.11.
-func isBuildOf(version, release string) bool {
-	if _, withoutEpoch, hasEpoch := strings.Cut(version, ":"); hasEpoch {
-		version = withoutEpoch
-	}
-	rest, isPrefixed := strings.CutPrefix(version, release)
-	return isPrefixed && (rest == "" || strings.ContainsAny(rest[:1], "-+~."))
+	return len(q.ranges) == 0 || slices.ContainsFunc(q.ranges, func(r versionRange) bool { return r.admits(version) })
 }

@@ -96,7 +96,8 @@ func (s Setting) addTo(decision *operations.Decision) {
 	}
 	host := hostIn(s.Typed)
 	if s.PerUser {
-		host = hostInPattern(s.Pattern)
+		pattern, _ := endpoint.ParsePattern(s.Pattern) // one that cannot be read is refused with the setting
+		host = pattern.Host()
 	}
 	if !site.IsAddress(host) && host != "localhost" { // a right to an address covers it already
 		decision.Grant = append(decision.Grant, "private="+host)
@@ -106,14 +107,4 @@ func (s Setting) addTo(decision *operations.Decision) {
 func hostIn(value string) string {
 	at, _ := endpoint.Parse(value)
 	return at.Host
-}
-
-// hostInPattern returns *.corp.test for https://*.corp.test:8443/api.
-func hostInPattern(pattern string) string {
-	if _, rest, hasScheme := strings.Cut(pattern, "://"); hasScheme {
-		pattern = rest
-	}
-	host, _, _ := strings.Cut(pattern, "/")
-	host, _, _ = strings.Cut(host, ":")
-	return host
 }

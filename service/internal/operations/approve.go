@@ -81,8 +81,9 @@ func (l Local) Preview(ctx context.Context, entry registry.Entry, decision Decis
 		refusedNotes(report, rights),
 		ineffectiveNotes(decision, report, rights),
 		l.otherVersionNotes(ctx, entry, decision.Drop),
-		l.lostGrantNotes(ctx, entry, rights),
+		l.updateNotes(ctx, entry, rights),
 		unmatchableNotes(rights),
+		openPatternNotes(report, rights),
 		madeUpWarnings(report, rights),
 	)
 	return Preview{Report: report, Rights: rights, Notes: notes}, nil

@@ -192,3 +192,20 @@ func TestOnlyASignedEntryCanBeOverdue(t *testing.T) {
 		}
 	}
 }
+
+func TestAPatternThatNamesNoDomainIsWarnedOf(t *testing.T) {
+	report := &reports.Report{Launch: reports.Launch{Env: map[string]string{"WIKI_URL": "https://wiki.corp.test"}}}
+	for pattern, want := range map[string]int{"*": 1, "https://*.com/api": 1, "*.corp.test": 0} {
+		rights := reports.Permissions{
+			Network:      []string{"wiki.corp.test:443"},
+			Private:      []string{"*.eu.corp.test"},
+			UserSettings: map[string]string{"WIKI_URL": pattern},
+		}
+		if notes := openPatternNotes(report, rights); len(notes) != want {
+			t.Errorf("%s: %v", pattern, notes)
+		}
+		if notes := unmatchableNotes(rights); (len(notes) > 0) != strings.Contains(pattern, ".com") {
+			t.Errorf("%s, with a private right: %v", pattern, notes)
+		}
+	}
+}

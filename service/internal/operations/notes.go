@@ -3,11 +3,14 @@ package operations
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/mcp/surface"
+	"vet.invalid/vet/internal/network/confine"
+	"vet.invalid/vet/internal/network/endpoint"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
@@ -88,6 +91,20 @@ func madeUpWarnings(report *reports.Report, rights reports.Permissions) []Note {
 	return warnings
 }
 
+// openPatternNotes names each pattern under which a user could point the server, and its credentials, at anyone's host.
+func openPatternNotes(report *reports.Report, rights reports.Permissions) []Note {
+	var notes []Note
+	for _, name := range slices.Sorted(maps.Keys(policy.HostsOfUsers(report.Launch, rights))) {
+		pattern, err := endpoint.ParsePattern(rights.UserSettings[name])
+		named := confine.Bounds{Hosts: []string{pattern.Host()}}.Named()
+		if err == nil && len(named.Hosts) == 0 {
+			const anyHost = "the pattern %s names no domain, so with %s a user can send the server to anyone's host"
+			notes = append(notes, Note{Text: fmt.Sprintf(anyHost, rights.UserSettings[name], name), Weight: Grave})
+		}
+	}
+	return notes
+}
+
 // refusedNotes names each right that the server asks for and does not get, for an earlier decision's sake.
 func refusedNotes(report *reports.Report, rights reports.Permissions) []Note {
 	var notes []Note
@@ -157,13 +174,22 @@ func (l Local) otherVersionNotes(ctx context.Context, entry registry.Entry, drop
 	return notes
 }
 
-// lostGrantNotes names each right that an admin added to the approved version, and that its update does not get.
-func (l Local) lostGrantNotes(ctx context.Context, update registry.Entry, rights reports.Permissions) []Note {
+// updateNotes tells of a step back to an older version, and names each right that an admin added to the approved
+// version and that its update does not get.
+func (l Local) updateNotes(ctx context.Context, update registry.Entry, rights reports.Permissions) []Note {
 	before, err := l.PredecessorOf(ctx, update)
 	if err != nil || before == nil {
 		return nil // these are only notes, so what cannot be read gives none
 	}
 	var notes []Note
+	if before.IsNewer {
+		const goesBack = "%s is older than %s, and everyone who follows the name %s goes back to it"
+		notes = append(notes, Note{
+			Text:   fmt.Sprintf(goesBack, update.Version, before.Entry.Version, update.Name),
+			Advice: "to have both, approve the newer one again, or submit the older with a --name of its own",
+			Weight: Grave,
+		})
+	}
 	for _, right := range before.AddedBeyond(rights) {
 		flags := []string{"--grant", right}
 		if end, isLimited := before.Granted.Permissions.Expires[right]; isLimited {

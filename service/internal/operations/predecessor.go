@@ -5,17 +5,20 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
+	"vet.invalid/vet/scanners"
 )
 
 // Predecessor is the approved entry whose place an update would take.
 type Predecessor struct {
 	Entry   registry.Entry
 	Granted *reports.Report // with the rights that were signed
+	IsNewer bool            // the update is of an earlier version
 
 	asked reports.Permissions // those that it asked for, under the settings that were signed
 }
@@ -37,7 +40,20 @@ func (l Local) PredecessorOf(ctx context.Context, update registry.Entry) (*Prede
 	if err != nil {
 		return nil, err
 	}
-	return &Predecessor{Entry: approved, Granted: granted, asked: policy.InheritSettings(observed, granted)}, nil
+	return &Predecessor{
+		Entry:   approved,
+		Granted: granted,
+		IsNewer: update.Version != "" && scanners.IsNewer(packageOf(approved), update.Version),
+		asked:   policy.InheritSettings(observed, granted),
+	}, nil
+}
+
+// packageOf returns an entry's version, with the scheme by which that is compared. Only PyPI's is not npm's.
+func packageOf(entry registry.Entry) reports.Package {
+	if strings.HasPrefix(entry.Source, "pypi:") {
+		return reports.Package{Ecosystem: reports.PyPI, Version: entry.Version}
+	}
+	return reports.Package{Ecosystem: reports.Npm, Version: entry.Version}
 }
 
 // AddedBeyond returns what an admin added to the predecessor and some rights lack, each as a grant is written.

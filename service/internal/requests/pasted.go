@@ -18,6 +18,7 @@ import (
 	"vet.invalid/vet/internal/mcp/mcpwire"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/safetext"
+	"vet.invalid/vet/internal/text/words"
 	"vet.invalid/vet/scanners"
 )
 
@@ -28,6 +29,15 @@ var (
 	tomlTable = regexp.MustCompile(`(?m)^\s*\[[\w."-]+\]\s*$`)
 	// bridgedURL matches the address of a hosted server, as it is given to a program that only relays to it.
 	bridgedURL = regexp.MustCompile(`^https?://[^?#]+/(mcp|sse)/?(\?.*)?$`)
+	// installCommand matches "pip install -U notes" and "npm i -g notes".
+	installCommand = regexp.MustCompile(
+		`^(?:(npm|pnpm|yarn|bun)|pip3?|pipx|uv(?: pip| tool)?) (?:i|install|add)(?: -[\w-]+)* ([^\s-]\S*)$`)
+)
+
+// The words by which a program says that it is not the server itself.
+const (
+	bridgeWords    = "remote proxy relay bridge gateway"
+	installerWords = "install add"
 )
 
 func isConfiguration(text string) bool {
@@ -80,24 +90,36 @@ func asDocument(text string) (json.RawMessage, error) {
 
 // wishOfCommandLine reads a line such as "npx -y notes", or a client's own "… mcp add notes -- npx -y notes".
 func wishOfCommandLine(line string) (Wish, error) {
-	words, err := shlex.Split(strings.ReplaceAll(line, "\\\n", " "))
+	if parts := installCommand.FindStringSubmatch(line); parts != nil {
+		return wishOfPackage(strings.Trim(parts[2], `"'`), parts[1] != "")
+	}
+	command, err := shlex.Split(strings.ReplaceAll(line, "\\\n", " "))
 	if err != nil {
 		return Wish{}, errors.New("that command has a quotation mark that is not closed")
 	}
-	server := clientconfig.Server{Command: words, Values: map[string]string{}}
-	for _, word := range words {
+	server := clientconfig.Server{Command: command, Values: map[string]string{}}
+	for _, word := range command {
 		name, value, isAssignment := strings.Cut(word, "=")
 		if isAssignment && name == strings.ToUpper(name) {
 			server.Values[name] = value
 		}
 	}
-	if len(words) > 3 && words[1] == "mcp" && words[2] == "add" {
-		server.Command = words[slices.Index(words, "--")+1:]
-		if at := slices.IndexFunc(words, isWebURL); at >= 0 && !slices.Contains(words, "--") {
-			server.URL = words[at]
+	if len(command) > 3 && command[1] == "mcp" && command[2] == "add" {
+		server.Command = command[slices.Index(command, "--")+1:]
+		if at := slices.IndexFunc(command, isWebURL); at >= 0 && !slices.Contains(command, "--") {
+			server.URL = command[at]
 		}
 	}
 	return wishOfServer(server)
+}
+
+func wishOfPackage(name string, isOfNpm bool) (Wish, error) {
+	packageRegistry := "pypi"
+	if isOfNpm {
+		packageRegistry = "npm"
+	}
+	target, err := targetOfWord(name, packageRegistry)
+	return Wish{Target: target}, err
 }
 
 func isWebURL(word string) bool {
@@ -117,8 +139,12 @@ func wishOfServer(server clientconfig.Server) (Wish, error) {
 		return Wish{}, errors.New("that starts a program on your own machine, and names no package or URL; " +
 			"give the package's name, or a command such as npx NAME or uvx NAME")
 	}
-	if len(launched.Args) > 0 && bridgedURL.MatchString(launched.Args[0]) {
+	if len(launched.Args) > 0 && isBridgeTo(launched.Name, launched.Args[0]) {
 		return Wish{Target: launched.Args[0]}, nil
+	}
+	if len(launched.Args) > 1 && words.Any(launched.Args[:1], installerWords) {
+		return Wish{}, fmt.Errorf("%s only installs the server; give the server's own package or URL",
+			safetext.Clip(launched.Name, 80))
 	}
 	configured, _ := scanners.ClientServer(server, func(_, _, _ string) bool { return false })
 	wish := Wish{Target: configured.Target}
@@ -128,8 +154,15 @@ func wishOfServer(server clientconfig.Server) (Wish, error) {
 	for _, word := range launched.Args {
 		wish.Args = append(wish.Args, inWorkspace(word))
 	}
-	wish.Env, wish.Args = launch.Scrub(variablesOf(server), slices.Compact(wish.Args))
+	// Several folders in a row have become the same one.
+	wish.Args = slices.CompactFunc(wish.Args, func(a, b string) bool { return a == b && a == sandbox.Workspace })
+	wish.Env, wish.Args = launch.Scrub(variablesOf(server), wish.Args)
 	return wish, nil
+}
+
+// isBridgeTo reports whether a program only relays to the hosted server that its first argument names.
+func isBridgeTo(program, argument string) bool {
+	return bridgedURL.MatchString(argument) || isWebURL(argument) && words.Any(words.Split(program), bridgeWords)
 }
 
 // variablesOf returns a server's variables as NAME=VALUE. A value that nobody has filled in is left for vet to make up.
@@ -160,7 +193,9 @@ func inWorkspace(word string) string {
 		return word
 	}
 	file := path.Base(strings.ReplaceAll(word, `\`, "/"))
-	if path.Ext(file) == "" || strings.HasPrefix(file, ".") {
+	// A request brings no code of the user's, so a name such as next.js is a folder's.
+	looksLikeCode := launch.Setting{Value: file}.CheckSettable() != nil
+	if path.Ext(file) == "" || strings.HasPrefix(file, ".") || looksLikeCode {
 		return sandbox.Workspace
 	}
 	return path.Join(sandbox.Workspace, file)

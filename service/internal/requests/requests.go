@@ -101,7 +101,7 @@ func (t *Tracker) Ask(ctx context.Context, user string, wish Wish, purpose strin
 		if id, joined, err = t.findOrInsert(ctx, tx, wish); err != nil {
 			return err
 		}
-		return addAsker(ctx, tx, id, Asker{User: user, Target: wish.Target, Purpose: purpose})
+		return addAsker(ctx, tx, id, Asker{User: user, Target: wish.String(), Purpose: purpose})
 	})
 	if err != nil {
 		return 0, false, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"vet.invalid/vet/internal/launch"
@@ -98,6 +99,7 @@ var packagePages = []struct {
 	{pageAddress(`(?:www\.)?npmjs\.com/package/((?:@[^/]+/)?[^/?#]+)(?:/v/([^/?#]+))?`), "npm:$1@$2"},
 	{pageAddress(`pypi\.org/project/([^/?#]+)(?:/([^/?#]+))?`), "pypi:$1@$2"},
 	{pageAddress(`(github\.com/[^/]+/[^/?#]+)/tree/([^/?#]+)(?:/([^?#]*?))?`), "git+https://$1#$2:$3"},
+	{pageAddress(`(github\.com/[^/]+/[^/?#]+)/blob/([^/?#]+)(?:/([^?#]*))?/[^/?#]+`), "git+https://$1#$2:$3"},
 	{pageAddress(`((?:github|gitlab)\.com/[^/]+/[^/?#]+?)(?:\.git)?`), "git+https://$1"},
 }
 
@@ -133,6 +135,30 @@ func checkTarget(target string) error {
 		return errors.New("the URL holds what looks like a credential; take it out, since others see a request")
 	}
 	return nil
+}
+
+// String returns the wish as a command would have it.
+func (w Wish) String() string {
+	return safetext.Clip(strings.Join(slices.Concat(w.Env, []string{w.Target}, w.Args), " "), 2*maxTarget)
+}
+
+// IsMetBy reports whether a server is started with the arguments and variables that were wished for.
+// A value is a setting, which an admin may well have changed.
+func (w Wish) IsMetBy(started launch.Launch) bool {
+	for _, argument := range w.Args {
+		flag, _, _ := strings.Cut(argument, "=")
+		hasFlag := func(given string) bool { return given == flag || strings.HasPrefix(given, flag+"=") }
+		if strings.HasPrefix(flag, "-") && !slices.ContainsFunc(started.Args, hasFlag) {
+			return false
+		}
+	}
+	for _, variable := range w.Env {
+		name, _, _ := strings.Cut(variable, "=")
+		if _, isSet := started.Env[name]; !isSet && !slices.Contains(started.Secrets, name) {
+			return false
+		}
+	}
+	return true
 }
 
 // URL returns where the server is fetched from, or "" for a package of the usual registries.

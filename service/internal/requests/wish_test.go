@@ -16,6 +16,11 @@ func TestWhatPeopleTypeAndPasteNamesOneServer(t *testing.T) {
 		"$ uvx notes-mcp --stdio":             "pypi:notes-mcp --stdio",
 		"npx -y \\\n  notes /Users/ada/notes": "npm:notes /workspace",
 		"npx -y relay https://notes.test/sse": "https://notes.test/sse",
+		"npx a-remote https://notes.test/v1":  "https://notes.test/v1",
+		"npx notes https://notes.test/v1":     "npm:notes https://notes.test/v1",
+		"npx notes -v -v /a /b/next.js":       "npm:notes -v -v /workspace",
+		"pip install -U 'notes-mcp==1.0'":     "pypi:notes-mcp==1.0",
+		"npm i -g notes":                      "npm:notes",
 		"docker run -i --rm images.test/a:1":  "oci:images.test/a:1",
 
 		"https://www.npmjs.com/package/@acme/notes?activeTab=readme": "npm:@acme/notes",
@@ -23,6 +28,8 @@ func TestWhatPeopleTypeAndPasteNamesOneServer(t *testing.T) {
 		"https://pypi.org/project/notes-mcp/":                        "pypi:notes-mcp",
 		"https://github.com/acme/notes#readme":                       "git+https://github.com/acme/notes",
 		"https://github.com/acme/all/tree/main/src/notes":            "git+https://github.com/acme/all#main:src/notes",
+		"https://github.com/acme/all/blob/main/src/notes/README.md":  "git+https://github.com/acme/all#main:src/notes",
+		"https://github.com/acme/all/blob/main/README.md":            "git+https://github.com/acme/all#main",
 		"claude mcp add notes -e TEAM=red -- npx -y notes":           "npm:notes TEAM=red",
 		"claude mcp add --transport http notes https://notes.test/":  "https://notes.test/",
 
@@ -72,6 +79,7 @@ func TestARequestNamesNoPathAndNoPrivateAddress(t *testing.T) {
 		"not a package name":       {"npm:../a", "npm:file:/etc"},
 		"names no package or URL":  {"node /srv/server.js", "npx ./tool", "the notes", `{"command": "/bin/a"}`},
 		"looks like a credential":  {"https://ada:hunter2hunter2@notes.test/mcp"},
+		"only installs the server": {"npx -y @store/cli install notes"},
 		"say which":                {"notes"},
 		"name the server":          {"", " \n"},
 		"names no server":          {`{"theme": "dark"}`},

@@ -113,6 +113,9 @@ func withoutAdvice(reason string) string {
 	if advice == "" || commandLineAdvice.MatchString(advice) {
 		return cause
 	}
+	if strings.Contains(cause, "\n") { // it ends in another program's output
+		return cause + "\n\n" + advice
+	}
 	return cause + "; " + advice
 }
 

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -79,6 +80,9 @@ func (s *Service) keepForm(c *call) error {
 	if err := c.ParseForm(); err != nil {
 		return statusError{http.StatusBadRequest, "the form cannot be read"}
 	}
+	maps.DeleteFunc(c.PostForm, func(field string, _ []string) bool {
+		return strings.HasPrefix(field, credentialFieldPrefix)
+	})
 	const notice = "Your sign-in had lapsed, so nothing was done. Check what you entered below, and send it again."
 	err := s.keep(c, c.URL.Path, flash.Flash{Typed: c.PostForm, Notices: []string{notice}})
 	if errors.Is(err, flash.ErrTooLarge) {

@@ -57,7 +57,8 @@ func (s *Service) ask(c *call) (id int64, notices []string, err error) {
 	case errors.Is(err, requests.ErrTooMany):
 		return 0, nil, statusError{http.StatusTooManyRequests, err.Error()}
 	case joined:
-		notices = []string{"Someone had asked for this server already, so you have joined their request."}
+		notices = []string{"Someone had asked for this server already, so you have joined their request. " +
+			"It is vetted as they gave it, and the admin sees how you did."}
 	}
 	return id, notices, err
 }
@@ -67,6 +68,8 @@ type requestPage struct {
 	requests.Request
 	Progress string
 	Now      registry.Entry // its entry as it stands, if it has one
+	Command  string         // that starts the entry
+	Differs  bool           // the entry lacks a flag or a variable that was asked for
 }
 
 func (s *Service) showRequest(c *call) error { return s.renderRequest(c, http.StatusOK) }
@@ -87,7 +90,7 @@ func (s *Service) renderRequest(c *call, status int) error {
 		c.reloadSoon()
 	}
 	if request.Entry != 0 {
-		if page.Now, err = s.Registry.Find(c.Context(), operations.ReferenceTo(request.Entry)); err != nil {
+		if err := s.addEntry(c, &page); err != nil {
 			return err
 		}
 	}
@@ -98,6 +101,21 @@ func (s *Service) renderRequest(c *call, status int) error {
 		c.news = slices.DeleteFunc(c.news, func(other requests.Request) bool { return other.ID == request.ID })
 	}
 	return c.render(status, "request", "The request for "+request.Target, page)
+}
+
+// addEntry adds the entry that answers a request. It may have been there before, and so be started otherwise.
+func (s *Service) addEntry(c *call, page *requestPage) error {
+	var err error
+	if page.Now, err = s.Registry.Find(c.Context(), operations.ReferenceTo(page.Entry)); err != nil {
+		return err
+	}
+	report, err := s.Registry.Report(c.Context(), page.Now)
+	if err != nil {
+		return err
+	}
+	page.Command = commandOf(report, report.Permissions)
+	page.Differs = !page.IsMetBy(report.Launch)
+	return nil
 }
 
 func (s *Service) declineRequest(c *call) error {

@@ -38,6 +38,7 @@ type reviewPage struct {
 	Command     string
 
 	History  []registry.Record
+	Refusals []registry.Record // of the same image, as it was submitted before
 	Versions []operations.Listed
 	Drift    []driftCard
 }
@@ -65,15 +66,14 @@ func (s *Service) renderReview(c *call, status int, entry review, came outcome) 
 	if typed.Has("basis") && !entry.Form.Fits(typed) && c.problem == "" {
 		c.problem = "its rights were changed meanwhile, so your ticks and settings are not put back"
 	}
-	started := launch.WithSettings(entry.Report.Launch, entry.Proposed.Settings)
 	page := reviewPage{
 		review:      entry,
 		outcome:     came,
 		Granted:     approvalform.New(approvalform.Proposal{Report: entry.Report, Rights: entry.Report.Permissions}),
-		Pending:     pendingApprovals(entry.Endorsements),
+		Pending:     pendingApprovals(entry.Report.Launch, entry.Endorsements),
 		Approvers:   s.Policy.Approvers,
 		Credentials: credentialsOf(entry, came),
-		Command:     safetext.ShellWords(slices.Concat(started.Command, started.Args)...),
+		Command:     commandOf(entry.Report, entry.Proposed),
 	}
 	if ruling, wasRuledOn := entry.Report.LastRuling(); wasRuledOn {
 		page.Ruling = &ruling
@@ -88,6 +88,12 @@ func (s *Service) renderReview(c *call, status int, entry review, came outcome) 
 		}
 	}
 	return c.render(status, "review", strings.TrimSpace(entry.Name+" "+entry.Version), page)
+}
+
+// commandOf returns the command that starts a server under the settings among some rights.
+func commandOf(report *reports.Report, rights reports.Permissions) string {
+	started := launch.WithSettings(report.Launch, rights.Settings)
+	return safetext.ShellWords(slices.Concat(started.Command, started.Args)...)
 }
 
 func (p *reviewPage) sortFindings() {
@@ -109,13 +115,14 @@ func (p *reviewPage) sortFindings() {
 	}
 }
 
-func pendingApprovals(endorsements []registry.Endorsement) []pendingApproval {
+func pendingApprovals(vetted reports.Launch, endorsements []registry.Endorsement) []pendingApproval {
 	var pending []pendingApproval
 	for _, endorsement := range endorsements {
 		at := slices.IndexFunc(pending, func(other pendingApproval) bool { return other.ID == endorsement.ID })
 		if at < 0 {
 			at = len(pending)
-			pending = append(pending, pendingApproval{ID: endorsement.ID, Terms: wording.Terms(endorsement.Rights)})
+			terms := wording.Terms(vetted, endorsement.Rights)
+			pending = append(pending, pendingApproval{ID: endorsement.ID, Terms: terms})
 		}
 		pending[at].By = append(pending[at].By, endorsement.By)
 		pending[at].Agreed = max(pending[at].Agreed, endorsement.Agreed)
@@ -172,6 +179,11 @@ func (s *Service) addHistory(c *call, page *reviewPage) error {
 	records, err := s.readRecords(c, registry.Filter{OfEntries: true, Image: page.Image})
 	if err != nil {
 		return err
+	}
+	for _, record := range records {
+		if record.Entry < page.ID && (record.Kind == "rejected" || record.Kind == "revoked") {
+			page.Refusals = append(page.Refusals, record)
+		}
 	}
 	page.History = slices.DeleteFunc(records, func(record registry.Record) bool {
 		isOfImage := record.Kind == "waived" || record.Kind == "unwaived"

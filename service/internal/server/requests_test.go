@@ -3,6 +3,7 @@ package server
 import (
 	"fmt"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"vet.invalid/vet/e2e/testenv"
@@ -117,4 +118,44 @@ func TestWhatCouldNotBeApprovedIsNotTried(t *testing.T) {
 	c.want(400, c.ask(access.Admin, "POST /entries/1", trial+"&arguments=%7Boops"), "not a JSON object", "{oops")
 	c.want(200, c.decideOnNotes(`{"action": "unwaive", "finding": "needs-network", "reason": "x"}`))
 	c.want(409, c.ask(access.Admin, "POST /entries/1", trial), "is not tried either")
+}
+
+func TestARequestSaysWhenTheApprovedServerIsStartedOtherwise(t *testing.T) {
+	t.Parallel()
+	c := newCompany(t, nil)
+	c.add(testenv.Submission(t, "notes", "1.0"), reports.Pass)
+	c.want(200, c.follow(access.Reader, c.askFor(access.Reader, "npx+notes+--read-only")), `id="differs"`)
+	c.want(200, c.follow(access.Submitter, c.askFor(access.Submitter, "npx+notes")), "approved", `!id="differs"`)
+}
+
+func TestAStepBackToAnOlderVersionMustBeConfirmed(t *testing.T) {
+	t.Parallel()
+	c := newCompany(t, nil)
+	c.add(testenv.Submission(t, "notes", "1.10.0"), reports.Pass)
+	older := fmt.Sprint("/entries/", c.add(testenv.Submission(t, "notes", "1.9.0"), reports.Review))
+	newer := fmt.Sprint("/entries/", c.add(testenv.Submission(t, "notes", "1.11.0"), reports.Review))
+	c.want(200, c.ask(access.Admin, "GET "+older, ""), `id="older"`)
+	c.want(200, c.ask(access.Admin, "GET "+newer, ""), `!id="older"`)
+	c.want(409, c.approve(2, ""), "1.9.0 is older than 1.10.0")
+}
+
+func TestAnEarlierRejectionIsShownWithItsReason(t *testing.T) {
+	t.Parallel()
+	c := newCompany(t, nil)
+	submission := testenv.Submission(t, "notes", "1.0")
+	first := fmt.Sprint("/entries/", c.add(submission, reports.Review))
+	c.want(303, c.ask(access.Admin, "POST "+first, "action=reject&reason=an+unknown+publisher"))
+	again := fmt.Sprint("/entries/", c.add(submission, reports.Review))
+	c.want(200, c.ask(access.Admin, "GET "+again, ""), "an unknown publisher")
+}
+
+func TestAKeptFormHoldsNoCredential(t *testing.T) {
+	t.Parallel()
+	c := newCompany(t, nil)
+	c.add(testenv.Submission(t, "notes", "1.0"), reports.Review)
+	form := "action=try&" + credentialField("TOKEN") + "=" + strings.Repeat("s", 5000)
+	c.want(303, c.ask(access.Anyone, "POST /entries/1", form))
+	if size := must(sqldb.Value[int](t.Context(), c.db, "SELECT length(sealed) FROM flashes")); size > 5000 {
+		t.Errorf("%d bytes are kept", size)
+	}
 }

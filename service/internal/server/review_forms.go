@@ -31,7 +31,7 @@ type outcome struct {
 
 func outcomeOf(preview operations.Preview) outcome {
 	came := outcome{
-		Terms:       wording.Terms(preview.Rights),
+		Terms:       wording.Terms(preview.Report.Launch, preview.Rights),
 		Warnings:    notesOfWeight(preview.Notes, operations.Grave),
 		credentials: preview.Rights.Env,
 	}

@@ -24,9 +24,14 @@ type trialOutcome struct {
 	LeftOut []string // the rights that a trial does not get
 }
 
+// IsConclusive reports whether the tool gave a result with nothing in its way.
+func (t trialOutcome) IsConclusive() bool { return t.IsGood() && !t.WasBlocked }
+
+const credentialFieldPrefix = "credential-"
+
 // credentialField names the field in which an admin gives a credential for a trial call.
 func credentialField(name string) string {
-	return fmt.Sprintf("credential-%.6x", sha256.Sum256([]byte(name)))
+	return fmt.Sprintf("%s%.6x", credentialFieldPrefix, sha256.Sum256([]byte(name)))
 }
 
 // credentialsOf returns those for which the page has a field. A setting that was just typed can name one more.

@@ -50,10 +50,11 @@ type Call struct {
 
 // Result is what came of a call. Its texts are the server's own.
 type Result struct {
-	Reply   string
-	IsError bool     // the reply is the tool's error, or the gateway's refusal
-	Error   string   // why there is no reply
-	Events  []string // which hosts it reached, and what was blocked
+	Reply      string
+	IsError    bool     // the reply is the tool's error, or the gateway's refusal
+	Error      string   // why there is no reply
+	Events     []string // which hosts it reached, and what was blocked
+	WasBlocked bool     // it tried something that its rights do not cover
 }
 
 // IsGood reports whether the tool gave a result.
@@ -98,7 +99,7 @@ func (m Machine) Make(ctx context.Context, call Call, credentials map[string]str
 		return Failure(err)
 	}
 	result := m.callThroughGateway(ctx, scratch, home, call, credentials)
-	result.Events = eventsIn(ctx, scratch)
+	result.Events, result.WasBlocked = eventsIn(ctx, scratch)
 	return result
 }
 
@@ -157,12 +158,12 @@ func (m Machine) callThroughGateway(
 }
 
 // eventsIn returns a sentence for each host that the gateway let the server reach, and each thing that it blocked.
-func eventsIn(ctx context.Context, scratch *registry.Registry) []string {
-	var events []string
+func eventsIn(ctx context.Context, scratch *registry.Registry) (events []string, wasBlocked bool) {
 	isTold := map[string]bool{}
 	collect := func(record registry.Record) error {
 		sentence := safetext.Clip(wording.Record(record), 600)
 		isOfInterest := record.Kind == "egress" || record.Kind == "violation"
+		wasBlocked = wasBlocked || record.Kind == "violation"
 		if isOfInterest && !isTold[sentence] && len(events) < maxEvents {
 			isTold[sentence] = true
 			events = append(events, sentence)
@@ -170,7 +171,7 @@ func eventsIn(ctx context.Context, scratch *registry.Registry) []string {
 		return nil
 	}
 	if err := scratch.ReadLog(ctx, registry.Filter{}, collect); err != nil {
-		return append(events, "The rest of its record could not be read.")
+		return append(events, "The rest of its record could not be read."), wasBlocked
 	}
-	return events
+	return events, wasBlocked
 }

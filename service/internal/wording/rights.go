@@ -129,7 +129,7 @@ func UsedBy(right string, behaviour []reports.Activity) string {
 }
 
 // Terms returns a line for each thing that an approval with some rights signs.
-func Terms(rights reports.Permissions) []string {
+func Terms(vetted reports.Launch, rights reports.Permissions) []string {
 	var lines []string
 	for _, right := range policy.FormatRights(rights) {
 		line := Right(right, rights).String()
@@ -144,8 +144,13 @@ func Terms(rights reports.Permissions) []string {
 	for _, name := range slices.Sorted(maps.Keys(rights.Settings)) {
 		lines = append(lines, name+" is set to "+rights.Settings[name])
 	}
+	standIns := policy.HostsOfUsers(vetted, rights)
 	for _, name := range slices.Sorted(maps.Keys(rights.UserSettings)) {
-		lines = append(lines, "Each user sets "+name+" to "+cmp.Or(rights.UserSettings[name], "any value"))
+		line := "Each user sets " + name + " to " + cmp.Or(rights.UserSettings[name], "any value")
+		if host, movesRights := standIns[name]; movesRights {
+			line += ", and their host takes the place of " + host + " in these terms, for credentials too"
+		}
+		lines = append(lines, line)
 	}
 	for _, tool := range rights.Withheld {
 		lines = append(lines, "The tool "+tool+" is withheld")
