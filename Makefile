@@ -9,14 +9,18 @@ FUZZ_TIME ?= 30s
 PYTHON ?= python3
 MEANING := scanners/internal/text/meaning
 
-.PHONY: build install dist cross demo test test-short fuzz conformance bench accuracy rollouts thefts survey model text-figures docs record-release lint
+.PHONY: build runsc install dist cross demo test test-short fuzz conformance cluster bench accuracy rollouts thefts survey model text-figures docs record-release lint
 
 build:
 	go build -o bin/ ./cmd/...
 
-# vet looks for the other two programs beside its own file, so only a link to it goes on the PATH.
-install: build
-	install -D -t $(DESTDIR)$(PREFIX)/lib/vet bin/vet bin/vet-scan bin/vet-init
+# A current gVisor, which vet takes before any on the PATH. It is kept out of go.mod, as the linter is.
+runsc:
+	GOBIN=$(CURDIR)/bin go install gvisor.dev/gvisor/runsc@$$(cat deploy/runsc-version)
+
+# vet looks for the other programs beside its own file, so only a link to it goes on the PATH.
+install: build runsc
+	install -D -t $(DESTDIR)$(PREFIX)/lib/vet bin/vet bin/vet-scan bin/vet-init bin/runsc
 	mkdir -p $(DESTDIR)$(PREFIX)/bin && ln -sf ../lib/vet/vet $(DESTDIR)$(PREFIX)/bin/vet
 
 dist:
@@ -49,6 +53,10 @@ fuzz:
 # Runs the MCP conformance suite directly and through vet. It needs Node 22.
 conformance:
 	go test -count=1 -timeout 60m -v ./e2e/conformance -all
+
+# Has a real API server judge the Helm chart, and runs its commands with 200 submissions. See docs/maintaining.md.
+cluster:
+	go test -count=1 -timeout 60m -v ./e2e -run TestTheChart -cluster
 
 bench:
 	go test -run "^$$" -bench . -benchtime 5s -timeout 1h -p 1 ./...

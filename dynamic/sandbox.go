@@ -22,6 +22,9 @@ type Sandbox struct {
 // Detail says how this kind of sandbox is set up here.
 func (s *Sandbox) Detail() string { return safetext.Line(s.engine.Traits().Detail) }
 
+// Outdated says why this sandbox is no longer a boundary to rely on, or returns "".
+func (s *Sandbox) Outdated() string { return s.engine.Traits().Outdated }
+
 // Strength returns sandbox.SharedKernel or sandbox.OwnKernel.
 func (s *Sandbox) Strength() string {
 	if s.engine.Traits().OwnKernel {

@@ -55,6 +55,11 @@ func (s stallingServer) submission(i int) string {
 	return fmt.Sprintf(`{"target": "%s/%s", "name": "remote-%d"}`, s.URL, path, i)
 }
 
+// documentedGrants returns the statements with which the manual sets up the workers' role.
+func documentedGrants(t *testing.T) string {
+	return regexp.MustCompile(`(?s)GRANT .*vet_worker;`).FindString(read(t, "../docs/service.md"))
+}
+
 // Most of the 200 submissions are remote servers, which cost no sandbox.
 // Half of those are the one that was approved, and so are signed.
 func TestNothingIsLostOrSignedTwiceWhenAWorkerAndTheServiceAreKilled(t *testing.T) {
@@ -70,8 +75,7 @@ func TestNothingIsLostOrSignedTwiceWhenAWorkerAndTheServiceAreKilled(t *testing.
 	host.configureMachine(settings("vet", "postgres"))
 	port := freePort(host)
 	service := host.serve(port)
-	documentedGrants := regexp.MustCompile(`(?s)GRANT .*vet_worker;`).FindString(read(t, "../docs/service.md"))
-	postgres.Run("psql", "-c", "CREATE ROLE vet_worker LOGIN; "+documentedGrants)
+	postgres.Run("psql", "-c", "CREATE ROLE vet_worker LOGIN; "+documentedGrants(t))
 	var workers []*daemon
 	for range 3 {
 		machine := newUser(t)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/safetext"
@@ -23,6 +24,7 @@ type Check struct {
 	OK       bool   `json:"ok"`
 	Required bool   `json:"required"`
 	Detail   string `json:"detail"`
+	Warning  string `json:"warning,omitempty"` // on something that works, but should be replaced
 }
 
 // optional returns the Check of something that was tried. Its detail is the error, if there is one.
@@ -93,29 +95,42 @@ func checkProgram(ctx context.Context, neededFor, program string, args ...string
 
 // checkSandboxes tries the sandbox that a submission would get, which is required, and then every kind.
 func checkSandboxes(ctx context.Context, home Home, inForce policy.Policy) []Check {
-	work, err := workdir.New(home.Work())
-	if err != nil {
-		return []Check{required("sandbox", "", err)}
-	}
-	defer work.Close()
-	available := newSandboxes(inForce, "", work, journal.Discarding())
-	defer available.close()
-
-	detail, err := trySandbox(ctx, available, "", inForce.Limits)
-	checks := []Check{required("sandbox", detail, err)}
+	own := CheckSandbox(ctx, home, inForce)
+	own.Name = "sandbox"
+	own.Required = true
+	checks := []Check{own}
 	for _, kind := range sandbox.Kinds {
-		detail, err := trySandbox(ctx, available, kind, inForce.Limits)
-		checks = append(checks, optional(kind, detail, err))
+		checks = append(checks, checkSandbox(ctx, home, inForce, kind))
 	}
 	return checks
 }
 
-// trySandbox starts a sandbox of some kind and, if that kind runs scans, runs vet-scan in it.
-func trySandbox(ctx context.Context, available *sandboxes, kind string, limits policy.Limits) (string, error) {
+// CheckSandbox tries the sandbox that a submission would get.
+func CheckSandbox(ctx context.Context, home Home, inForce policy.Policy) Check {
+	return checkSandbox(ctx, home, inForce, "")
+}
+
+// checkSandbox tries a kind of sandbox, or with none, the policy's.
+func checkSandbox(ctx context.Context, home Home, inForce policy.Policy, kind string) Check {
+	work, err := workdir.New(home.Work())
+	if err != nil {
+		return optional(kind, "", err)
+	}
+	defer work.Close()
+	available := newSandboxes(inForce, "", work, journal.Discarding())
+	defer available.close()
 	opened, err := available.open(ctx, kind)
 	if err != nil {
-		return "", err
+		return optional(kind, "", err)
 	}
+	detail, err := trySandbox(ctx, opened, inForce.Limits)
+	check := optional(kind, detail, err)
+	check.Warning = opened.Outdated()
+	return check
+}
+
+// trySandbox runs vet-scan in a sandbox, if its kind runs scans.
+func trySandbox(ctx context.Context, opened *dynamic.Sandbox, limits policy.Limits) (string, error) {
 	detail := fmt.Sprintf("%s started (%s; %s)", opened.Kind, opened.Detail(), opened.Strength())
 	if opened.Kind == sandbox.MicroVM || opened.Kind == sandbox.Wasm {
 		return detail, nil

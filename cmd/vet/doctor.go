@@ -37,6 +37,9 @@ func checkLines(checks []pipeline.Check) []string {
 	var lines []string
 	for _, check := range checks {
 		text := fmt.Sprintf("%-8s %-9s %s", checkState(check), check.Name, check.Detail)
+		if check.Warning != "" {
+			text += "\n  " + check.Warning
+		}
 		lines = append(lines, strings.Split(text, "\n")...)
 	}
 	return lines
@@ -44,6 +47,8 @@ func checkLines(checks []pipeline.Check) []string {
 
 func checkState(check pipeline.Check) string {
 	switch {
+	case check.OK && check.Warning != "":
+		return "warning"
 	case check.OK:
 		return "ok"
 	case check.Required:

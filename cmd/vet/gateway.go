@@ -10,6 +10,7 @@ import (
 
 	"vet.invalid/vet/cmd/internal/rollout"
 	"vet.invalid/vet/gateway"
+	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 )
 
@@ -58,7 +59,8 @@ type gatewayFlags struct {
 	userFlags
 	sandbox     string
 	perCall     bool
-	searchAbove int // only vet run has it
+	searchAbove int  // only vet run has it
+	isShared    bool // several people can sign in to it
 }
 
 func (f *gatewayFlags) addTo(cmd *cobra.Command) {
@@ -78,7 +80,7 @@ func (a *app) newGateway(cmd *cobra.Command, r *registry.Registry, given gateway
 	if err != nil {
 		return nil, err
 	}
-	rules, err := a.policy()
+	rules, err := a.policyOfGateway(cmd, r, given)
 	if err != nil {
 		return nil, err
 	}
@@ -116,4 +118,11 @@ func (a *app) newGateway(cmd *cobra.Command, r *registry.Registry, given gateway
 		config.Upload = func(ctx context.Context) error { return client.UploadLog(ctx, r) }
 	}
 	return gateway.New(config)
+}
+
+func (a *app) policyOfGateway(cmd *cobra.Command, r *registry.Registry, given gatewayFlags) (policy.Policy, error) {
+	if given.isShared {
+		return a.policyOfInstallation(cmd, r, given.sandbox)
+	}
+	return a.policy()
 }

@@ -69,6 +69,7 @@ func (a *app) runGateway(cmd *cobra.Command, r *registry.Registry, names []strin
 	if given.listen == "" && given.provider.Issuer != "" {
 		return errors.New("--issuer is for a gateway that people reach over HTTP\n  next: add --listen ADDRESS")
 	}
+	given.isShared = given.listen != "" && (given.provider.Issuer != "" || given.tokenFile != "")
 	g, err := a.newGateway(cmd, r, given.gatewayFlags)
 	if err != nil {
 		return err

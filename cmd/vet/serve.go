@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/spf13/cobra"
 
 	"vet.invalid/vet/cmd/internal/listener"
+	"vet.invalid/vet/pipeline"
+	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/service"
 )
@@ -41,7 +44,7 @@ func (a *app) serve(cmd *cobra.Command, r *registry.Registry, address string) er
 	if err != nil {
 		return err
 	}
-	rules, err := a.policy()
+	rules, err := a.policyOfInstallation(cmd, r, "")
 	if err != nil {
 		return err
 	}
@@ -75,20 +78,17 @@ func serviceURL(configured string, socket listener.Socket) (string, error) {
 	return socket.URL, nil
 }
 
-func (a *app) workerCommand() *cobra.Command {
-	var parallel uint
-	cmd := &cobra.Command{
-		Use:   "worker",
-		Short: "Vet what a service has queued; it needs service.database and service.store, and no key",
-		Args:  exactly(0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			settings, err := a.serviceSettings()
-			if err != nil {
-				return err
-			}
-			return service.RunWorker(cmd.Context(), settings, a.home, int(parallel), newLogger(cmd))
-		},
+// policyOfInstallation returns the policy of a service or a shared gateway, and logs a warning on its sandbox.
+func (a *app) policyOfInstallation(cmd *cobra.Command, r *registry.Registry, kind string) (policy.Policy, error) {
+	rules, err := a.policy()
+	if err != nil {
+		return rules, err
 	}
-	cmd.Flags().UintVar(&parallel, "parallel", 1, "how many tasks to work on at once")
-	return cmd
+	rules.Sandbox.Use = cmp.Or(kind, rules.Sandbox.Use)
+	var warning string
+	rules.Sandbox, warning, err = pipeline.SandboxOfInstallation(cmd.Context(), a.home, r, rules)
+	if warning != "" {
+		newLogger(cmd).Warn(warning)
+	}
+	return rules, err
 }

@@ -80,3 +80,12 @@ func (p Policy) KindWithFolders(asked string) string {
 	}
 	return kind
 }
+
+// MayShareKernel reports whether a server that gets the policy's own choice of sandbox may run on the host's kernel.
+func (p Policy) MayShareKernel() bool {
+	if p.Minimum == OwnKernel {
+		return false
+	}
+	isDockersOwn := p.Use == Docker && p.DockerRuntime != ""
+	return p.Use != GVisor && p.Use != MicroVM && !isDockersOwn
+}

@@ -29,6 +29,7 @@ type Engine interface {
 // Traits are how one kind of sandbox differs from the others.
 type Traits struct {
 	Detail     string   // how it is set up here
+	Outdated   string   // why it is no longer a boundary to rely on, if that is so
 	OwnKernel  bool     // the command's system calls do not go to the host's kernel
 	Slowness   int      // what the time limits are multiplied by
 	BlindSpots []string // what it cannot observe or provoke

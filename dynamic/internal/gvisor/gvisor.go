@@ -3,7 +3,6 @@ package gvisor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -24,24 +23,24 @@ import (
 // Engine implements box.Engine.
 type Engine struct{ runsc, version, work string }
 
-// Open finds runsc on the PATH.
+// Open finds runsc.
 func Open(ctx context.Context, work string) (*Engine, error) {
-	runsc, err := exec.LookPath("runsc")
-	if err != nil {
-		return nil, errors.New("runsc is not installed\n  next: apt install runsc")
-	}
-	output, err := exec.CommandContext(ctx, runsc, "--version").Output()
+	runsc, err := findRunsc()
 	if err != nil {
 		return nil, err
 	}
-	firstLine, _, _ := strings.Cut(string(output), "\n") // such as "runsc version 0.0~20221219.0"
-	return &Engine{runsc: runsc, version: strings.Replace(firstLine, " version", "", 1), work: work}, nil
+	version, err := versionOf(ctx, runsc)
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{runsc: runsc, version: version, work: work}, nil
 }
 
 // Traits implements box.Engine.
 func (e *Engine) Traits() box.Traits {
 	return box.Traits{
-		Detail:    e.version,
+		Detail:    "runsc " + e.version,
+		Outdated:  whyOutdated(e.version, time.Now()),
 		OwnKernel: true,
 		Slowness:  5,
 		BlindSpots: []string{

@@ -57,6 +57,7 @@ var sentences = map[string]func(registry.Record) string{
 	"quarantined": pattern("Put {subject} in quarantine: {reason}"),
 	"rule":        pattern("The rule {rule} met a call of the tool {tool} of {subject}, with the outcome: {outcome}"),
 	"flow":        pattern("A call of {tool} of {subject} used what came from {from}, with the outcome: {outcome}"),
+	"own-kernel":  pattern("Set this new installation up to give each server a kernel of its own: {sandbox}"),
 	"account":     pattern("Changed their account at a shared gateway"),
 
 	"signed-in":      pattern("Signed in with the role {role}"),

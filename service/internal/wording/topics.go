@@ -17,7 +17,7 @@ func Topics() []Topic {
 		{"requests", "Requests", "requested declined"},
 		{"vetting", "Vetting and re-scans", "submitted failed blocked resolved ran-again rescanned"},
 		{"access", "Sign-ins and tokens", "signed-in token-created token-revoked account"},
-		{"upkeep", "Keys and upkeep", "key-rotated key-distrusted log-recovered index-rebuilt pruned"},
+		{"upkeep", "Keys and upkeep", "key-rotated key-distrusted log-recovered index-rebuilt pruned own-kernel"},
 	}
 }
 
