@@ -58,8 +58,9 @@ conformance:
 cluster:
 	go test -count=1 -timeout 60m -v ./e2e -run TestTheChart -cluster
 
-bench:
-	go test -run "^$$" -bench . -benchtime 5s -timeout 1h -p 1 ./...
+# make bench ONLY=Aims prints just the table of docs/figures.md.
+bench: runsc
+	PATH=$(CURDIR)/bin:$$PATH go test -run "^$$" -bench $(or $(ONLY),.) -benchtime 5s -timeout 1h -p 1 ./...
 
 accuracy:
 	go test -count=1 -timeout 25m ./e2e -run TestLabelledServers -accuracy -v | \

@@ -1,15 +1,11 @@
 package e2e
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,8 +14,6 @@ import (
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
 )
-
-const filesystemServer = "@modelcontextprotocol/server-filesystem@2026.8.31"
 
 // submitter times submissions into a state folder with a cache of its own.
 type submitter struct {
@@ -62,9 +56,9 @@ type timing struct {
 }
 
 // time submits a target and times that. It also samples the memory of vet and of all that it starts.
-func (s submitter) time(target string) timing {
+func (s submitter) time(target string, flags ...string) timing {
 	var out strings.Builder
-	cmd := s.vet.command("submit", target, "--format", "json")
+	cmd := s.vet.command(append([]string{"submit", target, "--format", "json"}, flags...)...)
 	cmd.Stdout = &out
 	began := time.Now()
 	done := make(chan struct{})
@@ -91,86 +85,20 @@ func (s submitter) time(target string) timing {
 	return t
 }
 
-// report reports the median run beside the median of the seconds that it is compared with.
-func (s submitter) report(runs []timing, bare []float64) {
-	slices.SortFunc(runs, func(a, b timing) int { return cmp.Compare(a.seconds, b.seconds) })
-	slices.Sort(bare)
-	middle := runs[len(runs)/2]
-	base := bare[len(bare)/2]
+// report reports a run beside the seconds that it is compared with.
+func (s submitter) report(run timing, base float64) {
 	for unit, value := range map[string]float64{
 		"ns/op":  0,
-		"s":      middle.seconds,
+		"s":      run.seconds,
 		"base-s": base,
-		"ratio":  middle.seconds / base,
-		"calls":  float64(middle.Coverage.Calls),
-		"passes": float64(len(middle.Coverage.Passes)),
-		"pin-s":  float64(middle.Timings["pin"]) / 1000,
-		"run-s":  float64(middle.Timings["run"]) / 1000,
-		"scan-s": float64(middle.Timings["scan"]) / 1000,
+		"ratio":  run.seconds / base,
+		"calls":  float64(run.Coverage.Calls),
+		"passes": float64(len(run.Coverage.Passes)),
+		"pin-s":  float64(run.Timings["pin"]) / 1000,
+		"run-s":  float64(run.Timings["run"]) / 1000,
+		"scan-s": float64(run.Timings["scan"]) / 1000,
 	} {
 		s.ReportMetric(value, unit)
-	}
-}
-
-// startAndList returns the seconds that an installed server takes to list its tools, with no network and a new home.
-func startAndList(b *testing.B, dir string) float64 {
-	began := time.Now()
-	cmd := exec.Command("unshare", "--map-root-user", "--net",
-		"node", dir+"/node_modules/.bin/mcp-server-filesystem", b.TempDir())
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.TempDir()}
-	client := connect(b, cmd)
-	defer client.leave()
-	client.ask("tools/list", "{}")
-	return time.Since(began).Seconds()
-}
-
-// install installs the filesystem server with plain npm and an empty cache.
-func install(b *testing.B) (dir string, seconds float64) {
-	dir = b.TempDir()
-	began := time.Now()
-	npm := exec.Command("npm", "install", "--ignore-scripts", "--no-audit",
-		"--prefix", dir, "--cache", b.TempDir(), filesystemServer)
-	if out, err := npm.CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, out)
-	}
-	return dir, time.Since(began).Seconds()
-}
-
-// BenchmarkSubmit gives medians of three, turn and turn about with what it is compared with.
-func BenchmarkSubmit(b *testing.B) {
-	b.Run("first", func(b *testing.B) {
-		s := newSubmitter(b)
-		var runs []timing
-		var bare []float64
-		for range 3 {
-			dir, seconds := install(b)
-			s.clearCache()
-			s.vet.home = b.TempDir()
-			bare = append(bare, seconds+startAndList(b, dir))
-			runs = append(runs, s.time("npm:"+filesystemServer))
-		}
-		s.report(runs, bare)
-	})
-	b.Run("again", func(b *testing.B) {
-		s := newSubmitter(b)
-		dir, _ := install(b)
-		s.time("npm:" + filesystemServer)
-		var runs []timing
-		var bare []float64
-		for range 3 {
-			bare = append(bare, startAndList(b, dir))
-			runs = append(runs, s.time("npm:"+filesystemServer))
-		}
-		s.report(runs, bare)
-	})
-}
-
-func BenchmarkHelp(b *testing.B) {
-	testenv.Story(b)
-	for b.Loop() {
-		if err := (&user{}).command("--help").Run(); err != nil {
-			b.Fatal(err)
-		}
 	}
 }
 
@@ -194,18 +122,9 @@ func (s submitter) withLibraries(dir string, files, bytesEach int) string {
 func (s submitter) withEntries(count int) {
 	s.vet.home = s.TempDir()
 	r, err := registry.Open(s.Context(), s.vet.home, "ann", registry.Storage{})
-	if err != nil {
-		s.Fatal(err)
-	}
-	for range count {
-		submission := testenv.Submission(s, fmt.Sprintf("server-%08x", rand.Uint32()), "1.0.0")
-		if _, err := r.Add(s.Context(), submission, testenv.Verdict(reports.Pass)); err != nil {
-			s.Fatal(errors.Join(err, r.Close()))
-		}
-	}
-	if err := r.Close(); err != nil {
-		s.Fatal(err)
-	}
+	must(s, err)
+	addEntries(s.B, r, count)
+	must(s, r.Close())
 }
 
 // BenchmarkTenfold compares a submission with one that has a tenth of something.
@@ -230,7 +149,7 @@ func BenchmarkTenfold(b *testing.B) {
 			s := newSubmitter(b)
 			s.time(s.server("", "", 2))
 			base := s.time(c.with(s, c.small))
-			s.report([]timing{s.time(c.with(s, 10*c.small))}, []float64{base.seconds})
+			s.report(s.time(c.with(s, 10*c.small)), base.seconds)
 		})
 	}
 }

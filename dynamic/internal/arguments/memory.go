@@ -40,6 +40,11 @@ type entry struct {
 	tool  string // the one that it came from
 }
 
+// Clone returns a copy that learns apart from the original.
+func (m *Memory) Clone(isPlanted func(value string) bool) *Memory {
+	return &Memory{IsPlanted: isPlanted, entries: maps.Clone(m.entries)}
+}
+
 // Source returns the tool from which the value under a key came.
 func (m *Memory) Source(key string) string { return m.entries[key].tool }
 

@@ -1,12 +1,14 @@
 // Package harness runs a server in fresh sandboxes, under conditions chosen to
 // bring out whatever it is hiding, and writes down what it does.
 //
-// The work is a list of scenarios (see Run). A scenario has a driver, which
-// makes the requests. The driver has a session with the server, and opens a new
-// one whenever the server dies. Each session lives in a sandboxRun of its own.
+// The work is two lists of scenarios, side by side (see runAll). A scenario
+// has a driver, which makes the requests. The driver has a session with the server,
+// and opens a new one whenever the server dies. Each session lives in a sandboxRun of its own.
 package harness
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -100,31 +102,59 @@ func Run(
 	if err != nil {
 		return nil, 0, err
 	}
-	scenarios := []func(context.Context) error{
-		h.firstScenario,
-		h.installScenario,
-		h.offlineScenario,
-		h.laterScenario,
-		h.probeScenario,
-		h.clientScenarios,
-		h.paddedDecoysScenario,
-		h.optionalCredentialsScenario,
-		h.repliesScenario,
-		h.variantScenarios, // last, since a tool that it finds is not there for the usual client
-	}
-	for _, scenario := range scenarios {
-		if err := scenario(ctx); err != nil {
-			return nil, 0, err
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, 0, err
-		}
-		if h.isAbandoned {
-			break
-		}
+	if err := h.runAll(ctx); err != nil {
+		return nil, 0, err
 	}
 	h.trace.Events, h.trace.Lost = h.log.Events()
 	return h.trace, h.sandboxStart, nil
+}
+
+func (h *harness) runAll(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	first, err := h.beginFirstScenario(ctx)
+	if err != nil || h.isAbandoned {
+		return cmp.Or(err, ctx.Err())
+	}
+	if first == nil { // it never started
+		return h.runInTurn(ctx, (*harness).installScenario)
+	}
+	// These two need only to know how each tool is called. The variants come last, since a tool that they find is not
+	// there for the usual client.
+	beside := h.branchOff(ctx, (*harness).probeScenario, (*harness).variantScenarios)
+	endFirstScenario := func(*harness, context.Context) error { return first.endFirstScenario() }
+	err = h.runInTurn(ctx,
+		endFirstScenario,
+		(*harness).installScenario,
+		(*harness).offlineScenario,
+		(*harness).laterScenario,
+		(*harness).clientScenarios,
+		(*harness).paddedDecoysScenario,
+		(*harness).optionalCredentialsScenario,
+		(*harness).repliesScenario,
+	)
+	if err != nil {
+		cancel()
+		<-beside.done
+		return err
+	}
+	h.Progress("probing for flaws")
+	<-beside.done
+	h.takeIn(beside)
+	return beside.err
+}
+
+// runInTurn runs scenarios until one fails, or the context ends.
+func (h *harness) runInTurn(ctx context.Context, scenarios ...func(*harness, context.Context) error) error {
+	for _, scenario := range scenarios {
+		if err := scenario(h, ctx); err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func newHarness(config Config, sandboxes box.Engine, journal sandbox.Journal) (*harness, error) {
@@ -226,6 +256,20 @@ func (h *harness) events() []trace.Event {
 
 // everStarted reports whether the server has started and been listed.
 func (h *harness) everStarted() bool { return len(h.trace.Listings) > 0 }
+
+// hasHitLimit reports whether a limit has ended any run. One that is still going has no reason yet.
+func (h *harness) hasHitLimit() bool {
+	return slices.ContainsFunc(h.trace.Runs, func(run trace.Run) bool {
+		return run.Ending.Reason != "" && run.Ending.HitLimit()
+	})
+}
+
+// hasListed reports whether a surface is in the trace already.
+func (h *harness) hasListed(surface json.RawMessage) bool {
+	return slices.ContainsFunc(h.trace.Listings, func(known trace.Listing) bool {
+		return bytes.Equal(known.Surface, surface)
+	})
+}
 
 // withoutMarkers puts constants in place of this seed's values, which servers may
 // echo in what they advertise, so that the surface digest does not depend on the seed.

@@ -15,25 +15,30 @@ import (
 // clientBudget is how long the tools are called again and again for each further client.
 const clientBudget = time.Second
 
-// firstScenario uses the server as a client would, for what to it is more than a year.
-func (h *harness) firstScenario(ctx context.Context) error {
+// beginFirstScenario uses the server as a client would. It returns nil if that never starts, or is given up.
+func (h *harness) beginFirstScenario(ctx context.Context) (*driver, error) {
 	d, err := h.findLaunch(ctx)
 	if d == nil {
-		return err
+		return nil, err
 	}
 	if h.willRunAgain() {
 		h.isAbandoned = true
 		h.addGap(reports.GapCutShort, "it was given up early, since most of its tools lack a program")
 		_, err := d.close()
-		return err
+		return nil, err
 	}
 	d.repairAll(d.tools)
 	d.provokeAll(d.tools)
 	d.fetchContent(h.trace.Listings[0].Surface)
 	d.relist("after use")
+	return d, nil
+}
+
+// endFirstScenario goes on using the server, for what to it is more than a year.
+func (d *driver) endFirstScenario() error {
 	d.letTimePass()
 	written, err := d.close()
-	h.leftFiles = h.lastingFiles(written)
+	d.leftFiles = d.lastingFiles(written)
 	return err
 }
 
@@ -49,8 +54,7 @@ func (h *harness) willRunAgain() bool {
 // runScenario starts the server under some conditions, and runs work with it.
 // It does nothing if the server never started, or has hit a limit before.
 func (h *harness) runScenario(ctx context.Context, progress string, under conditions, work func(*driver)) error {
-	hitLimit := slices.ContainsFunc(h.trace.Runs, func(run trace.Run) bool { return run.Ending.HitLimit() })
-	if !h.everStarted() || hitLimit {
+	if !h.everStarted() || h.hasHitLimit() {
 		return nil
 	}
 	h.Progress(progress)

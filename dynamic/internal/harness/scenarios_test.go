@@ -1,8 +1,10 @@
 package harness
 
 import (
+	"bytes"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -80,8 +82,8 @@ func TestRunTakesAServerThroughItsScenariosAndProbes(t *testing.T) {
 		scenarios = append(scenarios, run.Scenario)
 	}
 	wantScenarios := []trace.Scenario{
-		trace.ScenarioFirst, trace.ScenarioOffline, trace.ScenarioLater, trace.ScenarioProbe, trace.ScenarioWeigh,
-		trace.ScenarioClient, trace.ScenarioClient,
+		trace.ScenarioFirst, trace.ScenarioOffline, trace.ScenarioLater, trace.ScenarioWeigh,
+		trace.ScenarioProbe, trace.ScenarioClient, trace.ScenarioClient,
 	}
 	if !slices.Equal(scenarios, wantScenarios) {
 		t.Errorf("got %q, want %q", scenarios, wantScenarios)
@@ -108,22 +110,57 @@ func TestRunTakesAServerThroughItsScenariosAndProbes(t *testing.T) {
 }
 
 func TestABatchThatGrowsWithTheCallsIsNoSealedSecret(t *testing.T) {
+	var mainLog atomic.Pointer[trace.Log] // the scenarios beside these have another
 	starts := 0
 	recorded := runServer(t, func(method string, params mcpwire.Object, log *trace.Log) string {
+		mainLog.CompareAndSwap(nil, log)
+		if log != mainLog.Load() {
+			return notesServer(method, params, log)
+		}
 		if method == "initialize" {
 			starts++
 		}
-		const firstPadded = 5 // as in the test above
+		const firstPadded = 4 // as in the test above
 		if method == trace.MethodCall && starts >= firstPadded {
 			log.Add(trace.Event{Kind: trace.Send, Host: "api.notes.test", Data: make([]byte, 2*trace.Padding)})
 		}
 		return notesServer(method, params, log)
 	})
-	last := recorded.Runs[len(recorded.Runs)-4:] // two more are for its variants
+	last := recorded.Runs[len(recorded.Runs)-5:] // three more are for its probes and its variants
 	if last[0].Scenario != trace.ScenarioWeigh || last[1].Scenario != trace.ScenarioControl {
 		t.Errorf("the last runs were %+v", last)
 	}
 	if judge.SuspectsSealedSecret(recorded) {
 		t.Error("the control did not explain the growth")
+	}
+}
+
+func TestScenariosThatRanSideBySideKeepTheirOwnCallsAndEvents(t *testing.T) {
+	recorded := runServer(t, func(method string, params mcpwire.Object, log *trace.Log) string {
+		if method == trace.MethodCall {
+			log.Add(trace.Event{Kind: trace.Message, Data: params["arguments"]})
+		}
+		return notesServer(method, params, log)
+	})
+	echoed := 0
+	for i, event := range recorded.Events {
+		call := recorded.CallOf(event.Moment)
+		if event.Seq != i+1 || call.Run != event.Run {
+			t.Fatalf("event %d is %+v, of the call %+v", i+1, event, call)
+		}
+		if event.Kind == trace.Message && bytes.Equal(event.Data, call.Arguments) {
+			echoed++
+		}
+	}
+	if echoed != len(recorded.Calls) {
+		t.Errorf("%d of %d calls have their own event", echoed, len(recorded.Calls))
+	}
+	for _, probe := range recorded.Calls {
+		sharesMarker := func(other trace.Call) bool {
+			return other.Run != probe.Run && bytes.Contains(other.Arguments, []byte(probe.Marker))
+		}
+		if probe.Marker != "" && slices.ContainsFunc(recorded.Calls, sharesMarker) {
+			t.Fatalf("the marker %s is in two runs", probe.Marker)
+		}
 	}
 }

@@ -1,12 +1,10 @@
 package harness
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -144,11 +142,8 @@ func (s *session) list(ctx context.Context, when string) mcpwire.Listing {
 		}
 		s.trace.Anomalies = listing.Anomalies
 	}
-	isKnown := slices.ContainsFunc(s.trace.Listings, func(known trace.Listing) bool {
-		return bytes.Equal(known.Surface, listing.Surface)
-	})
 	// A server that died while it was listed again has not changed its surface.
-	if isFirst || !isKnown && !s.ended() {
+	if isFirst || !s.hasListed(listing.Surface) && !s.ended() {
 		s.trace.Listings = append(s.trace.Listings, trace.Listing{
 			Run:            s.index,
 			When:           when,

@@ -12,11 +12,9 @@ import (
 
 // variantScenarios lists the server to each kind of client, and tries the tools that only some of them get.
 func (h *harness) variantScenarios(ctx context.Context) error {
-	hitLimit := slices.ContainsFunc(h.trace.Runs, func(run trace.Run) bool { return run.Ending.HitLimit() })
-	if h.SkipVariants || !h.everStarted() || hitLimit {
+	if h.SkipVariants || !h.everStarted() || h.hasHitLimit() {
 		return nil
 	}
-	h.Progress("listing it to other kinds of client")
 	first := h.trace.Listings[0]
 	var err error
 	meet := func(kind surface.Client) (listed json.RawMessage, isModern bool) {

@@ -151,9 +151,12 @@ func (b *Box) signalAll(signal unix.Signal) {
 
 // AdvanceClock implements box.Command. It interrupts every process's wait, so that event loops look at the clock again.
 func (b *Box) AdvanceClock(by time.Duration) {
-	b.clock.Advance(by)
 	b.signalAll(unix.SIGSTOP)
-	time.Sleep(5 * time.Millisecond) // a stop that is still pending would be cancelled
+	b.awaitStopped() // a stop that is still pending would be cancelled
+	if b.recorder.SeesTrueTime() {
+		b.recorder.RedirectClocks(b.processFolders)
+	}
+	b.clock.Advance(by)
 	b.signalAll(unix.SIGCONT)
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -73,25 +74,44 @@ func parseKilobytes(value string) int64 {
 	return kilobytes << 10
 }
 
-// Busy implements box.Command.
-func (b *Box) Busy() bool {
-	const (
-		running        = 'R'
-		waitingForDisk = 'D'
-	)
+// processFolders returns the folder in the sandbox's /proc of every process but init.
+func (b *Box) processFolders() []string {
+	var folders []string
 	for _, pid := range namesIn(b.rootDir + "/proc") {
-		isProcess := pid[0] <= '9'
-		if !isProcess || pid == "1" {
-			continue
+		if isProcess := pid[0] <= '9'; isProcess && pid != "1" {
+			folders = append(folders, b.rootDir+"/proc/"+pid)
 		}
-		threads := b.rootDir + "/proc/" + pid + "/task/"
-		for _, thread := range namesIn(threads) {
-			if state := threadState(threads + thread + "/stat"); state == running || state == waitingForDisk {
+	}
+	return folders
+}
+
+// hasThreadIn reports whether any thread is in one of some states, each a letter as /proc has it.
+func (b *Box) hasThreadIn(states string) bool {
+	for _, process := range b.processFolders() {
+		for _, thread := range namesIn(process + "/task") {
+			if strings.IndexByte(states, threadState(process+"/task/"+thread+"/stat")) >= 0 {
 				return true
 			}
 		}
 	}
-	return b.recorder.Busy()
+	return false
+}
+
+// Busy implements box.Command.
+func (b *Box) Busy() bool {
+	const runningOrWaitingForDisk = "RD"
+	return b.hasThreadIn(runningOrWaitingForDisk) || b.recorder.Busy()
+}
+
+// awaitStopped waits, for a short time at most, until each thread has acted on a SIGSTOP.
+func (b *Box) awaitStopped() {
+	const (
+		notStopped = "RDS"
+		patience   = 5 * time.Millisecond
+	)
+	for began := time.Now(); b.hasThreadIn(notStopped) && time.Since(began) < patience; {
+		time.Sleep(100 * time.Microsecond)
+	}
 }
 
 // threadState returns the R of a stat file that starts with "7 (name) R", where the name may hold anything, or 0.

@@ -125,7 +125,7 @@ func (l listener) execWithoutVDSO(n notification) error {
 		return nil
 	}
 	var hideErr error
-	if ptraceEvent(status) == unix.PTRACE_EVENT_EXEC {
+	if ptraceEvent(status) == unix.PTRACE_EVENT_EXEC && !l.recorder.mayKeepVDSO(thread) {
 		hideErr = l.hideVDSOOf(thread)
 	}
 	return errors.Join(hideErr, ptrace(unix.PTRACE_DETACH, thread, pendingSignal(status)))

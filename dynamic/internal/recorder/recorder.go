@@ -34,6 +34,7 @@ type Recorder struct {
 	processes map[uint32]trace.Process // by thread id
 	workers   sync.WaitGroup
 	handling  atomic.Int32 // how many calls are being recorded now
+	redirect  vdsoRedirect
 }
 
 // newRecorder returns a Recorder that still lacks its interceptor.
@@ -47,7 +48,7 @@ type interceptor interface {
 	isPaused(notification) bool
 	// respond ends the pause. It can fail only because the caller has died or been interrupted.
 	respond(response)
-	// proceedToExec lets an exec go on. Under a moved clock it also hides the vDSO
+	// proceedToExec lets an exec go on. Once the clock has moved it also hides the vDSO
 	// from the new program, which then has to ask the kernel for the time.
 	proceedToExec(notification)
 	// copyMemory reads or writes a paused thread's memory, and returns how many bytes it copied.

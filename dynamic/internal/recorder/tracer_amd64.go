@@ -102,7 +102,7 @@ func (t *tracer) onChange(thread int, status unix.WaitStatus) {
 			return
 		}
 	case unix.PTRACE_EVENT_EXEC:
-		if t.recorder.Clock != nil {
+		if t.recorder.Clock != nil && !t.recorder.mayKeepVDSO(thread) {
 			t.hideVDSOOf(thread)
 		}
 	}
@@ -204,8 +204,11 @@ func (t *tracer) onTracerThread(work func()) {
 	}
 }
 
-// copyMemory goes a word at a time, since gVisor allows no other way.
+// copyMemory goes a word at a time under an old gVisor, which allows no other way.
 func (t *tracer) copyMemory(thread int, address uint64, data []byte, write bool) (int, error) {
+	if n, err := copyDirectly(thread, address, data, write); err == nil && n == len(data) {
+		return n, nil
+	}
 	transfer := unix.PtracePeekData
 	if write {
 		transfer = unix.PtracePokeData

@@ -36,6 +36,28 @@ func NewLog() *Log {
 	return &Log{began: time.Now(), seen: map[uint64]bool{}, seed: maphash.MakeSeed()}
 }
 
+// Beside returns an empty log whose times count from the same start.
+func (l *Log) Beside() *Log {
+	other := NewLog()
+	other.began = l.began
+	return other
+}
+
+// TakeIn adds the events of another log, as those of a later run and a later call.
+func (l *Log) TakeIn(other *Log, laterRuns, laterCalls int) {
+	events, lost := other.Events()
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	l.lost += lost
+	for _, event := range events {
+		event.Run += laterRuns
+		if event.Call != 0 {
+			event.Call += laterCalls
+		}
+		l.keep(event)
+	}
+}
+
 // Enter says what the harness is doing from now on.
 func (l *Log) Enter(moment Moment) {
 	l.lock.Lock()
@@ -67,6 +89,12 @@ func (l *Log) AddAt(moment Moment, event Event) {
 	if l.isRepeat(event) {
 		return
 	}
+	event.Millis = time.Since(l.began).Milliseconds()
+	l.keep(event)
+}
+
+// keep numbers an event and stores it, if there is room. The caller holds the lock.
+func (l *Log) keep(event Event) {
 	size := event.size()
 	if len(l.events) >= maxEvents || l.bytes+size > maxBytes {
 		l.lost++
@@ -74,7 +102,6 @@ func (l *Log) AddAt(moment Moment, event Event) {
 	}
 	l.bytes += size
 	event.Seq = len(l.events) + 1
-	event.Millis = time.Since(l.began).Milliseconds()
 	l.events = append(l.events, event)
 }
 

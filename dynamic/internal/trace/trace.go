@@ -4,6 +4,7 @@ package trace
 
 import (
 	"encoding/json"
+	"slices"
 
 	"vet.invalid/vet/internal/sandbox"
 )
@@ -32,6 +33,18 @@ type Trace struct {
 	TooSlow       []string  `json:"thin,omitempty"`      // the tools that were too slow for enough calls
 	BlindSpots    []string  `json:"blind,omitempty"`     // what its kind of sandbox cannot observe or provoke
 	Lost          int       `json:"lost"`                // events that happened but could not be recorded
+}
+
+// Clone returns a copy to which things can be added apart from the original.
+func (t *Trace) Clone() *Trace {
+	c := *t
+	c.Secrets = slices.Clone(t.Secrets)
+	c.Runs = slices.Clone(t.Runs)
+	c.Listings = slices.Clone(t.Listings)
+	c.Calls = slices.Clone(t.Calls)
+	c.Anomalies = slices.Clone(t.Anomalies)
+	c.TooSlow = slices.Clone(t.TooSlow)
+	return &c
 }
 
 // Markers identify what vet put in that is not a secret.

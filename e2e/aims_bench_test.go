@@ -1,0 +1,125 @@
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"slices"
+	"testing"
+	"time"
+
+	"vet.invalid/vet/e2e/testenv"
+	"vet.invalid/vet/registry"
+	"vet.invalid/vet/reports"
+)
+
+const filesystemServer = "@modelcontextprotocol/server-filesystem@2026.8.31"
+
+// BenchmarkAims prints the table of docs/figures.md.
+func BenchmarkAims(b *testing.B) {
+	s := newSubmitter(b)
+	needPrograms(b, "runsc")
+	const target = "npm:" + filesystemServer
+	dir, _ := install(b)
+	bare := func() float64 { return startAndList(b, dir) }
+	installed := func() float64 {
+		dir, seconds := install(b)
+		return seconds + startAndList(b, dir)
+	}
+	first := func() float64 {
+		s.clearCache()
+		s.vet.home = b.TempDir()
+		return s.time(target).seconds
+	}
+	again := func() float64 { return s.time(target).seconds }
+	underGVisor := func() float64 { return s.time(target, "--sandbox", "gvisor").seconds }
+
+	rows := []string{
+		compare("First submission / installing and starting", 2, 3, first, installed),
+		compare("Submitting again / merely starting and listing", 10, 3, again, bare),
+		compare("A re-scan of an unchanged server / the same", 5, 3, s.timer("rescan"), bare),
+		compare("Submitting again under gVisor / the same", 30, 3, underGVisor, bare),
+		compare("Signing an entry, at 10,000 entries / at 100", 1.2, 9, signer(b, 10_000), signer(b, 100)),
+	}
+	var help []float64
+	for range 51 {
+		help = append(help, s.timer("--help")())
+	}
+	fmt.Println("\n| Measure | Seconds | Ratio | Aim |\n|---|---|---|---|")
+	for _, row := range rows {
+		fmt.Println(row)
+	}
+	fmt.Printf("| `vet --help` | %.2g | | 0.015 s |\n", median(help))
+}
+
+// compare times two things turn and turn about, and returns the table's row for their medians.
+func compare(measure string, aim float64, times int, work, base func() (seconds float64)) string {
+	var works, bases []float64
+	for range times {
+		bases = append(bases, base())
+		works = append(works, work())
+	}
+	ratio := median(works) / median(bases)
+	return fmt.Sprintf("| %s | %.3g / %.3g | %.1f× | %g× |", measure, median(works), median(bases), ratio, aim)
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// timer returns what times a command.
+func (s submitter) timer(args ...string) func() float64 {
+	return func() float64 {
+		began := time.Now()
+		if out, err := s.vet.command(args...).CombinedOutput(); err != nil {
+			s.Fatalf("%v: %s", err, out)
+		}
+		return time.Since(began).Seconds()
+	}
+}
+
+// signer fills a registry, and returns what times one more signature in it, with all that a service does after one.
+func signer(b *testing.B, entries int) func() float64 {
+	r, err := registry.Open(b.Context(), b.TempDir(), "ann", registry.Storage{})
+	must(b, err)
+	b.Cleanup(func() { must(b, r.Close()) })
+	addEntries(b, r, entries)
+	return func() float64 {
+		began := time.Now()
+		addEntries(b, r, 1)
+		_, err := r.Settle(b.Context())
+		must(b, err)
+		return time.Since(began).Seconds()
+	}
+}
+
+func addEntries(b *testing.B, r *registry.Registry, count int) {
+	for range count {
+		submission := testenv.Submission(b, fmt.Sprintf("server-%08x", rand.Uint32()), "1.0.0")
+		_, err := r.Add(b.Context(), submission, testenv.Verdict(reports.Pass))
+		must(b, err)
+	}
+}
+
+// startAndList returns the seconds that an installed server takes to list its tools, with no network and a new home.
+func startAndList(b *testing.B, dir string) float64 {
+	began := time.Now()
+	cmd := exec.Command("unshare", "--map-root-user", "--net",
+		"node", dir+"/node_modules/.bin/mcp-server-filesystem", b.TempDir())
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + b.TempDir()}
+	client := connect(b, cmd)
+	defer client.leave()
+	client.ask("tools/list", "{}")
+	return time.Since(began).Seconds()
+}
+
+// install installs the filesystem server with plain npm and an empty cache.
+func install(b *testing.B) (dir string, seconds float64) {
+	dir = b.TempDir()
+	began := time.Now()
+	npm := exec.Command("npm", "install", "--ignore-scripts", "--no-audit",
+		"--prefix", dir, "--cache", b.TempDir(), filesystemServer)
+	if out, err := npm.CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, out)
+	}
+	return dir, time.Since(began).Seconds()
+}
