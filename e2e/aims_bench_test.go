@@ -36,12 +36,17 @@ func BenchmarkAims(b *testing.B) {
 	underGVisor := func() float64 { return s.time(target, "--sandbox", "gvisor").seconds }
 
 	rows := []string{
-		compare("First submission / installing and starting", 2, 3, first, installed),
-		compare("Submitting again / merely starting and listing", 10, 3, again, bare),
-		compare("A re-scan of an unchanged server / the same", 5, 3, s.timer("rescan"), bare),
-		compare("Submitting again under gVisor / the same", 30, 3, underGVisor, bare),
-		compare("Signing an entry, at 10,000 entries / at 100", 1.2, 9, signer(b, 10_000), signer(b, 100)),
+		aimRow("First submission / installing and starting", 2, 3, first, installed),
+		aimRow("Submitting again / merely starting and listing", 10, 3, again, bare),
+		aimRow("A re-scan of an unchanged server / the same", 5, 3, s.timer("rescan"), bare),
+		aimRow("Submitting again under gVisor / the same", 30, 3, underGVisor, bare),
 	}
+	large := newSigner(b, 10_000)
+	small := newSigner(b, 100)
+	rows = append(rows,
+		aimRow("Signing an entry, at 10,000 entries / at 100", 1.2, 25, large.sign, small.sign),
+		aimRow("The same, and then writing the OCI index", 1.2, 9, large.signAndSettle, small.signAndSettle),
+	)
 	var help []float64
 	for range 51 {
 		help = append(help, s.timer("--help")())
@@ -53,8 +58,8 @@ func BenchmarkAims(b *testing.B) {
 	fmt.Printf("| `vet --help` | %.2g | | 0.015 s |\n", median(help))
 }
 
-// compare times two things turn and turn about, and returns the table's row for their medians.
-func compare(measure string, aim float64, times int, work, base func() (seconds float64)) string {
+// aimRow times two things turn and turn about, and returns the table's row for their medians.
+func aimRow(measure string, aim float64, times int, work, base func() (seconds float64)) string {
 	var works, bases []float64
 	for range times {
 		bases = append(bases, base())
@@ -77,19 +82,32 @@ func (s submitter) timer(args ...string) func() float64 {
 	}
 }
 
-// signer fills a registry, and returns what times one more signature in it, with all that a service does after one.
-func signer(b *testing.B, entries int) func() float64 {
+// signer times one more signature in a registry that stays open, as a service's does.
+type signer struct {
+	*testing.B
+	registry *registry.Registry
+}
+
+func newSigner(b *testing.B, entries int) signer {
 	r, err := registry.Open(b.Context(), b.TempDir(), "ann", registry.Storage{})
 	must(b, err)
 	b.Cleanup(func() { must(b, r.Close()) })
 	addEntries(b, r, entries)
-	return func() float64 {
-		began := time.Now()
-		addEntries(b, r, 1)
-		_, err := r.Settle(b.Context())
-		must(b, err)
-		return time.Since(began).Seconds()
-	}
+	return signer{B: b, registry: r}
+}
+
+func (s signer) sign() float64 {
+	began := time.Now()
+	addEntries(s.B, s.registry, 1)
+	return time.Since(began).Seconds()
+}
+
+func (s signer) signAndSettle() float64 {
+	began := time.Now()
+	s.sign()
+	_, err := s.registry.Settle(s.Context())
+	must(s, err)
+	return time.Since(began).Seconds()
 }
 
 func addEntries(b *testing.B, r *registry.Registry, count int) {

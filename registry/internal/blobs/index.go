@@ -9,6 +9,8 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"vet.invalid/vet/internal/files/workdir"
 )
 
 const tagAnnotation = "org.opencontainers.image.ref.name"
@@ -32,6 +34,15 @@ func (l Layout) Tags() ([]Tag, error) {
 		tags = append(tags, Tag{Name: manifest.Annotations[tagAnnotation], Digest: manifest.Digest.String()})
 	}
 	return tags, nil
+}
+
+// LockIndex waits for whoever else is making the index, so that an older one cannot replace a newer.
+func (l Layout) LockIndex() (unlock func(), err error) {
+	folder := filepath.Join(l.Dir, "blobs")
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, err
+	}
+	return workdir.Lock(folder, true)
 }
 
 // WriteIndex lists manifests for other OCI tools. vet itself goes by its database.
