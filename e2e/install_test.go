@@ -53,4 +53,31 @@ func TestWhatIsInstalledWorksForAnOrdinaryUserInAnotherFolder(t *testing.T) {
 			t.Errorf("from %s: exit status %d\n%s%s", folder, o.status, o.stdout, o.stderr)
 		}
 	}
+	mustGiveOnlyANewServiceGVisor(t, top+"/deb/usr/bin/vet")
+}
+
+// mustGiveOnlyANewServiceGVisor runs services with an installed vet, which has its own runsc beside it.
+func mustGiveOnlyANewServiceGVisor(t *testing.T, installed string) {
+	const warning = "shares this machine's kernel"
+	tool := honestProgram(t)
+	fresh := newUser(t)
+	fresh.program = installed
+	fresh.contains(fresh.vet(0, args("doctor")).stdout, "ok       gvisor")
+	service := fresh.serve(0)
+	author := service.person("author", "submitter")
+	if report := author.submit(tool); report.Sandbox != "gvisor" {
+		t.Errorf("a new service used the %s sandbox", report.Sandbox)
+	}
+	author.vet(2, args("submit --sandbox native "+tool), "shares the host's kernel")
+	service.stop()
+	fresh.lacks(fresh.serve(0).said(), warning)
+
+	used := newUser(t)
+	used.program = installed
+	used.submit(tool)
+	service = used.serve(0)
+	used.contains(service.said(), warning)
+	if report := service.person("author", "submitter").submit(tool, "--name", "other"); report.Sandbox != "native" {
+		t.Errorf("a service that had been used took the %s sandbox", report.Sandbox)
+	}
 }

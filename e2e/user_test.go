@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"os"
@@ -18,8 +19,9 @@ import (
 // user is someone with a state folder of their own.
 type user struct {
 	*testing.T
-	home string
-	env  []string
+	home    string
+	env     []string
+	program string // another vet than the one that was built for the tests
 }
 
 func newUser(t *testing.T) *user {
@@ -41,7 +43,7 @@ func args(line string) []string { return strings.Fields(line) }
 
 // command prepares a run of vet in the user's state folder, with none of the settings of whoever runs the tests.
 func (u *user) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(bin, "vet"), args...)
+	cmd := exec.Command(cmp.Or(u.program, filepath.Join(bin, "vet")), args...)
 	cmd.Env = append(os.Environ(),
 		"VET_HOME="+u.home, "VET_CACHE="+cache,
 		"VET_POLICY=", "VET_WEBHOOK=", "VET_REGISTRY=", "VET_TOKEN=", "VET_CONFIG=")

@@ -136,6 +136,10 @@ func (e *Engine) Create(
 			e.noteKernel(b.Kernel)
 			return b, nil
 		}
+		if strings.Contains(err.Error(), `unknown mount option "uid=`) {
+			return nil, errors.New("the daemon cannot give scratch space to the server's user, as Podman 4 cannot\n" +
+				"  next: use --sandbox native or gvisor, which need no daemon")
+		}
 		// Another vet that is done with the same image may have removed it in between, so it is loaded again.
 		if try == maxTries || e.hasImage(ctx, imageID) {
 			return nil, err

@@ -86,3 +86,19 @@ func TestTwoMachinesShareARepository(t *testing.T) {
 	storetest.OK(t, newLayout(t, repository).CheckImage(digest))
 	storetest.Fails(t, newLayout(t, "").CheckImage(digest), "is missing")
 }
+
+func TestHowTheAddressOfAStoreIsRead(t *testing.T) {
+	for address, want := range map[string]string{
+		"s3://vet":              "s3://vet",
+		"S3://vet/team/blobs/":  "s3://vet/team/blobs",
+		"images.test/vet/blobs": "images.test/vet/blobs",
+	} {
+		storetest.Equal(t, storetest.Must(blobs.NewRemote(address)), want)
+	}
+	for _, address := range []string{"s3:vet", "s3://", "s3://store.test:9000/vet", "s3://key:secret@vet", "s3://a?b=c"} {
+		_, err := blobs.NewRemote(address)
+		storetest.Fails(t, err, "must be written as s3://BUCKET")
+	}
+	_, err := blobs.NewRemote("https://store.test/vet")
+	storetest.Fails(t, err, "HOST/PATH or s3://")
+}

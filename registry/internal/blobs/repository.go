@@ -1,9 +1,11 @@
 package blobs
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -21,9 +23,13 @@ type repository struct {
 }
 
 func newRepository(address string) (*repository, error) {
+	const form = "the store must be written as HOST/PATH or s3://BUCKET/PREFIX"
+	if strings.Contains(address, "://") { // which the library would take for a host
+		return nil, errors.New(form)
+	}
 	parsed, err := name.NewRepository(address)
 	if err != nil {
-		return nil, fmt.Errorf("the store must be written as HOST/PATH or s3://BUCKET/PREFIX: %w", err)
+		return nil, fmt.Errorf("%s: %w", form, err)
 	}
 	options := []remote.Option{remote.WithAuthFromKeychain(authn.DefaultKeychain)}
 	return &repository{Repository: parsed, options: options}, nil
