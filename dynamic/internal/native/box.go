@@ -152,11 +152,12 @@ func (b *Box) signalAll(signal unix.Signal) {
 // AdvanceClock implements box.Command. It interrupts every process's wait, so that event loops look at the clock again.
 func (b *Box) AdvanceClock(by time.Duration) {
 	b.signalAll(unix.SIGSTOP)
-	b.awaitStopped() // a stop that is still pending would be cancelled
 	if b.recorder.SeesTrueTime() {
+		b.awaitStopped()
 		b.recorder.RedirectClocks(b.processFolders)
 	}
 	b.clock.Advance(by)
+	b.awaitStopped() // a stop that is still pending would be cancelled
 	b.signalAll(unix.SIGCONT)
 }
 

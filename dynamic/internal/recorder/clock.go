@@ -120,7 +120,25 @@ func (r *Recorder) deadlineOf(n notification, w wait) (int64, bool) {
 	if w.absolute {
 		return nanoseconds, true
 	}
-	return now + nanoseconds, true
+	return r.endOfSleep(n.thread, sleep{wait: w, length: nanoseconds, end: now + nanoseconds}), true
+}
+
+// sleep is a wait for a length of time. Both numbers are nanoseconds.
+type sleep struct {
+	wait
+	length, end int64
+}
+
+// endOfSleep returns when a thread's sleep ends. The stop that goes with each move of the clock makes the kernel start
+// the same call again, which must not start the sleep again.
+func (r *Recorder) endOfSleep(thread uint32, asked sleep) int64 {
+	stored, _ := r.sleeps.Load(thread)
+	before, isUnfinished := stored.(sleep)
+	if isUnfinished && before.wait == asked.wait && before.length == asked.length {
+		return before.end
+	}
+	r.sleeps.Store(thread, asked)
+	return asked.end
 }
 
 // waitUntil polls, at growing intervals, for as long as a call is paused, and ends it when its wait is over.
@@ -138,6 +156,7 @@ func (r *Recorder) waitUntil(n notification, w wait, deadline int64) {
 		case w.futex:
 			r.fail(n, unix.ETIMEDOUT)
 		default:
+			r.sleeps.Delete(n.thread)
 			r.succeed(n, 0)
 		}
 	}

@@ -35,6 +35,7 @@ type Recorder struct {
 	workers   sync.WaitGroup
 	handling  atomic.Int32 // how many calls are being recorded now
 	redirect  vdsoRedirect
+	sleeps    sync.Map // the unfinished sleep of each thread that has one, by its id
 }
 
 // newRecorder returns a Recorder that still lacks its interceptor.
