@@ -182,7 +182,7 @@ func newAPIServer(t *testing.T) apiServer {
 		"--server", "https://127.0.0.1:" + port, "--certificate-authority", ca, "--token", token,
 		"--cache-dir", dir + "/cache",
 	}}
-	eventually(t, "the API server was ready", func() bool { return server.kubectl("", "get --raw /readyz").status == 0 })
+	eventually(t, "it was ready", func() bool { return server.kubectl("", "get --raw /readyz").status == 0 })
 	return server
 }
 

@@ -140,7 +140,7 @@ type installation struct {
 	people            *provider
 }
 
-// installChart follows docs/kubernetes.md. The sandbox is the native one, since gVisor would take several times as long.
+// installChart follows docs/kubernetes.md. The sandbox is the native one, since gVisor takes several times as long.
 func installChart(t *testing.T, otlpEndpoint string) *installation {
 	c := &cluster{user: newUser(t), postgres: testenv.NewPostgres(t)}
 	c.vet(0, args("key list"))

@@ -11,7 +11,8 @@ func SplitFolder(granted string) (server, folder string) {
 	server, folder, hasServer := strings.Cut(granted, "=")
 	_, err := os.Stat(strings.TrimSuffix(granted, ":ro"))
 	if !hasServer || err == nil || strings.IndexAny(granted, "/.~") == 0 {
-		server, folder = "", granted
+		server = ""
+		folder = granted
 	}
 	// No shell expands the sign in a client's configuration, or after the server's name.
 	if rest, isInHome := strings.CutPrefix(folder, "~/"); isInHome {

@@ -22,14 +22,16 @@ type DB struct {
 	dialect
 	SQL *sql.DB
 
-	turns sync.Map // of chan struct{}, by the name of a lock
+	turns *sync.Map // a chan struct{} for each lock, by its name
 }
 
 // SQLite returns the DB of an open SQLite file.
-func SQLite(pool *sql.DB) *DB { return &DB{dialect: dialect{inner: pool}, SQL: pool} }
+func SQLite(pool *sql.DB) *DB { return &DB{dialect: dialect{inner: pool}, SQL: pool, turns: &sync.Map{}} }
 
 // Postgres returns the DB of a pool of PostgreSQL connections.
-func Postgres(pool *sql.DB) *DB { return &DB{dialect: dialect{inner: pool, Postgres: true}, SQL: pool} }
+func Postgres(pool *sql.DB) *DB {
+	return &DB{dialect: dialect{inner: pool, Postgres: true}, SQL: pool, turns: &sync.Map{}}
+}
 
 // Tx is a transaction.
 type Tx struct {

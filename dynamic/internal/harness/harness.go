@@ -8,7 +8,6 @@ package harness
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -113,8 +112,11 @@ func (h *harness) runAll(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	first, err := h.beginFirstScenario(ctx)
-	if err != nil || h.isAbandoned {
-		return cmp.Or(err, ctx.Err())
+	if err != nil {
+		return err
+	}
+	if h.isAbandoned {
+		return ctx.Err()
 	}
 	if first == nil { // it never started
 		return h.runInTurn(ctx, (*harness).installScenario)

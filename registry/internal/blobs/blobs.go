@@ -27,7 +27,7 @@ type Layout struct {
 	// Staging returns a folder on the same file system, for files being written.
 	Staging func() (string, error)
 	// Remote, if set, holds every blob too.
-	Remote Remote
+	Remote *Remote
 }
 
 // InHome returns the layout of a state folder, and a function that removes its staging folder.

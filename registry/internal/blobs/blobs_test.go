@@ -95,7 +95,7 @@ func TestHowTheAddressOfAStoreIsRead(t *testing.T) {
 	} {
 		storetest.Equal(t, storetest.Must(blobs.NewRemote(address)), want)
 	}
-	for _, address := range []string{"s3:vet", "s3://", "s3://store.test:9000/vet", "s3://key:secret@vet", "s3://a?b=c"} {
+	for _, address := range []string{"s3:vet", "s3://", "s3://store.test:9000/vet", "s3://a:b@vet", "s3://a?b=c"} {
 		_, err := blobs.NewRemote(address)
 		storetest.Fails(t, err, "must be written as s3://BUCKET")
 	}

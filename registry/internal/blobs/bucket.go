@@ -22,7 +22,7 @@ import (
 // bucketSilence is how long a bucket may send nothing before a request to it fails.
 const bucketSilence = 2 * time.Minute
 
-// bucket is a Remote in S3, or in a store that speaks its protocol. The objects are named as an OCI layout's files are.
+// bucket is a place in S3, or in a store that speaks its protocol. The objects are named as an OCI layout's files are.
 type bucket struct {
 	name   string
 	prefix string
@@ -31,7 +31,7 @@ type bucket struct {
 
 // newBucket takes an address such as s3://vet/blobs. The endpoint, the region and the credentials are found as
 // AWS's own tools find them.
-func newBucket(address string) (*bucket, error) {
+func newBucket(address string) (place, error) {
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Host == "" || parsed.Port() != "" || parsed.User != nil || parsed.RawQuery != "" {
 		return nil, errors.New("the store must be written as s3://BUCKET or s3://BUCKET/PREFIX\n" +

@@ -16,13 +16,13 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
-// repository is a Remote in an OCI registry. It signs in with Docker's credentials.
+// repository is a place in an OCI registry. It signs in with Docker's credentials.
 type repository struct {
 	name.Repository
 	options []remote.Option
 }
 
-func newRepository(address string) (*repository, error) {
+func newRepository(address string) (place, error) {
 	const form = "the store must be written as HOST/PATH or s3://BUCKET/PREFIX"
 	if strings.Contains(address, "://") { // which the library would take for a host
 		return nil, errors.New(form)

@@ -155,7 +155,8 @@ func wishOfServer(server clientconfig.Server) (Wish, error) {
 		wish.Args = append(wish.Args, inWorkspace(word))
 	}
 	// Several folders in a row have become the same one.
-	wish.Args = slices.CompactFunc(wish.Args, func(a, b string) bool { return a == b && a == sandbox.Workspace })
+	areBothWorkspace := func(a, b string) bool { return a == sandbox.Workspace && b == sandbox.Workspace }
+	wish.Args = slices.CompactFunc(wish.Args, areBothWorkspace)
 	wish.Env, wish.Args = launch.Scrub(variablesOf(server), wish.Args)
 	return wish, nil
 }

@@ -49,7 +49,8 @@ func (s *Service) signInWithToken(c *call) error {
 		return err
 	}
 	if caller.User == "" {
-		return s.renderSignIn(c, http.StatusBadRequest, "That token is unknown, expired or revoked.", c.FormValue("next"))
+		const problem = "That token is unknown, expired or revoked."
+		return s.renderSignIn(c, http.StatusBadRequest, problem, c.FormValue("next"))
 	}
 	return s.openSession(c, caller, c.FormValue("next"))
 }
