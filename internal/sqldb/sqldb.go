@@ -26,7 +26,9 @@ type DB struct {
 }
 
 // SQLite returns the DB of an open SQLite file.
-func SQLite(pool *sql.DB) *DB { return &DB{dialect: dialect{inner: pool}, SQL: pool, turns: &sync.Map{}} }
+func SQLite(pool *sql.DB) *DB {
+	return &DB{dialect: dialect{inner: pool}, SQL: pool, turns: &sync.Map{}}
+}
 
 // Postgres returns the DB of a pool of PostgreSQL connections.
 func Postgres(pool *sql.DB) *DB {
