@@ -187,7 +187,7 @@ func TestThePolicysMinimumIsNeverLowered(t *testing.T) {
 
 	u.env = append(u.env, "PATH="+t.TempDir())
 	u.vet(2, args("run tool"), "runsc is not installed")
-	u.vet(2, args("doctor"), "apt install runsc", "apt install qemu-system-x86")
+	u.vet(2, args("doctor"), "make install", "apt install qemu-system-x86")
 	// Not even once the policy is gone.
 	u.env = append(u.env, "VET_POLICY=")
 	u.vet(2, args("rescan"), "runsc is not installed")

@@ -62,7 +62,8 @@ func settleOnOwnKernel(ctx context.Context, home Home, r *registry.Registry, inF
 
 func hasRecordOf(ctx context.Context, r *registry.Registry, kind string) (bool, error) {
 	errFound := errors.New("there is one")
-	err := r.ReadLog(ctx, registry.Filter{Kind: kind}, func(registry.Record) error { return errFound })
+	ofKind := registry.Filter{Kind: kind, Kinds: kind} // the one is exact, and the other has an index
+	err := r.ReadLog(ctx, ofKind, func(registry.Record) error { return errFound })
 	if errors.Is(err, errFound) {
 		return true, nil
 	}

@@ -12,6 +12,7 @@ import (
 	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/mcp/surface"
+	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/internal/text/safetext"
 	"vet.invalid/vet/registry"
 	"vet.invalid/vet/reports"
@@ -92,8 +93,15 @@ func checkReport(task Task, report *reports.Report) error {
 		return errors.New("it is of another upload")
 	case report.Digests.Surface != "" && report.Digests.Surface != surface.Digest(report.Surface):
 		return errors.New("its surface does not have the digest that it names")
+	case task.Sandbox.Minimum == sandbox.OwnKernel && ranOnHostsKernel(report):
+		return errors.New("the server ran on the worker's kernel, which the policy forbids\n  next: upgrade the workers")
 	}
 	return nil
+}
+
+// ranOnHostsKernel is false for a hosted server, which runs in no sandbox.
+func ranOnHostsKernel(report *reports.Report) bool {
+	return report.Sandbox != "" && (report.Isolation == nil || report.Isolation.Strength != sandbox.OwnKernel)
 }
 
 // keepObservations clears all of a report that comes from policy, the registry or an admin.

@@ -8,6 +8,7 @@ import (
 	"vet.invalid/vet/internal/config/runtimes"
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/network/confine"
+	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/pipeline/internal/journal"
 	"vet.invalid/vet/policy"
 	"vet.invalid/vet/registry"
@@ -36,6 +37,7 @@ type Task struct {
 	Earlier *recipe.Recipe  // of the entry that is run again, or whose upstream this is
 	Old     *reports.Report // of the entry that is run again
 	Limits  policy.Limits
+	Sandbox sandbox.Policy
 	Bounds  confine.Bounds
 
 	Runtimes    runtimes.Sources
@@ -61,6 +63,7 @@ func (p *Pipeline) NewTask(request Request) Task {
 		Run:      journal.NewRun(),
 		Request:  request,
 		Limits:   p.Policy.Limits,
+		Sandbox:  p.Policy.Sandbox,
 		Runtimes: p.Policy.Runtimes,
 
 		TrustedRoot: p.trustedRoot(),

@@ -28,7 +28,7 @@ func Perform(
 		return Outcome{Error: fmt.Sprintf(mismatch, taskSchema, task.Schema)}, nil
 	}
 	s := newSubmission(task.Request).following(task.Earlier)
-	inForce := policy.Policy{Limits: task.Limits, Runtimes: task.Runtimes}
+	inForce := policy.Policy{Limits: task.Limits, Sandbox: task.Sandbox, Runtimes: task.Runtimes}
 	w := worker{
 		pipeline: &Pipeline{Home: home, Policy: inForce, Progress: progress, taskRoot: task.TrustedRoot},
 		store:    store,

@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"os"
 	"testing"
 	"time"
 
@@ -68,15 +69,16 @@ func TestWaitsEndByTheMovedClock(t *testing.T) {
 func TestASleepThatIsStartedAgainEndsWhenItFirstWould(t *testing.T) {
 	f := aYearAhead()
 	hour := wait{clock: unix.CLOCK_MONOTONIC, timespec: f.putWords(3600, 0)}
-	first, _ := f.recorder.deadlineOf(notification{}, hour)
+	caller := notification{thread: uint32(os.Getpid())} // as in f.call
+	first, _ := f.recorder.deadlineOf(caller, hour)
 	f.recorder.Clock.Advance(2 * time.Hour)
-	if again, _ := f.recorder.deadlineOf(notification{}, hour); again != first {
-		t.Errorf("it ends %v later", time.Duration(again-first))
+	if again, _ := f.recorder.deadlineOf(caller, hour); again != first {
+		t.Fatalf("it ends %v later", time.Duration(again-first))
 	}
 	if got := f.call(unix.SYS_NANOSLEEP, hour.timespec); got != (response{}) {
 		t.Errorf("the response is %+v", got)
 	}
-	if next, _ := f.recorder.deadlineOf(notification{}, hour); next < first+int64(2*time.Hour) {
+	if next, _ := f.recorder.deadlineOf(caller, hour); next < first+int64(2*time.Hour) {
 		t.Error("the next sleep ends with the one before")
 	}
 }
