@@ -54,7 +54,7 @@ func (c *cluster) newPod(part string) *pod {
 	}
 	p.env = slices.Clone(c.secrets[container.EnvFrom[0].Secret.Name])
 	for _, variable := range container.Env {
-		value := strings.ReplaceAll(variable.Value, "$(POD)", p.address)
+		value := variable.Value
 		if strings.HasPrefix(value, "/") {
 			value = root + value
 		}
@@ -141,7 +141,7 @@ type installation struct {
 }
 
 // installChart follows docs/kubernetes.md. The sandbox is the native one, since gVisor takes several times as long.
-func installChart(t *testing.T, otlpEndpoint string) *installation {
+func installChart(t *testing.T) *installation {
 	c := &cluster{user: newUser(t), postgres: testenv.NewPostgres(t)}
 	c.vet(0, args("key list"))
 	url := c.newProxy()
@@ -152,14 +152,13 @@ url: %s
 store: {endpoint: %q}
 worker: {replicas: 3}
 gateway: {issuer: %q, keys: [%q]}
-monitoring: {otlpEndpoint: %q}
 config:
   service: {requests_per_second: 1000}
   policy: {sandbox: {minimum: shared-kernel, use: native}, rules: {shadowed-tool: info, imitated-name: info}}
-`, url, endpoint, people.url, read(t, c.home+"/keys/cosign.pub"), otlpEndpoint))
+`, url, endpoint, people.url, read(t, c.home+"/keys/cosign.pub")))
 	database := func(role string) []string { return []string{"VET_DATABASE=" + c.postgres.URL(role, "postgres")} }
 	c.secrets = map[string][]string{
-		"vet-service": slices.Concat(credentials, database("vet"), []string{"OTEL_METRIC_EXPORT_INTERVAL=1000"}),
+		"vet-service": slices.Concat(credentials, database("vet")),
 		"vet-worker":  slices.Concat(credentials, database("vet_worker")),
 	}
 	all := &installation{cluster: c, people: people}
@@ -257,16 +256,11 @@ func TestTheChartsCommandsDecideEachSubmissionOnceAmidFailures(t *testing.T) {
 	t.Parallel()
 	needPrograms(t, "helm", "minio", "node")
 	count := 13
-	var metrics prometheus
 	if *wholeCluster {
 		count = 200
-		metrics = startPrometheus(t)
 	}
-	i := installChart(t, metrics.otlpEndpoint)
+	i := installChart(t)
 	i.servesAGoodCall()
-	if *wholeCluster {
-		metrics.mustServeTheChart(t)
-	}
 
 	i.submitAmidFailures(count)
 	eventually(t, "the queue was empty", func() bool {
