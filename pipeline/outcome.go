@@ -94,7 +94,7 @@ func checkReport(task Task, report *reports.Report) error {
 	case report.Digests.Surface != "" && report.Digests.Surface != surface.Digest(report.Surface):
 		return errors.New("its surface does not have the digest that it names")
 	case task.Sandbox.Minimum == sandbox.OwnKernel && ranOnHostsKernel(report):
-		return errors.New("the server ran on the worker's kernel, which the policy forbids\n  next: upgrade the workers")
+		return errors.New("it ran on the worker's kernel, which the policy forbids\n  next: upgrade the workers")
 	}
 	return nil
 }
