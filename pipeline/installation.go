@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/policy"
@@ -61,11 +60,11 @@ func settleOnOwnKernel(ctx context.Context, home Home, r *registry.Registry, inF
 }
 
 func hasRecordOf(ctx context.Context, r *registry.Registry, kind string) (bool, error) {
-	errFound := errors.New("there is one")
-	ofKind := registry.Filter{Kind: kind, Kinds: kind} // the one is exact, and the other has an index
-	err := r.ReadLog(ctx, ofKind, func(registry.Record) error { return errFound })
-	if errors.Is(err, errFound) {
-		return true, nil
-	}
-	return false, err
+	first := registry.Filter{Kind: kind, Kinds: kind, Limit: 1} // Kind is exact, and Kinds has an index
+	found := false
+	err := r.ReadLog(ctx, first, func(registry.Record) error {
+		found = true
+		return nil
+	})
+	return found, err
 }
