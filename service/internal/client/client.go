@@ -17,6 +17,7 @@ import (
 
 	"vet.invalid/vet/internal/network/outbound"
 	"vet.invalid/vet/registry"
+	"vet.invalid/vet/service/internal/operations"
 	"vet.invalid/vet/service/internal/wire"
 )
 
@@ -67,13 +68,6 @@ func parseAddress(address string) (*url.URL, error) {
 
 // errUnreachable is wrapped by each error that may go away by itself, as while the service restarts.
 var errUnreachable = errors.New("the service cannot be reached")
-
-// notFoundError is a registry.ErrNotFound in the service's own words.
-type notFoundError string
-
-func (e notFoundError) Error() string { return string(e) }
-
-func (notFoundError) Is(target error) bool { return target == registry.ErrNotFound }
 
 // callJSON makes a call whose reply is JSON, and returns that.
 func callJSON[Reply any](ctx context.Context, c *Client, method, path string, body any) (*Reply, error) {
@@ -200,7 +194,7 @@ func (c *Client) errorOf(response *http.Response) error {
 	case http.StatusForbidden, http.StatusConflict:
 		return registry.NewRefusal(problem.Error)
 	case http.StatusNotFound:
-		return notFoundError(problem.Error)
+		return operations.NotFoundf("%s", problem.Error)
 	}
 	return errors.New(problem.Error)
 }
