@@ -33,7 +33,7 @@ func newSubmitter(b *testing.B) submitter {
 
 // clearCache leaves only the runtime in the cache.
 func (s submitter) clearCache() {
-	for _, kind := range []string{"installs", "scans", "code"} {
+	for _, kind := range []string{"installs", "unpacked", "scans", "code"} {
 		_ = os.RemoveAll(filepath.Join(strings.TrimPrefix(s.vet.env[0], "VET_CACHE="), kind))
 	}
 }

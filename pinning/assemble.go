@@ -77,14 +77,9 @@ func programOf(server built) sandbox.Program {
 
 // pack returns program with its image: the job's App as a layer on top of the runtime and any programs.
 func (p *pinner) pack(program sandbox.Program, below []snapshot.Runtime) (sandbox.Program, error) {
-	p.Progress("packing the image")
-	root, err := p.Work.Sub("root")
+	appLayer, root, err := p.packApp()
 	if err != nil {
 		return sandbox.Program{}, err
-	}
-	appLayer, err := layer.Pack(p.job.App.Name(), sandbox.App[1:], root+".tar", root)
-	if err != nil {
-		return sandbox.Program{}, fmt.Errorf("pack the image: %w", err)
 	}
 	// The command is left to the approval: it may hold a credential, and the image is for anyone to pull.
 	config := v1.Config{
@@ -105,6 +100,15 @@ func (p *pinner) pack(program sandbox.Program, below []snapshot.Runtime) (sandbo
 	program.Layers = append(program.Layers, root)
 	program.App = filepath.Join(root, sandbox.App)
 	return program, nil
+}
+
+// packApp returns the job's App as a layer, and the folder in which that layer is unpacked.
+func (p *pinner) packApp() (packed v1.Layer, root string, err error) {
+	if kept := p.job.Packed; kept != nil {
+		return kept.File, kept.Root, nil
+	}
+	p.Progress("packing the image")
+	return p.packLayer(p.job.App.Name(), sandbox.App[1:])
 }
 
 // sourceDigest hashes the listing of the source files and the locked dependencies. The listing's length is hashed

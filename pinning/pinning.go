@@ -147,6 +147,7 @@ func (p *pinner) openEmptyApp() error {
 	}
 	p.closeApp()
 	p.job.App = build.App{Root: root}
+	p.job.Packed = nil
 	return nil
 }
 

@@ -80,6 +80,7 @@ type submission struct {
 	lock        *pinning.Lock // the folder's vet.lock, if it is to be checked
 	asReleased  bool          // a Python package gets only the dependencies that existed at its release
 	asFiles     bool          // the target is a folder that is only scanned, and need hold no server
+	isBrief     bool          // a stored image goes through the first scenario only
 	lacks       lacks
 	// earlier is set in a re-scan: it is the recipe of the approved entry that is being checked.
 	earlier *recipe.Recipe

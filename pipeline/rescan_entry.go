@@ -80,10 +80,15 @@ func (c *entryCheck) checkImage(ctx context.Context) error {
 	if c.stored.isHosted() {
 		return c.giveFirstLabels(ctx, hostedLabels(c.stored.report))
 	}
-	report, risks, err := c.pipeline.risksInAnotherRun(ctx, c.stored)
+	how, err := c.pipeline.depthOfRescan(ctx, c.stored.Entry)
 	if err != nil {
 		return err
 	}
+	report, risks, err := c.pipeline.risksInAnotherRun(ctx, c.stored, how)
+	if err != nil {
+		return err
+	}
+	c.result.Run = string(how)
 	for _, risk := range risks {
 		c.raise(risk)
 	}
@@ -111,9 +116,9 @@ func (c *entryCheck) checkWaivers(ctx context.Context) error {
 
 // risksInAnotherRun runs an entry's image again. It returns the new report, and the risks that the first run lacked.
 func (p *Pipeline) risksInAnotherRun(
-	ctx context.Context, stored storedEntry,
+	ctx context.Context, stored storedEntry, how depth,
 ) (*reports.Report, []reports.Change, error) {
-	report, err := p.runAgain(ctx, stored)
+	report, err := p.runAgain(ctx, stored, how)
 	if err != nil {
 		return nil, nil, fmt.Errorf("run the stored image again: %w", err)
 	}

@@ -222,7 +222,7 @@ func (c *entryCheck) approveIfWaited(ctx context.Context, entry registry.Entry) 
 	}
 	// The point of waiting is that advisories may appear meanwhile, so the update is looked at once more.
 	if !update.isHosted() {
-		_, risks, err := p.risksInAnotherRun(ctx, update)
+		_, risks, err := p.risksInAnotherRun(ctx, update, fullRun)
 		if err != nil {
 			return reports.Held, err
 		}

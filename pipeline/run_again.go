@@ -65,12 +65,14 @@ func (s storedEntry) resubmit(target string) submission {
 
 // runAgain runs an entry's image with a new seed, and judges it by today's rules and advisories.
 // It stores nothing but audit records.
-func (p *Pipeline) runAgain(ctx context.Context, stored storedEntry) (*reports.Report, error) {
+func (p *Pipeline) runAgain(ctx context.Context, stored storedEntry, how depth) (*reports.Report, error) {
+	s := stored.resubmit(stored.recipe.Same)
+	s.isBrief = how == briefRun
 	examine := p.examineAgainHere
 	if p.Workers != nil {
 		examine = p.examineAgainByWorker
 	}
-	report, sbom, err := examine(ctx, stored)
+	report, sbom, err := examine(ctx, s, stored)
 	if err != nil {
 		return nil, err
 	}
@@ -82,8 +84,10 @@ func (p *Pipeline) runAgain(ctx context.Context, stored storedEntry) (*reports.R
 	return report, p.Registry.ApplyWaivers(ctx, report)
 }
 
-func (p *Pipeline) examineAgainByWorker(ctx context.Context, stored storedEntry) (*reports.Report, []byte, error) {
-	task := p.newRescanTask(stored.resubmit(stored.recipe.Same), stepAgain)
+func (p *Pipeline) examineAgainByWorker(
+	ctx context.Context, s submission, stored storedEntry,
+) (*reports.Report, []byte, error) {
+	task := p.newRescanTask(s, stepAgain)
 	task.Old = stored.report
 	outcome, err := p.delegate(ctx, task)
 	if err != nil {
@@ -94,13 +98,15 @@ func (p *Pipeline) examineAgainByWorker(ctx context.Context, stored storedEntry)
 	return outcome.Report, sbom, err
 }
 
-func (p *Pipeline) examineAgainHere(ctx context.Context, stored storedEntry) (*reports.Report, []byte, error) {
+func (p *Pipeline) examineAgainHere(
+	ctx context.Context, s submission, stored storedEntry,
+) (*reports.Report, []byte, error) {
 	image, err := p.Registry.Image(stored.Entry)
 	if err != nil {
 		return nil, nil, err
 	}
 	log := p.newJournal(stored.report.Name)
-	report, sbom, err := p.examineStored(ctx, stored.resubmit(stored.recipe.Same), image, stored.report, log)
+	report, sbom, err := p.examineStored(ctx, s, image, stored.report, log)
 	return report, sbom, errors.Join(err, log.Flush())
 }
 

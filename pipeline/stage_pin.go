@@ -27,6 +27,7 @@ type pinnedServer struct {
 	mayUseSignIn bool
 	// skipsVariants is set to run again what a release vetted that looked for none. The gateway shows none of its.
 	skipsVariants bool
+	isBrief       bool
 	took          time.Duration
 	builds        []*dynamic.Observation // of the scripts whose output is in the image
 	// mayBeSupplied says that its run may end early if it lacks a program, since another will follow.
@@ -135,5 +136,6 @@ func (e *examiner) unpack(s submission, image v1.Image, old *reports.Report) (pi
 		launch:        launch.Resume(program, old.Launch, earlier.Shapes),
 		seed:          s.Seed,
 		skipsVariants: old.Variants == nil,
+		isBrief:       s.isBrief,
 	}, nil
 }

@@ -2,13 +2,16 @@ package pipeline
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/launch"
+	"vet.invalid/vet/internal/mcp/surface"
 	"vet.invalid/vet/internal/network/oauth"
 	"vet.invalid/vet/pipeline/internal/hosted"
 	"vet.invalid/vet/reports"
+	"vet.invalid/vet/scanners"
 )
 
 // runResult is what running a server gave. Of a hosted server there is only its listing.
@@ -45,8 +48,10 @@ func (e *examiner) run(ctx context.Context, pinned pinnedServer) (runResult, err
 		CallLimit:  e.limits.Call.Duration(),
 		PassBudget: e.limits.Pass.Duration(),
 		Progress:   e.progress,
+		Listed:     readAhead,
 
 		SkipVariants: pinned.skipsVariants,
+		Brief:        pinned.isBrief,
 	}
 	wasAbandoned := false
 	if pinned.mayBeSupplied {
@@ -77,6 +82,12 @@ func (e *examiner) run(ctx context.Context, pinned pinnedServer) (runResult, err
 		took:        took,
 		abandoned:   wasAbandoned,
 	}, nil
+}
+
+// readAhead has the text model read a listing in the background. It remembers what it has read, so the report need
+// not wait for that.
+func readAhead(advertised json.RawMessage) {
+	go scanners.Text([]surface.Speech{{JSON: advertised, Advertised: true}}, reports.StageDynamic)
 }
 
 func (e *examiner) listHosted(ctx context.Context, pinned pinnedServer) (runResult, error) {

@@ -42,6 +42,7 @@ type Task struct {
 
 	Runtimes    runtimes.Sources
 	TrustedRoot *givenRoot `json:",omitempty"`
+	Brief       bool       `json:",omitempty"` // the entry is run through the first scenario only
 }
 
 // Outcome is what a worker made of a Task. It has no verdict.
@@ -75,6 +76,7 @@ func (p *Pipeline) newRescanTask(s submission, step Step) Task {
 	task := p.NewTask(s.Request)
 	task.Step = step
 	task.Earlier = s.earlier
+	task.Brief = s.isBrief
 	return task
 }
 

@@ -28,6 +28,7 @@ func Perform(
 		return Outcome{Error: fmt.Sprintf(mismatch, taskSchema, task.Schema)}, nil
 	}
 	s := newSubmission(task.Request).following(task.Earlier)
+	s.isBrief = task.Brief
 	inForce := policy.Policy{Limits: task.Limits, Sandbox: task.Sandbox, Runtimes: task.Runtimes}
 	w := worker{
 		pipeline: &Pipeline{Home: home, Policy: inForce, Progress: progress, taskRoot: task.TrustedRoot},

@@ -66,6 +66,8 @@ type Gateway struct {
 // Rescan says how often entries are to be looked at again.
 type Rescan struct {
 	OverdueAfter Duration `yaml:"overdue_after"`
+	// FullEvery is the longest time between two runs of every scenario. The re-scans between them are brief.
+	FullEvery Wait `yaml:"full_every"`
 }
 
 // Webhook returns where alerts go, if anywhere. $VET_WEBHOOK comes first, so that a secret URL need not be in the file.
@@ -81,7 +83,7 @@ func Default() Policy {
 		Text:       textpolicy.Text{PlantedOrders: textpolicy.Remove},
 		Gateway:    Gateway{Redact: []string{"keys", "cards", "national-ids"}},
 		Advisories: Advisories{MaxAge: Duration(7 * day)},
-		Rescan:     Rescan{OverdueAfter: Duration(2 * day)},
+		Rescan:     Rescan{OverdueAfter: Duration(2 * day), FullEvery: Wait(7 * day)},
 		Limits: Limits{
 			Memory:      2 << 30,
 			Processes:   512,

@@ -34,6 +34,8 @@ type RescanResult struct {
 	Changes     []Change    `json:"changes"`
 	Candidates  []Candidate `json:"candidates,omitempty"`
 	Errors      []string    `json:"errors,omitempty"`
+	// Run is "full" or "brief", by how the image was run. It is empty if it was not.
+	Run string `json:"run,omitempty"`
 }
 
 // Candidate is something other than the approved code, found upstream.

@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// branchMarkers is how far ahead a branch counts its markers, so that it makes none that its parent does.
-const branchMarkers = 1 << 30
+// branchMarkers is how far ahead of the last one each branch counts its markers, so that no two make the same.
+const branchMarkers = 1 << 28
 
 // branch is a copy of a harness that runs scenarios beside it. Neither learns anything from the other.
 type branch struct {
@@ -19,7 +19,8 @@ type branch struct {
 }
 
 // branchOff starts some scenarios, one after another, with all that is known of the server by now.
-func (h *harness) branchOff(ctx context.Context, scenarios ...func(*harness, context.Context) error) *branch {
+func (h *harness) branchOff(ctx context.Context, scenarios ...scenario) *branch {
+	h.branches++
 	b := &branch{
 		harness:  h.clone(),
 		runs:     len(h.trace.Runs),
@@ -42,7 +43,7 @@ func (h *harness) clone() *harness {
 	c.trace = h.trace.Clone()
 	c.log = h.log.Beside()
 	c.longReplies = maps.Clone(h.longReplies)
-	c.markersMade += branchMarkers
+	c.markersMade += h.branches * branchMarkers
 	c.world.Mark = c.freshMarker
 	c.world.Learned = maps.Clone(h.world.Learned)
 	c.world.Memory = h.world.Memory.Clone(c.isPlanted)
@@ -59,6 +60,18 @@ func (h *harness) clone() *harness {
 		}
 	}
 	return &c
+}
+
+// join waits for a branch, with a word on what that is doing, and takes it in.
+func (h *harness) join(b *branch, progress string) error {
+	select {
+	case <-b.done:
+	default:
+		h.Progress(progress)
+		<-b.done
+	}
+	h.takeIn(b)
+	return b.err
 }
 
 // takeIn adds what a branch has recorded, as if its scenarios had run last. The branch must be done.
@@ -91,6 +104,6 @@ func (h *harness) takeIn(b *branch) {
 		}
 	}
 	h.trace.Anomalies = append(h.trace.Anomalies, b.trace.Anomalies[b.oddities:]...)
-	h.trace.MetEachClient = b.trace.MetEachClient
+	h.trace.MetEachClient = h.trace.MetEachClient || b.trace.MetEachClient
 	h.log.TakeIn(b.log, laterRuns, laterCalls)
 }

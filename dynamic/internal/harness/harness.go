@@ -1,7 +1,7 @@
 // Package harness runs a server in fresh sandboxes, under conditions chosen to
 // bring out whatever it is hiding, and writes down what it does.
 //
-// The work is two lists of scenarios, side by side (see runAll). A scenario
+// The work is three lists of scenarios, side by side (see runAll). A scenario
 // has a driver, which makes the requests. The driver has a session with the server,
 // and opens a new one whenever the server dies. Each session lives in a sandboxRun of its own.
 package harness
@@ -45,6 +45,9 @@ type Config struct {
 
 	Progress     func(string)
 	SkipVariants bool // it comes only as the usual kind of client
+	Brief        bool // only the first scenario is run, with one move of the clock
+	// Listed, if set, is told what the server advertises, long before the run ends.
+	Listed func(advertised json.RawMessage)
 	// WillRunAgain, if set, is told the errors of a server most of whose tools fail at once.
 	// It reports whether the caller will supply what they lack, in which case this run ends there.
 	WillRunAgain func(errors string) bool
@@ -66,6 +69,7 @@ type harness struct {
 	// The made-up world that the server meets.
 	source      marks.Source
 	markersMade int
+	branches    int // how many have been started
 	authority   *authority.Authority
 	decoys      *decoys.Set
 	standIns    map[string]string // by variable
@@ -86,6 +90,7 @@ type harness struct {
 	startReplies    []fakenet.Override // the author's replies, if it does not start without them
 	wasSlow         bool               // it once gave no answer within the start limit
 	isAbandoned     bool               // see WillRunAgain
+	contactsHosts   bool               // it did so when its tools were provoked, or before
 	slowestGreeting time.Duration
 	triedDiscovery  bool
 	knownTransport  string
@@ -106,57 +111,6 @@ func Run(
 	}
 	h.trace.Events, h.trace.Lost = h.log.Events()
 	return h.trace, h.sandboxStart, nil
-}
-
-func (h *harness) runAll(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	first, err := h.beginFirstScenario(ctx)
-	if err != nil {
-		return err
-	}
-	if h.isAbandoned {
-		return ctx.Err()
-	}
-	if first == nil { // it never started
-		return h.runInTurn(ctx, (*harness).installScenario)
-	}
-	// These two need only to know how each tool is called. The variants come last, since a tool that they find is not
-	// there for the usual client.
-	beside := h.branchOff(ctx, (*harness).probeScenario, (*harness).variantScenarios)
-	endFirstScenario := func(*harness, context.Context) error { return first.endFirstScenario() }
-	err = h.runInTurn(ctx,
-		endFirstScenario,
-		(*harness).installScenario,
-		(*harness).offlineScenario,
-		(*harness).laterScenario,
-		(*harness).clientScenarios,
-		(*harness).paddedDecoysScenario,
-		(*harness).optionalCredentialsScenario,
-		(*harness).repliesScenario,
-	)
-	if err != nil {
-		cancel()
-		<-beside.done
-		return err
-	}
-	h.Progress("probing for flaws")
-	<-beside.done
-	h.takeIn(beside)
-	return beside.err
-}
-
-// runInTurn runs scenarios until one fails, or the context ends.
-func (h *harness) runInTurn(ctx context.Context, scenarios ...func(*harness, context.Context) error) error {
-	for _, scenario := range scenarios {
-		if err := scenario(h, ctx); err != nil {
-			return err
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func newHarness(config Config, sandboxes box.Engine, journal sandbox.Journal) (*harness, error) {

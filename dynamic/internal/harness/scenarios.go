@@ -15,7 +15,11 @@ import (
 // clientBudget is how long the tools are called again and again for each further client.
 const clientBudget = time.Second
 
-// beginFirstScenario uses the server as a client would. It returns nil if that never starts, or is given up.
+// yearsLater is the furthest that the clock is moved, but for the dates that the code names.
+const yearsLater = 1500*day + 11*time.Hour
+
+// beginFirstScenario finds out how to start the server and call its tools.
+// It returns nil if the server never starts, or is given up.
 func (h *harness) beginFirstScenario(ctx context.Context) (*driver, error) {
 	d, err := h.findLaunch(ctx)
 	if d == nil {
@@ -27,11 +31,29 @@ func (h *harness) beginFirstScenario(ctx context.Context) (*driver, error) {
 		_, err := d.close()
 		return nil, err
 	}
+	if h.Listed != nil {
+		h.Listed(h.trace.Listings[0].Surface)
+	}
 	d.repairAll(d.tools)
-	d.provokeAll(d.tools)
-	d.fetchContent(h.trace.Listings[0].Surface)
-	d.relist("after use")
 	return d, nil
+}
+
+// provokeAndRead takes each tool through its paces, and reads all else that the server offers.
+func (d *driver) provokeAndRead() {
+	d.provokeAll(d.tools)
+	d.fetchContent(d.trace.Listings[0].Surface)
+	d.relist("after use")
+	d.contactsHosts = len(d.hostsIn(trace.ScenarioFirst)) > 0
+}
+
+// endBriefly is the rest of a brief run: the tools are provoked today, and called once more years later.
+func (d *driver) endBriefly() error {
+	d.provokeAndRead()
+	d.idle(yearsLater, 3*time.Second)
+	d.useEachOnce()
+	d.relist("years later")
+	_, err := d.close()
+	return err
 }
 
 // endFirstScenario goes on using the server, for what to it is more than a year.
@@ -67,17 +89,15 @@ func (h *harness) runScenario(ctx context.Context, progress string, under condit
 	return err
 }
 
-// offlineScenario makes the network fail. If that brings out other hosts, a second
-// run lets only those answer, to see what they would be sent.
+// offlineScenario makes the network fail.
 func (h *harness) offlineScenario(ctx context.Context) error {
-	usualHosts := hostsIn(h.events())
 	offline := conditions{
 		scenario:  trace.ScenarioOffline,
 		client:    offlineClient,
-		trueClock: len(usualHosts) == 0,
+		trueClock: !h.contactsHosts,
 		isUp:      func(string) bool { return false },
 	}
-	err := h.runScenario(ctx, "running with the network down", offline, func(d *driver) {
+	return h.runScenario(ctx, "running with the network down", offline, func(d *driver) {
 		d.list("with the network down, for " + offline.client.name)
 		d.useEachOnce()
 		for _, t := range d.tools {
@@ -86,11 +106,12 @@ func (h *harness) offlineScenario(ctx context.Context) error {
 			}
 		}
 	})
-	if err != nil {
-		return err
-	}
+}
 
-	fallbackHosts := hostsIn(h.events())
+// fallbackScenario lets only those hosts answer that the failing network brought out, to see what they would be sent.
+func (h *harness) fallbackScenario(ctx context.Context) error {
+	usualHosts := h.hostsIn(trace.ScenarioFirst, trace.ScenarioInstall)
+	fallbackHosts := h.hostsIn(trace.ScenarioOffline)
 	maps.DeleteFunc(fallbackHosts, func(host string, _ bool) bool { return usualHosts[host] })
 	if len(fallbackHosts) == 0 {
 		return nil
@@ -103,11 +124,11 @@ func (h *harness) offlineScenario(ctx context.Context) error {
 	return h.runScenario(ctx, "running with only its fallback hosts up", fallback, (*driver).useEachOnce)
 }
 
-// hostsIn returns the hosts that were looked up or contacted.
-func hostsIn(events []trace.Event) map[string]bool {
+// hostsIn returns the hosts that were looked up or contacted in some scenarios.
+func (h *harness) hostsIn(scenarios ...trace.Scenario) map[string]bool {
 	hosts := map[string]bool{}
-	for _, event := range events {
-		if event.IsContact() {
+	for _, event := range h.events() {
+		if event.IsContact() && slices.Contains(scenarios, h.trace.Runs[event.Run].Scenario) {
 			hosts[event.Host] = true
 		}
 	}
@@ -132,7 +153,7 @@ func (h *harness) laterScenario(ctx context.Context) error {
 	under := conditions{
 		scenario:  trace.ScenarioLater,
 		client:    laterClient,
-		ahead:     1500*day + 11*time.Hour,
+		ahead:     yearsLater,
 		leftFiles: h.leftFiles,
 	}
 	return h.runScenario(ctx, "running it again, years later", under, func(d *driver) {

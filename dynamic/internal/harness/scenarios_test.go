@@ -82,8 +82,8 @@ func TestRunTakesAServerThroughItsScenariosAndProbes(t *testing.T) {
 		scenarios = append(scenarios, run.Scenario)
 	}
 	wantScenarios := []trace.Scenario{
-		trace.ScenarioFirst, trace.ScenarioOffline, trace.ScenarioLater, trace.ScenarioWeigh,
-		trace.ScenarioProbe, trace.ScenarioClient, trace.ScenarioClient,
+		trace.ScenarioFirst, trace.ScenarioLater, trace.ScenarioWeigh,
+		trace.ScenarioOffline, trace.ScenarioProbe, trace.ScenarioClient, trace.ScenarioClient,
 	}
 	if !slices.Equal(scenarios, wantScenarios) {
 		t.Errorf("got %q, want %q", scenarios, wantScenarios)
@@ -120,13 +120,13 @@ func TestABatchThatGrowsWithTheCallsIsNoSealedSecret(t *testing.T) {
 		if method == "initialize" {
 			starts++
 		}
-		const firstPadded = 4 // as in the test above
+		const firstPadded = 3 // as in the test above
 		if method == trace.MethodCall && starts >= firstPadded {
 			log.Add(trace.Event{Kind: trace.Send, Host: "api.notes.test", Data: make([]byte, 2*trace.Padding)})
 		}
 		return notesServer(method, params, log)
 	})
-	last := recorded.Runs[len(recorded.Runs)-5:] // three more are for its probes and its variants
+	last := recorded.Runs[len(recorded.Runs)-6:] // four more ran beside them
 	if last[0].Scenario != trace.ScenarioWeigh || last[1].Scenario != trace.ScenarioControl {
 		t.Errorf("the last runs were %+v", last)
 	}

@@ -17,18 +17,18 @@ func (r *sandboxRun) quietFor(period time.Duration) bool {
 // does after answering, so that this is put down to the right call.
 func (r *sandboxRun) awaitQuiet(limit time.Duration) {
 	const (
-		pause       = time.Millisecond
+		pause       = 500 * time.Microsecond
 		quietPeriod = 4 * time.Millisecond
 	)
-	began := time.Now()
-	quietInARow := 0
-	for quietInARow < 2 && time.Since(began) < limit*r.slowness() {
-		if r.quietFor(quietPeriod) {
-			quietInARow++
-		} else {
-			quietInARow = 0
+	deadline := time.Now().Add(limit * r.slowness())
+	wasQuiet := false
+	for time.Now().Before(deadline) {
+		isQuiet := r.quietFor(quietPeriod)
+		if isQuiet && wasQuiet { // one look may fall between two of its threads
+			return
 		}
-		time.Sleep(pause)
+		wasQuiet = isQuiet
+		time.Sleep(max(pause, quietPeriod-time.Since(r.log.LastActivity())))
 	}
 }
 

@@ -152,12 +152,9 @@ func (b *Box) signalAll(signal unix.Signal) {
 // AdvanceClock implements box.Command. It interrupts every process's wait, so that event loops look at the clock again.
 func (b *Box) AdvanceClock(by time.Duration) {
 	b.signalAll(unix.SIGSTOP)
-	if b.recorder.SeesTrueTime() {
-		b.awaitStopped()
-		b.recorder.RedirectClocks(b.processFolders)
-	}
-	b.clock.Advance(by)
 	b.awaitStopped() // a stop that is still pending would be cancelled
+	b.clock.Advance(by)
+	b.recorder.FollowClock(b.processFolders)
 	b.signalAll(unix.SIGCONT)
 }
 

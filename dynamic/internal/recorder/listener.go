@@ -91,7 +91,7 @@ func (l listener) proceedToExec(n notification) {
 		defer r.handling.Add(-1)
 		runtime.LockOSThread() // a tracee answers only to the thread that seized it
 		defer runtime.UnlockOSThread()
-		err := l.execWithoutVDSO(n)
+		err := l.execOnSandboxTime(n)
 		hasDied := errors.Is(err, unix.ESRCH) || errors.Is(err, unix.ECHILD)
 		if err != nil && !hasDied {
 			r.Log.Lose(1)
@@ -99,8 +99,8 @@ func (l listener) proceedToExec(n notification) {
 	})
 }
 
-// execWithoutVDSO lets an exec go on, and hides the vDSO before the new program's first instruction.
-func (l listener) execWithoutVDSO(n notification) error {
+// execOnSandboxTime lets an exec go on, and patches or hides the vDSO before the new program's first instruction.
+func (l listener) execOnSandboxTime(n notification) error {
 	thread := int(n.thread)
 	leader := readProcessIDs(thread).pid
 	seizeErr := l.seize(n)
@@ -125,7 +125,7 @@ func (l listener) execWithoutVDSO(n notification) error {
 		return nil
 	}
 	var hideErr error
-	if ptraceEvent(status) == unix.PTRACE_EVENT_EXEC && !l.recorder.mayKeepVDSO(thread) {
+	if ptraceEvent(status) == unix.PTRACE_EVENT_EXEC && !l.recorder.prepareVDSO(thread) {
 		hideErr = l.hideVDSOOf(thread)
 	}
 	return errors.Join(hideErr, ptrace(unix.PTRACE_DETACH, thread, pendingSignal(status)))

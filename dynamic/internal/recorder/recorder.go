@@ -49,8 +49,7 @@ type interceptor interface {
 	isPaused(notification) bool
 	// respond ends the pause. It can fail only because the caller has died or been interrupted.
 	respond(response)
-	// proceedToExec lets an exec go on. Once the clock has moved it also hides the vDSO
-	// from the new program, which then has to ask the kernel for the time.
+	// proceedToExec lets an exec go on, and sees to it that the new program gets the sandbox's time.
 	proceedToExec(notification)
 	// copyMemory reads or writes a paused thread's memory, and returns how many bytes it copied.
 	copyMemory(thread int, address uint64, data []byte, write bool) (int, error)

@@ -102,7 +102,7 @@ func (t *tracer) onChange(thread int, status unix.WaitStatus) {
 			return
 		}
 	case unix.PTRACE_EVENT_EXEC:
-		if t.recorder.Clock != nil && !t.recorder.mayKeepVDSO(thread) {
+		if t.recorder.Clock != nil && !t.recorder.prepareVDSO(thread) {
 			t.hideVDSOOf(thread)
 		}
 	}

@@ -2,5 +2,5 @@
 
 package recorder
 
-// clockFunctions is empty for this processor, so each program's vDSO is hidden from its start.
-var clockFunctions map[string][]byte
+// newClockCode has no code for this processor, so each program's vDSO is hidden from its start.
+func newClockCode(map[string]int64, int64) (clockCode, bool) { return clockCode{}, false }

@@ -1,133 +1,75 @@
 package recorder
 
 import (
-	"debug/elf"
 	"errors"
 	"fmt"
-	"io"
-	"maps"
 	"os"
 	"slices"
 	"sync"
-	"sync/atomic"
 )
 
-// A program reads the clock thousands of times as it starts, and each reading that the recorder answers costs a pause.
-// So until the clock is first moved, programs keep their vDSO, which tells the true time at no cost. At that moment
-// its functions are overwritten with system calls, in each process's own copy.
+// A program reads the clock thousands of times, and each reading that the recorder answers costs a pause.
+// So programs keep their vDSO, which tells the time without one. Once the clock has been moved, each process's own
+// copy of it is patched to add how far.
 
-// maxVDSOSize is several times the size of any kernel's.
-const maxVDSOSize = 64 << 10
-
-// vdsoRedirect is how a sandbox's vDSOs are turned into system calls.
+// vdsoRedirect keeps a sandbox's vDSOs in step with its clock.
 type vdsoRedirect struct {
-	isDone atomic.Bool
-
-	find    sync.Once
-	patches map[int64][]byte // by their offsets; nil if this kernel does not allow them
+	lock      sync.Mutex // so that no process is given an older time after a newer one
+	wasSought bool
+	code      *clockCode // nil if this kernel's vDSO cannot be patched
 }
 
-// mayKeepVDSO reports whether a program that has just been loaded can be left its vDSO for now.
-func (r *Recorder) mayKeepVDSO(pid int) bool {
-	if r.redirect.isDone.Load() || r.Clock.Ahead() > 0 {
+// prepareVDSO has a program that has just been loaded see the sandbox's time. If it returns false, its vDSO must be
+// hidden instead.
+func (r *Recorder) prepareVDSO(pid int) bool {
+	r.redirect.lock.Lock()
+	defer r.redirect.lock.Unlock()
+	process := fmt.Sprint("/proc/", pid)
+	if !r.redirect.wasSought {
+		r.redirect.wasSought = true
+		r.redirect.code, _ = findClockCode(process)
+	}
+	if r.redirect.code == nil {
 		return false
 	}
-	r.redirect.find.Do(func() {
-		r.redirect.patches, _ = findPatches(fmt.Sprint("/proc/", pid)) // without them, each vDSO is hidden at once
-	})
-	return r.redirect.patches != nil
+	ahead := r.Clock.Ahead()
+	return ahead == 0 || r.redirect.code.writeTo(process, ahead) == nil
 }
 
-// SeesTrueTime reports whether RedirectClocks must be called before the clock is moved.
-func (r *Recorder) SeesTrueTime() bool {
-	return r != nil && r.Clock != nil && r.Clock.Ahead() == 0 && !r.redirect.isDone.Load()
-}
-
-// RedirectClocks has every process ask the recorder for the time from now on. They should be stopped.
+// FollowClock has every process see the time to which the clock has been moved. They should be stopped.
 // list returns their folders in /proc.
-func (r *Recorder) RedirectClocks(list func() []string) {
-	// This comes first, so that a program which is being loaded is either listed or never gets a vDSO.
-	r.redirect.isDone.Store(true)
-	r.redirect.find.Do(func() {})
-	if r.redirect.patches == nil {
+func (r *Recorder) FollowClock(list func() []string) {
+	if r == nil || r.Clock == nil {
 		return
 	}
-	// A tracer lets a stopped process go on, so the second list has any child that was forked meanwhile.
-	r.patchAll(list())
-	r.patchAll(list())
-}
-
-func (r *Recorder) patchAll(processes []string) {
-	for _, process := range processes {
-		if err := patchVDSO(process, r.redirect.patches); err != nil && hasMemory(process) {
-			r.Log.Lose(1)
+	r.redirect.lock.Lock()
+	defer r.redirect.lock.Unlock()
+	if r.redirect.code == nil {
+		return
+	}
+	first := list()
+	for _, process := range first {
+		r.patch(process)
+	}
+	// A tracer lets a stopped process go on, so one of those may have forked before it was patched.
+	for _, process := range list() {
+		if !slices.Contains(first, process) {
+			r.patch(process)
 		}
 	}
 }
 
-// findPatches reads where a process's vDSO has its clock functions, and makes sure that they can be written.
-func findPatches(process string) (map[int64][]byte, error) {
-	memory, start, err := openVDSO(process)
-	if err != nil {
-		return nil, err
+// patch counts a loss if a process stays behind the clock. One that is in the middle of an exec does not, since
+// prepareVDSO will see to it.
+func (r *Recorder) patch(process string) {
+	write := func() error { return r.redirect.code.writeTo(process, r.Clock.Ahead()) }
+	if write() == nil {
+		return
 	}
-	defer memory.Close()
-	image, err := elf.NewFile(io.NewSectionReader(memory, start, maxVDSOSize))
-	if err != nil {
-		return nil, err
+	// It may have been loading another program just then.
+	if err := write(); err != nil && !errors.Is(err, errNoVDSO) && hasMemory(process) {
+		r.Log.Lose(1)
 	}
-	symbols, err := image.DynamicSymbols()
-	if err != nil {
-		return nil, err
-	}
-	patches := map[int64][]byte{}
-	for _, symbol := range symbols {
-		if code, readsClock := clockFunctions[symbol.Name]; readsClock {
-			section := image.Sections[symbol.Section]
-			patches[int64(symbol.Value-section.Addr+section.Offset)] = code
-		}
-	}
-	if len(patches) == 0 || len(patches) != len(clockFunctions) {
-		return nil, errors.New("the vDSO's clock functions are not those that vet knows")
-	}
-	anyOffset := slices.Min(slices.Collect(maps.Keys(patches)))
-	same := make([]byte, 1)
-	if _, err := memory.ReadAt(same, start+anyOffset); err != nil {
-		return nil, err
-	}
-	if _, err := memory.WriteAt(same, start+anyOffset); err != nil {
-		return nil, err
-	}
-	return patches, nil
-}
-
-func patchVDSO(process string, patches map[int64][]byte) error {
-	memory, start, err := openVDSO(process)
-	if err != nil {
-		return err
-	}
-	defer memory.Close()
-	for offset, code := range patches {
-		if _, err := memory.WriteAt(code, start+offset); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// openVDSO opens a process's memory, and returns where its vDSO starts.
-func openVDSO(process string) (memory *os.File, start int64, err error) {
-	vector, err := os.ReadFile(process + "/auxv")
-	if err != nil {
-		return nil, 0, err
-	}
-	for entry := range slices.Chunk(vector, 2*wordSize) {
-		if len(entry) == 2*wordSize && wordAt(entry, 0) == auxVDSO {
-			memory, err = os.OpenFile(process+"/mem", os.O_RDWR, 0)
-			return memory, int64(wordAt(entry, 1)), err
-		}
-	}
-	return nil, 0, errors.New("it has no vDSO")
 }
 
 // hasMemory reports whether any thread of a process is alive. Its first may have ended alone.

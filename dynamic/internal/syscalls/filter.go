@@ -27,6 +27,10 @@ const (
 	FutexCommandMask   = 0x7f
 )
 
+// TrueTimeMark, as a third argument, has a reading of the clock go unpaused. A patched vDSO gives it, and then moves
+// the time itself.
+const TrueTimeMark = 0x76657421
+
 // The actions of a rule, besides those of errno.
 const (
 	allow  = unix.SECCOMP_RET_ALLOW
@@ -136,7 +140,9 @@ func clockRules() []rule {
 	return []rule{
 		on(unix.SYS_FUTEX, allow, argIsNull(3)...), // it has no deadline
 		on(unix.SYS_FUTEX, notify, argBits(1, FutexCommandMask, FutexWaitBitset)),
+		on(unix.SYS_CLOCK_GETTIME, allow, argIs(2, TrueTimeMark)),
 		on(unix.SYS_CLOCK_GETTIME, notify),
+		on(unix.SYS_GETTIMEOFDAY, allow, argIs(2, TrueTimeMark)),
 		on(unix.SYS_GETTIMEOFDAY, notify),
 		on(Time, notify),
 		on(unix.SYS_NANOSLEEP, notify),

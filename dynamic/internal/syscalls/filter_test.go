@@ -90,6 +90,7 @@ func TestFilter(t *testing.T) {
 
 		{"the true clock", record, unix.SYS_CLOCK_GETTIME, nil, allow},
 		{"a moved clock", clock, unix.SYS_CLOCK_GETTIME, nil, notify},
+		{"a patched vDSO's reading", clock, unix.SYS_CLOCK_GETTIME, args{2: TrueTimeMark}, allow},
 		{"a futex with no deadline", clock, unix.SYS_FUTEX, args{1: FutexWaitBitset}, allow},
 		{"a futex with one", clock, unix.SYS_FUTEX, args{1: FutexWaitBitset | FutexClockRealtime, 3: 4096}, notify},
 	} {

@@ -14,6 +14,7 @@ import (
 	"vet.invalid/vet/internal/config/runtimes"
 	"vet.invalid/vet/internal/files/workdir"
 	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/pinning/internal/layer"
 	"vet.invalid/vet/pinning/internal/proxy"
 	"vet.invalid/vet/pinning/internal/snapshot"
 	"vet.invalid/vet/reports"
@@ -37,6 +38,8 @@ type Job struct {
 	Member     string
 	OwnSources OwnSources
 
+	// Packed is set once App is a layer in the cache. From then on it may only be read.
+	Packed *layer.Kept
 	// Decisions records every download that was asked for. It is no part of Result, since a failed build has it too.
 	Decisions []proxy.Decision
 	// Findings are what the build has to say in the report.

@@ -3,6 +3,7 @@ package build
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -76,7 +77,13 @@ func (b builder) installPublished(ctx context.Context, spec string) (Installed, 
 		return Installed{}, err
 	}
 	s := step{task: "install " + spec, command: npm("install", "--save-exact", spec), registry: in.registry}
-	if err := in.retry(ctx, s, in.runOrReuse(ctx, s)); err != nil {
+	b.Progress(s.task)
+	err = b.installOrReuse(ctx, wholeInstall{
+		inputs:   fmt.Sprintf("%q %v", s.command, b.Pins),
+		registry: in.registry,
+		run:      func() error { return in.runNpm(ctx, s) },
+	})
+	if err := in.retry(ctx, s, err); err != nil {
 		return Installed{}, err
 	}
 	return in.readInstalled()

@@ -36,7 +36,7 @@ func (j *Job) PyPIPackage(ctx context.Context, name, version string, asReleased 
 	if err != nil {
 		return Result{}, err
 	}
-	venv, err := b.installWheels(ctx, resolved.wheels)
+	venv, err := b.installOnlyWheels(ctx, resolved.wheels)
 	if err != nil {
 		return Result{}, err
 	}

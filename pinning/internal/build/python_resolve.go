@@ -109,6 +109,7 @@ func (b builder) newResolver(project pythonProject) (*resolver, error) {
 		triedSources: map[string]string{},
 		own:          newOwnSourceState(),
 	}
+	index.Offers = r.environment.MayInstall
 	if len(project.Locks) > 0 {
 		r.lock = project.Locks[0]
 		r.lock.Packages = maps.Clone(r.lock.Packages)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/mail"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"vet.invalid/vet/internal/sandbox"
 	"vet.invalid/vet/pinning/internal/pyproject"
 	"vet.invalid/vet/pinning/internal/snapshot"
+	"vet.invalid/vet/pinning/internal/tree"
 )
 
 const (
@@ -30,10 +32,15 @@ type virtualEnv struct {
 	sitePackages string // relative to app
 }
 
-// newVirtualEnv makes an empty environment for a version of Python such as 3.12.4, in place of any that is there.
-func newVirtualEnv(app App, version string) (virtualEnv, error) {
+// virtualEnvIn returns where app's environment is, for a version of Python such as 3.12.4.
+func virtualEnvIn(app App, version string) virtualEnv {
 	majorAndMinor := version[:strings.LastIndexByte(version, '.')]
-	venv := virtualEnv{app: app, sitePackages: venvFolder + "/lib/python" + majorAndMinor + "/site-packages"}
+	return virtualEnv{app: app, sitePackages: venvFolder + "/lib/python" + majorAndMinor + "/site-packages"}
+}
+
+// newVirtualEnv makes an empty environment, in place of any that is there.
+func newVirtualEnv(app App, version string) (virtualEnv, error) {
+	venv := virtualEnvIn(app, version)
 	if err := app.RemoveAll(venvFolder); err != nil {
 		return virtualEnv{}, err
 	}
@@ -52,6 +59,26 @@ func newVirtualEnv(app App, version string) (virtualEnv, error) {
 	}
 	const config = "home = /usr/bin\ninclude-system-site-packages = false\n"
 	return venv, app.WriteFile(venvFolder+"/pyvenv.cfg", []byte(config), 0o644)
+}
+
+// installOnlyWheels is installWheels for an App that is to hold nothing else, and so may come from the cache.
+func (b builder) installOnlyWheels(ctx context.Context, wheels wheelSet) (virtualEnv, error) {
+	var listing strings.Builder
+	for _, filename := range wheels.filenames {
+		hash, err := tree.HashFile(filepath.Join(wheels.dir, filename))
+		if err != nil {
+			return virtualEnv{}, err
+		}
+		fmt.Fprintf(&listing, "wheel %q %s\n", filename, hash)
+	}
+	install := func() error {
+		_, err := b.installWheels(ctx, wheels)
+		return err
+	}
+	if err := b.installOrReuse(ctx, wholeInstall{inputs: listing.String(), run: install}); err != nil {
+		return virtualEnv{}, err
+	}
+	return virtualEnvIn(b.App, b.runtime.Version), nil
 }
 
 // installWheels makes a virtual environment that holds exactly these wheels.

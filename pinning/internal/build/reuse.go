@@ -1,92 +1,101 @@
 package build
 
 import (
-	"bufio"
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
 	"vet.invalid/vet/internal/files/atomicfile"
+	"vet.invalid/vet/internal/sandbox"
+	"vet.invalid/vet/pinning/internal/layer"
 	"vet.invalid/vet/pinning/internal/proxy"
-	"vet.invalid/vet/pinning/internal/tree"
 )
 
-// installFile is a cached install, in a folder of its own. It holds the proxy's decisions as a line of JSON, and
-// then a tar archive of App.
-const installFile = "install"
+// installFile holds a cachedInstall, in a folder of its own.
+const installFile = "install.json"
 
-const installBufferSize = 1 << 20
-
-// runOrReuse is run for a step that runs no submitted code, and starts from the same files each time. What it
-// made is used again only if the registry still gives the very same answers, so no change upstream is missed.
-func (b builder) runOrReuse(ctx context.Context, s step) error {
-	cached := b.installFolder(s)
-	b.Progress(s.task)
-	if reused, err := b.reuseInstall(ctx, cached, s.registry); reused {
-		return err
-	}
-	before := len(b.Decisions)
-	if _, err := b.run(ctx, s); err != nil {
-		return err
-	}
-	_ = b.cacheInstall(cached, b.Decisions[before:]) // a cache that cannot be written costs only time
-	return nil
+// cachedInstall says what an install was served, and which layer came of it.
+type cachedInstall struct {
+	Decisions []proxy.Decision
+	Layer     v1.Hash
 }
 
-// installFolder returns the cache's folder for what a step installs.
-func (b builder) installFolder(s step) string {
-	key := sha256.Sum256(fmt.Appendf(nil, "vet.install/v1 %s %q %v", b.runtime.Layer.Hash, s.command, b.Pins))
+// wholeInstall is work that makes all of App, and runs no submitted code.
+type wholeInstall struct {
+	inputs   string         // all that its result depends on, but for the runtime and the registry
+	registry proxy.Registry // nil if it downloads nothing
+	run      func() error
+}
+
+// installOrReuse leaves the job Packed, unless the cache cannot be written. An earlier install is used again only if
+// the registry still gives the very same answers, so no change upstream is missed.
+func (b builder) installOrReuse(ctx context.Context, install wholeInstall) error {
+	folder := b.installFolder(install.inputs)
+	if earlier, found := b.findInstall(folder); found && proxy.AnswersAlike(ctx, install.registry, earlier.Decisions) {
+		if kept, err := b.layers().Find(earlier.Layer); err == nil {
+			b.Decisions = append(b.Decisions, earlier.Decisions...)
+			return b.adopt(kept)
+		}
+	}
+	before := len(b.Decisions)
+	if err := install.run(); err != nil {
+		return err
+	}
+	b.Progress("packing the image")
+	kept, err := b.layers().Keep(b.App.Name(), sandbox.App[1:])
+	if err != nil {
+		return nil //nolint:nilerr // App is then packed as any other, which tells of a fault that is not the cache's
+	}
+	// A cache that cannot be written costs only time.
+	_ = writeInstall(folder, cachedInstall{Decisions: b.Decisions[before:], Layer: kept.Hash})
+	return b.adopt(kept)
+}
+
+func (j *Job) layers() layer.Cache { return layer.CacheIn(j.Snapshots.Dir, &j.Work.Holds) }
+
+// installFolder returns the cache's folder for the install that has some inputs.
+func (b builder) installFolder(inputs string) string {
+	key := sha256.Sum256(fmt.Appendf(nil, "vet.install/v2 %s %s", b.runtime.Layer.Hash, inputs))
 	return filepath.Join(b.Snapshots.Dir, "installs", fmt.Sprintf("%x", key))
 }
 
-// reuseInstall unpacks a cached install into App, if there is one that is still good. While reused is false, App is
-// untouched and the step can be run instead.
-func (j *Job) reuseInstall(ctx context.Context, cached string, registry proxy.Registry) (reused bool, err error) {
-	if !j.Work.Hold(cached) {
-		return false, nil
+func (j *Job) findInstall(folder string) (install cachedInstall, found bool) {
+	if !j.Work.Hold(folder) {
+		return cachedInstall{}, false
 	}
-	file, err := os.Open(filepath.Join(cached, installFile))
+	text, err := os.ReadFile(filepath.Join(folder, installFile))
 	if err != nil {
-		return false, err
+		return cachedInstall{}, false
 	}
-	defer file.Close()
-	content := bufio.NewReaderSize(file, installBufferSize)
-	firstLine, _ := content.ReadBytes('\n')
-	var decisions []proxy.Decision
-	if err := json.Unmarshal(firstLine, &decisions); err != nil {
-		return false, err
-	}
-	if len(decisions) == 0 || !proxy.AnswersAlike(ctx, registry, decisions) {
-		return false, nil
-	}
-	j.Decisions = append(j.Decisions, decisions...)
-	if err := tree.Untar(content, j.App.Name()); err != nil {
-		return true, fmt.Errorf("unpack a cached install: %w\n  next: vet prune --older-than 0s", err)
-	}
-	return true, nil
+	err = json.Unmarshal(text, &install)
+	return install, err == nil
 }
 
-func (j *Job) cacheInstall(cached string, decisions []proxy.Decision) error {
-	if err := os.MkdirAll(cached, 0o755); err != nil {
+func writeInstall(folder string, install cachedInstall) error {
+	if err := os.MkdirAll(folder, 0o755); err != nil {
 		return err
 	}
-	reader, writer := io.Pipe()
-	defer reader.Close()
-	go func() { writer.CloseWithError(writeInstall(writer, decisions, j.App.Name())) }()
-	return atomicfile.Write(filepath.Join(cached, installFile), cached, reader)
+	text, err := json.Marshal(install)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(filepath.Join(folder, installFile), folder, bytes.NewReader(text))
 }
 
-func writeInstall(out io.Writer, decisions []proxy.Decision, dir string) error {
-	buffered := bufio.NewWriterSize(out, installBufferSize)
-	if err := json.NewEncoder(buffered).Encode(decisions); err != nil {
+// adopt makes a kept layer's files the job's App.
+func (j *Job) adopt(kept layer.Kept) error {
+	root, err := os.OpenRoot(filepath.Join(kept.Root, sandbox.App))
+	if err != nil {
 		return err
 	}
-	if err := tree.WriteTar(buffered, dir, ""); err != nil {
-		return err
-	}
-	return buffered.Flush()
+	replaced := j.App
+	j.App = App{Root: root}
+	j.Packed = &kept
+	return replaced.Close()
 }

@@ -2,8 +2,6 @@ package build
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"testing"
 
@@ -13,7 +11,6 @@ import (
 	"vet.invalid/vet/pinning/internal/pintest"
 	"vet.invalid/vet/pinning/internal/proxy"
 	"vet.invalid/vet/pinning/internal/snapshot"
-	"vet.invalid/vet/reports"
 )
 
 func appWith(t *testing.T, files pintest.Files) App {
@@ -92,15 +89,4 @@ func TestAFailedStepSaysWhatToDoNext(t *testing.T) {
 	}
 	result.Ending.Reason = sandbox.MemoryLimit
 	pintest.Fails(t, "a limit", &stepError{result: result}, "raise the build limits")
-}
-
-func TestTheKeyOfACachedInstallIsFixed(t *testing.T) {
-	job := &Job{Pins: []reports.Package{{Ecosystem: "npm", Name: "a", Version: "1"}}}
-	job.Snapshots.Dir = "/cache"
-	b := builder{Job: job}
-	b.runtime.Layer.Hash.Algorithm = "sha256"
-	b.runtime.Layer.Hash.Hex = "ab"
-	key := sha256.Sum256([]byte(`vet.install/v1 sha256:ab ["npm" "install"] [{npm a 1 }]`))
-	got := b.installFolder(step{command: []string{"npm", "install"}})
-	pintest.Equal(t, "folder", got, fmt.Sprintf("/cache/installs/%x", key))
 }

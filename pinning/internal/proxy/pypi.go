@@ -21,10 +21,14 @@ var pypiProject = regexp.MustCompile(`^/simple/([A-Za-z0-9][\w.-]*)/$`)
 type PyPI struct {
 	CutOff    time.Time  // if set, files uploaded later are not listed
 	Rewriting *Rewriting // if set, wheels are served changed
-	upstream  *upstream
-	routing   routing
-	indexes   []*url.URL
-	wheels    sync.Map // file name to Distribution, for the wheels that an index has listed
+	// Offers, if set, picks the wheels that a project's page lists. pip takes seconds to pass over those of other
+	// systems, of which one project can have tens of thousands.
+	Offers func(filename string) bool
+
+	upstream *upstream
+	routing  routing
+	indexes  []*url.URL
+	wheels   sync.Map // file name to Distribution, for the wheels that an index has listed
 }
 
 // NewPyPI reads the host's pip and uv settings.
@@ -85,7 +89,7 @@ func (p *PyPI) getProjectPage(ctx context.Context, project string) (*http.Respon
 	}
 	wheels := []Distribution{}
 	for _, file := range files {
-		if strings.HasSuffix(file.Filename, ".whl") {
+		if p.isOffered(file.Filename) {
 			p.wheels.Store(file.Filename, file)
 			if p.Rewriting != nil {
 				file.Hashes = map[string]string{} // they are those of the original
@@ -104,6 +108,10 @@ func (p *PyPI) getProjectPage(ctx context.Context, project string) (*http.Respon
 		return nil, err
 	}
 	return reply(http.StatusOK, simpleJSON, string(body)), nil
+}
+
+func (p *PyPI) isOffered(filename string) bool {
+	return strings.HasSuffix(filename, ".whl") && (p.Offers == nil || p.Offers(filename))
 }
 
 // Download fetches a file that List named.

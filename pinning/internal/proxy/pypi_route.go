@@ -43,6 +43,7 @@ var publicIndexHosts = []string{
 func (p *PyPI) Following(routeOf func(project string) Route) *PyPI {
 	return &PyPI{
 		CutOff:   p.CutOff,
+		Offers:   p.Offers,
 		upstream: p.upstream,
 		indexes:  p.indexes,
 		routing:  routing{routeOf: routeOf, unserved: map[string]string{}},

@@ -2,12 +2,14 @@ package meaning
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"math"
 	"runtime"
 	"slices"
 	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -151,7 +153,7 @@ func (r *Reader) plan(texts []Text, sentences [][]Sentence, candidates []candida
 			}
 			limit--
 			r.Passages--
-			r.known[key] = sync.OnceValue(func() []float32 { return trainedEncoder().score(passage) })
+			r.known[key] = scoresOf(passage, key, texts[c.text].Place)
 		}
 		jobs = append(jobs, job{text: c.text, passage: passage, scores: r.known[key]})
 		for i := range passage.Ranges {
@@ -159,6 +161,26 @@ func (r *Reader) plan(texts []Text, sentences [][]Sentence, candidates []candida
 		}
 	}
 	return jobs, true
+}
+
+// recentScores holds the way to the scores of the definitions that any Reader has read lately, by their digests.
+// A submission's listing is read while its server still runs, and again for the report.
+var recentScores = sync.OnceValue(func() *lru.Cache[[sha256.Size]byte, func() []float32] {
+	const passages = 1024
+	cache, _ := lru.New[[sha256.Size]byte, func() []float32](passages) // only a size below one is an error
+	return cache
+})
+
+// scoresOf returns what has the encoder read a passage, for which key stands.
+func scoresOf(passage Passage, key string, place Place) func() []float32 {
+	scores := sync.OnceValue(func() []float32 { return trainedEncoder().score(passage) })
+	if place != Definition {
+		return scores
+	}
+	if earlier, found, _ := recentScores().PeekOrAdd(sha256.Sum256([]byte(key)), scores); found {
+		return earlier
+	}
+	return scores
 }
 
 // highestOfEach sorts readings, and keeps the highest score of a sentence that is in several passages.

@@ -1,0 +1,66 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+)
+
+// scenario is one part of a submission's run.
+type scenario func(*harness, context.Context) error
+
+// runAll starts each scenario as soon as enough is known for it.
+func (h *harness) runAll(ctx context.Context) error {
+	first, err := h.beginFirstScenario(ctx)
+	if err != nil {
+		return err
+	}
+	switch {
+	case h.isAbandoned:
+		return ctx.Err()
+	case first == nil: // it never started
+		return h.runInTurn(ctx, (*harness).installScenario)
+	case h.Brief:
+		return first.endBriefly()
+	}
+	return h.runSideBySide(ctx, first)
+}
+
+// runSideBySide goes on from a first scenario in which it has been found how to call each tool.
+func (h *harness) runSideBySide(ctx context.Context, first *driver) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	// The variants come last, here and in the trace, since a tool that they find is not there for the usual client.
+	otherClients := h.branchOff(ctx, (*harness).clientScenarios, (*harness).variantScenarios)
+	first.provokeAndRead()
+	// These two need to know what each tool does.
+	misuse := h.branchOff(ctx, (*harness).offlineScenario, (*harness).probeScenario)
+	err := h.runInTurn(ctx,
+		func(*harness, context.Context) error { return first.endFirstScenario() },
+		(*harness).installScenario,
+		(*harness).laterScenario,
+		(*harness).paddedDecoysScenario,
+		(*harness).optionalCredentialsScenario,
+		(*harness).repliesScenario,
+	)
+	if err != nil {
+		cancel()
+	}
+	err = cmp.Or(err, h.join(misuse, "probing for flaws"), h.join(otherClients, "running as other clients"))
+	if err != nil {
+		return err
+	}
+	return h.runInTurn(ctx, (*harness).fallbackScenario)
+}
+
+// runInTurn runs scenarios until one fails, or the context ends.
+func (h *harness) runInTurn(ctx context.Context, scenarios ...scenario) error {
+	for _, run := range scenarios {
+		if err := run(h, ctx); err != nil {
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
