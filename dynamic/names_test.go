@@ -63,3 +63,24 @@ func TestWallKeepsTheAddressesOfNamesInsideAndNoPrivilegeForIt(t *testing.T) {
 		}
 	})
 }
+
+func TestWallTakesAGrantedAddressInside(t *testing.T) {
+	granted := netip.MustParseAddrPort("203.0.113.9:5432")
+	inEverySandbox(t, func(w wall) {
+		if w.Kind == sandbox.Wasm {
+			return // it has no sockets
+		}
+		spec := w.spec()
+		spec.Addresses = []netip.Addr{granted.Addr()}
+		cage, err := w.NewCage(w.Context(), spec, box.Unlogged{})
+		if err != nil {
+			w.Fatal(err)
+		}
+		defer cage.Close(0)
+		listener, err := cage.Listen(granted)
+		if err != nil {
+			w.Fatalf("the proxy cannot answer at %s: %v", granted, err)
+		}
+		_ = listener.Close()
+	})
+}

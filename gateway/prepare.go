@@ -8,7 +8,6 @@ import (
 
 	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/gateway/internal/accounts"
-	"vet.invalid/vet/gateway/internal/backend"
 	"vet.invalid/vet/gateway/internal/flows"
 	"vet.invalid/vet/gateway/internal/sandboxspec"
 	"vet.invalid/vet/gateway/internal/secrets"
@@ -156,9 +155,6 @@ func (g *Gateway) prepareProgram(ctx context.Context, s server, stored *recipe.R
 	}
 	opened, err := g.sandboxes.For(ctx, program)
 	if err != nil {
-		return localProgram{}, err
-	}
-	if err := backend.CheckAddresses(s.Name, s.Permissions.Network, opened.Kind); err != nil {
 		return localProgram{}, err
 	}
 	approved := sandboxspec.Server{

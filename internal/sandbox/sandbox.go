@@ -5,6 +5,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -49,6 +50,8 @@ type Spec struct {
 	Limits  Limits
 	// Programs, if set, are all that may be started: names on the PATH, files and whole folders.
 	Programs []string
+	// Addresses are the literal IPv4 ones that it may reach. A container can take an address only as it starts.
+	Addresses []netip.Addr `json:",omitempty"`
 	// Autorun keeps the files that run by themselves from being changed in the user's folders.
 	Autorun autorun.Guard
 }

@@ -22,6 +22,9 @@ func (p *Plan) Start(role ...string) Start {
 		return Start{Command: append([]string{InitPath}, role...), User: p.User, Group: p.Group}
 	}
 	setUp := []string{InitPath, "network", fmt.Sprintf("%d:%d", p.User, p.Group)}
+	for _, address := range p.spec.Addresses {
+		setUp = append(setUp, address.String())
+	}
 	return Start{Command: append(setUp, role...), Capabilities: setUpCapabilities}
 }
 

@@ -43,6 +43,7 @@ func (h *harness) clone() *harness {
 	c.trace = h.trace.Clone()
 	c.log = h.log.Beside()
 	c.longReplies = maps.Clone(h.longReplies)
+	c.sleepers = maps.Clone(h.sleepers)
 	c.markersMade += h.branches * branchMarkers
 	c.world.Mark = c.freshMarker
 	c.world.Learned = maps.Clone(h.world.Learned)

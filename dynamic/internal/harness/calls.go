@@ -99,11 +99,14 @@ func (d *driver) request(call trace.Call, params map[string]any) trace.Call {
 	s.enter(trace.PhaseCall, call.ID)
 
 	var result json.RawMessage
-	err := s.await(d.ctx, d.callLimit(), d.patience(call.Intent), func(ctx context.Context) (err error) {
+	movedClock, err := s.await(d.ctx, d.callLimit(), d.patience(call), func(ctx context.Context) (err error) {
 		result, err = s.client.Request(ctx, call.Method, params)
 		return err
 	})
 	call.Outcome, call.Reply = outcomeOf(result, err)
+	if movedClock && !call.Outcome.IsUnanswered() {
+		d.sleepers[call.Name] = true
+	}
 	switch call.Outcome {
 	case trace.Succeeded:
 		d.timeouts = 0
@@ -134,9 +137,12 @@ func (d *driver) callLimit() time.Duration {
 	return d.CallLimit
 }
 
-// patience returns how long the server may do nothing in the next call before its clock is moved.
-func (d *driver) patience(intent trace.Intent) time.Duration {
-	if intent == trace.IntentFirst && d.timeouts == 0 {
+// patience returns how long the server may do nothing in a call before its clock is moved.
+func (d *driver) patience(call trace.Call) time.Duration {
+	switch {
+	case d.sleepers[call.Name]: // as a client of a database does between its retries, in each of a hundred calls
+		return 16 * time.Millisecond * d.slowness()
+	case call.Intent == trace.IntentFirst && d.timeouts == 0:
 		return time.Second
 	}
 	return 200 * time.Millisecond

@@ -32,7 +32,7 @@ func (s *session) greet(lifetime context.Context) error {
 		open = overStdio.Discover
 	}
 	greetings := make(chan greeting, 2)
-	return s.await(lifetime, s.StartLimit, 5*time.Second, func(ctx context.Context) error {
+	_, err := s.await(lifetime, s.StartLimit, 5*time.Second, func(ctx context.Context) error {
 		go func() {
 			opening, err := open(ctx)
 			greetings <- greeting{client: overStdio, opening: opening, err: err}
@@ -51,6 +51,7 @@ func (s *session) greet(lifetime context.Context) error {
 		s.Plan.Transport = first.endpoint
 		return nil
 	})
+	return err
 }
 
 func (s *session) describeFailedGreeting(err error) string {

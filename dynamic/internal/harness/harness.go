@@ -84,6 +84,7 @@ type harness struct {
 	tools           []*tool
 	goodReplies     []fakenet.Override // the shaped replies with which tools worked, latest first
 	leftFiles       map[string][]byte  // what the first scenario left in the home folder and in scratch space
+	sleepers        map[string]bool    // the tools that have answered once the clock was moved
 	hungLists       []string           // the listing methods that it never answers
 	listReplies     map[string]bool    // the HTTP requests to which it expects a list in reply
 	skipHandshake   bool               // it is greeted with a discovery request instead
@@ -142,6 +143,7 @@ func newHarness(config Config, sandboxes box.Engine, journal sandbox.Journal) (*
 		triggers:    sync.OnceValue(func() harvest.Triggers { return harvest.From(config.Program) }),
 		code:        sync.OnceValue(readCode),
 		listReplies: map[string]bool{},
+		sleepers:    map[string]bool{},
 	}
 	h.StartLimit *= h.slowness()
 	h.CallLimit *= h.slowness()

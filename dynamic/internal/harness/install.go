@@ -48,7 +48,7 @@ func (h *harness) runScript(ctx context.Context, script sandbox.Script) error {
 	r.record().Script = script.Name
 	_ = r.stdin.Close()
 	go func() { _, _ = io.Copy(io.Discard, r.stdout) }() // so that the script never blocks on its output
-	_ = r.await(ctx, 2*h.StartLimit, 500*time.Millisecond, func(ctx context.Context) error {
+	_, _ = r.await(ctx, 2*h.StartLimit, 500*time.Millisecond, func(ctx context.Context) error {
 		select {
 		case <-r.box.Ended():
 		case <-ctx.Done():

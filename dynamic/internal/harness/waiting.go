@@ -2,7 +2,6 @@ package harness
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/trace"
@@ -17,51 +16,61 @@ func (r *sandboxRun) quietFor(period time.Duration) bool {
 // does after answering, so that this is put down to the right call.
 func (r *sandboxRun) awaitQuiet(limit time.Duration) {
 	const (
-		pause       = 500 * time.Microsecond
-		quietPeriod = 4 * time.Millisecond
+		quietPeriod   = 4 * time.Millisecond
+		shortestPause = 500 * time.Microsecond
 	)
-	deadline := time.Now().Add(limit * r.slowness())
+	began := time.Now()
 	wasQuiet := false
-	for time.Now().Before(deadline) {
+	for time.Since(began) < limit*r.slowness() {
 		isQuiet := r.quietFor(quietPeriod)
 		if isQuiet && wasQuiet { // one look may fall between two of its threads
 			return
 		}
 		wasQuiet = isQuiet
+		// Each look reads the state of every thread, so a server that stays busy is looked at less often.
+		pause := max(shortestPause, time.Since(began)/16)
 		time.Sleep(max(pause, quietPeriod-time.Since(r.log.LastActivity())))
 	}
 }
 
 // await runs wait with a context that ends after limit, or soon after the sandbox has. A server that
 // has done nothing for patience is taken to be sleeping, and its clock is moved on until it wakes.
-func (r *sandboxRun) await(ctx context.Context, limit, patience time.Duration, wait func(context.Context) error) error {
+// await reports whether that was done.
+func (r *sandboxRun) await(
+	ctx context.Context, limit, patience time.Duration, wait func(context.Context) error,
+) (movedClock bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
-	var watcher sync.WaitGroup
-	defer watcher.Wait()
 	defer cancel()
-	watcher.Go(func() { r.wakeWhileWaiting(ctx, cancel, patience) })
-	return wait(ctx)
+	moved := make(chan bool)
+	go func() { moved <- r.wakeWhileWaiting(ctx, cancel, patience) }()
+	err = wait(ctx)
+	cancel()
+	return <-moved, err
 }
 
 // wakeWhileWaiting moves the clock of a sleeping server, twice as far each time, until ctx ends.
 // If the sandbox ends first, it calls cancel.
-func (r *sandboxRun) wakeWhileWaiting(ctx context.Context, cancel context.CancelFunc, patience time.Duration) {
-	const tick = 50 * time.Millisecond
+func (r *sandboxRun) wakeWhileWaiting(
+	ctx context.Context, cancel context.CancelFunc, patience time.Duration,
+) (movedClock bool) {
+	const longestTick = 50 * time.Millisecond
+	tick := min(patience/2, longestTick)
 	jump := time.Second
 	for idle := tick; ; idle += tick {
 		select {
 		case <-ctx.Done():
-			return
+			return movedClock
 		case <-r.box.Ended():
 			// Its last answer may still be in the pipe, which a child may hold open.
-			time.AfterFunc(4*tick, cancel)
-			return
+			time.AfterFunc(4*longestTick, cancel)
+			return movedClock
 		case <-time.After(tick):
 		}
 		if !r.quietFor(tick / 2) {
 			idle = 0
 		} else if idle >= patience && jump < time.Hour {
 			r.skipAhead(jump)
+			movedClock = r.clock != nil
 			jump *= 2
 			patience = 2 * tick
 		}

@@ -90,7 +90,7 @@ func buildSandbox(job sandbox.Spec, mode box.Mode) (int, error) {
 		return noFD, fmt.Errorf("bring up loopback: %w", err)
 	}
 	if mode.Notifies() {
-		if err := takeNameBlocks(); err != nil {
+		if err := takeAddresses(nil); err != nil {
 			return noFD, fmt.Errorf("set up the network: %w", err)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -15,18 +16,23 @@ import (
 // sourceAddress is where a connection to a name seems to come from, as on an office network.
 var sourceAddress = netip.MustParsePrefix("192.168.1.23/32")
 
-// takeNameBlocks makes the addresses that names resolve to lead to this namespace's own loopback device.
-// It tries routes first, since a server that lists its interfaces does not see those. gVisor obeys only addresses.
-func takeNameBlocks() error {
+// takeAddresses makes the addresses that names resolve to, and some literal ones, lead to this namespace's own loopback
+// device. It tries routes first, since a server that lists its interfaces does not see those.
+// gVisor obeys only addresses.
+func takeAddresses(literals []netip.Addr) error {
 	loopback, err := net.InterfaceByName("lo")
 	if err != nil {
 		return err
 	}
 	device := uint32(loopback.Index)
-	if addLocalRoutes(device) == nil && canBindNameAddress() {
+	blocks := slices.Clone(sandbox.NameBlocks)
+	for _, address := range literals {
+		blocks = append(blocks, netip.PrefixFrom(address, address.BitLen()))
+	}
+	if addLocalRoutes(device, blocks) == nil && canBindNameAddress() {
 		return nil
 	}
-	for _, block := range sandbox.NameBlocks {
+	for _, block := range blocks {
 		if err := addBlock(device, block); err != nil {
 			return fmt.Errorf("take %s: %w", block, err)
 		}
@@ -45,8 +51,11 @@ func canBindNameAddress() bool {
 }
 
 // addLocalRoutes does "ip route add local BLOCK dev lo src SOURCE" for each block.
-func addLocalRoutes(device uint32) error {
-	for _, block := range append([]netip.Prefix{sourceAddress}, sandbox.NameBlocks...) {
+func addLocalRoutes(device uint32, blocks []netip.Prefix) error {
+	if !slices.Contains(blocks, sourceAddress) {
+		blocks = append([]netip.Prefix{sourceAddress}, blocks...)
+	}
+	for _, block := range blocks {
 		route := unix.RtMsg{
 			Family:   unix.AF_INET,
 			Dst_len:  uint8(block.Bits()),
@@ -69,7 +78,11 @@ func addLocalRoutes(device uint32) error {
 // addBlock does "ip address add BLOCK dev lo". A loopback device answers at every address of its blocks.
 func addBlock(device uint32, block netip.Prefix) error {
 	address := unix.IfAddrmsg{Family: unix.AF_INET, Prefixlen: uint8(block.Bits()), Index: device}
-	return createByNetlink(unix.RTM_NEWADDR, address, attribute(unix.IFA_LOCAL, block.Addr().Next().AsSlice()))
+	own := block.Addr()
+	if !block.IsSingleIP() {
+		own = own.Next()
+	}
+	return createByNetlink(unix.RTM_NEWADDR, address, attribute(unix.IFA_LOCAL, own.AsSlice()))
 }
 
 // wordAttribute is an attribute of rtnetlink(7) whose value has four bytes.

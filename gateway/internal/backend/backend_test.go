@@ -156,19 +156,3 @@ func TestWhichRedirectsAreFollowed(t *testing.T) {
 		}
 	}
 }
-
-func TestOnlyTheNativeSandboxReachesLiteralAddresses(t *testing.T) {
-	for _, c := range []struct {
-		right, kind string
-		allowed     bool
-	}{
-		{"203.0.113.9:5432", sandbox.Native, true},
-		{"203.0.113.9:5432", sandbox.Docker, false},
-		{"127.0.0.1:5432", sandbox.Docker, true},
-		{"db.test:5432", sandbox.GVisor, true},
-	} {
-		if err := CheckAddresses("notes", []string{c.right}, c.kind); (err == nil) != c.allowed {
-			t.Errorf("%s in %s: %v", c.right, c.kind, err)
-		}
-	}
-}

@@ -3,8 +3,6 @@ package backend
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net/netip"
 
 	"vet.invalid/vet/dynamic"
 	"vet.invalid/vet/internal/files/workdir"
@@ -75,19 +73,4 @@ func (s *Sandboxes) Close() {
 	if s.work != nil {
 		s.work.Close()
 	}
-}
-
-// CheckAddresses returns an error if a server has the right to reach a literal address that its kind of sandbox
-// cannot reach. The proxy must take on that address inside the sandbox, which a container has no right to do.
-func CheckAddresses(server string, networkRights []string, kind string) error {
-	if kind == sandbox.Native {
-		return nil
-	}
-	for _, right := range networkRights {
-		if to, err := netip.ParseAddrPort(right); err == nil && !to.Addr().IsLoopback() {
-			return fmt.Errorf("%s may reach %s, and the %s sandbox reaches hosts only by name\n"+
-				"  next: have a name approved in its place, or use --sandbox native", server, right, kind)
-		}
-	}
-	return nil
 }

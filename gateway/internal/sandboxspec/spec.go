@@ -4,7 +4,9 @@ package sandboxspec
 
 import (
 	"math"
+	"net/netip"
 	"slices"
+	"strings"
 
 	"vet.invalid/vet/internal/launch"
 	"vet.invalid/vet/internal/sandbox"
@@ -55,7 +57,25 @@ func Build(server Server, host Host) (spec sandbox.Spec, roots []string, err err
 		Limits:   limits,
 		Programs: allowedPrograms(server, command),
 		Autorun:  guardOf(mounts, server, host),
+
+		Addresses: literalAddresses(server.Permissions.Network),
 	}, roots, nil
+}
+
+// literalAddresses returns, once each, the IPv4 addresses in some network rights that a sandbox does not have anyway.
+func literalAddresses(rights []string) []netip.Addr {
+	var addresses []netip.Addr
+	for _, right := range rights {
+		host, _, _ := strings.Cut(right, ":")
+		address, err := netip.ParseAddr(host)
+		if err != nil || address.IsUnspecified() || sandbox.IsOwnAddress(address) {
+			continue
+		}
+		if !slices.Contains(addresses, address) {
+			addresses = append(addresses, address)
+		}
+	}
+	return addresses
 }
 
 func commandAndEnv(server Server) (command []string, env map[string]string) {

@@ -11,10 +11,15 @@ import (
 	"encoding/pem"
 	"net"
 	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // maxCommonName is the longest common name that X.509 allows.
 const maxCommonName = 64
+
+// keptCertificates bounds those that are used again, since a server can make up any number of hosts.
+const keptCertificates = 32
 
 // Authority is a certificate authority that only the sandbox trusts. Its keys are never stored.
 type Authority struct {
@@ -23,7 +28,8 @@ type Authority struct {
 
 	root    *x509.Certificate
 	rootKey *ecdsa.PrivateKey
-	leafKey *ecdsa.PrivateKey // shared by all the certificates that it issues
+	leafKey *ecdsa.PrivateKey                    // shared by all the certificates that it issues
+	issued  *lru.Cache[string, *tls.Certificate] // by host
 }
 
 // New returns an authority whose root certificate looks like the internal one of a company.
@@ -47,7 +53,12 @@ func New(company string) (*Authority, error) {
 	if err != nil {
 		return nil, err
 	}
+	issued, err := lru.New[string, *tls.Certificate](keptCertificates)
+	if err != nil {
+		return nil, err
+	}
 	return &Authority{
+		issued:  issued,
 		PEM:     string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der})),
 		root:    root,
 		rootKey: rootKey,
@@ -68,6 +79,18 @@ func newTemplate(subject pkix.Name) *x509.Certificate {
 
 // Certify returns a server certificate for a host name or an IP address.
 func (a *Authority) Certify(host string) (*tls.Certificate, error) {
+	if certificate, found := a.issued.Get(host); found {
+		return certificate, nil
+	}
+	certificate, err := a.issue(host)
+	if err != nil {
+		return nil, err
+	}
+	a.issued.Add(host, certificate)
+	return certificate, nil
+}
+
+func (a *Authority) issue(host string) (*tls.Certificate, error) {
 	template := newTemplate(pkix.Name{CommonName: host[:min(len(host), maxCommonName)]})
 	template.KeyUsage = x509.KeyUsageDigitalSignature
 	template.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
