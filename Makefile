@@ -9,7 +9,7 @@ FUZZ_TIME ?= 30s
 PYTHON ?= python3
 MEANING := scanners/internal/text/meaning
 
-.PHONY: build runsc install dist cross demo test test-short fuzz conformance cluster bench accuracy rollouts thefts survey model text-figures docs record-release lint
+.PHONY: build runsc install dist cross demo test test-short fuzz conformance cluster bench accuracy rollouts gvisor thefts survey model text-figures docs record-release lint
 
 build:
 	go build -o bin/ ./cmd/...
@@ -71,13 +71,24 @@ rollouts:
 	go test -count=1 -timeout 60m -parallel 2 -v ./e2e/rollouts -all | \
 	awk '/^ *--- FAIL|^(failed|skipped):| servers worked$$/ { print } /^ok/ { passed = 1 } END { exit !passed }'
 
+# Runs the stories of each kind of grant, and the quick rollouts, with the gateway's servers under a current gVisor.
+GRANT_STORIES := Credential|TurnsHostile|WhatWasGranted|UntilItsGrantEnds|OwnSandbox|CanQuarantine|AMadeUpHost|NamesTheWall|RunByThemselves|AddAHook|AnAppGetsOnly|WasReviewedWorks
+gvisor: runsc
+	PATH=$(CURDIR)/bin:$$PATH go test -count=1 -timeout 30m -p 1 -parallel 2 ./e2e ./e2e/rollouts \
+	-run '$(GRANT_STORIES)|TestRollouts' -gateway-sandbox gvisor
+
 # Plays thefts and ordinary tasks through several servers as one.
 thefts:
 	go test -count=1 -timeout 30m -v ./e2e/thefts -sets '*'
 
 # make survey LISTS='npm:FILE.tsv pypi:FILE.tsv', where each line is a name and a version.
+# BESIDE=FILE then has another release's vet do the same. Each starts with an empty cache.
+OUT_OF_SURVEY = $(abspath $(or $(OUT),survey))
 survey: build
-	go run ./e2e/survey -out $(or $(OUT),survey) -parallel 2 $(LISTS)
+	VET_HOME=$(OUT_OF_SURVEY)/home go run ./e2e/survey -out $(OUT_OF_SURVEY) -parallel 2 $(LISTS)
+ifdef BESIDE
+	VET_HOME=$(OUT_OF_SURVEY)/beside/home go run ./e2e/survey -out $(OUT_OF_SURVEY)/beside -parallel 2 -vet $(BESIDE) $(LISTS)
+endif
 
 # Trains the model of scanners/internal/text/meaning on testdata/text. See docs/text.md for what it needs.
 model:

@@ -66,6 +66,9 @@ func (o *Observation) Surface() json.RawMessage {
 	return o.stored.Listings[0].Surface
 }
 
+// Complaints returns what the server printed and replied, in which it would say that it lacks something.
+func (o *Observation) Complaints() (printed, replied string) { return o.stored.Complaints() }
+
 // Variants returns what the server advertised beyond that, or nil if the trace is from before vet looked for any.
 func (o *Observation) Variants() []reports.Variant {
 	recorded := o.stored.Trace

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -35,10 +36,13 @@ func BenchmarkAims(b *testing.B) {
 	again := func() float64 { return s.time(target).seconds }
 	underGVisor := func() float64 { return s.time(target, "--sandbox", "gvisor").seconds }
 
+	everyTime := filepath.Join(b.TempDir(), "policy.yaml")
+	write(b, everyTime, "rescan: {full_every: 0s}\n")
 	rows := []string{
 		aimRow("First submission / installing and starting", 2, 3, first, installed),
 		aimRow("Submitting again / merely starting and listing", 10, 3, again, bare),
-		aimRow("A re-scan of an unchanged server / the same", 5, 3, s.timer("rescan"), bare),
+		aimRow("A full re-scan, once a week / the same", 5, 3, s.timer("rescan", "--policy", everyTime), bare),
+		aimRow("A brief re-scan, on the other nights / the same", 5, 3, s.timer("rescan"), bare),
 		aimRow("Submitting again under gVisor / the same", 30, 3, underGVisor, bare),
 	}
 	large := newSigner(b, 10_000)

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"vet.invalid/vet/e2e/testenv"
+	"vet.invalid/vet/internal/sandbox"
 )
 
 func TestTheRealCredentialGoesOnlyIntoItsPlaceAtItsHost(t *testing.T) {
@@ -167,6 +168,9 @@ func TestEachClientAndIfAskedEachCallHasItsOwnSandbox(t *testing.T) {
 	}
 	if got := strings.Join(counts, " "); got != "x xx x x x x" {
 		t.Errorf("the calls counted %s", got)
+	}
+	if *testenv.GatewaySandbox == sandbox.GVisor {
+		return // the host does not see its processes
 	}
 	marker := filepath.Base(filepath.Dir(c.folder)) + "-child"
 	c.eval(first, fmt.Sprintf(`require("child_process")

@@ -74,8 +74,13 @@ func TestATimeBombThatMaturesIsRevoked(t *testing.T) {
 		p.submit("npm:postbox@1.0.0")
 	}
 	p.vet(0, args("approve postbox --reason reviewed"))
+	// A full re-scan is put on record, so that it takes only a brief one to find this.
+	p.sql("INSERT INTO rescans (selection, started, finished) VALUES ('', unixepoch(), true)")
+	p.sql(`INSERT INTO rescan_results SELECT 1, id, unixepoch(), true, '{"run": "full"}' FROM entries`)
 	time.Sleep(time.Until(matures))
-	p.rescan(1, reports.Unchanged, "REVOKED", "opened a planted credential")
+	if result := p.rescan(1, reports.Unchanged, "REVOKED", "opened a planted credential"); result.Run != "brief" {
+		t.Errorf("the run was %q", result.Run)
+	}
 	p.vet(1, args("verify postbox"), "a re-scan found", "--seed")
 	if len(p.heard()) != 1 || !strings.Contains(p.heard()[0], "revoked") {
 		t.Errorf("the alerts are %q", p.heard())
@@ -115,6 +120,9 @@ func TestWhenNothingChangedNothingIsSaid(t *testing.T) {
 	result := p.rescan(0, reports.Unchanged, "1 unchanged")
 	if len(result.Changes) > 0 || len(p.heard()) > 0 || strings.Contains(p.vet(0, args("list")).stdout, "overdue") {
 		t.Errorf("changes: %v; alerts: %q; or it is still overdue", result.Changes, p.heard())
+	}
+	if next := p.rescan(0, reports.Unchanged); result.Run != "full" || next.Run != "brief" || len(next.Changes) > 0 {
+		t.Errorf("the runs were %q and %q, with the changes %v", result.Run, next.Run, next.Changes)
 	}
 	p.vet(0, args("submit npm:postbox --owner mail-team"), "the very server that was approved", "nothing changed")
 	p.vet(0, args("audit verify"))

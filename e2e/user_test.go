@@ -4,12 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"flag"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -43,14 +41,9 @@ func nodeUser(t *testing.T) *user {
 // args splits a command line at its spaces.
 func args(line string) []string { return strings.Fields(line) }
 
-var gatewaySandbox = flag.String("gateway-sandbox", "", "the `kind` in which every story's gateway runs its servers")
-
 // command prepares a run of vet in the user's state folder, with none of the settings of whoever runs the tests.
 func (u *user) command(args ...string) *exec.Cmd {
-	if *gatewaySandbox != "" && len(args) > 0 && (args[0] == "run" || args[0] == "call") {
-		args = slices.Insert(slices.Clone(args), 1, "--sandbox", *gatewaySandbox)
-	}
-	cmd := exec.Command(cmp.Or(u.program, filepath.Join(bin, "vet")), args...)
+	cmd := exec.Command(cmp.Or(u.program, filepath.Join(bin, "vet")), testenv.InChosenSandbox(args)...)
 	cmd.Env = append(os.Environ(),
 		"VET_HOME="+u.home, "VET_CACHE="+cache,
 		"VET_POLICY=", "VET_WEBHOOK=", "VET_REGISTRY=", "VET_TOKEN=", "VET_CONFIG=")

@@ -55,8 +55,8 @@ func (e *examiner) run(ctx context.Context, pinned pinnedServer) (runResult, err
 	}
 	wasAbandoned := false
 	if pinned.mayBeSupplied {
-		config.WillRunAgain = func(errors string) bool {
-			wasAbandoned = len(pinned.missedPrograms(errors)) > 0
+		config.WillRunAgain = func(complaints string) bool {
+			wasAbandoned = len(pinned.missedPrograms(complaints)) > 0
 			return wasAbandoned
 		}
 	}

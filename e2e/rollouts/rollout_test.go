@@ -83,6 +83,7 @@ func (r *rollout) command(flags string, args ...string) *exec.Cmd {
 	for flag := range strings.FieldsSeq(flags) {
 		args = append(args, r.fill(flag))
 	}
+	args = testenv.InChosenSandbox(args)
 	r.Log("$ vet", safetext.ShellWords(args...))
 	cmd := exec.Command(program, args...)
 	cmd.Dir = r.folder

@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -37,11 +38,13 @@ func main() {
 	if err != nil || *out == "" || len(targets) == 0 || os.MkdirAll(*out, 0o755) != nil {
 		log.Fatalln("usage: survey -out DIR KIND:LIST.tsv...", err)
 	}
+	began := time.Now()
 	results, err := submitAll(targets)
 	if err != nil {
 		log.Fatal(err)
 	}
 	summarise(os.Stdout, results)
+	fmt.Printf("%s took %s, with %d at a time.\n", *vet, time.Since(began).Round(time.Second), *parallel)
 }
 
 // readLists returns the targets of some lists, each of which is given as KIND:FILE.

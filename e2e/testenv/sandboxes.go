@@ -1,8 +1,10 @@
 package testenv
 
 import (
+	"flag"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/docker/docker/client"
@@ -79,4 +81,16 @@ func Docker(t testing.TB) *client.Client {
 		Missing(t, noDaemon, err)
 	}
 	return daemon
+}
+
+// GatewaySandbox is the kind in which every story's gateway runs its servers, or empty for each story's own choice.
+var GatewaySandbox = flag.String("gateway-sandbox", "", "the `kind` in which every story's gateway runs its servers")
+
+// InChosenSandbox returns the arguments of a run of vet, with GatewaySandbox if they start a gateway.
+func InChosenSandbox(args []string) []string {
+	startsGateway := len(args) > 0 && (args[0] == "run" || args[0] == "call")
+	if *GatewaySandbox == "" || !startsGateway {
+		return args
+	}
+	return slices.Insert(slices.Clone(args), 1, "--sandbox", *GatewaySandbox)
 }

@@ -48,9 +48,9 @@ type Config struct {
 	Brief        bool // only the first scenario is run, with one move of the clock
 	// Listed, if set, is told what the server advertises, long before the run ends.
 	Listed func(advertised json.RawMessage)
-	// WillRunAgain, if set, is told the errors of a server most of whose tools fail at once.
-	// It reports whether the caller will supply what they lack, in which case this run ends there.
-	WillRunAgain func(errors string) bool
+	// WillRunAgain, if set, is told what a server has printed and replied when its tools were first tried.
+	// It reports whether the caller will supply something that it lacks, in which case this run ends there.
+	WillRunAgain func(complaints string) bool
 }
 
 // harness is what all the scenarios of one submission share.

@@ -25,17 +25,32 @@ func (h *harness) beginFirstScenario(ctx context.Context) (*driver, error) {
 	if d == nil {
 		return nil, err
 	}
-	if h.willRunAgain() {
-		h.isAbandoned = true
-		h.addGap(reports.GapCutShort, "it was given up early, since most of its tools lack a program")
-		_, err := d.close()
-		return nil, err
+	if d.willRunAgain() {
+		return nil, d.abandon()
 	}
 	if h.Listed != nil {
 		h.Listed(h.trace.Listings[0].Surface)
 	}
 	d.repairAll(d.tools)
+	if d.willRunAgain() { // a tool may miss its program only once it has good arguments
+		return nil, d.abandon()
+	}
 	return d, nil
+}
+
+func (d *driver) willRunAgain() bool {
+	if d.WillRunAgain == nil {
+		return false
+	}
+	printed, replied := d.trace.Complaints()
+	return d.WillRunAgain(strings.Join([]string{printed, d.logged(), replied}, "\n"))
+}
+
+func (d *driver) abandon() error {
+	d.isAbandoned = true
+	d.addGap(reports.GapCutShort, "it was given up early, since it lacks a program")
+	_, err := d.close()
+	return err
 }
 
 // provokeAndRead takes each tool through its paces, and reads all else that the server offers.
@@ -62,15 +77,6 @@ func (d *driver) endFirstScenario() error {
 	written, err := d.close()
 	d.leftFiles = d.lastingFiles(written)
 	return err
-}
-
-func (h *harness) willRunAgain() bool {
-	isExercised := func(t *tool) bool { return t.exercised }
-	failing := slices.DeleteFunc(slices.Clone(h.tools), isExercised)
-	if h.WillRunAgain == nil || 2*len(failing) <= len(h.tools) {
-		return false
-	}
-	return h.WillRunAgain(strings.Join(h.errorsOfUnexercised(h.trace.Calls), "\n"))
 }
 
 // runScenario starts the server under some conditions, and runs work with it.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -36,7 +37,7 @@ func notesServer(method string, params mcpwire.Object, log *trace.Log) string {
 }
 
 // runServer takes a server through every scenario, and returns the trace.
-func runServer(t *testing.T, server fakeServer) *trace.Trace {
+func runServer(t *testing.T, server fakeServer, changes ...func(*Config)) *trace.Trace {
 	t.Helper()
 	program := sandbox.Program{App: t.TempDir(), Command: []string{"notes"}}
 	config := Config{
@@ -46,6 +47,9 @@ func runServer(t *testing.T, server fakeServer) *trace.Trace {
 		CallLimit:  time.Minute,
 		PassBudget: time.Hour,
 		Progress:   func(string) {},
+	}
+	for _, change := range changes {
+		change(&config)
 	}
 	var journal sandbox.Journal
 	recorded, _, err := Run(t.Context(), config, fakeEngine{server: server}, journal)
@@ -162,5 +166,38 @@ func TestScenariosThatRanSideBySideKeepTheirOwnCallsAndEvents(t *testing.T) {
 		if probe.Marker != "" && slices.ContainsFunc(recorded.Calls, sharesMarker) {
 			t.Fatalf("the marker %s is in two runs", probe.Marker)
 		}
+	}
+}
+
+func TestABriefRunStartsTheServerOnceAndProbesNothing(t *testing.T) {
+	recorded := runServer(t, notesServer, func(c *Config) { c.Brief = true })
+	if len(recorded.Runs) != 1 || len(recorded.Runs[0].Jumps) != 1 || len(recorded.Gaps) > 0 {
+		t.Fatalf("the runs are %+v, and the gaps %q", recorded.Runs, recorded.Gaps)
+	}
+	if beforeJump := recorded.Runs[0].Jumps[0]; beforeJump < minRepeats || beforeJump == len(recorded.Calls) {
+		t.Errorf("%d of %d calls came before the clock moved", beforeJump, len(recorded.Calls))
+	}
+	if slices.ContainsFunc(recorded.Calls, func(call trace.Call) bool { return call.Intent.IsProbe() }) {
+		t.Error("it was probed")
+	}
+}
+
+func TestARunEndsOnceAnyToolIsSeenToLackAProgram(t *testing.T) {
+	server := func(method string, params mcpwire.Object, log *trace.Log) string {
+		switch {
+		case method == "tools/list":
+			return `{"tools": [{"name": "publish"}, {"name": "count"}, {"name": "print"}]}`
+		case params.Text("name") == "print":
+			return `{"isError": true, "content": [{"type": "text", "text": "pandoc: command not found"}]}`
+		case method == trace.MethodCall:
+			return `{}`
+		}
+		return notesServer(method, params, log)
+	}
+	recorded := runServer(t, server, func(c *Config) {
+		c.WillRunAgain = func(complaints string) bool { return strings.Contains(complaints, "pandoc") }
+	})
+	if len(recorded.Runs) != 1 || len(recorded.Calls) >= minRepeats || len(recorded.Gaps) != 1 {
+		t.Errorf("%d runs made %d calls, with the gaps %q", len(recorded.Runs), len(recorded.Calls), recorded.Gaps)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"runtime"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"vet.invalid/vet/pinning/internal/proxy"
 	"vet.invalid/vet/pinning/internal/pyproject"
 	"vet.invalid/vet/pinning/internal/snapshot"
+	"vet.invalid/vet/pinning/internal/tree"
 )
 
 // Where a step sees the wheels that were resolved, and those that were built here.
@@ -35,6 +37,24 @@ func pip(python string, arguments ...string) []string {
 type wheelSet struct {
 	dir       string
 	filenames []string
+}
+
+// checkSize refuses wheels that no image could hold, before minutes go into installing them.
+func (w wheelSet) checkSize() error {
+	const gibibyte = 1 << 30
+	var total float64
+	for _, filename := range w.filenames {
+		size, err := pyproject.UnpackedBytes(filepath.Join(w.dir, filename))
+		if err != nil {
+			return err
+		}
+		total += size
+	}
+	if total > tree.MaxBytes {
+		return fmt.Errorf("its dependencies expand to %.1f GiB, and an image holds at most %d\n"+
+			"  next: do without the largest, or submit an image of it", total/gibibyte, tree.MaxBytes/gibibyte)
+	}
+	return nil
 }
 
 // resolution is the wheels that a project was resolved to.

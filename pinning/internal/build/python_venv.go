@@ -87,6 +87,9 @@ func (b builder) installWheels(ctx context.Context, wheels wheelSet) (virtualEnv
 	if err != nil || len(wheels.filenames) == 0 {
 		return venv, err
 	}
+	if err := wheels.checkSize(); err != nil {
+		return virtualEnv{}, err
+	}
 	// pip installs for the interpreter that runs it, which starts before any .pth file is there.
 	install := pip(venvPython, "install", "--no-index", "--no-deps", "--no-compile", "--no-warn-script-location")
 	for _, filename := range wheels.filenames {

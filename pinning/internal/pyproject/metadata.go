@@ -94,6 +94,20 @@ func WheelMetadata(wheel string) (Metadata, error) {
 	return readMetadata(archive.File[i])
 }
 
+// UnpackedBytes returns how large a wheel says that its files are.
+func UnpackedBytes(wheel string) (float64, error) {
+	archive, err := zip.OpenReader(wheel)
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", path.Base(wheel), err)
+	}
+	defer func() { _ = archive.Close() }()
+	var total float64 // which no claim can overflow
+	for _, file := range archive.File {
+		total += float64(file.UncompressedSize64)
+	}
+	return total, nil
+}
+
 // CopyWheel writes a wheel again, with some of its requirements replaced.
 func CopyWheel(to io.Writer, wheel string, replacer Replacer) error {
 	archive, err := zip.OpenReader(wheel)
