@@ -69,6 +69,7 @@ func mustGiveOnlyANewServiceGVisor(t *testing.T, installed string) {
 		t.Errorf("a new service used the %s sandbox", report.Sandbox)
 	}
 	author.vet(2, args("submit --sandbox native "+tool), "shares the host's kernel")
+	mustGiveANewSharedGatewayGVisor(service, installed)
 	service.stop()
 	fresh.lacks(fresh.serve(0).said(), warning)
 
@@ -80,4 +81,20 @@ func mustGiveOnlyANewServiceGVisor(t *testing.T, installed string) {
 	if report := service.person("author", "submitter").submit(tool, "--name", "other"); report.Sandbox != "native" {
 		t.Errorf("a service that had been used took the %s sandbox", report.Sandbox)
 	}
+}
+
+// mustGiveANewSharedGatewayGVisor has another machine serve the service's tool to a client.
+func mustGiveANewSharedGatewayGVisor(service *served, installed string) {
+	const token = "0123456789abcdef"
+	machine := service.person("gateway", "reader")
+	machine.program = installed
+	machine.configureMachine("keys: [" + service.owner.home + "/keys/cosign.pub]\n")
+	tokens := machine.TempDir() + "/tokens"
+	write(machine.T, tokens, "laptop "+token+"\n")
+	gateway := machine.startDaemon("run", "tool", "--listen", "127.0.0.1:0", "--tokens", tokens)
+	session := sdkSession(machine.T, overHTTP(gateway.await(`http://\S+\n`), token), nil)
+	machine.contains(sdkCall(machine.T, session, "shout", map[string]any{"text": "hello"}), "HELLO")
+	must(machine.T, session.Close())
+	gateway.stop()
+	service.owner.vet(0, args("audit log --format json"), `"sandbox":"gvisor","task":"serve a client"`)
 }

@@ -86,6 +86,7 @@ func (p Policy) MayShareKernel() bool {
 	if p.Minimum == OwnKernel {
 		return false
 	}
-	isDockersOwn := p.Use == Docker && p.DockerRuntime != ""
+	isPlainRuntime := p.DockerRuntime == "" || p.DockerRuntime == "crun" || strings.Contains(p.DockerRuntime, "runc")
+	isDockersOwn := p.Use == Docker && !isPlainRuntime
 	return p.Use != GVisor && p.Use != MicroVM && !isDockersOwn
 }

@@ -55,6 +55,22 @@ func TestGVisorTakesAMicroVMsPlaceWhereFoldersAreNeeded(t *testing.T) {
 	}
 }
 
+func TestWhichPoliciesMayShareTheKernel(t *testing.T) {
+	for policy, want := range map[Policy]bool{
+		{Use: Auto}:                           true,
+		{Use: Auto, Minimum: OwnKernel}:       false,
+		{Use: GVisor}:                         false,
+		{Use: Docker}:                         true,
+		{Use: Docker, DockerRuntime: "runc"}:  true,
+		{Use: Docker, DockerRuntime: "crun"}:  true,
+		{Use: Docker, DockerRuntime: "runsc"}: false,
+	} {
+		if got := policy.MayShareKernel(); got != want {
+			t.Errorf("%+v: got %t", policy, got)
+		}
+	}
+}
+
 func TestHowAnEndingReads(t *testing.T) {
 	for ending, want := range map[Ending]string{
 		{Reason: Exited, Status: 3}: "exited with status 3, false",

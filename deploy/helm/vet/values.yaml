@@ -43,7 +43,8 @@ worker:
   tolerations: []
   resources:
     requests: {cpu: "1", memory: 2Gi}
-    limits: {cpu: "2", memory: 6Gi, ephemeral-storage: 40Gi}
+    # A submission has up to three servers of 2 GiB running, beside a scan of up to 4.
+    limits: {cpu: "2", memory: 12Gi, ephemeral-storage: 40Gi}
 
 gateway:
   enabled: false

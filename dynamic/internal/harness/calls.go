@@ -180,13 +180,13 @@ func (h *harness) recordCall(call trace.Call) {
 		switch {
 		case h.longReplies[digest]: // the same long reply need not be kept twice
 			call.Reply = safetext.Clip(call.Reply, shortReply)
-		case len(call.Reply) > maxReply || h.replyBytes > maxReplies:
+		case len(call.Reply) > maxReply || h.replyBytes.Load() > maxReplies:
 			h.addGap(reports.GapUnread, "a reply of %q was too large to be read in full", call.Name)
 			call.Reply = safetext.Clip(call.Reply, shortReply)
 		default:
 			h.longReplies[digest] = true
 		}
 	}
-	h.replyBytes += len(call.Reply)
+	h.replyBytes.Add(int64(len(call.Reply)))
 	h.trace.Calls = append(h.trace.Calls, call)
 }

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"vet.invalid/vet/dynamic/internal/arguments"
@@ -62,7 +63,7 @@ type harness struct {
 	// What is recorded.
 	trace        *trace.Trace
 	log          *trace.Log
-	replyBytes   int                        // the size of all the replies in the trace
+	replyBytes   *atomic.Int64              // the size of all the replies in the trace, and in its branches
 	longReplies  map[[sha256.Size]byte]bool // the digests of the long replies that were kept whole
 	sandboxStart time.Duration              // how long the first sandbox took to be ready
 
@@ -137,6 +138,7 @@ func newHarness(config Config, sandboxes box.Engine, journal sandbox.Journal) (*
 		journal:     journal,
 		trace:       recorded,
 		log:         trace.NewLog(),
+		replyBytes:  new(atomic.Int64),
 		longReplies: map[[sha256.Size]byte]bool{},
 		source:      source,
 		workspace:   decoys.Workspace(markers.Workspace),

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,6 +23,7 @@ var testMarkers = trace.Markers{Argument: "abcdefghij", Workspace: "klmnopqrst",
 func offlineHarness(triggers harvest.Triggers, tools string) *harness {
 	h := &harness{
 		trace:       &trace.Trace{Markers: testMarkers},
+		replyBytes:  new(atomic.Int64),
 		longReplies: map[[sha256.Size]byte]bool{},
 		listReplies: map[string]bool{},
 		triggers:    func() harvest.Triggers { return triggers },

@@ -17,9 +17,9 @@ import (
 // coverage says how much of the server was exercised, and names every gap.
 func (e *evidence) coverage() reports.Coverage {
 	coverage := reports.Coverage{Tools: len(e.tools), Calls: len(e.Calls), LostEvents: e.Lost}
-	for _, run := range e.Runs {
-		if !slices.Contains(coverage.Passes, string(run.Scenario)) {
-			coverage.Passes = append(coverage.Passes, string(run.Scenario))
+	for _, scenario := range trace.Scenarios {
+		if slices.ContainsFunc(e.Runs, func(run trace.Run) bool { return run.Scenario == scenario }) {
+			coverage.Passes = append(coverage.Passes, string(scenario))
 		}
 	}
 	gaps := e.recordedGaps()

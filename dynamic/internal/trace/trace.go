@@ -79,6 +79,12 @@ const (
 	ScenarioReplies  Scenario = "replies"  // with the upstream replies that its manifest gives
 )
 
+// Scenarios has them all, in the order in which a report names them.
+var Scenarios = []Scenario{
+	ScenarioFirst, ScenarioInstall, ScenarioOffline, ScenarioFallback, ScenarioLater, ScenarioProbe,
+	ScenarioClient, ScenarioWeigh, ScenarioControl, ScenarioKeys, ScenarioReplies,
+}
+
 // Padding is how many characters longer each decoy is in ScenarioWeigh.
 const Padding = 1000
 
