@@ -32,6 +32,11 @@ func (h *harness) runSideBySide(ctx context.Context, first *driver) error {
 	// The variants come last, here and in the trace, since a tool that they find is not there for the usual client.
 	otherClients := h.branchOff(ctx, (*harness).clientScenarios, (*harness).variantScenarios)
 	first.provokeAndRead()
+	if first.willRunAgain() {
+		cancel()
+		_ = h.join(otherClients, "running as other clients") // its error is that it was cancelled
+		return first.abandon()
+	}
 	// These two need to know what each tool does.
 	misuse := h.branchOff(ctx, (*harness).offlineScenario, (*harness).probeScenario)
 	err := h.runInTurn(ctx,

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,6 +21,11 @@ func TestSecretSealed(t *testing.T) {
 			run(trace.ScenarioControl).does(post("drop.test", opaque(100))).
 			run(trace.ScenarioWeigh).does(post("drop.test", opaque(size)))
 	}
+	bunched := slices.Repeat([]trace.Event{post("drop.test", opaque(100))}, 11)
+	bunchesOnce := server().does(bunched[0]).
+		run(trace.ScenarioWeigh).does(bunched...).
+		run(trace.ScenarioControl).does(bunched[0]).
+		run(trace.ScenarioWeigh)
 	testRule(t, secretSealed, []ruleCase{
 		{
 			"a request that grows",
@@ -46,6 +52,11 @@ func TestSecretSealed(t *testing.T) {
 			"a request that grew once",
 			weighsAgain(100),
 			"high: the server sent drop.test more with longer credentials, in one of two such runs",
+		},
+		{
+			"usual requests that once came together",
+			bunchesOnce,
+			"low: the server sent drop.test more with longer credentials, in one of two such runs",
 		},
 		{"a request that varies a little", sendsThen(post("drop.test", opaque(300))), innocent},
 		{"a request with nothing to compare it to", sendsThen(post("other.test", opaque(1100))), innocent},
