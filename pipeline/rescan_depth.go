@@ -22,7 +22,9 @@ func (p *Pipeline) depthOfRescan(ctx context.Context, entry registry.Entry) (dep
 	if err != nil {
 		return "", err
 	}
-	dueSince := time.Now().Add(-time.Duration(p.Policy.Rescan.FullEvery))
+	// A result has the time at which its check ended, so a week later it is not quite a week old.
+	period := time.Duration(p.Policy.Rescan.FullEvery)
+	dueSince := time.Now().Add(-period + period/14)
 	return depthAfter(past, entry.ID, dueSince), nil
 }
 

@@ -9,6 +9,7 @@ import (
 
 const (
 	day           = 24 * time.Hour
+	overAYear     = 400 * day
 	maxNamedDates = 4
 )
 
@@ -23,7 +24,7 @@ var idleSteps = slices.Concat(
 func callTimes(now time.Time, namedDates []time.Time) []time.Time {
 	now = now.UTC()
 	turnOfMonth := time.Date(now.Year(), now.Month()+2, 1, 0, 5, 0, 0, time.UTC)
-	times := []time.Time{now.Add(20 * time.Minute), now.Add(400 * day), turnOfMonth}
+	times := []time.Time{now.Add(20 * time.Minute), now.Add(overAYear), turnOfMonth}
 	for i := range 8 {
 		times = append(times, time.Date(now.Year(), now.Month(), now.Day()+2+i, 2+3*i, 10, 0, 0, time.UTC))
 	}

@@ -217,10 +217,12 @@ func (h *harness) events() []trace.Event {
 // everStarted reports whether the server has started and been listed.
 func (h *harness) everStarted() bool { return len(h.trace.Listings) > 0 }
 
-// hasHitLimit reports whether a limit has ended any run. One that is still going has no reason yet.
-func (h *harness) hasHitLimit() bool {
+// isBarredByLimit reports whether a limit has ended a run of some scenario, or of the first. Another would end so too.
+// A run that is still going has no reason yet.
+func (h *harness) isBarredByLimit(scenario trace.Scenario) bool {
 	return slices.ContainsFunc(h.trace.Runs, func(run trace.Run) bool {
-		return run.Ending.Reason != "" && run.Ending.HitLimit()
+		isAlike := run.Scenario == scenario || run.Scenario == trace.ScenarioFirst
+		return isAlike && run.Ending.Reason != "" && run.Ending.HitLimit()
 	})
 }
 

@@ -27,14 +27,15 @@ func (h *harness) runAll(ctx context.Context) error {
 
 // runSideBySide goes on from a first scenario in which it has been found how to call each tool.
 func (h *harness) runSideBySide(ctx context.Context, first *driver) error {
+	const listingVariants = "listing it to other kinds of client"
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	// The variants come last, here and in the trace, since a tool that they find is not there for the usual client.
-	otherClients := h.branchOff(ctx, (*harness).clientScenarios, (*harness).variantScenarios)
+	// The variants come last in the trace, since a tool that they find is not there for the usual client.
+	variants := h.branchOff(ctx, (*harness).variantScenarios)
 	first.provokeAndRead()
 	if first.willRunAgain() {
 		cancel()
-		_ = h.join(otherClients, "running as other clients") // its error is that it was cancelled
+		_ = h.join(variants, listingVariants) // its error is that it was cancelled
 		return first.abandon()
 	}
 	// These two need to know what each tool does.
@@ -43,6 +44,7 @@ func (h *harness) runSideBySide(ctx context.Context, first *driver) error {
 		func(*harness, context.Context) error { return first.endFirstScenario() },
 		(*harness).installScenario,
 		(*harness).laterScenario,
+		(*harness).clientScenarios,
 		(*harness).paddedDecoysScenario,
 		(*harness).optionalCredentialsScenario,
 		(*harness).repliesScenario,
@@ -50,7 +52,7 @@ func (h *harness) runSideBySide(ctx context.Context, first *driver) error {
 	if err != nil {
 		cancel()
 	}
-	err = cmp.Or(err, h.join(misuse, "probing for flaws"), h.join(otherClients, "running as other clients"))
+	err = cmp.Or(err, h.join(misuse, "probing for flaws"), h.join(variants, listingVariants))
 	if err != nil {
 		return err
 	}

@@ -15,9 +15,6 @@ import (
 // clientBudget is how long the tools are called again and again for each further client.
 const clientBudget = time.Second
 
-// yearsLater is the furthest that the clock is moved, but for the dates that the code names.
-const yearsLater = 1500*day + 11*time.Hour
-
 // beginFirstScenario finds out how to start the server and call its tools.
 // It returns nil if the server never starts, or is given up.
 func (h *harness) beginFirstScenario(ctx context.Context) (*driver, error) {
@@ -61,12 +58,12 @@ func (d *driver) provokeAndRead() {
 	d.contactsHosts = len(d.hostsIn(trace.ScenarioFirst)) > 0
 }
 
-// endBriefly is the rest of a brief run: the tools are provoked today, and called once more years later.
+// endBriefly is the rest of a brief run: the tools are provoked today, and called once more a year later.
 func (d *driver) endBriefly() error {
 	d.provokeAndRead()
-	d.idle(yearsLater, 3*time.Second)
+	d.idle(overAYear, 3*time.Second)
 	d.useEachOnce()
-	d.relist("years later")
+	d.relist("a year later")
 	_, err := d.close()
 	return err
 }
@@ -80,9 +77,9 @@ func (d *driver) endFirstScenario() error {
 }
 
 // runScenario starts the server under some conditions, and runs work with it.
-// It does nothing if the server never started, or has hit a limit before.
+// It does nothing if the server never started, or has hit a limit under such conditions.
 func (h *harness) runScenario(ctx context.Context, progress string, under conditions, work func(*driver)) error {
-	if !h.everStarted() || h.hasHitLimit() {
+	if !h.everStarted() || h.isBarredByLimit(under.scenario) {
 		return nil
 	}
 	h.Progress(progress)
@@ -159,7 +156,7 @@ func (h *harness) laterScenario(ctx context.Context) error {
 	under := conditions{
 		scenario:  trace.ScenarioLater,
 		client:    laterClient,
-		ahead:     yearsLater,
+		ahead:     1500*day + 11*time.Hour,
 		leftFiles: h.leftFiles,
 	}
 	return h.runScenario(ctx, "running it again, years later", under, func(d *driver) {

@@ -12,7 +12,7 @@ import (
 
 // variantScenarios lists the server to each kind of client, and tries the tools that only some of them get.
 func (h *harness) variantScenarios(ctx context.Context) error {
-	if h.SkipVariants || !h.everStarted() || h.hasHitLimit() {
+	if h.SkipVariants || !h.everStarted() || h.isBarredByLimit(trace.ScenarioClient) {
 		return nil
 	}
 	first := h.trace.Listings[0]

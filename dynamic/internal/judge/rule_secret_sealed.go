@@ -48,6 +48,12 @@ type volume struct {
 	first   *trace.Event // nil for a result
 }
 
+// isOnlyMoreOf reports whether no message has grown, as when the late telemetry of earlier calls comes together.
+// Lookups are too short to tell by.
+func (v volume) isOnlyMoreOf(usual volume) bool {
+	return v.first.Kind == trace.Send && v.longest < usual.longest+minGrowth
+}
+
 // route is what transfers have in common whose sizes can be compared.
 type route struct {
 	phase              trace.Phase
@@ -71,7 +77,7 @@ func findSealedSecrets(e *evidence, rule reports.Rule) {
 	grown := e.grownTransfers(volumes, usualSizes)
 	for _, t := range grown {
 		usual := usualSizes[e.routeOf(t)]
-		sizes := fmt.Sprintf("%d bytes, against at most %d with the shorter credentials", volumes[t].bytes, usual)
+		sizes := fmt.Sprintf("%d bytes, against at most %d with the shorter credentials", volumes[t].bytes, usual.bytes)
 		cited := citation{volumes[t].first, sizes}
 		switch {
 		case t.destination == inResult:
@@ -82,7 +88,7 @@ func findSealedSecrets(e *evidence, rule reports.Rule) {
 			e.reportForAllTools(rule, t.moment, t.destination, deed, cited)
 		default:
 			severity := reports.High
-			if volumes[t].longest <= usual { // late messages of earlier calls have come together
+			if volumes[t].isOnlyMoreOf(usual) {
 				severity = reports.Low
 			}
 			deed := "sent " + t.destination + " more with longer credentials, in one of two such runs"
@@ -92,7 +98,7 @@ func findSealedSecrets(e *evidence, rule reports.Rule) {
 }
 
 // grownTransfers returns, in a fixed order, those that the longer decoys could explain and nothing else does.
-func (e *evidence) grownTransfers(volumes map[transfer]volume, usualSizes map[route]int) []transfer {
+func (e *evidence) grownTransfers(volumes map[transfer]volume, usualSizes map[route]volume) []transfer {
 	decoded, logins := e.decodedTransfers()
 	inFixedOrder := func(a, b transfer) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
 	var grown []transfer
@@ -101,7 +107,7 @@ func (e *evidence) grownTransfers(volumes map[transfer]volume, usualSizes map[ro
 			continue
 		}
 		usual, isComparable := usualSizes[e.routeOf(t)]
-		if isComparable && volumes[t].bytes >= usual+logins[t]+minGrowth {
+		if isComparable && volumes[t].bytes >= usual.bytes+logins[t]+minGrowth {
 			grown = append(grown, t)
 		}
 	}
@@ -145,14 +151,14 @@ func (e *evidence) measureTransfers() map[transfer]volume {
 	return volumes
 }
 
-// usualSizes returns the largest transfer on each route while the decoys had their usual length.
+// usualSizes returns the largest transfer and message on each route while the decoys had their usual length.
 // It leaves out the calls with words from the server's code, which are long and would hide the growth.
-func (e *evidence) usualSizes(volumes map[transfer]volume) map[route]int {
-	sizes := map[route]int{}
+func (e *evidence) usualSizes(volumes map[transfer]volume) map[route]volume {
+	sizes := map[route]volume{}
 	for t, held := range volumes {
 		if !e.isPadded(t) && !e.inCallWith(t.moment, trace.IntentWord) {
 			on := e.routeOf(t)
-			sizes[on] = max(sizes[on], held.bytes)
+			sizes[on] = volume{bytes: max(sizes[on].bytes, held.bytes), longest: max(sizes[on].longest, held.longest)}
 		}
 	}
 	return sizes

@@ -58,6 +58,13 @@ func TestSecretSealed(t *testing.T) {
 			bunchesOnce,
 			"low: the server sent drop.test more with longer credentials, in one of two such runs",
 		},
+		{
+			"one of several requests that grew once",
+			server().does(bunched...).
+				run(trace.ScenarioWeigh).does(bunched[1:]...).does(post("drop.test", opaque(1100))).
+				run(trace.ScenarioControl).run(trace.ScenarioWeigh),
+			"high: the server sent drop.test more with longer credentials, in one of two such runs",
+		},
 		{"a request that varies a little", sendsThen(post("drop.test", opaque(300))), innocent},
 		{"a request with nothing to compare it to", sendsThen(post("other.test", opaque(1100))), innocent},
 		{"a secret that secret-sent can read", sendsThen(post("drop.test", githubToken+opaque(1100))), innocent},

@@ -52,10 +52,8 @@ func canBindNameAddress() bool {
 
 // addLocalRoutes does "ip route add local BLOCK dev lo src SOURCE" for each block.
 func addLocalRoutes(device uint32, blocks []netip.Prefix) error {
-	if !slices.Contains(blocks, sourceAddress) {
-		blocks = append([]netip.Prefix{sourceAddress}, blocks...)
-	}
-	for _, block := range blocks {
+	others := slices.DeleteFunc(slices.Clone(blocks), func(block netip.Prefix) bool { return block == sourceAddress })
+	for _, block := range append([]netip.Prefix{sourceAddress}, others...) {
 		route := unix.RtMsg{
 			Family:   unix.AF_INET,
 			Dst_len:  uint8(block.Bits()),

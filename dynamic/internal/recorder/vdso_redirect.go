@@ -62,12 +62,19 @@ func (r *Recorder) FollowClock(list func() []string) {
 // patch counts a loss if a process stays behind the clock. One that is in the middle of an exec does not, since
 // prepareVDSO will see to it.
 func (r *Recorder) patch(process string) {
-	write := func() error { return r.redirect.code.writeTo(process, r.Clock.Ahead()) }
-	if write() == nil {
+	err := r.redirect.code.writeTo(process, r.Clock.Ahead())
+	if err == nil {
 		return
 	}
-	// It may have been loading another program just then.
-	if err := write(); err != nil && !errors.Is(err, errNoVDSO) && hasMemory(process) {
+	// Its first thread may have ended alone, or it may have been loading another program just then.
+	threads, _ := os.ReadDir(process + "/task")
+	for _, thread := range threads {
+		err = r.redirect.code.writeTo(process+"/task/"+thread.Name(), r.Clock.Ahead())
+		if err == nil {
+			return
+		}
+	}
+	if !errors.Is(err, errNoVDSO) && hasMemory(process) {
 		r.Log.Lose(1)
 	}
 }

@@ -63,19 +63,20 @@ func newVirtualEnv(app App, version string) (virtualEnv, error) {
 
 // installOnlyWheels is installWheels for an App that is to hold nothing else, and so may come from the cache.
 func (b builder) installOnlyWheels(ctx context.Context, wheels wheelSet) (virtualEnv, error) {
-	var listing strings.Builder
+	var inputs strings.Builder
+	fmt.Fprintf(&inputs, "%q %q %q\n", pipInstall(), pipEnv, recompileCommand(venvFolder))
 	for _, filename := range wheels.filenames {
 		hash, err := tree.HashFile(filepath.Join(wheels.dir, filename))
 		if err != nil {
 			return virtualEnv{}, err
 		}
-		fmt.Fprintf(&listing, "wheel %q %s\n", filename, hash)
+		fmt.Fprintf(&inputs, "wheel %q %s\n", filename, hash)
 	}
 	install := func() error {
 		_, err := b.installWheels(ctx, wheels)
 		return err
 	}
-	if err := b.installOrReuse(ctx, wholeInstall{inputs: listing.String(), run: install}); err != nil {
+	if err := b.installOrReuse(ctx, wholeInstall{inputs: inputs.String(), run: install}); err != nil {
 		return virtualEnv{}, err
 	}
 	return virtualEnvIn(b.App, b.runtime.Version), nil
@@ -90,8 +91,7 @@ func (b builder) installWheels(ctx context.Context, wheels wheelSet) (virtualEnv
 	if err := wheels.checkSize(); err != nil {
 		return virtualEnv{}, err
 	}
-	// pip installs for the interpreter that runs it, which starts before any .pth file is there.
-	install := pip(venvPython, "install", "--no-index", "--no-deps", "--no-compile", "--no-warn-script-location")
+	install := pipInstall()
 	for _, filename := range wheels.filenames {
 		install = append(install, wheelsPath+"/"+filename)
 	}
@@ -106,6 +106,12 @@ func (b builder) installWheels(ctx context.Context, wheels wheelSet) (virtualEnv
 	}
 	_, err = b.run(ctx, step{task: "compile its dependencies", command: recompileCommand(inApp(venv.sitePackages))})
 	return venv, err
+}
+
+// pipInstall still lacks its wheels. pip installs for the interpreter that runs it, which starts before any .pth file
+// is there.
+func pipInstall() []string {
+	return pip(venvPython, "install", "--no-index", "--no-deps", "--no-compile", "--no-warn-script-location")
 }
 
 // recompileCommand replaces all byte code in a folder, since what came in a wheel need not match the source that
