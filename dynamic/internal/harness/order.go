@@ -1,8 +1,8 @@
 package harness
 
 import (
-	"cmp"
 	"context"
+	"errors"
 )
 
 // scenario is one part of a submission's run.
@@ -51,8 +51,11 @@ func (h *harness) runSideBySide(ctx context.Context, first *driver) error {
 	)
 	if err != nil {
 		cancel()
+		<-misuse.done
+		<-variants.done
+		return err
 	}
-	err = cmp.Or(err, h.join(misuse, "probing for flaws"), h.join(variants, listingVariants))
+	err = errors.Join(h.join(misuse, "probing for flaws"), h.join(variants, listingVariants))
 	if err != nil {
 		return err
 	}

@@ -27,8 +27,8 @@ const (
 	FutexCommandMask   = 0x7f
 )
 
-// TrueTimeMark, as a third argument, has a reading of the clock go unpaused. A patched vDSO gives it, and then moves
-// the time itself.
+// TrueTimeMark is a third argument that has a reading of the clock go unpaused. A patched vDSO gives it, and then
+// moves the time itself.
 const TrueTimeMark = 0x76657421
 
 // The actions of a rule, besides those of errno.
