@@ -49,7 +49,7 @@ type Config struct {
 	Brief        bool // only the first scenario is run, with one move of the clock
 	// Listed, if set, is told what the server advertises, long before the run ends.
 	Listed func(advertised json.RawMessage)
-	// WillRunAgain, if set, is told what a server has printed and replied when its tools were first tried.
+	// WillRunAgain, if set, is told what a server has printed and replied so far, up to when its tools are provoked.
 	// It reports whether the caller will supply something that it lacks, in which case this run ends there.
 	WillRunAgain func(complaints string) bool
 }

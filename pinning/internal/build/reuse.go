@@ -33,11 +33,20 @@ type wholeInstall struct {
 	run      func() error
 }
 
+// isServedAlike reports whether the registry still gives an earlier install's answers. With none on record, that
+// cannot be told.
+func (w wholeInstall) isServedAlike(ctx context.Context, earlier []proxy.Decision) bool {
+	if w.registry == nil {
+		return true
+	}
+	return len(earlier) > 0 && proxy.AnswersAlike(ctx, w.registry, earlier)
+}
+
 // installOrReuse leaves the job Packed, unless the cache cannot be written. An earlier install is used again only if
 // the registry still gives the very same answers, so no change upstream is missed.
 func (b builder) installOrReuse(ctx context.Context, install wholeInstall) error {
 	folder := b.installFolder(install.inputs)
-	if earlier, found := b.findInstall(folder); found && proxy.AnswersAlike(ctx, install.registry, earlier.Decisions) {
+	if earlier, found := b.findInstall(folder); found && install.isServedAlike(ctx, earlier.Decisions) {
 		if kept, err := b.layers().Find(earlier.Layer); err == nil {
 			b.Decisions = append(b.Decisions, earlier.Decisions...)
 			return b.adopt(kept)
