@@ -34,6 +34,14 @@ func Create(path, staging string, content io.Reader) error {
 	return publish(path, staging, content, os.Link)
 }
 
+// Move renames a file that is on disk already, in a way that survives a power cut.
+func Move(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	return syncFolder(filepath.Dir(to))
+}
+
 // publish writes content to a staged file, and once that is on disk, has place give it the name path.
 func publish(path, staging string, content io.Reader, place func(staged, final string) error) error {
 	file, err := os.CreateTemp(staging, ".staged-")

@@ -1,11 +1,9 @@
 package store
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 
-	"vet.invalid/vet/registry/internal/blobs"
 	"vet.invalid/vet/registry/internal/refusal"
 	"vet.invalid/vet/reports"
 )
@@ -79,28 +77,4 @@ func (s *Store) putUnlessEmpty(content []byte) (digest string, err error) {
 		return "", nil
 	}
 	return s.Blobs.Put(content)
-}
-
-// WriteIndex lists the approved images and their signatures in the OCI index, for other tools.
-// That takes longer the more there are, so it keeps out only others who write the index, and no decision.
-func (s *Store) WriteIndex(ctx context.Context) error {
-	unlock, err := s.Blobs.LockIndex()
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	approved, err := s.entriesWhere(ctx, latestApprovedPerImage+" ORDER BY id")
-	if err != nil {
-		return err
-	}
-	var tags []blobs.Tag
-	for _, e := range approved {
-		name := e.Name + ":" + tagStem(e)
-		tags = append(tags,
-			blobs.Tag{Name: name, Digest: e.Image},
-			blobs.Tag{Name: name + ".sig", Digest: e.refs.Signature},
-			blobs.Tag{Name: name + ".att", Digest: e.refs.Attestations},
-		)
-	}
-	return s.Blobs.WriteIndex(tags)
 }
