@@ -80,16 +80,21 @@ func (r *reading) newRecord() *draft {
 	return r.records[len(r.records)-1]
 }
 
-// protocolKeys hold nothing that a model reads as text.
 var protocolKeys = []string{"type", "mimeType", "resultType", "requestState", "blob"}
+
+// isProtocol reports whether a leaf is one of the protocol's own, or encoded media, which no model reads as text.
+// Those have no spaces, so prose in a record's field of the same name is still read.
+func isProtocol(found leaf) bool {
+	isMedia := found.key == "data" && found.parent == "content"
+	return (isMedia || slices.Contains(protocolKeys, found.key)) && !strings.Contains(found.value, " ")
+}
 
 // readEnvelope reads an MCP result. A text in it is often JSON itself.
 func (r *reading) readEnvelope(result []byte) {
 	var structured []leaf
 	for _, found := range leavesOf(result) {
-		isMedia := found.key == "data" && found.parent == "content"
 		isRepeat := slices.Contains(r.texts, found.value) // as structuredContent mostly is
-		if isMedia || isRepeat || slices.Contains(protocolKeys, found.key) || r.read >= maxResultBytes {
+		if isRepeat || isProtocol(found) || r.read >= maxResultBytes {
 			continue
 		}
 		found.value = found.value[:min(len(found.value), maxResultBytes-r.read)]

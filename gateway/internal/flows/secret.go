@@ -17,8 +17,7 @@ func SecretIn(call Call) *Flow {
 	var values []string
 	var destinations []destination
 	for _, argument := range leavesOf(call.Arguments) {
-		// A server's own bookmark in a list can look like a token.
-		if !words.Any(words.Split(argument.key), "cursor page continuation") {
+		if !isBookmark(argument.key) {
 			values = append(values, argument.value)
 		}
 		isAddress := func(to destination) bool { return to.kind == address }
@@ -41,4 +40,11 @@ func SecretIn(call Call) *Flow {
 		What: fmt.Sprintf("%s would take a key or a token%s.", call, describeDestinations(destinations)),
 		Why:  "The model has put it into the call's arguments.",
 	}
+}
+
+// isBookmark reports whether an argument is a server's own place in a list, which can look like a token.
+// A pageToken is one, and a page_content is not.
+func isBookmark(key string) bool {
+	parts := words.Split(key)
+	return words.Any(parts, "cursor page continuation") && words.Last(parts, "cursor page continuation token key")
 }

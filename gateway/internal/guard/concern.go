@@ -32,12 +32,11 @@ type concern struct {
 
 // question returns the two lines that a person is asked to say yes to.
 func (c concern) question(call flows.Call) string {
-	const shownBytes = 300
 	if c.flow != nil {
 		return c.flow.What + "\n" + c.flow.Why
 	}
-	arguments := safetext.Masked(safetext.Clip(string(call.Arguments), shownBytes))
-	return fmt.Sprintf("%s would be called with %s\nIt needs your yes: %s", call, arguments, c.decision.Why())
+	const question = "%s would be called with %s\nIt needs your yes: %s"
+	return fmt.Sprintf(question, call, call.DescribeArguments(), c.decision.Why())
 }
 
 // refusal returns what the model is told of a call that was not made.
