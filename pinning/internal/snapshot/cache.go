@@ -13,7 +13,7 @@ import (
 )
 
 // recipe changes whenever a snapshot of the same host would hold other bytes.
-const recipe = "vet.runtime/v1"
+const recipe = "vet.runtime/v2"
 
 // Cache makes snapshots and keeps them.
 type Cache struct {

@@ -78,6 +78,20 @@ func TestLibrariesGoBesideLibc(t *testing.T) {
 	})
 }
 
+func TestAProgramKeepsItsOwnBuildOfALibraryBesideTheSystems(t *testing.T) {
+	libraries, _ := parseLdd(`/usr/bin/curl:
+	libssl.so.3 => /lib/arch/libssl.so.3 (0x1)
+	libLLVM.so => /usr/lib/llvm/bin/../lib/libLLVM.so (0x2)
+/opt/conda/bin/node:
+	libssl.so.3 => /opt/conda/bin/../lib/libssl.so.3 (0x3)
+`)
+	pintest.Equal(t, "libraries", libraries, map[string]string{
+		"libssl.so.3":          "/lib/arch/libssl.so.3",
+		"libLLVM.so":           "/usr/lib/llvm/bin/../lib/libLLVM.so",
+		"/usr/lib/libssl.so.3": "/opt/conda/bin/../lib/libssl.so.3",
+	})
+}
+
 func TestNodeIsCopiedWithItsNpmButNotItsTokens(t *testing.T) {
 	host := pintest.Folder(t, pintest.Files{
 		"bin/node":                            "node",

@@ -37,6 +37,9 @@ func addLibraries(ctx context.Context, w *tree.Writer, binaries []string) error 
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(libraries)) {
+		if libraries[path.Join(libcFolder, name)] != "" {
+			continue // a program's own build of it has that place
+		}
 		if err := w.CopyFile(libraryInLayer(name, libcFolder), libraries[name]); err != nil {
 			return err
 		}
@@ -51,6 +54,9 @@ func parseLdd(listing string) (libraries map[string]string, libcFolder string) {
 	for _, match := range lddLine.FindAllStringSubmatch(listing, -1) {
 		file := match[2]
 		name := cmp.Or(match[1], file)
+		if isProgramsOwn(file) {
+			name = path.Join("/usr/lib", path.Base(name))
+		}
 		if libraries[name] != "" {
 			continue
 		}
@@ -60,6 +66,13 @@ func parseLdd(listing string) (libraries map[string]string, libcFolder string) {
 		}
 	}
 	return libraries, libcFolder
+}
+
+// isProgramsOwn reports whether a library is one that a program brings along and finds from its own place, as in
+// /opt/conda/bin/../lib/libssl.so.3. From /usr/bin that leads to /usr/lib, where the system's build, which may be
+// too old for the program, does not replace it.
+func isProgramsOwn(library string) bool {
+	return strings.Contains(library, "/../") && !strings.HasPrefix(library, "/usr/lib")
 }
 
 // libraryInLayer returns where a library goes: beside libc, where the loader looks without being told, unless it

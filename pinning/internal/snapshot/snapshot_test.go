@@ -23,7 +23,7 @@ func newCache(t *testing.T) Cache {
 func TestTheCacheKeyIsFixed(t *testing.T) {
 	file := pintest.Folder(t, pintest.Files{"node": "abc"}) + "/node"
 	pintest.Must(t, os.Chtimes(file, time.Time{}, time.Unix(7, 0)))
-	key := sha256.Sum256([]byte("vet.runtime/v1\n" + file + " 3 7000000000\n"))
+	key := sha256.Sum256([]byte("vet.runtime/v2\n" + file + " 3 7000000000\n"))
 	name := folderName("node", "", []string{file, file + ".missing"})
 	pintest.Equal(t, "name", name, fmt.Sprintf("node-%x", key[:8]))
 }
