@@ -62,3 +62,12 @@ func TestScanFindsEachClientAndItsCommandsPutVetInPlace(t *testing.T) {
 	}
 	u.contains(read(t, cursor), `"wiki"`, `"company"`)
 }
+
+func TestAnEntryForAGatewayPassesItsTokenOnByName(t *testing.T) {
+	u := newUser(t)
+	const config = "config claude-code --gateway https://mcp.corp.test"
+	u.env = append(u.env, "VET_GATEWAY_TOKEN=")
+	u.lacks(u.vet(0, args(config)).stdout, "VET_GATEWAY_TOKEN")
+	u.env = append(u.env, "VET_GATEWAY_TOKEN=made-up-token")
+	u.lacks(u.vet(0, args(config), "${VET_GATEWAY_TOKEN}").stdout, "made-up-token")
+}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -107,6 +108,9 @@ func (a *app) clientEntries(
 	case given.gateway != "" && (len(names) > 0 || !service.IsURL(given.gateway)):
 		return nil, errors.New("--gateway takes a URL, and stands in place of any NAME")
 	case given.gateway != "":
+		if os.Getenv(gatewayTokenVariable) != "" {
+			setup.Passed = append(setup.Passed, gatewayTokenVariable)
+		}
 		return []clientconfig.Entry{setup.Connecting(given.gateway)}, nil
 	case given.as != "" && len(names) != 1 && !given.asOne:
 		return nil, errors.New("--as names one server, so give exactly one NAME")

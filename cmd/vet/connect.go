@@ -16,6 +16,8 @@ import (
 	"vet.invalid/vet/internal/network/site"
 )
 
+const gatewayTokenVariable = "VET_GATEWAY_TOKEN"
+
 func (a *app) connectCommand() *cobra.Command {
 	var request oauth.Request
 	cmd := &cobra.Command{
@@ -54,7 +56,7 @@ func (a *app) reachGateway(
 	if err != nil {
 		return nil, nil, err
 	}
-	if token := strings.TrimSpace(os.Getenv("VET_GATEWAY_TOKEN")); token != "" {
+	if token := strings.TrimSpace(os.Getenv(gatewayTokenVariable)); token != "" {
 		source := oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token})
 		return endpoint, &oauth2.Transport{Source: source, Base: logins.Outside.Transport()}, nil
 	}
