@@ -66,13 +66,16 @@ func (r *readRecorder) recordBatch(batch []read) {
 	for _, each := range batch {
 		names = append(names, each.named)
 	}
+	slices.Sort(names)
+	names = slices.Compact(names)
 	places, err := r.Find(names)
 	if err != nil {
 		r.log.Lose(len(batch))
 		return
 	}
-	for i, each := range batch {
-		recordRead(r.log, each, places[i])
+	for _, each := range batch {
+		at, _ := slices.BinarySearch(names, each.named)
+		recordRead(r.log, each, places[at])
 	}
 }
 

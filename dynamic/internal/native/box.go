@@ -41,6 +41,8 @@ type Box struct {
 	rootDir  string // the sandbox's root, as this process can name it; empty if that is its own root
 	workers  sync.WaitGroup
 
+	statFiles statFiles
+
 	log      *trace.Log
 	clock    *box.Clock // nil under the true clock
 	witness  *recorder.Witness
@@ -202,6 +204,7 @@ func (b *Box) Close() sandbox.Ending {
 func (b *Box) release() {
 	b.Destroy()
 	b.channels.closeOurs()
+	b.statFiles.close()
 	if b.Root != nil {
 		_ = b.Root.Close()
 	}

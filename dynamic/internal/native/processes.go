@@ -1,12 +1,10 @@
 package native
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -85,60 +83,21 @@ func (b *Box) processFolders() []string {
 	return folders
 }
 
-// hasThreadIn reports whether any thread is in one of some states, each a letter as /proc has it.
-func (b *Box) hasThreadIn(states string) bool {
-	for _, process := range b.processFolders() {
-		for _, thread := range namesIn(process + "/task") {
-			if strings.IndexByte(states, threadState(process+"/task/"+thread+"/stat")) >= 0 {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// Busy implements box.Command.
-func (b *Box) Busy() bool {
-	const runningOrWaitingForDisk = "RD"
-	return b.hasThreadIn(runningOrWaitingForDisk) || b.recorder.Busy()
-}
-
-// awaitStopped waits, for a short time at most, until each thread has acted on a SIGSTOP.
-func (b *Box) awaitStopped() {
-	const (
-		notStopped = "RDS"
-		patience   = 5 * time.Millisecond
-	)
-	for began := time.Now(); b.hasThreadIn(notStopped) && time.Since(began) < patience; {
-		time.Sleep(100 * time.Microsecond)
-	}
-}
-
-// threadState returns the R of a stat file that starts with "7 (name) R", where the name may hold anything, or 0.
-// It is asked often, so it makes fewer system calls than os.ReadFile.
-func threadState(statFile string) byte {
-	fd, err := unix.Open(statFile, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return 0
-	}
-	defer unix.Close(fd)
-	var stat [64]byte
-	length, _ := unix.Read(fd, stat[:])
-	endOfName := bytes.LastIndexByte(stat[:], ')')
-	state := endOfName + len(") ")
-	if endOfName < 0 || state >= length {
-		return 0
-	}
-	return stat[state]
-}
-
-// namesIn lists a folder, or returns nothing if it is gone.
+// namesIn lists a folder, or returns nothing if it is gone. It is asked often, and under gVisor each system call is
+// costly, so it makes half as many as os.ReadDir.
 func namesIn(folder string) []string {
-	dir, err := os.Open(folder)
+	fd, err := unix.Open(folder, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil
 	}
-	defer dir.Close()
-	names, _ := dir.Readdirnames(-1)
-	return names
+	defer unix.Close(fd)
+	var names []string
+	var entries [4096]byte
+	for {
+		length, err := unix.ReadDirent(fd, entries[:])
+		if err != nil || length == 0 {
+			return names
+		}
+		_, _, names = unix.ParseDirent(entries[:length], -1, names)
+	}
 }

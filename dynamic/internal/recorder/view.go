@@ -26,6 +26,9 @@ type Place struct {
 // Find says where a path leads.
 func (v View) Find(named string) Place {
 	followed, isFolder, _ := v.resolve(named)
+	if followed == named { // no link is on the way
+		return Place{Followed: named, Located: named, IsFolder: isFolder}
+	}
 	located, _ := v.locate(named)
 	return Place{Followed: followed, Located: located, IsFolder: isFolder}
 }
