@@ -22,7 +22,11 @@ func Run(args []string) error {
 	}
 	switch {
 	case role == "stdin": // the agent under gVisor
-		return agent.Serve(os.Stdin, native.InPlace{})
+		conn, err := net.FileConn(os.Stdin) // a read of the file itself would keep a thread, and the only processor
+		if err != nil {
+			return err
+		}
+		return agent.Serve(conn, native.InPlace{})
 	case role == "socket" && len(args) == 2: // the agent under Docker
 		conn, err := net.Dial("unix", args[1])
 		if err != nil {

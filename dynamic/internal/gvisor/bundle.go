@@ -12,6 +12,9 @@ import (
 	"vet.invalid/vet/internal/sandbox"
 )
 
+// oneProcessor keeps vet-init's threads from waking each other for each message, which under gVisor is costly.
+const oneProcessor = "GOMAXPROCS=1"
+
 // writeBundle makes the plan's folder an OCI bundle, which is what runsc runs.
 func writeBundle(plan *container.Plan) error {
 	config := bundleConfig(plan)
@@ -37,7 +40,7 @@ func bundleConfig(plan *container.Plan) specs.Spec {
 		Root:     &specs.Root{Path: plan.Dir + "/" + stage.Root, Readonly: true},
 		Process: &specs.Process{
 			Args:            start.Command,
-			Env:             []string{"GOMAXPROCS=2"},
+			Env:             []string{oneProcessor},
 			Cwd:             "/",
 			NoNewPrivileges: true,
 			User:            specs.User{UID: uint32(start.User), GID: uint32(start.Group)},
