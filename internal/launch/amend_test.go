@@ -32,6 +32,8 @@ func TestWhatIsInferredFromAFailedStart(t *testing.T) {
 		{code: "process.env.WIKI_USER + process.env.GITHUB_TOKEN + process.env.THEME", want: "WIKI_USER=example"},
 		{readme: readme, want: "WIKI_TOKEN=${WIKI_TOKEN} WIKI_URL=https://wiki.internal.test /workspace " +
 			"--db=mysql://app:${DB_PASSWORD}@db.internal.test:3306/app"},
+		{output: "libc.so.6: version `GLIBC_2.38' not found (required by /app/addon.node)"},
+		{output: "Please set WIKI_SHARD_2.", want: "WIKI_SHARD_2=example"},
 		{output: "Segmentation fault in LIB_CORE"},
 		{output: "  throw new Error('WIKI_URL is required')"},
 	} {

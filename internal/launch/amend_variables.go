@@ -66,6 +66,8 @@ var (
 		`must|please|provide|\bset\b|KeyError|environment|undefined|needs?\b|either`)
 	// sourceLine matches the line of code that a stack trace quotes.
 	sourceLine = regexp.MustCompile(`^\s*(throw |raise |if |const |let |var )`)
+	// symbolVersion matches GLIBC_2.38, which the loader says that a library lacks.
+	symbolVersion = regexp.MustCompile(`\b[A-Z][A-Z_]*_\d+(\.\d+)+`)
 	// requiredField matches pydantic's "api_key\n  Field required".
 	requiredField = regexp.MustCompile(`(?m)^(\w+)\n\s+Field required`)
 )
@@ -79,6 +81,7 @@ func namedVariables(output string) []string {
 		// The lines nearby count too, since a list may follow a line such as "Missing variables:".
 		nearby := strings.Join(lines[max(0, i-3):min(len(lines), i+2)], " ")
 		if len(line) < maxLineLength && !sourceLine.MatchString(line) && complaint.MatchString(nearby) {
+			line = symbolVersion.ReplaceAllString(line, "")
 			names = append(names, variableLike.FindAllString(line, -1)...)
 		}
 	}
