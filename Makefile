@@ -9,7 +9,7 @@ FUZZ_TIME ?= 30s
 PYTHON ?= python3
 MEANING := scanners/internal/text/meaning
 
-.PHONY: build runsc install dist cross demo test test-short fuzz conformance cluster bench accuracy rollouts gvisor thefts survey model text-figures docs record-release lint
+.PHONY: build runsc install dist cross demo test test-short fuzz conformance cluster node bench accuracy rollouts gvisor thefts survey model text-figures docs record-release lint
 
 build:
 	go build -o bin/ ./cmd/...
@@ -57,6 +57,12 @@ conformance:
 # Has a real API server judge the Helm chart, and runs its commands with 200 submissions. See docs/maintaining.md.
 cluster:
 	go test -count=1 -timeout 60m -v ./e2e -run TestTheChart -cluster
+
+# make node RELEASE_IMAGE=FILE runs the Helm chart on a real kubelet, as root. See docs/maintaining.md.
+node:
+	export VET_NODE_FOLDER="$$(mktemp -d)"; trap 'rm -rf "$$VET_NODE_FOLDER"' EXIT; chmod 755 "$$VET_NODE_FOLDER"; \
+	go test -count=1 -timeout 30m -v -exec 'unshare --net --mount --pid --fork --kill-child --mount-proc' ./e2e \
+	-run TestTheChartWorksOnANode -release-image $(abspath $(or $(RELEASE_IMAGE),$(wildcard dist/vet_*_image_*.tar)))
 
 # make bench ONLY=Aims prints just the table of docs/figures.md.
 bench: runsc

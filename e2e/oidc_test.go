@@ -29,6 +29,16 @@ type provider struct {
 
 func newProvider(t *testing.T) *provider {
 	t.Helper()
+	return newProviderAt(t, func(handler http.Handler) string {
+		server := httptest.NewServer(handler)
+		t.Cleanup(server.Close)
+		return server.URL
+	})
+}
+
+// newProviderAt has host serve a provider, and give its URL.
+func newProviderAt(t *testing.T, host func(http.Handler) string) *provider {
+	t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	must(t, err)
 	p := &provider{key: key}
@@ -41,9 +51,7 @@ func newProvider(t *testing.T) *provider {
 	mux.HandleFunc("/auth", p.authorize)
 	mux.HandleFunc("/token", p.redeemCode)
 	mux.HandleFunc("/job", p.vouchForJob)
-	server := httptest.NewServer(mux)
-	t.Cleanup(server.Close)
-	p.url = server.URL
+	p.url = host(mux)
 	discovery.SetIssuer(p.url)
 	return p
 }

@@ -92,3 +92,6 @@ func (p *Postgres) Run(program string, args ...string) string {
 func (p *Postgres) URL(user, database string) string {
 	return fmt.Sprintf("postgres://%s@/%s?host=%s", user, database, p.dir)
 }
+
+// Socket returns the path on which it listens.
+func (p *Postgres) Socket() string { return p.dir + "/.s.PGSQL.5432" }

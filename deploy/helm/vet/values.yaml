@@ -12,6 +12,9 @@ config:
       minimum: own-kernel
   service: {}
 
+# The company's own certificate authorities, in PEM. Every pod trusts them beside the public ones.
+authorities: []
+
 store:
   url: "" # required: s3://BUCKET/PREFIX, or an OCI repository
   endpoint: "" # of a store that is not AWS's own
@@ -23,6 +26,7 @@ service:
   replicas: 2
   envSecret: vet-service # VET_DATABASE, the store's credentials, and VET_OIDC_SECRET or VET_KEY_PASSPHRASE if needed
   keysSecret: vet-keys # the files of a keys folder
+  serviceAccountName: "" # one of your own, for a cloud that gives it the store or a KMS
   storage: {size: 20Gi, className: ""} # for each replica's checkpoint, and its copies of blobs
   resources:
     requests: {cpu: 250m, memory: 256Mi}
@@ -33,6 +37,7 @@ worker:
   replicas: 2 # unless it is scaled
   parallel: 1
   envSecret: vet-worker # VET_DATABASE with the workers' own role, and the store's credentials
+  serviceAccountName: "" # as for the service, but never the same: it must not reach the KMS
   scaling:
     enabled: false # needs the metric among Kubernetes' external metrics
     metric: vet_queue_depth

@@ -29,4 +29,7 @@ metadata:
 data:
   config.yaml: |
     {{- include "vet.config" . | nindent 4 }}
+  {{- with .root.Values.authorities }}
+  authorities.pem: {{ join "\n" . | quote }}
+  {{- end }}
 {{- end }}

@@ -21,7 +21,7 @@ labels:
 labels:
   {{- include "vet.selector" . | nindent 2 }}
 annotations:
-  checksum/config: {{ include "vet.config" . | sha256sum }}
+  checksum/config: {{ include "vet.configMap" . | sha256sum }}
 {{- end }}
 
 {{/* "sandboxes" is true for a part that runs servers. */}}
@@ -31,6 +31,9 @@ automountServiceAccountToken: false
 enableServiceLinks: false
 {{- with .root.Values.imagePullSecrets }}
 imagePullSecrets: {{ toJson . }}
+{{- end }}
+{{- with $own.serviceAccountName }}
+serviceAccountName: {{ quote . }}
 {{- end }}
 {{- with $own.runtimeClassName }}
 runtimeClassName: {{ . }}
@@ -78,6 +81,9 @@ env:
   - {name: VET_CONFIG, value: /etc/vet/config.yaml}
   - {name: VET_HOME, value: /var/lib/vet}
   - {name: VET_USER, value: {{ .part }}}
+  {{- if $values.authorities }}
+  - {name: SSL_CERT_DIR, value: /etc/vet} {{- /* the system's bundle is read as well */}}
+  {{- end }}
   {{- with $values.store.endpoint }}
   - {name: AWS_ENDPOINT_URL_S3, value: {{ quote . }}}
   {{- end }}
