@@ -77,9 +77,10 @@ rollouts:
 	go test -count=1 -timeout 60m -parallel 2 -v ./e2e/rollouts -all | \
 	awk '/^ *--- FAIL|^(failed|skipped):| servers worked$$/ { print } /^ok/ { passed = 1 } END { exit !passed }'
 
-# Runs the stories of each kind of grant, and the quick rollouts, with the gateway's servers under a current gVisor.
+# Runs the tests of the walls, the stories of each kind of grant, and the quick rollouts, under a current gVisor.
 GRANT_STORIES := Credential|TurnsHostile|WhatWasGranted|UntilItsGrantEnds|OwnSandbox|CanQuarantine|AMadeUpHost|NamesTheWall|RunByThemselves|AddAHook|AnAppGetsOnly|WasReviewedWorks
 gvisor: runsc
+	PATH=$(CURDIR)/bin:$$PATH go test -count=1 ./dynamic -run /^gvisor
 	PATH=$(CURDIR)/bin:$$PATH go test -count=1 -timeout 30m -p 1 -parallel 2 ./e2e ./e2e/rollouts \
 	-run '$(GRANT_STORIES)|TestRollouts' -gateway-sandbox gvisor
 

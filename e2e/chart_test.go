@@ -49,7 +49,8 @@ type kubeObject struct {
 type podTemplate struct{ Spec podSpec }
 
 type podSpec struct {
-	HasToken   *bool `yaml:"automountServiceAccountToken"`
+	HasToken   *bool  `yaml:"automountServiceAccountToken"`
+	Account    string `yaml:"serviceAccountName"`
 	Containers []podContainer
 	Volumes    []struct {
 		Name   string
@@ -138,6 +139,20 @@ func TestTheChartGivesOnlyTheServiceTheKey(t *testing.T) {
 		}
 		if _, isThere := rendered["NetworkPolicy vet-"+part]; !isThere {
 			t.Errorf("%s has no network policy", part)
+		}
+	}
+}
+
+func TestTheChartGivesEveryPodTheAuthoritiesAndOnlyItsOwnAccount(t *testing.T) {
+	t.Parallel()
+	needPrograms(t, "helm")
+	rendered := renderChart(t, `{authorities: ["one\ntwo", three], service: {serviceAccountName: signer}}`)
+	for part, account := range map[string]string{"service": "signer", "worker": "", "gateway": "", "rescan": ""} {
+		pod := rendered.pod(part)
+		authorities := rendered["ConfigMap vet-"+part].Data["authorities.pem"]
+		isTrusted := strings.Contains(fmt.Sprint(pod.Containers[0].Env), "{SSL_CERT_DIR /etc/vet}")
+		if authorities != "one\ntwo\nthree" || !isTrusted || pod.Account != account {
+			t.Errorf("%s has the authorities %q, and the pod %+v", part, authorities, pod)
 		}
 	}
 }

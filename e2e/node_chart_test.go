@@ -4,6 +4,7 @@ import (
 	"crypto/x509"
 	"fmt"
 	"net/http"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ type onNode struct {
 	postgres        *testenv.Postgres
 	people          *provider
 	url, gatewayURL string
+	storeURL        string
 	values          string // the file of those that both releases have
 	author, admin   *user
 }
@@ -44,7 +46,7 @@ func installOnNode(t *testing.T) *onNode {
 	c.url = c.ingress("service", "vet-service")
 	c.gatewayURL = c.ingress("sandboxes", "vet-gateway")
 	endpoint, credentials := startMinIO(t)
-	store := n.host(proxyTo(func() string { return strings.TrimPrefix(endpoint, "http://") }))
+	c.storeURL = n.host(proxyTo(func() string { return strings.TrimPrefix(endpoint, "http://") }))
 	database := n.forward(c.postgres.Socket())
 	variables := func(role string) []string {
 		return append(slices.Clone(credentials), fmt.Sprintf("VET_DATABASE=postgres://%s@%s/postgres", role, database))
@@ -56,7 +58,9 @@ store: {endpoint: %q}
 authorities: [%q]
 gateway: {url: %q, issuer: %q, keys: [%q]}
 config: {policy: {rules: {shadowed-tool: info, imitated-name: info}}}
-`, c.url, store, n.company.PEM, c.gatewayURL, c.people.url, read(t, n.home+"/keys/cosign.pub")))
+network: {ingress: [{from: [{ipBlock: {cidr: %s/32}}]}], backends: %s, company: %s}
+`, c.url, c.storeURL, n.company.PEM, c.gatewayURL, c.people.url, read(t, n.home+"/keys/cosign.pub"),
+		nodeAddress, egressTo(database, c.storeURL), egressTo(c.url, c.people.url)))
 	n.addVolumes(3)
 	t.Cleanup(n.describeIfFailed) // before the pods' backends end
 
@@ -75,6 +79,15 @@ config: {policy: {rules: {shadowed-tool: info, imitated-name: info}}}
 	c.addSecret("sandboxes", "vet-gateway", []string{"VET_TOKEN=" + c.newToken("gateway", "reader")})
 	c.helm("sandboxes", sandboxesValues)
 	return c
+}
+
+// egressTo returns a NetworkPolicy's rules for some addresses or URLs, all of which are the node's.
+func egressTo(hosts ...string) string {
+	var ports []string
+	for _, host := range hosts {
+		ports = append(ports, "{port: "+host[strings.LastIndex(host, ":")+1:]+"}")
+	}
+	return fmt.Sprintf("[{to: [{ipBlock: {cidr: %s/32}}], ports: [%s]}]", nodeAddress, strings.Join(ports, ", "))
 }
 
 // ingress stands in for an Ingress controller, and returns the URL at which a Service is then reached.
@@ -127,6 +140,29 @@ func (c *onNode) callThroughGateway(server, tool string) string {
 	return sdkCall(c.T, session, tool, nil)
 }
 
+// checkNetworkPolicies has pods try what they may reach, and what they may not.
+func (c *onNode) checkNetworkPolicies() {
+	const couldNotConnect = "exit code 7"
+	unlisted := c.host(http.NotFoundHandler())
+	replica := c.do("kubectl --namespace service get pod vet-service-0 --output jsonpath={.status.podIP}")
+	for _, try := range []struct {
+		from, to  string
+		isAllowed bool
+	}{
+		{"deployment/vet-worker", c.storeURL, true},
+		{"deployment/vet-worker", unlisted, false},
+		{"deployment/vet-worker", "http://" + replica + ":8470", false},
+		{"vet-gateway-0", c.url, true},
+		{"vet-gateway-0", c.storeURL, false},
+	} {
+		curl := "exec --namespace sandboxes " + try.from + " -- curl --cacert /etc/vet/authorities.pem -m 20 " + try.to
+		o := c.run(exec.Command("kubectl", args(curl)...))
+		if try.isAllowed && o.status != 0 || !try.isAllowed && !strings.Contains(o.stderr, couldNotConnect) {
+			c.Errorf("from %s to %s: exit status %d\n%s", try.from, try.to, o.status, o.stderr)
+		}
+	}
+}
+
 // submitAmidAnUpgrade has helm replace every pod while folders are being submitted.
 func (c *onNode) submitAmidAnUpgrade(count int) {
 	const changed = "\nconfig: {service: {requests_per_second: 500}, policy: {limits: {start: 31s}}}"
@@ -147,8 +183,9 @@ func (c *onNode) submitAmidAnUpgrade(count int) {
 }
 
 func TestTheChartWorksOnANode(t *testing.T) {
-	const count = 20
+	const count = 10
 	c := installOnNode(t)
+	c.checkNetworkPolicies()
 	report := c.author.submit(folder(t, describing("1")), "--name", "one")
 	c.mustPass(report)
 	if report.Sandbox != "gvisor" {

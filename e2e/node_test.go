@@ -42,7 +42,8 @@ func newNode(t *testing.T) *node {
 	if os.Getpid() != 1 {
 		t.Fatal("this changes the network and the mounts, so it needs the namespaces that make node gives it")
 	}
-	testenv.NeedPrograms(t, "helm", "kubectl", "kubelet", "etcd", "containerd", "runc", "iptables", "minio")
+	testenv.NeedPrograms(t, "helm", "kubectl", "kubelet", "etcd", "containerd", "runc", "minio")
+	testenv.NeedPrograms(t, "kube-router", "iptables", "ipset")
 	company, err := authority.New("Example")
 	must(t, err)
 	n := &node{user: newUser(t), dir: os.Getenv("VET_NODE_FOLDER"), company: company}

@@ -46,6 +46,14 @@ func (f *fixture) indexedAfresh() []string {
 	return f.indexed()
 }
 
+func (f *fixture) checkIndex(when string) {
+	f.Helper()
+	got := f.indexed()
+	if want := f.indexedAfresh(); !slices.Equal(got, want) {
+		f.Fatalf("%s: the index lists\n%v, and should list\n%v", when, got, want)
+	}
+}
+
 func TestAnExtendedOCIIndexEqualsOneThatIsWrittenWhole(t *testing.T) {
 	for seed := range uint64(3) {
 		f := openFixture(t)
@@ -67,9 +75,7 @@ func TestAnExtendedOCIIndexEqualsOneThatIsWrittenWhole(t *testing.T) {
 				continue // as when a command is killed before it writes the index
 			}
 			must(f.Settle(f.Context()))
-			if got, want := f.indexed(), f.indexedAfresh(); !slices.Equal(got, want) {
-				t.Fatalf("seed %d, step %d: the index lists\n%v, and should list\n%v", seed, step, got, want)
-			}
+			f.checkIndex(fmt.Sprintf("seed %d, step %d", seed, step))
 		}
 	}
 }
@@ -108,8 +114,6 @@ func TestASpareIndexIsUsedOnlyIfItIsWholeAndOfThisLog(t *testing.T) {
 		f.ok(os.WriteFile(filepath.Join(f.home, "oci.spare"), spare, 0o600))
 		f.add("c", "1", reports.Pass)
 		must(f.Settle(f.Context()))
-		if got, want := f.indexed(), f.indexedAfresh(); !slices.Equal(got, want) {
-			t.Errorf("with a spare that is %s, the index lists\n%v, and should list\n%v", name, got, want)
-		}
+		f.checkIndex("with a spare that is " + name)
 	}
 }

@@ -1,6 +1,7 @@
 package native
 
 import (
+	"strconv"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -77,5 +78,30 @@ func TestExitStatusIsAShells(t *testing.T) {
 	}
 	if got := exitStatus(unix.WaitStatus(unix.SIGTERM)); got != 143 {
 		t.Errorf("SIGTERM gave %d", got)
+	}
+}
+
+func TestAThreadsStateIsReadAfreshAndFewFilesStayOpen(t *testing.T) {
+	var files statFiles
+	defer files.close()
+	dir := t.TempDir()
+	stateAfter := func(name, stat string) byte {
+		if err := os.WriteFile(dir+"/"+name, []byte(stat), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return files.stateIn(dir + "/" + name)
+	}
+	states := []byte{stateAfter("3", "3 (a) S 1"), stateAfter("3", "3 (a) R 1"), stateAfter("3", "3 (a) X 1")}
+	if err := os.Remove(dir + "/3"); err != nil { // another thread then takes its number
+		t.Fatal(err)
+	}
+	states = append(states, stateAfter("3", "3 (b) D 1"))
+	if string(states) != "SRXD" {
+		t.Errorf("the states were %q", states)
+	}
+	for thread := range 2 * maxStatFiles {
+		if stateAfter(strconv.Itoa(thread), "9 (c) R 1") != 'R' || len(files.open) > maxStatFiles {
+			t.Fatalf("thread %d is not running, or %d files are open", thread, len(files.open))
+		}
 	}
 }

@@ -82,7 +82,7 @@ func (x Index) replace(publish func() error) error {
 		return err
 	}
 	if linkErr != nil {
-		return nil //nolint:nilerr // there was no index, or the disk has no links; the lack of a spare costs only time
+		return nil // there was no index, or the disk has no links; the lack of a spare costs only time
 	}
 	return os.Rename(replaced, x.sparePath())
 }
