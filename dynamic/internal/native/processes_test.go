@@ -1,6 +1,7 @@
 package native
 
 import (
+	"os"
 	"strconv"
 	"testing"
 
