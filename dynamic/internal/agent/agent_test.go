@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/netip"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -47,11 +48,11 @@ func (f *fakeSandbox) Ending() sandbox.Ending { return f.life.Ending() }
 func (f *fakeSandbox) Stderr() string         { return "last words" }
 
 // connect serves a fake sandbox over a pipe. It also returns the agent's end of that.
-func connect(t *testing.T, fake *fakeSandbox) (*Box, net.Conn, error) {
+func connect(t *testing.T, fake *fakeSandbox, mode box.Mode) (*Box, net.Conn, error) {
 	hostEnd, agentEnd := net.Pipe()
 	go func() { _ = Serve(agentEnd, fake) }()
 	spec := sandbox.Spec{Limits: sandbox.Limits{Time: time.Hour, OutputBytes: 1 << 20}}
-	b, err := Connect(t.Context(), spec, box.Mode{Record: true}, box.Unlogged{}, func() (Machine, error) {
+	b, err := Connect(t.Context(), spec, mode, box.Unlogged{}, func() (Machine, error) {
 		return Machine{Conn: hostEnd, Patience: time.Minute, Log: func() string { return "" }, Remove: func() {}}, nil
 	})
 	return b, agentEnd, err
@@ -60,7 +61,7 @@ func connect(t *testing.T, fake *fakeSandbox) (*Box, net.Conn, error) {
 // launch starts a recorded fake sandbox in the first run.
 func launch(t *testing.T, onLaunch func(box.Watch)) (*Box, net.Conn, *trace.Log) {
 	t.Helper()
-	b, agentEnd, err := connect(t, &fakeSandbox{onLaunch: onLaunch})
+	b, agentEnd, err := connect(t, &fakeSandbox{onLaunch: onLaunch}, box.Mode{Record: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -95,6 +96,31 @@ func TestEventsReachTheHostUnderTheHostsMoment(t *testing.T) {
 	}
 }
 
+// Otherwise the server's reply could overtake the word of what was blocked, and reach the model without it.
+func TestAGuardedCallGoesOnOnlyOnceTheHostHasHandledItsEvent(t *testing.T) {
+	var handled atomic.Int32
+	slowLog := trace.NewStream(func(trace.Event) {
+		time.Sleep(20 * time.Millisecond)
+		handled.Add(1)
+	})
+	onLaunch := func(watch box.Watch) {
+		for before, kind := range []trace.Kind{trace.Refused, trace.Exec} {
+			watch.Log.Add(trace.Event{Kind: kind})
+			if int(handled.Load()) != before+1 {
+				t.Errorf("the call went on before the host had its %s event", kind)
+			}
+		}
+	}
+	b, _, err := connect(t, &fakeSandbox{onLaunch: onLaunch}, box.Mode{Guard: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer b.Close()
+	if err := b.Launch(box.Watch{Log: slowLog}); err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestAPathThatJSONCannotCarryCountsAsLost(t *testing.T) {
 	b, _, log := launch(t, func(watch box.Watch) { watch.Log.Add(trace.Event{Kind: trace.Read, Path: "/\xff"}) })
 	b.Close()
@@ -112,7 +138,7 @@ func TestAnAgentThatGoesAwayLeavesALoss(t *testing.T) {
 }
 
 func TestConnectSaysWhyTheAgentCouldNotCreateTheSandbox(t *testing.T) {
-	_, _, err := connect(t, &fakeSandbox{createErr: errors.New("no room")})
+	_, _, err := connect(t, &fakeSandbox{createErr: errors.New("no room")}, box.Mode{Record: true})
 	if err == nil || err.Error() != "no room" {
 		t.Errorf("got %v", err)
 	}

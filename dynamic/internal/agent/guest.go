@@ -19,14 +19,16 @@ import (
 
 // guest is the agent's side. It serves one sandbox to the host.
 type guest struct {
-	maker box.Maker
-	box   box.Box
-	isJob bool // the command runs to its end, with no supervisor
+	maker     box.Maker
+	box       box.Box
+	isJob     bool // the command runs to its end, with no supervisor
+	isGuarded bool // the command is an approved server at its real work
 
 	log         *trace.Log // sends each event to the host
 	lastActive  time.Time  // the log's last activity, when the host last asked
 	reports     *stream
 	reportsSent atomic.Int64
+	awaiting    sync.Mutex // held from a report until its answer
 
 	listeners  sync.Map      // by address
 	forwarding atomic.Int32  // how many connections may still have bytes for the host
@@ -80,6 +82,7 @@ func (g *guest) serveControl(s *stream, opening request) {
 	var createErr error
 	g.box, createErr = g.maker.Create(context.Background(), *opening.Spec, opening.Mode, box.Unlogged{})
 	g.isJob = !opening.Mode.Notifies()
+	g.isGuarded = opening.Mode.Guard
 	created := replyFor(createErr)
 	created.Kernel = box.Kernel()
 	sendErr := s.send(created)
@@ -192,9 +195,26 @@ func (g *guest) report(r report) {
 	_ = g.reports.send(r) // if the host is gone, this process is about to end
 }
 
+// reportAndWait returns the host's answer, once the host has handled the report.
+func (g *guest) reportAndWait(r report) networkAnswer {
+	g.awaiting.Lock()
+	defer g.awaiting.Unlock()
+	r.Awaited = true
+	g.report(r)
+	var answer networkAnswer
+	_ = g.reports.receive(&answer)
+	return answer
+}
+
+// reportEvent holds a guarded server's call until the host knows of it. Otherwise the server's reply could get there
+// first, and reach the model with no word of what was blocked.
 func (g *guest) reportEvent(event trace.Event) {
 	if !utf8.ValidString(event.Path) {
 		g.log.Lose(1) // neither JSON nor gVisor's trace points can carry the name
+	}
+	if g.isGuarded {
+		g.reportAndWait(report{Event: &event})
+		return
 	}
 	g.report(report{Event: &event})
 }
@@ -207,14 +227,11 @@ func (g *guest) reportEnding() {
 
 // Expect implements box.Network by asking the host.
 func (g *guest) Expect(protocol string, to netip.AddrPort, by trace.Process) (string, bool) {
-	g.report(report{Expect: &destination{Protocol: protocol, To: to, By: by}})
-	var answer networkAnswer
-	_ = g.reports.receive(&answer)
+	answer := g.reportAndWait(report{Expect: &destination{Protocol: protocol, To: to, By: by}})
 	return answer.Host, answer.Notable
 }
 
 // Yield implements box.Network. It returns once the host has freed the port.
 func (g *guest) Yield(port uint16) {
-	g.report(report{Yield: &port})
-	_ = g.reports.receive(&networkAnswer{})
+	g.reportAndWait(report{Yield: &port})
 }

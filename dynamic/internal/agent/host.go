@@ -138,36 +138,37 @@ func (b *Box) receiveReports(s *stream) {
 			b.hangUp()
 			return
 		}
-		b.handleReport(r, s)
+		answer := b.handleReport(r)
+		if r.Awaited {
+			_ = s.send(answer) // if that fails, so does the next receive
+		}
 		b.reportsHandled.Add(1)
 	}
 }
 
-func (b *Box) handleReport(r report, s *stream) {
+func (b *Box) handleReport(r report) networkAnswer {
+	var answer networkAnswer
 	if r.Ending != nil {
 		b.End(*r.Ending)
-		return
+		return answer
 	}
 	watch := b.watch.Load()
 	if watch == nil {
-		return
+		return answer
 	}
 	if b.BeforeReport != nil {
 		b.BeforeReport()
 	}
-	if r.Event != nil {
+	switch {
+	case r.Event != nil:
 		// Add stamps it with the host's moment in place of the agent's, since rules look up its run and its call.
 		watch.Log.Add(*r.Event)
-		return
-	}
-	var answer networkAnswer
-	switch {
 	case r.Expect != nil:
 		answer.Host, answer.Notable = watch.Network.Expect(r.Expect.Protocol, r.Expect.To, r.Expect.By)
 	case r.Yield != nil:
 		watch.Network.Yield(*r.Yield)
 	}
-	_ = s.send(answer)
+	return answer
 }
 
 // hangUp ends the session with an agent that is gone or makes no sense.

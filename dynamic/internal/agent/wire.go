@@ -96,12 +96,14 @@ func (r reply) failure() error {
 	return nil
 }
 
-// report tells the host of something that happened inside. After Expect and Yield, the agent waits for a networkAnswer.
+// report tells the host of something that happened inside.
 type report struct {
 	Event  *trace.Event    `json:",omitempty"`
 	Ending *sandbox.Ending `json:",omitempty"`
 	Expect *destination    `json:",omitempty"`
 	Yield  *uint16         `json:",omitempty"`
+
+	Awaited bool `json:",omitempty"` // the agent waits for a networkAnswer
 }
 
 // destination holds the arguments of box.Network's Expect.
@@ -111,7 +113,7 @@ type destination struct {
 	By       trace.Process
 }
 
-// networkAnswer holds the results of box.Network's Expect. After a Yield it is empty.
+// networkAnswer holds the results of box.Network's Expect. After any other report it is empty.
 type networkAnswer struct {
 	Host    string
 	Notable bool
